@@ -1,0 +1,1 @@
+"""The companion: platform adapters, the pipeline that they share, commands, jobs and the command line."""

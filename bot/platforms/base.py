@@ -1,0 +1,90 @@
+"""The two message types, and what an adapter does with them."""
+
+from collections.abc import Awaitable, Callable, Mapping, Sequence
+from contextlib import AbstractAsyncContextManager
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Protocol
+
+
+@dataclass(frozen=True, kw_only=True)
+class Incoming:
+    """One direct message, from any platform."""
+
+    platform: str
+    id: str  # unique on its platform, and the same when it is delivered again
+    sender: str  # the account's id on its platform
+    sender_name: str
+    address: str  # where replies go
+    at: datetime  # when it was sent, by the platform's clock
+    text: str  # a command is its typed form: "/search launch"
+    language: str | None = None  # the language of the sender's app, such as "id" or "en-GB"
+    forwarded: bool = False  # the words are somebody else's
+    has_attachment: bool = False  # `text` is then its caption, and may be empty
+
+
+@dataclass(frozen=True, kw_only=True)
+class Outgoing:
+    """Something to say to one address."""
+
+    address: str
+    key: str  # at most 25 characters, and the same on every attempt to send this
+    text: str
+    markdown: bool = False  # if not, every character shows as it is
+    answers: str | None = None  # the id of the Incoming that it answers
+
+
+@dataclass(frozen=True, kw_only=True)
+class MenuEntry:
+    """A chat command, as a platform's menu lists it."""
+
+    name: str
+    descriptions: Mapping[str, str]  # by language; "en" is always there
+    argument: str | None = None  # the name of its one optional argument
+
+
+class SendLater(Exception):
+    """The platform cannot take a message now."""
+
+    def __init__(self, seconds: float | None = None) -> None:
+        super().__init__(seconds)
+        self.seconds = seconds  # the wait that the platform asked for, if it named one
+
+
+class Undeliverable(Exception):
+    """The platform will never take this message. The reason is fit for a log."""
+
+
+Accept = Callable[[Incoming], Awaitable[None]]
+"""Returns once the message is committed. Harmless to repeat. If it raises, the message was not stored."""
+
+
+class Outlet(Protocol):
+    """The sending half of an adapter."""
+
+    name: str
+
+    def split(self, text: str, *, markdown: bool) -> list[str]:
+        """Cut text into pieces that `send` takes, the same way every time."""
+
+    async def send(self, piece: Outgoing) -> None:
+        """Send one piece, or raise SendLater or Undeliverable."""
+
+    def typing(self, address: str) -> AbstractAsyncContextManager[None]:
+        """Show that a reply is on its way. Never raises, and never delays the reply."""
+
+
+class Platform(Outlet, Protocol):
+    """An adapter for a chat service."""
+
+    async def connect(self) -> str:
+        """Check the token and return the bot's username, or raise KenangError."""
+
+    async def receive(self, accept: Accept, menu: Sequence[MenuEntry]) -> None:
+        """Publish the menu, then hand every direct message to `accept`, in order, until cancelled.
+
+        Waits out passing trouble, and raises KenangError only when it cannot go on.
+        """
+
+    async def close(self) -> None:
+        """Release its connections. Safe whether or not `connect` succeeded."""

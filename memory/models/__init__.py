@@ -1,0 +1,1 @@
+"""The chat and embedding models, local or behind an OpenAI-compatible server."""

@@ -1,0 +1,1 @@
+"""The schema, as Alembic migrations. A released one is never edited."""
