@@ -1,0 +1,25 @@
+"""Helper processes that never outlive Kenang.
+
+A child is started with a pipe as its standard input. The system closes that pipe however the parent
+ends, SIGKILL included, and the child takes that as its cue to exit.
+"""
+
+import os
+import sys
+import threading
+
+
+def python_command(module: str, *arguments: str) -> list[str]:
+    """A command line that calls `main(*arguments)` of a module in this package."""
+    program = f"import sys; from {__package__}.{module} import main; main(*sys.argv[1:])"
+    # -P: a folder named `memory` in the working directory must not shadow ours.
+    return [sys.executable, "-P", "-c", program, *arguments]
+
+
+def exit_with_parent() -> None:
+    def watch() -> None:
+        while os.read(sys.stdin.fileno(), 1024):
+            pass
+        os._exit(1)
+
+    threading.Thread(target=watch, daemon=True).start()
