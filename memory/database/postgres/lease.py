@@ -42,9 +42,9 @@ class Lease:
     def revive_server(self) -> None:
         self._socket.keep_fresh()
         if not self._server.is_listening():
-            logger.warning("The embedded database is down; starting it again.")
             with self._turn():
                 self._server.ensure_running()
+            logger.warning("The embedded database went down and has been started again.")
 
     def release(self) -> None:
         self._held.close()

@@ -32,7 +32,7 @@ def spawn(program: str, data: Path, *arguments: str, lock: int) -> subprocess.Po
     root = installation()
     account = service_account()
     if account:
-        for folder in (data.parent, root):
+        for folder in {data.parent, data.resolve().parent, root}:
             allow_reaching(folder, account)
         bundled_libraries = (root.parent.with_suffix(".libs"), root.parent / ".dylibs")
         for tree in (root / "bin", root / "lib", root / "share", *bundled_libraries):
