@@ -1,5 +1,7 @@
 """What the fake chat services share, so that one test can drive either."""
 
+# ruff: noqa: ASYNC109  (these timeouts fail a test with a sentence, which asyncio.timeout cannot)
+
 import asyncio
 from abc import ABC, abstractmethod
 from collections import deque

@@ -1,0 +1,165 @@
+"""The Discord adapter."""
+
+import asyncio
+import logging
+import re
+from collections.abc import Sequence
+from contextlib import AbstractAsyncContextManager
+from typing import Any
+
+import aiohttp
+import discord
+from discord.gateway import DiscordWebSocket
+from discord.http import Route
+from yarl import URL
+
+from bot.platforms.base import Accept, MenuEntry, Outgoing, SendLater, Undeliverable
+from bot.platforms.discord_client import DirectMessageClient
+from bot.platforms.discord_slash import definition
+from bot.platforms.discord_text import MAX_LENGTH, escape, escaped_length, simplify
+from bot.platforms.patience import growing_pauses, hand_over
+from bot.platforms.splitting import split, well_formed
+from bot.platforms.typing_indicator import TypingIndicator
+from memory.errors import KenangError
+
+log = logging.getLogger(__name__)
+
+API_URL = Route.BASE
+GATEWAY_URL = str(DiscordWebSocket.DEFAULT_GATEWAY)
+TYPING_RENEWAL = 8.0  # it shows for ten seconds
+CONNECT_TIMEOUT = 40.0
+_TOKEN_SHAPE = re.compile(r"[\w.-]+", re.ASCII)
+_TOKEN_FIX = "set KENANG_DISCORD_TOKEN to the token on the Bot page of the Discord Developer Portal"
+_AUTHENTICATION_FAILED = 4004
+_TROUBLE = (discord.DiscordException, aiohttp.ClientError, OSError)
+
+
+class Discord:
+    name = "discord"
+
+    def __init__(self, token: str, api_url: str | None = None, gateway_url: str | None = None) -> None:
+        self._token = token.strip()
+        self._api_url = (api_url or API_URL).rstrip("/")
+        self._gateway_url = gateway_url or GATEWAY_URL
+        self._client = DirectMessageClient()
+        self._typing = TypingIndicator(self._signal_typing, every=TYPING_RENEWAL)
+        logging.getLogger("discord").setLevel(logging.WARNING)  # lower down, it logs whole messages
+
+    async def connect(self) -> str:
+        if not _TOKEN_SHAPE.fullmatch(self._token):
+            raise KenangError(f"The Discord token is empty or has stray characters, so {_TOKEN_FIX}.")
+        await self.close()
+        self._client = DirectMessageClient()
+        await self._log_in()
+        await self._find_gateway()
+        assert self._client.user
+        return self._client.user.name
+
+    async def _log_in(self) -> None:
+        Route.BASE = self._api_url  # discord.py has no setting for it
+        try:
+            async with asyncio.timeout(CONNECT_TIMEOUT):
+                await self._client.login(self._token)
+        except discord.LoginFailure:
+            raise KenangError(f"Discord rejected the bot token, so {_TOKEN_FIX}.") from None
+        except (*_TROUBLE, LookupError, TypeError, ValueError):  # the last three: not Discord's answer
+            raise KenangError(
+                "Discord could not be reached, so check the network and KENANG_DISCORD_API_URL, if set."
+            ) from None
+
+    async def _find_gateway(self) -> None:
+        """Try the gateway without identifying, which Discord rations. Later, a wrong URL is only retried."""
+        try:
+            DiscordWebSocket.DEFAULT_GATEWAY = gateway = URL(self._gateway_url)
+            async with asyncio.timeout(CONNECT_TIMEOUT):
+                socket = await self._client.http.ws_connect(str(gateway.with_query(v=10, encoding="json")))
+                await socket.close()
+        except (*_TROUBLE, ValueError):
+            raise KenangError(
+                "Discord's gateway could not be reached, so check the network "
+                "and KENANG_DISCORD_GATEWAY_URL, if set."
+            ) from None
+
+    async def close(self) -> None:
+        await self._typing.close()
+        await self._client.close()
+
+    async def receive(self, accept: Accept, menu: Sequence[MenuEntry]) -> None:
+        await self._publish(menu)
+        handing_over = asyncio.create_task(self._hand_over_arrivals(accept))
+        try:
+            await self._listen()
+        finally:
+            handing_over.cancel()
+            await asyncio.wait([handing_over])
+
+    async def _publish(self, menu: Sequence[MenuEntry]) -> None:
+        assert self._client.application_id
+        commands: list[Any] = [definition(entry) for entry in menu]
+        try:
+            await self._client.http.bulk_upsert_global_commands(self._client.application_id, commands)
+        except _TROUBLE as error:  # typed commands work without it
+            log.warning("Could not publish the Discord menu (%s)", type(error).__name__)
+
+    async def _listen(self) -> None:
+        pauses = growing_pauses()
+        while not self._client.is_closed():
+            try:
+                await self._client.connect()
+            except discord.ConnectionClosed as error:
+                if error.code == _AUTHENTICATION_FAILED:
+                    raise KenangError(f"Discord no longer accepts the bot token, so {_TOKEN_FIX}.") from None
+                raise KenangError(
+                    f"Discord closed the connection for good (code {error.code}), "
+                    "so check the bot in the Discord Developer Portal."
+                ) from None
+            except AttributeError:
+                # discord.py reconnects by itself, but trips over its missing socket if it never had one.
+                if self._client.ws is not None:
+                    raise
+                await asyncio.sleep(next(pauses))
+
+    async def _hand_over_arrivals(self, accept: Accept) -> None:
+        while True:
+            message = await self._client.arrivals.get()
+            await hand_over(message, accept)
+            if command := self._client.unanswered.get(message.id):
+                command.stored.set()
+
+    def split(self, text: str, *, markdown: bool) -> list[str]:
+        if markdown:
+            return split(simplify(text), MAX_LENGTH, markdown=True)
+        return split(text, MAX_LENGTH, markdown=False, sent_length=escaped_length)
+
+    async def send(self, piece: Outgoing) -> None:
+        if self._client.user is None or self._client.is_closed():
+            raise SendLater
+        content = well_formed(piece.text if piece.markdown else escape(piece.text))
+        try:
+            if not await self._answer_command(piece.answers, content):
+                await self._channel(piece.address).send(content, nonce=piece.key, suppress_embeds=True)
+        except discord.RateLimited as error:
+            raise SendLater(error.retry_after) from None
+        except discord.HTTPException as error:
+            if error.status in (401, 429) or error.status >= 500:  # a 401 passes when the token is replaced
+                raise SendLater from None
+            raise Undeliverable(f"Discord refused the message ({error.status}, code {error.code})") from None
+        except _TROUBLE:
+            raise SendLater from None
+
+    async def _answer_command(self, message_id: str | None, content: str) -> bool:
+        command = self._client.unanswered.get(message_id) if message_id else None
+        if command is None or command.expired:
+            return False
+        answered = await command.answer(content)
+        self._client.unanswered.pop(command.message.id, None)
+        return answered
+
+    def typing(self, address: str) -> AbstractAsyncContextManager[None]:
+        return self._typing.showing(address)
+
+    async def _signal_typing(self, address: str) -> None:
+        await self._channel(address).typing()
+
+    def _channel(self, address: str) -> discord.PartialMessageable:
+        return self._client.get_partial_messageable(int(address), type=discord.ChannelType.private)

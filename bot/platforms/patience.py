@@ -1,0 +1,32 @@
+"""How adapters wait out trouble."""
+
+import asyncio
+import logging
+from collections.abc import Iterator
+
+from bot.platforms.base import Accept, Incoming
+
+log = logging.getLogger(__name__)
+
+FIRST_PAUSE = 0.5
+LONGEST_PAUSE = 30.0
+
+
+def growing_pauses() -> Iterator[float]:
+    pause = FIRST_PAUSE
+    while True:
+        yield pause
+        pause = min(2 * pause, LONGEST_PAUSE)
+
+
+async def hand_over(message: Incoming, accept: Accept) -> None:
+    """Offer a message until it is stored. Moving on without it would lose it."""
+    for pause in growing_pauses():
+        try:
+            await accept(message)
+            return
+        except Exception as error:
+            # Only its type: a database error can quote the message.
+            cause = type(error).__name__
+            log.warning("Could not store a %s message (%s); retrying in %g s", message.platform, cause, pause)
+        await asyncio.sleep(pause)

@@ -1,0 +1,50 @@
+"""Reads Telegram's updates."""
+
+import re
+from typing import Any, cast
+
+from telegram import Bot, Chat, Update
+
+from bot.platforms.base import Incoming
+
+POLL_SECONDS = 30
+
+
+class PollingBot(Bot):
+    __slots__ = ()
+
+    async def raw_updates(self, offset: int | None) -> list[dict[str, Any]]:
+        """Confirm the updates before `offset`, and wait for more.
+
+        `get_updates` would refuse the whole batch, for ever, over one update that it cannot parse.
+        """
+        query = {"offset": offset, "timeout": POLL_SECONDS, "allowed_updates": [Update.MESSAGE]}
+        updates = await self._post("getUpdates", query, read_timeout=POLL_SECONDS + 10)
+        return cast("list[dict[str, Any]]", updates)
+
+
+def direct_message(update: dict[str, Any], bot: Bot) -> Incoming | None:
+    """Translate an update, if it is something that a person sent in a private chat."""
+    message = Update.de_json(update, bot).message
+    if not message or not message.from_user or message.chat.type != Chat.PRIVATE:
+        return None
+    text = message.text or message.caption or ""
+    has_attachment = bool(message.effective_attachment)
+    if not text and not has_attachment:
+        return None  # a service message, such as a pin
+    return Incoming(
+        platform="telegram",
+        id=f"{bot.id}:{message.chat_id}:{message.message_id}",
+        sender=str(message.from_user.id),
+        sender_name=message.from_user.full_name,
+        address=str(message.chat_id),
+        at=message.date,
+        text=_without_bot_name(text, bot.username),
+        language=message.from_user.language_code,
+        forwarded=message.forward_origin is not None,
+        has_attachment=has_attachment,
+    )
+
+
+def _without_bot_name(text: str, username: str) -> str:
+    return re.sub(rf"^(/\w+)@{re.escape(username)}\b", r"\1", text, flags=re.IGNORECASE)
