@@ -36,6 +36,10 @@ class CachedModel:
         digest = hashlib.sha256(repr((self.source, self.converter, self.version)).encode()).hexdigest()
         return platformdirs.user_cache_path("kenang") / "models" / f"{label}-{digest[:12]}"
 
+    @property
+    def draft(self) -> Path:
+        return _draft_of(self.folder)
+
     def prepare_blocking(self) -> Path:
         if not self.folder.is_dir():
             with subprocess.Popen(self._command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as child:
@@ -105,7 +109,7 @@ def _convert_under_lock(convert: Callable[[str, Path], None], source: str, targe
     with held:
         if target.is_dir():
             return
-        draft = Path(f"{target}.partial")
+        draft = _draft_of(target)
         shutil.rmtree(draft, ignore_errors=True)  # left by a conversion that was killed
         draft.mkdir()
         try:
@@ -114,6 +118,10 @@ def _convert_under_lock(convert: Callable[[str, Path], None], source: str, targe
             draft.rename(target)
         finally:
             shutil.rmtree(draft, ignore_errors=True)
+
+
+def _draft_of(target: Path) -> Path:
+    return Path(f"{target}.partial")
 
 
 def _flush_to_disk(folder: Path) -> None:

@@ -2,6 +2,7 @@
 
 import errno
 import json
+import logging
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any, TypeVar
@@ -10,7 +11,6 @@ import ml_dtypes  # noqa: F401  (teaches numpy bfloat16)
 import numpy as np
 from huggingface_hub import snapshot_download
 from huggingface_hub.errors import HFValidationError, RepositoryNotFoundError
-from huggingface_hub.utils import logging as hub_logging
 from numpy.typing import NDArray
 from rich.console import Console
 from rich.progress import track
@@ -28,7 +28,7 @@ def fetch(source: str, files: Sequence[str]) -> Path:
     """The folder that holds those of `files` that the model has, downloaded if `source` is a hub name."""
     if Path(source).is_dir():
         return Path(source)
-    hub_logging.set_verbosity_error()
+    logging.getLogger("huggingface_hub").setLevel(logging.ERROR)
     try:
         return Path(snapshot_download(source, allow_patterns=list(files)))
     except (HFValidationError, RepositoryNotFoundError) as error:

@@ -1,0 +1,58 @@
+"""llama.cpp's OpenAI-compatible server. Runs in a child process.
+
+It reads its API key from standard input, and writes its address to standard output once it is ready.
+"""
+
+import os
+import sys
+import threading
+from typing import Any
+
+import psutil
+import xllamacpp
+
+from memory.models.child import exit_with_parent
+
+
+def main(gguf: str, context_tokens: str, cache_type: str) -> None:
+    api_key = sys.stdin.readline().strip()
+    if not api_key:
+        return  # the parent is gone already
+    exit_with_parent()
+    with os.fdopen(os.dup(sys.stdout.fileno()), "w") as parent:
+        # Whatever llama.cpp prints can quote a prompt, so it goes where standard error does: nowhere.
+        os.dup2(sys.stderr.fileno(), sys.stdout.fileno())
+        server = xllamacpp.Server(_parameters(gguf, int(context_tokens), cache_type, api_key))
+        print(server.listening_address, file=parent)
+    threading.Event().wait()
+
+
+def _parameters(gguf: str, context_tokens: int, cache_type: str, api_key: str) -> Any:
+    params = xllamacpp.CommonParams()
+    params.model.path = gguf
+    params.hostnames = ["127.0.0.1"]
+    params.port = 0
+    params.api_keys = [api_key]
+    params.ui = False
+    params.endpoint_slots = False
+    params.verbosity = -1
+
+    # One slot for the conversation and one for write-back, so that each keeps the prompt it has read.
+    params.n_parallel = 2
+    params.n_ctx = 2 * context_tokens
+    params.kv_unified = False
+    params.cache_idle_slots = False
+    params.cache_ram_mib = 256
+    params.n_cache_reuse = 32  # when old turns slide out of a prompt, shift the rest instead of rereading it
+    params.cache_type_k = params.cache_type_v = xllamacpp.ggml_type[f"GGML_TYPE_{cache_type}"]
+
+    # A cancelled request stops only between batches, and on a CPU small ones cost little speed.
+    params.n_batch = params.n_ubatch = 32
+    params.cpuparams.n_threads = params.cpuparams_batch.n_threads = _cores()
+    return params
+
+
+def _cores() -> int:
+    """Physical cores that this process may use: more threads than that only get in each other's way."""
+    physical = psutil.cpu_count(logical=False) or 1
+    return min(physical, len(os.sched_getaffinity(0))) if sys.platform == "linux" else physical
