@@ -1,1 +1,11 @@
-"""Long-term memory for conversations."""
+"""Long-term memory for conversations, in four layers. Only the names in `__all__` are public."""
+
+from memory.archive import Message
+from memory.errors import KenangError
+from memory.facade import Memory
+from memory.models.chat import ChatModel, ChatTurn
+from memory.models.embedder import Embedder
+from memory.people import Person
+from memory.recall import Hit
+
+__all__ = ["ChatModel", "ChatTurn", "Embedder", "Hit", "KenangError", "Memory", "Message", "Person"]

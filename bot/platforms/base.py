@@ -32,6 +32,7 @@ class Outgoing:
     text: str
     markdown: bool = False  # if not, every character shows as it is
     answers: str | None = None  # the id of the Incoming that it answers
+    is_error: bool = False  # it says that something failed
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -70,8 +71,11 @@ class Outlet(Protocol):
     async def send(self, piece: Outgoing) -> None:
         """Send one piece, or raise SendLater or Undeliverable."""
 
-    def typing(self, address: str) -> AbstractAsyncContextManager[None]:
-        """Show that a reply is on its way. Never raises, and never delays the reply."""
+    def typing(self, address: str) -> AbstractAsyncContextManager[Callable[[str], None] | None]:
+        """Show that a reply is on its way. Never raises, and never delays the reply.
+
+        An adapter that can show a draft yields a function that takes the reply so far.
+        """
 
 
 class Platform(Outlet, Protocol):

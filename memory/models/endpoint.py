@@ -1,10 +1,33 @@
-"""Where a chat model can be reached."""
+"""Where an OpenAI-compatible model can be reached."""
 
+import os
 from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    import openai
 
 
 @dataclass(frozen=True)
 class Endpoint:
-    base_url: str  # of an OpenAI-compatible API
+    base_url: str
     api_key: str | None = field(repr=False)
     model: str
+
+    def client(self) -> "openai.AsyncOpenAI":
+        import openai
+
+        return openai.AsyncOpenAI(base_url=self.base_url, api_key=self.api_key or "unused", max_retries=1)
+
+    def headers(self) -> "dict[str, str | openai.Omit]":
+        """For every request. The SDK fills gaps from OPENAI_* variables, meant for another server."""
+        import openai
+
+        custom = os.environ.get("OPENAI_CUSTOM_HEADERS", "").split("\n")
+        ambient = [
+            "OpenAI-Organization",
+            "OpenAI-Project",
+            *(line.partition(":")[0].strip() for line in custom),
+        ]
+        key = f"Bearer {self.api_key}" if self.api_key else openai.omit
+        return {**dict.fromkeys(filter(None, ambient), openai.omit), "Authorization": key}

@@ -1,13 +1,13 @@
 """Embeddings from any OpenAI-compatible endpoint."""
 
 import json
-import os
 from collections.abc import Sequence
 
 import numpy as np
 import openai
 
 from memory.models.embedder import EmbedderUnavailable, Vectors
+from memory.models.endpoint import Endpoint
 
 TEXTS_PER_REQUEST = 100  # the most that Gemini takes
 BYTES_PER_TEXT = 2000  # about 512 tokens of prose, and a full request stays under OpenAI's token limit
@@ -18,10 +18,9 @@ QUERY_TIMEOUT = openai.Timeout(10, connect=5)  # someone is waiting for a reply
 class RemoteEmbedder:
     def __init__(self, base_url: str, model: str, api_key: str | None) -> None:
         self.name = model
-        # The SDK fills every gap from OPENAI_* variables, which are meant for some other server.
-        self._headers: dict[str, str | openai.Omit] = dict.fromkeys(_ambient_headers(), openai.omit)
-        self._headers["Authorization"] = f"Bearer {api_key}" if api_key else openai.omit
-        self._client = openai.AsyncOpenAI(base_url=base_url, api_key=api_key or "unused", max_retries=1)
+        endpoint = Endpoint(base_url, api_key, model)
+        self._client = endpoint.client()
+        self._headers = endpoint.headers()
 
     async def embed(self, texts: Sequence[str], *, query: bool = False) -> Vectors:
         rows: list[object] = []
@@ -46,12 +45,6 @@ class RemoteEmbedder:
             # Not chained: servers echo keys and input in their errors.
             raise EmbedderUnavailable(_explain(error)) from None
         return response.content
-
-
-def _ambient_headers() -> list[str]:
-    custom = os.environ.get("OPENAI_CUSTOM_HEADERS", "").split("\n")
-    names = [line.partition(":")[0].strip() for line in custom if ":" in line]
-    return ["OpenAI-Organization", "OpenAI-Project", *names]
 
 
 def _sendable(text: str) -> str:

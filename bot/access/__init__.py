@@ -1,0 +1,1 @@
+"""Who may talk to Kenang, and whose memory each account opens. It is closed by default."""

@@ -1,0 +1,66 @@
+"""Deciding whether a message is let in."""
+
+from datetime import timedelta
+
+from bot.access import accounts, codes, linking
+from bot.access.accounts import Account
+from bot.access.rations import Ration
+from bot.app import App
+from bot.commands.base import parse_command
+from bot.locales import Voice
+from bot.pipeline import inbox, outbox
+from bot.pipeline.outbox import Recipient
+from bot.platforms.base import Incoming
+from memory import Person, languages, people
+from memory.database.connection import Connection
+
+_REFUSALS = Ration(name="refusals", allowance=1, window=timedelta(days=1))
+# One more than the wrong guesses allowed, to say that there were too many. Then silence.
+_ANSWERS_TO_CODES = Ration(
+    name="answers to codes",
+    allowance=linking.WRONG_GUESSES.allowance + 1,
+    window=linking.WRONG_GUESSES.window,
+)
+
+
+async def account_of(app: App, db: Connection, incoming: Incoming) -> Account | None:
+    """The sender's account, which the allow list may create now."""
+    if account := await accounts.find(db, incoming.platform, incoming.sender):
+        return account
+    if (incoming.platform, incoming.sender) not in app.settings.allow:
+        return None
+    name = app.settings.allow[incoming.platform, incoming.sender]
+    # The name counts at first contact only, or a detached account would walk straight back in.
+    if name and not await accounts.was_ever_attached(db, incoming.platform, incoming.sender):
+        person = await people.find_or_create(db, name)
+    else:
+        person = await people.create_like(db, incoming.sender_name)
+    return await accounts.attach(db, person.id, incoming)
+
+
+async def meet_stranger(app: App, db: Connection, incoming: Incoming) -> None:
+    """Let a stranger in on a good code, or turn them away. Their words are stored nowhere."""
+    say = Voice(languages.detect(incoming.text) or incoming.language)
+    sender = incoming.platform, incoming.sender
+    recipient = Recipient.answering(incoming)
+    now = app.memory.clock()
+
+    if (code := _code_in(incoming.text)) is None:
+        if await _REFUSALS.take(db, *sender, now):
+            await outbox.add(app, db, recipient, say("notice.stranger"))
+    elif await _ANSWERS_TO_CODES.take(db, *sender, now) and await inbox.is_new(db, incoming):
+        outcome = await linking.check(app, db, *sender, codes.digest(code), say)
+        if isinstance(outcome, Person):
+            await codes.spend(db, codes.digest(code))
+            account = await accounts.attach(db, outcome.id, incoming)
+            await linking.tell_other_accounts(app, db, outcome, account, "link.told")
+            say = Voice(outcome.language or say.language)
+            outcome = say("link.done", name=say.name(outcome))
+        await outbox.add(app, db, recipient, outcome)
+
+
+def _code_in(text: str) -> str | None:
+    match parse_command(text):
+        case ("link" | "start", code) if code:
+            return code
+    return text if codes.SHAPE.fullmatch(text.strip()) else None

@@ -1,0 +1,37 @@
+"""Single-use codes that attach an account to a person. `kenang invite` and /link both issue these."""
+
+import hashlib
+import re
+import secrets
+from datetime import datetime
+
+from memory.database.connection import Db
+
+_ALPHABET = "0123456789ABCDEFGHJKMNPQRSTVWXYZ"  # Crockford's: no letters that pass for digits
+_GROUPS = 4  # of four characters: 80 bits
+_LOOKALIKES = str.maketrans("OIL", "011")
+SHAPE = re.compile(r"[0-9A-Z]{4}(?:-[0-9A-Z]{4}){3}", re.IGNORECASE)
+
+
+def digest(code: str) -> str:
+    """The same however the code was retyped."""
+    plain = re.sub(r"[^0-9A-Z]", "", code.upper()).translate(_LOOKALIKES)
+    return hashlib.sha256(plain.encode()).hexdigest()
+
+
+async def issue(db: Db, person_id: int, expires_at: datetime) -> str:
+    code = "-".join("".join(secrets.choice(_ALPHABET) for _ in range(4)) for _ in range(_GROUPS))
+    await db.execute("INSERT INTO link_codes VALUES ($1, $2, $3)", digest(code), person_id, expires_at)
+    return code
+
+
+async def holder(db: Db, code_digest: str, now: datetime) -> int | None:
+    """Whose memory a live code opens. The code is locked, so that two accounts cannot both spend it."""
+    person_id: int | None = await db.fetchval(
+        "SELECT person_id FROM link_codes WHERE digest = $1 AND expires_at > $2 FOR UPDATE", code_digest, now
+    )
+    return person_id
+
+
+async def spend(db: Db, code_digest: str) -> None:
+    await db.execute("DELETE FROM link_codes WHERE digest = $1", code_digest)

@@ -1,0 +1,39 @@
+"""Everything that the pipeline works with, opened once for a process."""
+
+from collections.abc import AsyncIterator, Mapping
+from contextlib import asynccontextmanager
+from dataclasses import dataclass
+
+from bot import models
+from bot.jobs.queue import Wake
+from bot.models import Models
+from bot.platforms.base import Outlet
+from bot.settings import Settings
+from memory import Memory, embeddings
+from memory.clock import Clock
+from memory.database import Database
+from memory.database.connection import Pool
+
+
+@dataclass(frozen=True, kw_only=True)
+class App:
+    settings: Settings
+    memory: Memory
+    models: Models
+    outlets: Mapping[str, Outlet]  # the platforms that this process can speak on
+    wake: Wake
+
+    @property
+    def pool(self) -> Pool:
+        return self.memory.pool
+
+
+@asynccontextmanager
+async def open_app(
+    settings: Settings, database: Database, clock: Clock, outlets: Mapping[str, Outlet], wake: Wake
+) -> AsyncIterator[App]:
+    models.check_room(settings)
+    async with models.open_embedder(settings) as embedder, models.open_models(settings) as chat_models:
+        await embeddings.adopt(database.pool, embedder.name)
+        memory = Memory(database=database, embedder=embedder, clock=clock, default_zone=settings.timezone)
+        yield App(settings=settings, memory=memory, models=chat_models, outlets=outlets, wake=wake)

@@ -1,0 +1,1 @@
+"""The `kenang` command. `main` declares it, and the other modules do the work."""

@@ -1,0 +1,96 @@
+"""`kenang chat`: the same three stages, called one after the other for the person at the terminal."""
+
+import asyncio
+import itertools
+import logging
+import sys
+
+from bot.app import App, open_app
+from bot.cli.launch import Shell
+from bot.jobs import queue
+from bot.pipeline import inbox, ingest
+from bot.pipeline.deliver import deliver
+from bot.pipeline.turn import take_turns
+from bot.platforms.base import Incoming
+from bot.platforms.terminal import Terminal
+from memory import KenangError, Person, consolidation, embeddings, people, writeback
+from memory.database.connection import transaction
+from memory.models.embedder import EmbedderUnavailable
+
+log = logging.getLogger(__name__)
+
+_POLL_SECONDS = 0.1
+_BUILT_IN = (
+    "This is the built-in model: private, but slow and weak, above all outside English.\n"
+    "For a better one, set KENANG_LLM_BASE_URL, KENANG_LLM_API_KEY and KENANG_LLM_MODEL."
+)
+
+
+async def chat(shell: Shell, name: str) -> int:
+    person = await shell.person(name)
+    terminal = Terminal()
+    outlets = {terminal.name: terminal}
+    async with open_app(shell.settings, shell.database, shell.clock, outlets, queue.wake_nobody) as app:
+        if terminal.interactive:
+            if not shell.settings.llm_base_url:
+                print(_BUILT_IN, file=sys.stderr)
+            print("Kenang is listening. /help lists the commands, and Ctrl-D leaves.\n", file=sys.stderr)
+        await _converse(app, terminal, person)
+    return int(terminal.saw_error and not terminal.interactive)
+
+
+async def _converse(app: App, terminal: Terminal, person: Person) -> None:
+    numbers = itertools.count()
+    learning = asyncio.create_task(asyncio.sleep(0))
+    try:
+        async for line in terminal.lines():
+            await _exchange(app, terminal, person, line, next(numbers))
+            if learning.done():
+                learning = asyncio.create_task(_learn(app, person))
+            if not terminal.interactive:
+                await learning  # a script's next line can count on it
+        if terminal.interactive and not learning.done():
+            print("Taking notes on what you said. Ctrl-C leaves that for next time.", file=sys.stderr)
+        await learning
+        # A server on the same database may have taken the work.
+        while person.id in await writeback.people_due(app.pool):
+            await _learn(app, person)
+            await asyncio.sleep(_POLL_SECONDS)
+    finally:
+        learning.cancel()
+        await asyncio.wait([learning])
+        await inbox.abandon(app.pool, terminal.name, terminal.address)
+
+
+async def _exchange(app: App, terminal: Terminal, person: Person, text: str, number: int) -> None:
+    incoming = Incoming(
+        platform=terminal.name,
+        id=f"{terminal.address}:{number}",
+        sender=str(person.id),
+        sender_name=person.name,
+        address=terminal.address,
+        at=app.memory.clock(),
+        text=text,
+    )
+    async with transaction(app.pool) as db:
+        if not await people.get(db, person.id):
+            raise KenangError(f"{person.name} has been merged or removed: `kenang people` lists who is left.")
+        # No admission: whoever can run this can read the database anyway.
+        await ingest.store(app, db, incoming, person.id, account_id=None)
+    await take_turns(app, person.id)
+    while any(item.incoming_id == incoming.id for item in await inbox.waiting(app.pool, person.id)):
+        await asyncio.sleep(_POLL_SECONDS)  # another process has the person's turn
+        await take_turns(app, person.id)
+    await deliver(app.pool, terminal, terminal.address)
+
+
+async def _learn(app: App, person: Person) -> None:
+    """What a server's workers would do, since there may be no server."""
+    memory = app.memory
+    try:
+        await embeddings.embed_batch(app.pool, memory.embedder)
+        if person.id in await consolidation.people_due(app.pool, memory.clock(), memory.default_zone):
+            await consolidation.consolidate(app.pool, memory.embedder, person.id, memory.clock())
+    except EmbedderUnavailable as error:
+        log.warning("%s", error)
+    await writeback.catch_up(app.pool, app.models.writeback, person.id)

@@ -1,0 +1,29 @@
+"""`kenang invite`."""
+
+from datetime import timedelta
+
+from bot.access import accounts, codes
+from bot.cli.launch import Shell
+from bot.locales import Voice
+from memory import KenangError, people
+
+_HOURS = 24
+
+
+async def invite(shell: Shell, name: str | None) -> None:
+    person = await shell.person(name if name is not None else people.OWNER, create=True)
+    if name is None and await accounts.of_person(shell.pool, person.id):
+        raise KenangError(
+            "The owner already has an account, so say whose memory the code should open: "
+            "--person NAME for somebody else, or --person me for another account of your own."
+        )
+    code = await codes.issue(shell.pool, person.id, shell.clock() + timedelta(hours=_HOURS))
+    print(code)
+    print(
+        f"This code opens the whole memory of {Voice('en').name(person)}. It works once, for {_HOURS} hours."
+    )
+    print(f"In a direct message to the bot, send: /link {code}")
+    if username := await shell.pool.fetchval(
+        "SELECT username FROM bot_usernames WHERE platform = 'telegram'"
+    ):
+        print(f"Or, on Telegram, open: https://t.me/{username}?start={code}")

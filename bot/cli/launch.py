@@ -1,0 +1,84 @@
+"""Running one command: settings, database, signals, and a sentence when it fails."""
+
+import asyncio
+import logging
+import os
+import signal
+import sys
+from collections.abc import Awaitable, Callable, Mapping
+from dataclasses import dataclass
+
+from bot import logs, settings
+from bot.access import accounts
+from bot.settings import Settings
+from memory import KenangError, Person, people
+from memory.clock import Clock, system_clock
+from memory.database import Database, open_database
+from memory.database.connection import CONNECTION_LOST, Pool
+from memory.text import storable
+
+log = logging.getLogger(__name__)
+
+_INTERRUPTED = 130
+
+
+@dataclass(frozen=True, kw_only=True)
+class Shell:
+    """What every command is given."""
+
+    settings: Settings
+    database: Database
+    clock: Clock
+
+    @property
+    def pool(self) -> Pool:
+        return self.database.pool
+
+    async def person(self, name: str, *, create: bool = False) -> Person:
+        """A person by name or by account. The owner always exists."""
+        platform, is_account, sender = storable(name).partition(":")
+        if is_account:
+            account = await accounts.find(self.pool, platform.strip().lower(), sender.strip())
+            if account and (person := await people.get(self.pool, account.person_id)):
+                return person
+            raise KenangError(f"No account {name} is attached to anyone: `kenang people` lists them.")
+        if create or name.strip().casefold() == people.OWNER:
+            return await people.find_or_create(self.pool, name)
+        if person := await people.find(self.pool, name):
+            return person
+        raise KenangError(
+            f"Nobody is called {name}: `kenang people` lists everyone, and `kenang invite` adds one."
+        )
+
+
+def launch(
+    command: Callable[..., Awaitable[int | None]], arguments: Mapping[str, object], clock: Clock | None
+) -> int:
+    """Run a command to its end, and return the exit status."""
+
+    async def run() -> int:
+        task = asyncio.current_task()
+        assert task
+        # A request to stop unwinds everything, the embedded server included, as Ctrl-C does.
+        for stop in (signal.SIGTERM, signal.SIGHUP):
+            if signal.getsignal(stop) is not signal.SIG_IGN:  # as under nohup
+                asyncio.get_running_loop().add_signal_handler(stop, task.cancel)
+        configured = settings.load()
+        async with open_database(configured.database) as database:
+            shell = Shell(settings=configured, database=database, clock=clock or system_clock)
+            return await command(shell, **arguments) or 0
+
+    logs.configure(serving=False)
+    try:
+        return asyncio.run(run())
+    except (KeyboardInterrupt, asyncio.CancelledError):
+        return _INTERRUPTED
+    except BrokenPipeError:  # as with `| head`
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    except KenangError as error:
+        log.error("%s", storable(str(error)))
+    except (ConnectionError, *CONNECTION_LOST[1:]):
+        log.error("The database went away: check that it is running, then try again.")
+    except Exception:
+        log.exception("Kenang hit a bug. Please report it, with these lines:")
+    return 1

@@ -1,0 +1,137 @@
+"""The command line. Each command's module is imported only when it runs, so that --help is quick."""
+
+import os
+from importlib import import_module
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
+people_app = typer.Typer(rich_markup_mode=None)
+app.add_typer(people_app, name="people")
+
+_PERSON_HELP = "A name, or an account like telegram:123."
+PersonOption = Annotated[str, typer.Option("--person", metavar="NAME", help=_PERSON_HELP)]
+PersonArgument = Annotated[str, typer.Argument(help=_PERSON_HELP)]
+
+
+def _launch(context: typer.Context, target: str, **arguments: object) -> None:
+    from bot.cli.launch import launch
+
+    module, _, function = target.partition(".")
+    command = getattr(import_module(f"bot.cli.{module}"), function)
+    raise typer.Exit(launch(command, arguments, clock=context.obj))
+
+
+@app.callback(invoke_without_command=True)
+def kenang(context: typer.Context) -> None:
+    """A companion that remembers you.
+
+    With no command, it runs the bot if a platform is set up, and otherwise the terminal chat.
+    """
+    if context.invoked_subcommand is None:
+        _launch(context, "default.serve_or_chat")
+
+
+@app.command()
+def run(context: typer.Context) -> None:
+    """Serve the platforms, workers and schedules."""
+    _launch(context, "serve.serve")
+
+
+@app.command()
+def chat(context: typer.Context, person: PersonOption = "me") -> None:
+    """Chat in the terminal. Piped input is one message a line."""
+    _launch(context, "chat.chat", name=person)
+
+
+@app.command()
+def invite(
+    context: typer.Context,
+    person: Annotated[
+        str | None,
+        typer.Option(metavar="NAME", help=f"{_PERSON_HELP} Required once the owner has an account."),
+    ] = None,
+) -> None:
+    """Print a single-use code that attaches an account to a person."""
+    _launch(context, "invite.invite", name=person)
+
+
+@app.command("import")
+def import_(
+    context: typer.Context,
+    path: Annotated[Path, typer.Argument(help="A history file: JSON Lines, plain, .gz or .xz.")],
+    person: PersonOption = "me",
+    wait: Annotated[bool, typer.Option(help="Embed now, rather than leave it to the workers.")] = True,
+) -> None:
+    """Import past conversations."""
+    _launch(context, "importing.import_history", path=path, name=person, wait=wait)
+
+
+@app.command()
+def recall(
+    context: typer.Context,
+    query: Annotated[list[str] | None, typer.Argument(help="What to look for.")] = None,
+    person: PersonOption = "me",
+    limit: Annotated[int, typer.Option(min=1, max=1000, help="How many messages.")] = 10,
+    at: Annotated[str | None, typer.Option(metavar="TIME", help="When it is asked, in ISO 8601.")] = None,
+    as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object.")] = False,
+    batch: Annotated[bool, typer.Option("--batch", help="Answer JSON lines from standard input.")] = False,
+) -> None:
+    """Search the archive as a turn would."""
+    if batch == bool(query):
+        raise typer.BadParameter("give either a query or --batch")
+    if batch:
+        _launch(context, "recall.recall_batch", name=person, limit=limit, at=at)
+    _launch(
+        context,
+        "recall.recall",
+        query=" ".join(query or ()),
+        name=person,
+        limit=limit,
+        at=at,
+        as_json=as_json,
+    )
+
+
+@people_app.callback(invoke_without_command=True)
+def people(context: typer.Context) -> None:
+    """List, rename and remove people, and detach a lost account."""
+    if context.invoked_subcommand is None:
+        list_people(context)
+
+
+@people_app.command("list")
+def list_people(context: typer.Context) -> None:
+    """List everyone, with their accounts."""
+    _launch(context, "people.list_people")
+
+
+@people_app.command()
+def rename(context: typer.Context, person: PersonArgument, new_name: str) -> None:
+    """Rename a person. The owner still answers to "me"."""
+    _launch(context, "people.rename", name=person, new_name=new_name)
+
+
+@people_app.command()
+def remove(
+    context: typer.Context,
+    person: PersonArgument,
+    yes: Annotated[bool, typer.Option("--yes", help="Don't ask first.")] = False,
+) -> None:
+    """Erase a person and their whole memory."""
+    _launch(context, "people.remove", name=person, yes=yes)
+
+
+@people_app.command()
+def detach(
+    context: typer.Context, account: Annotated[str, typer.Argument(help="Like telegram:123.")]
+) -> None:
+    """Shut an account out. The memory stays with its person."""
+    _launch(context, "people.detach", handle=account)
+
+
+def main() -> None:
+    os.umask(0o077)  # whatever we write is private
+    app(prog_name="kenang")

@@ -1,0 +1,114 @@
+"""`kenang recall`: the archive as a turn ranks it."""
+
+import json
+import sys
+import time
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from datetime import datetime
+from typing import Any
+from zoneinfo import ZoneInfo
+
+from bot import models
+from bot.cli.launch import Shell
+from bot.locales import Voice
+from bot.platforms.terminal import printable, stdin_lines
+from memory import Hit, KenangError, Memory, Person, terms
+from memory.importers import DERIVED_KEY
+from memory.importers.history import parse_time
+from memory.recall.snippets import around
+from memory.text import one_line, storable
+
+_SNIPPET_TOKENS = 120
+
+
+async def recall(shell: Shell, query: str, name: str, limit: int, at: str | None, as_json: bool) -> None:
+    person = await shell.person(name)
+    zone = person.zone(shell.settings.timezone)
+    asked_at = _asked_at(shell, at, zone)
+    async with _open_memory(shell) as memory:
+        hits, milliseconds = await _search(memory, person, query, limit, asked_at)
+    if as_json:
+        _print_json(_result(hits, milliseconds))
+        return
+    if not hits:
+        print(f"Nothing was found in the memory of {person.name}.", file=sys.stderr)
+    for hit in hits:
+        message = hit.message
+        stamp = Voice("en").stamp(message.at.astimezone(zone), message.platform)
+        snippet = one_line(around(message.text, terms.keywords(query), _SNIPPET_TOKENS))
+        print(printable(f"{stamp} · {message.speaker or message.role}\n  {snippet}"))
+
+
+async def recall_batch(shell: Shell, name: str, limit: int, at: str | None) -> None:
+    async with _open_memory(shell) as memory:
+        async for line in stdin_lines():
+            try:
+                question = _question(line)
+                person = await shell.person(str(question.get("person") or name))
+                asked_at = _asked_at(shell, question.get("at") or at, person.zone(shell.settings.timezone))
+                _print_json(_result(*await _search(memory, person, question["query"], limit, asked_at)))
+            except KenangError as error:
+                _print_json({"error": storable(str(error)), "hits": []})
+
+
+@asynccontextmanager
+async def _open_memory(shell: Shell) -> AsyncIterator[Memory]:
+    async with models.open_embedder(shell.settings) as embedder:
+        yield Memory(
+            database=shell.database,
+            embedder=embedder,
+            clock=shell.clock,
+            default_zone=shell.settings.timezone,
+        )
+
+
+def _question(line: str) -> dict[str, Any]:
+    try:
+        question = json.loads(line)
+    except (ValueError, RecursionError):
+        question = None
+    if not isinstance(question, dict) or not isinstance(question.get("query"), str):
+        raise KenangError('Each line must be a JSON object with a string "query".')
+    return question
+
+
+def _asked_at(shell: Shell, at: object, zone: ZoneInfo) -> datetime:
+    if at is None:
+        return shell.clock()
+    try:
+        moment = parse_time(at)
+    except ValueError:
+        raise KenangError("The time cannot be read: write it like 2026-11-12T09:30:00+07:00.") from None
+    return moment.replace(tzinfo=moment.tzinfo or zone)
+
+
+async def _search(
+    memory: Memory, person: Person, query: str, limit: int, at: datetime
+) -> tuple[list[Hit], float]:
+    if not query.strip():
+        raise KenangError("The query is empty: say what to look for.")
+    started = time.perf_counter()
+    hits = await memory.recall(person, storable(query), limit=limit, at=at)
+    return hits, (time.perf_counter() - started) * 1000
+
+
+def _result(hits: list[Hit], milliseconds: float) -> dict[str, object]:
+    return {"hits": [_hit(hit) for hit in hits], "ms": round(milliseconds, 1)}
+
+
+def _hit(hit: Hit) -> dict[str, object]:
+    message = hit.message
+    key = message.import_key
+    return {
+        "id": key if key and not key.startswith(DERIVED_KEY) else f"kenang:{message.id}",
+        "at": message.at.isoformat(),
+        "role": message.role,
+        "platform": message.platform,
+        "text": message.text,
+        "score": round(hit.score, 4),
+    }
+
+
+def _print_json(value: object) -> None:
+    print(json.dumps(value), flush=True)

@@ -1,0 +1,73 @@
+"""The chat commands, each written once for every platform."""
+
+from contextlib import AsyncExitStack
+
+from bot import locales
+from bot.app import App
+from bot.commands import confirmation, lessons, link, memory, mood, search, threads
+from bot.commands.base import Command, Markdown, Request, parse_command
+from bot.locales import Voice
+from bot.pipeline import inbox, outbox
+from bot.pipeline.inbox import Pending
+from bot.platforms.base import MenuEntry
+from memory import Person
+from memory.leases import Lease
+
+
+async def _start(request: Request) -> str:
+    # An invite link reaches us as "/start CODE".
+    return await link.link(request) if request.argument else request.say("start.welcome")
+
+
+async def _help(request: Request) -> str:
+    lines = [f"/{name} – {request.say(f'menu.{name}')}" for name in COMMANDS]
+    return "\n".join([request.say("help.heading"), "", *lines])
+
+
+async def _confirm(request: Request) -> str:
+    name, request.argument = await confirmation.take(request) or ("", "")
+    confirmed = COMMANDS[name].confirmed if name else None
+    return await confirmed(request) if confirmed else request.say("confirm.nothing")
+
+
+COMMANDS: dict[str, Command] = {
+    command.name: command
+    for command in (
+        Command("start", _start),
+        Command("help", _help),
+        Command("search", search.search, argument="words"),
+        Command("threads", threads.show),
+        Command("memory", memory.show),
+        Command("lessons", lessons.show_or_change, argument="change"),
+        Command("mood", mood.show),
+        Command("link", link.link, argument="code", confirmed=link.merge_confirmed),
+        Command("unlink", link.unlink),
+        Command("confirm", _confirm),
+    )
+}
+
+
+def menu() -> list[MenuEntry]:
+    return [
+        MenuEntry(
+            name=name,
+            descriptions={language: Voice(language)(f"menu.{name}") for language in locales.catalogues()},
+            argument=command.argument,
+        )
+        for name, command in COMMANDS.items()
+    ]
+
+
+async def run(app: App, lease: Lease, person: Person, pending: Pending) -> None:
+    """Run a command, and commit what it did together with its answer."""
+    name, argument = parse_command(pending.command or "") or ("", "")
+    async with AsyncExitStack() as stack:
+        say = Voice(person.language)
+        request = Request(
+            app=app, person=person, pending=pending, argument=argument, say=say, lease=lease, exit_stack=stack
+        )
+        command = COMMANDS.get(name)
+        answer = await command.run(request) if command else say("notice.unknown_command", name=name)
+        db = await request.transaction()
+        await inbox.finish(db, [pending])
+        await outbox.add(app, db, request.pending.sender, answer, markdown=isinstance(answer, Markdown))

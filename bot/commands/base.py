@@ -1,0 +1,64 @@
+"""What a chat command is, and what it is given."""
+
+import re
+from collections.abc import Awaitable, Callable
+from contextlib import AsyncExitStack
+from dataclasses import dataclass, field
+from datetime import datetime
+
+from bot.app import App
+from bot.locales import Voice
+from bot.pipeline.inbox import Pending
+from memory import Person
+from memory.database.connection import Connection
+from memory.leases import Lease
+
+_COMMAND = re.compile(r"\s*/([a-z][a-z0-9_]{0,31})(?:\s+(.*))?", re.IGNORECASE | re.DOTALL)
+
+
+def parse_command(text: str) -> tuple[str, str] | None:
+    """The name and the argument. A path like /etc/hosts is not a command."""
+    match = _COMMAND.fullmatch(text)
+    return (match[1].lower(), (match[2] or "").strip()) if match else None
+
+
+class Markdown(str):
+    """An answer with formatting. A plain `str` shows exactly as it is, so remembered text stays text."""
+
+
+@dataclass(kw_only=True)
+class Request:
+    app: App
+    person: Person
+    pending: Pending
+    argument: str
+    say: Voice
+    lease: Lease
+    exit_stack: AsyncExitStack
+    _db: Connection | None = field(default=None, init=False)
+
+    async def transaction(self) -> Connection:
+        """The transaction that will also store the answer, so that a command takes effect exactly once.
+
+        It begins at the first call. From then on, use no other connection and call no model.
+        """
+        self._db = self._db or await self.exit_stack.enter_async_context(self.lease.transaction())
+        return self._db
+
+    @property
+    def now(self) -> datetime:
+        return self.app.memory.clock()
+
+    def local(self, at: datetime) -> datetime:
+        return at.astimezone(self.person.zone(self.app.memory.default_zone))
+
+
+Handler = Callable[[Request], Awaitable[str]]
+
+
+@dataclass(frozen=True)
+class Command:
+    name: str  # its description is "menu.NAME" in the catalogues
+    run: Handler
+    argument: str | None = None  # what its argument is called, if it takes one
+    confirmed: Handler | None = None  # runs on /confirm, if `run` asked for that

@@ -1,0 +1,81 @@
+"""/link and /unlink: one memory on several accounts."""
+
+import re
+from dataclasses import replace
+from datetime import timedelta
+
+from bot.access import accounts, codes, linking
+from bot.access.accounts import Account
+from bot.commands import confirmation
+from bot.commands.base import Markdown, Request
+from memory import Person, archive, people
+from memory.database.connection import Connection
+from memory.merge import merge
+
+_CODE_MINUTES = 15
+MOVED_ON_MERGE = ("accounts", "inbox", "outbox")
+DROPPED_ON_MERGE = ("link_codes", "confirmations")  # they were given for a smaller memory
+
+
+async def link(request: Request) -> str:
+    if request.argument:
+        return await _redeem(request, codes.digest(request.argument), may_merge=False)
+    db = await request.transaction()
+    code = await codes.issue(db, request.person.id, request.now + timedelta(minutes=_CODE_MINUTES))
+    name = re.sub(r"[\\`*_~|\[\]<>&]", r"\\\g<0>", request.say.name(request.person))
+    return Markdown(request.say("link.code", code=code, minutes=_CODE_MINUTES, name=name))
+
+
+async def merge_confirmed(request: Request) -> str:
+    return await _redeem(request, request.argument, may_merge=True)
+
+
+async def _redeem(request: Request, code_digest: str, *, may_merge: bool) -> str:
+    db, say, source = await request.transaction(), request.say, request.person
+    if (account := await _own_account(request, db)) is None:
+        return say("link.terminal")
+    target = await linking.check(request.app, db, account.platform, account.sender, code_digest, say)
+    if not isinstance(target, Person):
+        return target
+    if target.id == source.id:
+        return say("link.already", name=say.name(target))
+
+    await people.lock(db, source.id, target.id)  # so that neither gains a history while we look
+    has_history = await archive.size(db, source.id)
+    if has_history and await archive.size(db, target.id) and not may_merge:
+        await confirmation.ask(request, "link", code_digest)
+        return say("link.ask", name=say.name(target), minutes=confirmation.MINUTES)
+
+    await codes.spend(db, code_digest)
+    if has_history:
+        await merge(db, source.id, target.id, also_move=MOVED_ON_MERGE)
+        for table in DROPPED_ON_MERGE:
+            await db.execute(f"DELETE FROM {table} WHERE person_id = $1", target.id)
+    else:
+        await _leave_empty_memory(db, source, account, target)
+    request.pending = replace(request.pending, person_id=target.id)
+    await linking.tell_other_accounts(request.app, db, target, account, "link.told")
+    await request.app.wake(db, "turn", target.id)
+    return say("link.done", name=say.name(target))
+
+
+async def _leave_empty_memory(db: Connection, source: Person, account: Account, target: Person) -> None:
+    await accounts.move(db, account, target.id)
+    if not source.is_owner and not await accounts.of_person(db, source.id):
+        await merge(db, source.id, target.id, also_move=MOVED_ON_MERGE)
+
+
+async def unlink(request: Request) -> str:
+    db, say = await request.transaction(), request.say
+    if (account := await _own_account(request, db)) is None:
+        return say("link.terminal")
+    if len(await accounts.of_person(db, request.person.id)) == 1:
+        return say("unlink.last")
+    await accounts.detach(db, account)
+    await linking.tell_other_accounts(request.app, db, request.person, account, "unlink.told")
+    return say("unlink.done", name=say.name(request.person))
+
+
+async def _own_account(request: Request, db: Connection) -> Account | None:
+    attached = await accounts.of_person(db, request.person.id)
+    return next((account for account in attached if account.id == request.pending.account_id), None)

@@ -1,0 +1,80 @@
+"""The ticks. What is due is always read from the tables, so a missed or repeated tick changes nothing."""
+
+import asyncio
+from collections.abc import Awaitable, Callable, Iterator
+from contextlib import contextmanager, suppress
+from datetime import UTC, datetime, timedelta
+
+from apscheduler.schedulers.asyncio import AsyncIOScheduler
+
+from bot.app import App
+from bot.jobs import queue
+from bot.pipeline import inbox, outbox
+from memory import consolidation, embeddings, state, writeback
+from memory.database.connection import CONNECTION_LOST
+
+
+async def sweep(app: App) -> None:
+    """Wake workers for whatever a crash, a retry or another process has left."""
+    pool = app.pool
+    for person_id in await inbox.people_due(pool):
+        await app.wake(pool, "turn", person_id)
+    for platform in app.outlets:
+        for address in await outbox.addresses_due(pool, platform):
+            await app.wake(pool, f"deliver:{platform}", address)
+    for person_id in await writeback.people_due(pool):
+        await app.wake(pool, "learn", person_id)
+    if await embeddings.any_due(pool):
+        await app.wake(pool, "embed", "all")
+
+
+async def decay_state(app: App) -> None:
+    await state.decay(app.pool, app.memory.clock())
+
+
+async def consolidate_overnight(app: App) -> None:
+    for person_id in await consolidation.people_due(app.pool, app.memory.clock(), app.memory.default_zone):
+        await app.wake(app.pool, "consolidate", person_id)
+
+
+async def tidy(app: App) -> None:
+    await queue.tidy(app.pool)
+    for table, expiry in (
+        ("link_codes", "expires_at"),
+        ("confirmations", "expires_at"),
+        ("rations", "resets_at"),
+    ):
+        await app.pool.execute(f"DELETE FROM {table} WHERE {expiry} < $1", app.memory.clock())
+
+
+_EVERY = {
+    sweep: timedelta(seconds=2),
+    consolidate_overnight: timedelta(minutes=10),
+    decay_state: timedelta(hours=1),
+    tidy: timedelta(minutes=10),
+}
+
+
+async def _tick(job: Callable[[App], Awaitable[None]], app: App) -> None:
+    # The worker reports an outage; and APScheduler would log a tick that shutdown cut short as an error.
+    with suppress(asyncio.CancelledError, *CONNECTION_LOST):
+        await job(app)
+
+
+@contextmanager
+def running(app: App) -> Iterator[None]:
+    scheduler = AsyncIOScheduler(timezone=UTC, job_defaults={"misfire_grace_time": None})
+    for job, interval in _EVERY.items():
+        scheduler.add_job(
+            _tick,
+            "interval",
+            args=(job, app),
+            name=job.__name__,
+            seconds=interval.total_seconds(),
+            next_run_time=datetime.now(UTC),
+        )
+    scheduler.start()
+    try:
+        yield
+    finally:
+        scheduler.shutdown(wait=False)

@@ -1,0 +1,90 @@
+"""The models that the settings ask for."""
+
+import ipaddress
+from collections.abc import AsyncIterator
+from contextlib import AsyncExitStack, asynccontextmanager
+from dataclasses import dataclass, replace
+from pathlib import Path
+from urllib.parse import urlsplit
+
+from bot.settings import Settings, reveal
+from memory import ChatModel, Embedder
+from memory.models import builtin
+from memory.models.endpoint import Endpoint
+from memory.models.priority import RepliesFirst
+
+_BUILT_IN_BUDGET = 1000  # it reads slowly, and loses its way in more
+_OWN_SERVER_BUDGET = 3000  # leaves room for a reply in Ollama's default context of 4,096
+_HOSTED_BUDGET = 8000
+
+
+@dataclass(frozen=True, kw_only=True)
+class Models:
+    chat: ChatModel
+    writeback: ChatModel
+    context_tokens: int
+
+
+def check_room(settings: Settings) -> None:
+    """Fail before anything is downloaded, if the built-in model is wanted and would not fit."""
+    if not settings.llm_base_url:
+        builtin.check_room(_gguf(settings))
+
+
+@asynccontextmanager
+async def open_embedder(settings: Settings) -> AsyncIterator[Embedder]:
+    # Each is imported only if it is used, which saves its memory and its start-up time.
+    if settings.embedding_base_url:
+        from memory.models.remote_embedder import RemoteEmbedder
+
+        key = reveal(settings.embedding_api_key)
+        if settings.embedding_base_url == settings.llm_base_url:
+            key = key or reveal(settings.llm_api_key)
+        remote = RemoteEmbedder(settings.embedding_base_url, settings.embedding_model, key)
+        try:
+            yield remote
+        finally:
+            await remote.close()
+    else:
+        from memory.models.local_embedder import LocalEmbedder
+
+        yield LocalEmbedder(settings.embedding_model)
+
+
+@asynccontextmanager
+async def open_models(settings: Settings) -> AsyncIterator[Models]:
+    from memory.models.openai_chat import OpenAIChat
+
+    async with AsyncExitStack() as stack:
+
+        def client(endpoint: Endpoint, max_tokens: int, temperature: float | None = None) -> ChatModel:
+            model = OpenAIChat(endpoint, max_tokens=max_tokens, temperature=temperature)
+            stack.push_async_callback(model.close)
+            return model
+
+        if settings.llm_base_url and settings.llm_model:
+            endpoint = Endpoint(settings.llm_base_url, reveal(settings.llm_api_key), settings.llm_model)
+            own = _is_own_server(settings.llm_base_url)
+            cap = 1024 if own else 4096
+            yield Models(
+                chat=client(endpoint, cap),
+                writeback=client(replace(endpoint, model=settings.writeback_model or endpoint.model), cap),
+                context_tokens=settings.context_tokens or (_OWN_SERVER_BUDGET if own else _HOSTED_BUDGET),
+            )
+        else:
+            budget = settings.context_tokens or _BUILT_IN_BUDGET
+            server = builtin.builtin_server(_gguf(settings), context_tokens=max(4096, 2 * budget))
+            model = RepliesFirst(client(await stack.enter_async_context(server), 400, temperature=0.3))
+            yield Models(chat=model, writeback=model, context_tokens=budget)
+
+
+def _gguf(settings: Settings) -> Path | None:
+    return Path(settings.llm_model).expanduser() if settings.llm_model else None
+
+
+def _is_own_server(url: str) -> bool:
+    host = urlsplit(url).hostname or ""
+    try:
+        return not ipaddress.ip_address(host).is_global
+    except ValueError:
+        return "." not in host or host.endswith((".local", ".lan", ".internal", ".ts.net"))

@@ -1,0 +1,120 @@
+"""What has been accepted and is not yet answered."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import timedelta
+
+from bot.pipeline.outbox import Recipient
+from bot.platforms.base import Incoming
+from memory.database.connection import Db
+
+_FIRST_RETRY = timedelta(seconds=2)
+_LONGEST_RETRY = timedelta(minutes=1)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Pending:
+    id: int
+    person_id: int
+    account_id: int | None  # the terminal has none
+    platform: str
+    address: str
+    incoming_id: str
+    message_id: int | None  # a message in the archive,
+    command: str | None  # or else a command
+    failures: int
+    is_due: bool
+
+    @property
+    def sender(self) -> Recipient:
+        return Recipient(
+            person_id=self.person_id, platform=self.platform, address=self.address, answers=self.incoming_id
+        )
+
+
+async def is_new(db: Db, incoming: Incoming) -> bool:
+    """Write a receipt for a message, unless it has been here before."""
+    return bool(
+        await db.fetchval(
+            "INSERT INTO receipts VALUES ($1, $2) ON CONFLICT DO NOTHING RETURNING true",
+            incoming.platform,
+            incoming.id,
+        )
+    )
+
+
+async def add(db: Db, incoming: Incoming, person_id: int, account_id: int | None, what: int | str) -> None:
+    """Queue an archived message, by its id, or a command, by its text."""
+    await db.execute(
+        """
+        INSERT INTO inbox (person_id, account_id, platform, address, incoming_id, message_id, command)
+        VALUES ($1, $2, $3, $4, $5, $6, $7)
+        """,
+        person_id,
+        account_id,
+        incoming.platform,
+        incoming.address,
+        incoming.id,
+        *((what, None) if isinstance(what, int) else (None, what)),
+    )
+
+
+async def waiting(db: Db, person_id: int) -> list[Pending]:
+    rows = await db.fetch(
+        """
+        SELECT id, person_id, account_id, platform, address, incoming_id, message_id, command, failures,
+            due_at <= now() AS is_due
+        FROM inbox WHERE person_id = $1 ORDER BY id
+        """,
+        person_id,
+    )
+    return [Pending(**row) for row in rows]
+
+
+def next_turn(queue: Sequence[Pending]) -> list[Pending]:
+    """One command, or the messages that came in a row from one place and get one reply.
+
+    Messages that were put off keep their order: a new one brings them all back, and only commands pass them.
+    """
+    messages_due = any(item.is_due for item in queue if item.message_id)
+    ready = [item for item in queue if (messages_due if item.message_id else item.is_due)]
+    turn = ready[:1]
+    for item in ready[1:]:
+        if (
+            turn[0].command
+            or item.command
+            or (item.platform, item.address) != (turn[0].platform, turn[0].address)
+        ):
+            break
+        turn.append(item)
+    return turn
+
+
+async def finish(db: Db, turn: Sequence[Pending]) -> None:
+    await db.execute("DELETE FROM inbox WHERE id = ANY($1)", [item.id for item in turn])
+
+
+async def abandon(db: Db, platform: str, address: str) -> None:
+    """Answer nothing more at an address that has gone. Its messages stay in the archive."""
+    await db.execute("DELETE FROM inbox WHERE platform = $1 AND address = $2", platform, address)
+
+
+async def put_off(db: Db, items: Sequence[Pending]) -> None:
+    await db.execute(
+        """
+        UPDATE inbox
+        SET failures = failures + 1, due_at = now() + least($2::interval * 2 ^ least(failures, 20), $3)
+        WHERE id = ANY($1)
+        """,
+        [item.id for item in items],
+        _FIRST_RETRY,
+        _LONGEST_RETRY,
+    )
+
+
+async def people_due(db: Db) -> list[int]:
+    return [row[0] for row in await db.fetch("SELECT DISTINCT person_id FROM inbox WHERE due_at <= now()")]
+
+
+def message_ids(items: Sequence[Pending]) -> list[int]:
+    return [item.message_id for item in items if item.message_id]

@@ -1,0 +1,69 @@
+"""Stage one: admit, deduplicate and store, in one transaction."""
+
+from datetime import datetime, timedelta
+
+from bot import locales
+from bot.access import admission
+from bot.app import App
+from bot.commands.base import parse_command
+from bot.locales import Voice
+from bot.pipeline import inbox, outbox
+from bot.pipeline.outbox import Recipient
+from bot.platforms.base import Incoming
+from memory import archive, languages, people
+from memory.archive import NewMessage
+from memory.database.connection import Connection, transaction
+from memory.text import storable
+
+_CLOCK_SKEW = timedelta(minutes=1)
+
+
+async def ingest(app: App, incoming: Incoming) -> None:
+    """Take a message from a platform. Once this returns, it cannot be lost."""
+    async with transaction(app.pool) as db:
+        if account := await admission.account_of(app, db, incoming):
+            await store(app, db, incoming, account.person_id, account.id)
+        else:
+            await admission.meet_stranger(app, db, incoming)
+
+
+async def store(app: App, db: Connection, incoming: Incoming, person_id: int, account_id: int | None) -> None:
+    """Queue an admitted message for its turn."""
+    if not await inbox.is_new(db, incoming):
+        return
+    text = storable(incoming.text)
+    is_command = not incoming.forwarded and parse_command(text) is not None
+    written_in = None if is_command or incoming.forwarded else languages.detect(text)
+    say = Voice(
+        await people.note_language(db, person_id, written_in, hint=locales.supported(incoming.language))
+    )
+    sender = Recipient.answering(incoming, person_id)
+
+    if len(text) > archive.TEXT_LIMIT:
+        await outbox.add(app, db, sender, say("notice.too_long", limit=archive.TEXT_LIMIT), is_error=True)
+        return
+    if incoming.has_attachment:
+        await outbox.add(app, db, sender, say("notice.attachment"))
+    if not text.strip():
+        return
+
+    if is_command:
+        await inbox.add(db, incoming, person_id, account_id, text)
+    else:
+        message = NewMessage(
+            at=_time_of(incoming, app.memory.clock()),
+            role="user",
+            text=text,
+            origin="forwarded" if incoming.forwarded else "typed",
+            platform=incoming.platform,
+            speaker=storable(incoming.sender_name),
+            account_id=account_id,
+        )
+        [message_id] = await archive.append(db, person_id, [message])
+        await inbox.add(db, incoming, person_id, account_id, message_id)
+    await app.wake(db, "turn", person_id)
+
+
+def _time_of(incoming: Incoming, now: datetime) -> datetime:
+    """Our own clock, which also dates the replies and so keeps them in order, unless the message is late."""
+    return incoming.at if now - incoming.at > _CLOCK_SKEW else now

@@ -1,0 +1,99 @@
+"""Replies and notices that are committed and not yet delivered."""
+
+from dataclasses import dataclass
+from datetime import timedelta
+from typing import Self
+
+from bot.app import App
+from bot.platforms.base import Incoming, Outgoing
+from memory.database.connection import Connection, Db
+from memory.text import storable
+
+_FIRST_RETRY = timedelta(seconds=1)
+_LONGEST_RETRY = timedelta(minutes=1)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Recipient:
+    person_id: int | None  # a stranger is nobody
+    platform: str
+    address: str
+    answers: str | None = None  # the id of the Incoming that is being answered
+
+    @classmethod
+    def answering(cls, incoming: Incoming, person_id: int | None = None) -> Self:
+        return cls(
+            person_id=person_id, platform=incoming.platform, address=incoming.address, answers=incoming.id
+        )
+
+
+@dataclass(frozen=True, kw_only=True)
+class Letter:
+    id: int
+    content: Outgoing
+    pieces_sent: int
+
+
+async def add(
+    app: App, db: Connection, to: Recipient, text: str, *, markdown: bool = False, is_error: bool = False
+) -> None:
+    await db.execute(
+        """
+        INSERT INTO outbox (person_id, platform, address, answers, text, markdown, is_error)
+        VALUES ($1, $2, $3, $4, $5, $6, $7)
+        """,
+        to.person_id,
+        to.platform,
+        to.address,
+        to.answers,
+        storable(text),
+        markdown,
+        is_error,
+    )
+    await app.wake(db, f"deliver:{to.platform}", to.address)
+
+
+async def next_due(db: Db, platform: str, address: str) -> Letter | None:
+    """The oldest letter for an address. While it waits for a retry, so do all behind it."""
+    row = await db.fetchrow(
+        """
+        SELECT id, pieces_sent, address, key, text, markdown, answers, is_error
+        FROM (SELECT * FROM outbox WHERE platform = $1 AND address = $2 ORDER BY id LIMIT 1) oldest
+        WHERE due_at <= now()
+        """,
+        platform,
+        address,
+    )
+    if row is None:
+        return None
+    fields = dict(row)
+    return Letter(id=fields.pop("id"), pieces_sent=fields.pop("pieces_sent"), content=Outgoing(**fields))
+
+
+async def mark_progress(db: Db, letter: Letter, pieces_sent: int) -> None:
+    await db.execute("UPDATE outbox SET pieces_sent = $2, failures = 0 WHERE id = $1", letter.id, pieces_sent)
+
+
+async def remove(db: Db, letter: Letter) -> None:
+    await db.execute("DELETE FROM outbox WHERE id = $1", letter.id)
+
+
+async def put_off(db: Db, letter: Letter, seconds: float | None) -> None:
+    await db.execute(
+        """
+        UPDATE outbox SET failures = failures + 1,
+            due_at = now() + coalesce($2, least($3::interval * 2 ^ least(failures, 20), $4))
+        WHERE id = $1
+        """,
+        letter.id,
+        None if seconds is None else timedelta(seconds=seconds),
+        _FIRST_RETRY,
+        _LONGEST_RETRY,
+    )
+
+
+async def addresses_due(db: Db, platform: str) -> list[str]:
+    rows = await db.fetch(
+        "SELECT DISTINCT address FROM outbox WHERE platform = $1 AND due_at <= now()", platform
+    )
+    return [row[0] for row in rows]

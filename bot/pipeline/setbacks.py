@@ -1,0 +1,53 @@
+"""A turn that failed. The person is told, their message stays, and nothing of it enters the conversation."""
+
+import logging
+from collections.abc import Sequence
+
+from bot.app import App
+from bot.locales import Voice
+from bot.pipeline import inbox, outbox
+from bot.pipeline.inbox import Pending
+from memory import Person, writeback
+from memory.database.connection import Connection
+from memory.leases import Lease
+from memory.models.chat import ModelFailed, ModelRefused
+
+log = logging.getLogger(__name__)
+
+_ATTEMPTS = 3  # at a turn that breaks our own code
+
+
+async def handle(app: App, lease: Lease, person: Person, turn: Sequence[Pending], error: Exception) -> None:
+    say = Voice(person.language)
+    at_terminal = turn[0].account_id is None  # where nobody can be answered later
+    async with lease.transaction() as db:
+        if isinstance(error, ModelFailed):
+            log.log(logging.INFO if at_terminal else logging.ERROR, "%s", error)
+            reason = f" {error}" if person.is_owner or at_terminal else ""
+            if at_terminal or isinstance(error, ModelRefused):
+                await _give_up(app, db, turn, say("notice.model_failed") + reason)
+            else:
+                await _wait_for_model(app, db, person, say("notice.model_away") + reason)
+        else:
+            log.error("A turn failed.", exc_info=error)
+            if at_terminal or turn[0].failures + 1 >= _ATTEMPTS:
+                await _give_up(app, db, turn, say("notice.crashed"))
+            else:
+                await inbox.put_off(db, turn)
+
+
+async def _give_up(app: App, db: Connection, turn: Sequence[Pending], notice: str) -> None:
+    await inbox.finish(db, turn)
+    await outbox.add(app, db, turn[-1].sender, notice, is_error=True)
+    await writeback.owe(db, turn[0].person_id, inbox.message_ids(turn))
+
+
+async def _wait_for_model(app: App, db: Connection, person: Person, notice: str) -> None:
+    """Put off all of the person's messages, and say so once to each account that is waiting."""
+    messages = [item for item in await inbox.waiting(db, person.id) if item.message_id]
+    await inbox.put_off(db, messages)
+    told = {item.account_id for item in messages if item.failures}
+    for item in messages:
+        if item.account_id not in told:
+            told.add(item.account_id)
+            await outbox.add(app, db, item.sender, notice, is_error=True)

@@ -1,0 +1,94 @@
+"""The terminal: a chat on a screen, or one message a line through a pipe."""
+
+import asyncio
+import concurrent.futures
+import secrets
+import sys
+import threading
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager
+
+from rich.console import Console
+from rich.live import Live
+from rich.markdown import Markdown
+from rich.spinner import Spinner
+
+from bot.platforms.base import Outgoing
+
+_GOODBYES = ("/quit", "/exit")
+# Escape sequences in a reply or an imported message must not drive the terminal.
+_CONTROLS = dict.fromkeys({*range(32), *range(127, 160)} - {ord("\n"), ord("\t")})
+
+
+def printable(text: str) -> str:
+    return text.translate(_CONTROLS)
+
+
+class Terminal:
+    name = "terminal"
+
+    def __init__(self) -> None:
+        self.address = secrets.token_hex(8)  # this window, as opposed to another open on the same memory
+        self.interactive = sys.stdin.isatty() and sys.stdout.isatty()
+        self.saw_error = False
+        self._console = Console(highlight=False, markup=False, emoji=False)
+
+    async def lines(self) -> AsyncIterator[str]:
+        """What is typed, until the input ends. The next line is not read until it is asked for."""
+        async for line in self._typed() if self.interactive else stdin_lines():
+            if line.strip().lower() in _GOODBYES:
+                return
+            if line.strip():
+                yield line
+
+    async def _typed(self) -> AsyncIterator[str]:
+        from prompt_toolkit import PromptSession
+        from prompt_toolkit.patch_stdout import patch_stdout
+
+        session: PromptSession[str] = PromptSession([("bold ansicyan", "› ")])
+        while True:
+            try:
+                with patch_stdout():
+                    line = await session.prompt_async(handle_sigint=False)
+            except (EOFError, KeyboardInterrupt):
+                return
+            yield line
+
+    def split(self, text: str, *, markdown: bool) -> list[str]:
+        return [text]
+
+    async def send(self, piece: Outgoing) -> None:
+        text = printable(piece.text)
+        if piece.is_error:
+            self.saw_error = True
+            print(text, file=sys.stderr, flush=True)
+        elif self.interactive:
+            self._console.print(Markdown(text, hyperlinks=False) if piece.markdown else text)
+            self._console.print()
+        else:
+            print(text, flush=True)
+
+    @asynccontextmanager
+    async def typing(self, address: str) -> AsyncIterator[Callable[[str], None] | None]:
+        if not self.interactive or address != self.address:
+            yield None
+            return
+        with Live(Spinner("dots"), console=self._console, transient=True) as live:
+            yield lambda draft: live.update(Markdown(printable(draft), hyperlinks=False))
+
+
+async def stdin_lines() -> AsyncIterator[str]:
+    """Standard input, line by line, without blocking the event loop or holding up an exit."""
+    # Its own file object: a daemon thread that holds sys.stdin's lock would abort the interpreter's exit.
+    stream = open(sys.stdin.fileno(), encoding="utf-8-sig", errors="replace", closefd=False)  # noqa: ASYNC230, SIM115
+
+    def read(into: concurrent.futures.Future[str]) -> None:
+        if into.set_running_or_notify_cancel():
+            into.set_result(stream.readline())
+
+    while True:
+        reading: concurrent.futures.Future[str] = concurrent.futures.Future()
+        threading.Thread(target=read, args=(reading,), daemon=True).start()
+        if not (line := await asyncio.wrap_future(reading)):
+            return
+        yield line.removesuffix("\n")

@@ -1,0 +1,135 @@
+"""Layer 1: every message, as it was written."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Literal
+
+from memory import terms, threads
+from memory.database.connection import Connection, Db
+from memory.text import storable
+
+Role = Literal["user", "assistant"]
+Origin = Literal["typed", "forwarded", "imported"]
+
+TEXT_LIMIT = 1_000_000  # characters in one message
+
+
+@dataclass(frozen=True, kw_only=True)
+class Utterance:
+    """Something that was said."""
+
+    at: datetime
+    role: Role
+    text: str
+    origin: Origin = "typed"
+    platform: str | None = None  # where it was said
+    speaker: str | None = None  # a display name
+    import_key: str | None = None  # its id in the file that it came from
+
+
+@dataclass(frozen=True, kw_only=True)
+class NewMessage(Utterance):
+    thread: str | None = None  # what an imported file calls its thread
+    account_id: int | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Message(Utterance):
+    id: int
+    thread_id: int
+
+
+COLUMNS = "id, thread_id, at, role, text, origin, platform, speaker, import_key"
+
+
+async def append(db: Connection, person_id: int, messages: Sequence[NewMessage]) -> list[int]:
+    """Store messages, searchable by keyword at once, and return their ids in order."""
+    thread_ids = await threads.assign(db, person_id, [(message.at, message.thread) for message in messages])
+    texts = [storable(message.text) for message in messages]
+    indexed = [terms.index(text) for text in texts]
+    rows = await db.fetch(
+        """
+        WITH stored AS (
+            INSERT INTO messages (
+                person_id, thread_id, account_id, at, role, origin, platform, speaker, import_key,
+                text, terms, words
+            )
+            SELECT $1, * FROM unnest(
+                $2::bigint[], $3::bigint[], $4::timestamptz[], $5::text[], $6::text[], $7::text[],
+                $8::text[], $9::text[], $10::text[], $11::text[]::tsvector[], $12::integer[]
+            )
+            RETURNING id
+        )
+        INSERT INTO unembedded SELECT id, $1 FROM stored RETURNING message_id
+        """,
+        person_id,
+        thread_ids,
+        [message.account_id for message in messages],
+        [message.at for message in messages],
+        [message.role for message in messages],
+        [message.origin for message in messages],
+        [message.platform for message in messages],
+        [message.speaker for message in messages],
+        [message.import_key for message in messages],
+        texts,
+        [entry.tsvector for entry in indexed],
+        [entry.words for entry in indexed],
+    )
+    return sorted(row["message_id"] for row in rows)
+
+
+async def fetch(db: Db, person_id: int, ids: Collection[int]) -> list[Message]:
+    """These messages, oldest first."""
+    rows = await db.fetch(
+        f"SELECT {COLUMNS} FROM messages WHERE person_id = $1 AND id = ANY($2) ORDER BY at, id",
+        person_id,
+        ids,
+    )
+    return [Message(**row) for row in rows]
+
+
+async def latest(
+    db: Db, person_id: int, limit: int, *, until: datetime, skip: Collection[int] = ()
+) -> list[Message]:
+    """The last messages on any platform, newest first."""
+    rows = await db.fetch(
+        f"""
+        SELECT {COLUMNS} FROM messages WHERE person_id = $1 AND at <= $2 AND id <> ALL($3)
+        ORDER BY at DESC, id DESC LIMIT $4
+        """,
+        person_id,
+        until,
+        skip,
+        limit,
+    )
+    return [Message(**row) for row in rows]
+
+
+async def neighbours(
+    db: Db, person_id: int, ids: Collection[int], side: Literal["before", "after"]
+) -> dict[int, Message]:
+    """For each of these messages, the one next to it in its thread."""
+    beyond, order = ("<", "DESC") if side == "before" else (">", "ASC")
+    rows = await db.fetch(
+        f"""
+        SELECT anchor.id AS anchor, neighbour.* FROM messages anchor, LATERAL (
+            SELECT {COLUMNS} FROM messages
+            WHERE thread_id = anchor.thread_id AND (at, id) {beyond} (anchor.at, anchor.id)
+            ORDER BY at {order}, id {order} LIMIT 1
+        ) neighbour
+        WHERE anchor.person_id = $1 AND anchor.id = ANY($2)
+        """,
+        person_id,
+        ids,
+    )
+    return {fields.pop("anchor"): Message(**fields) for fields in map(dict, rows)}
+
+
+async def size(db: Db, person_id: int) -> int:
+    return await db.fetchval("SELECT messages FROM archive_sizes WHERE person_id = $1", person_id) or 0
+
+
+def platform_name(platform: str | None) -> str:
+    """A platform as people write it."""
+    return platform.capitalize() if platform and platform.islower() else platform or ""

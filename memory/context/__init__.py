@@ -1,0 +1,98 @@
+"""The context builder: all four layers in one prompt, within a budget, without calling a chat model."""
+
+import dataclasses
+from collections.abc import Sequence
+from datetime import datetime
+from zoneinfo import ZoneInfo
+
+from memory import archive, claims, lessons, prompts, recall, state, terms
+from memory.archive import Message
+from memory.context import wording
+from memory.context.budget import Budget
+from memory.database.connection import Pool
+from memory.models.chat import ChatTurn, alternating
+from memory.models.embedder import Embedder
+from memory.text import clip
+
+SMALLEST_BUDGET = 600
+
+_RECENT_MESSAGES = 20
+_TOKENS_PER_EXCERPT = 400  # a small budget means a small model, which loses its way among many excerpts
+_MOST_EXCERPTS = 12
+_QUERY_TOKENS = 1000
+
+
+async def build(
+    pool: Pool,
+    embedder: Embedder,
+    person_id: int,
+    asked: Sequence[Message],
+    *,
+    now: datetime,
+    zone: ZoneInfo,
+    tokens: int,
+    unseen: Sequence[int] = (),
+) -> list[ChatTurn]:
+    """The turns that ask a model to answer `asked`. Messages in `unseen` wait for a turn of their own."""
+    budget = Budget(tokens)
+    persona = budget.spend(prompts.text("persona"))
+    local_time = budget.spend(wording.local_time(now, zone))
+    question = budget.spend(
+        clip("\n\n".join(wording.turn(message).text for message in asked), budget.left // 2)
+    )
+    query = clip("\n".join(message.text for message in asked), _QUERY_TOKENS)
+
+    # Each section may take a share of what is left, so what one leaves goes to the next.
+    hidden = [*(message.id for message in asked), *unseen]
+    latest = await archive.latest(pool, person_id, _RECENT_MESSAGES, until=now, skip=hidden)
+    recent = _recent_window(latest, budget)
+
+    wanted = min(max(tokens // _TOKENS_PER_EXCERPT, 2), _MOST_EXCERPTS)
+    shown = {*hidden, *(message.id for message in recent)}
+    hits = await recall.search(
+        pool, embedder, person_id, query, now=now.astimezone(zone), limit=wanted, skip=shown
+    )
+    recalled = [hit.message for hit in hits if hit.relevant]
+    sources = [message.id for message in recalled]
+    keywords = terms.keywords(query)
+
+    rules = await lessons.for_turn(pool, person_id, keywords, sources)
+    facts = await claims.current(pool, person_id, tokens // 50, keywords=keywords, sources=sources)
+    feeling = await state.read(pool, person_id, now)
+    passages = await wording.passages(pool, person_id, recalled, shown)
+
+    phrases = prompts.table("context")
+    system = [
+        persona,
+        budget.section(phrases["lessons"], map(wording.lesson, rules), share=0.3),
+        budget.section(phrases["claims"], (wording.claim(fact, zone) for fact in facts), share=0.35),
+        budget.section(phrases["state"]["heading"], wording.state(feeling, zone), share=0.3),
+        budget.section(
+            phrases["excerpts"],
+            (wording.excerpt(passage, zone, keywords, tokens=budget.left // 2) for passage in passages),
+            phrases["excerpts_end"],
+        ),
+        local_time,
+    ]
+    return [
+        ChatTurn(role="system", text="\n\n".join(filter(None, system))),
+        *alternating([*map(wording.turn, recent), ChatTurn(role="user", text=question)]),
+    ]
+
+
+def _recent_window(latest: Sequence[Message], budget: Budget) -> list[Message]:
+    """As many of the last messages as fit, oldest first, beginning with the user's."""
+    allowance = Budget(int(budget.left * 0.35))
+    longest = allowance.left // 2
+    window: list[Message] = []
+    for message in latest:
+        shortened = dataclasses.replace(message, text=clip(message.text, longest))
+        if not shortened.text or not allowance.affords(wording.turn(shortened).text):
+            break
+        allowance.spend(wording.turn(shortened).text)
+        window.insert(0, shortened)
+    while window and window[0].role != "user":
+        del window[0]
+    for message in window:
+        budget.spend(wording.turn(message).text)
+    return window

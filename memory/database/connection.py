@@ -1,0 +1,85 @@
+"""Connecting to Postgres, and saying plainly why that failed."""
+
+from collections.abc import AsyncIterator, Iterator
+from contextlib import asynccontextmanager, contextmanager
+from typing import TYPE_CHECKING, TypeAlias
+
+import asyncpg
+from asyncpg.pool import PoolConnectionProxy
+from pgvector.asyncpg import register_vector
+
+from memory.errors import KenangError
+
+if TYPE_CHECKING:
+    Pool: TypeAlias = asyncpg.Pool[asyncpg.Record]
+    Connection: TypeAlias = asyncpg.Connection[asyncpg.Record] | PoolConnectionProxy[asyncpg.Record]
+else:
+    Pool = asyncpg.Pool
+    Connection = asyncpg.Connection | PoolConnectionProxy
+
+Db: TypeAlias = Pool | Connection
+"""For a function of one statement. One that must run inside a transaction takes a Connection."""
+
+CONNECTION_LOST = (
+    OSError,
+    asyncpg.InterfaceError,
+    asyncpg.PostgresConnectionError,
+    asyncpg.OperatorInterventionError,
+)
+
+_CONNECT_SECONDS = 10
+_POOL_SIZE = 10
+
+
+async def connect(url: str) -> "asyncpg.Connection[asyncpg.Record]":
+    with _explained():
+        return await asyncpg.connect(url, timeout=_CONNECT_SECONDS)
+
+
+@asynccontextmanager
+async def open_pool(url: str) -> AsyncIterator[Pool]:
+    with _explained():
+        pool = await asyncpg.create_pool(
+            url, min_size=1, max_size=_POOL_SIZE, timeout=_CONNECT_SECONDS, init=_prepare, reset=_keep
+        )
+    try:
+        yield pool
+    finally:
+        await pool.close()
+
+
+@asynccontextmanager
+async def transaction(pool: Pool) -> AsyncIterator[Connection]:
+    async with pool.acquire() as db, db.transaction():
+        yield db
+
+
+async def _prepare(db: "asyncpg.Connection[asyncpg.Record]") -> None:
+    schema = await db.fetchval(
+        "SELECT extnamespace::regnamespace::text FROM pg_extension WHERE extname = 'vector'"
+    )
+    await register_vector(db, schema=schema)
+    await db.execute("SET jit = off")  # compiling takes longer than any of our queries
+
+
+async def _keep(db: Connection) -> None:
+    """Pooled connections hold no session state, so they skip asyncpg's reset and its round trip."""
+
+
+@contextmanager
+def _explained() -> Iterator[None]:
+    try:
+        yield
+    except asyncpg.InvalidAuthorizationSpecificationError:
+        cause = "Postgres refused the user name or password"
+    except asyncpg.InvalidCatalogNameError:
+        cause = "Postgres has no database of that name"
+    except asyncpg.PostgresError as error:
+        cause = f"Postgres refused the connection ({error.args[0]})"
+    except (asyncpg.ClientConfigurationError, ValueError):
+        cause = "The database URL is not of the form postgresql://user:password@host:5432/name"
+    except (OSError, asyncpg.InterfaceError):
+        cause = "No Postgres server answers at that address"
+    else:
+        return
+    raise KenangError(f"{cause}: check KENANG_DATABASE_URL, or unset it to use the embedded database.")

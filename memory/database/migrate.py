@@ -1,0 +1,85 @@
+"""Bringing the schema up to date at start."""
+
+from importlib.resources import files
+
+import asyncpg
+
+from memory.database.connection import Connection, connect
+from memory.errors import KenangError
+
+_MIGRATION_LOCK = 0x6B656E01
+_OLDEST_POSTGRES = 15
+_OLDEST_PGVECTOR = (0, 8)
+
+
+async def migrate(url: str) -> None:
+    """Apply every pending migration in one transaction, while other processes wait."""
+    db = await connect(url)
+    try:
+        if await _revision(db) == _known_revisions()[-1]:
+            return
+        await db.execute("SELECT pg_advisory_lock($1)", _MIGRATION_LOCK)
+        if await _revision(db) not in (None, *_known_revisions()):
+            raise KenangError("This database was written by a newer Kenang: upgrade Kenang to open it.")
+        await _check_server(db)
+        await _upgrade(url)
+    except asyncpg.PostgresError as error:
+        raise KenangError(
+            f"The database could not be set up ({error.args[0]}): "
+            "point KENANG_DATABASE_URL at a database that its user owns and that only Kenang uses."
+        ) from None
+    finally:
+        await db.close()
+
+
+def _known_revisions() -> list[str]:
+    # Read from the file names, so that an ordinary start need not import Alembic.
+    scripts = (files("migrations") / "versions").iterdir()
+    return sorted(script.name.partition("_")[0] for script in scripts if script.name.endswith(".py"))
+
+
+async def _revision(db: Connection) -> str | None:
+    try:
+        revision: str | None = await db.fetchval("SELECT version_num FROM alembic_version")
+    except asyncpg.UndefinedTableError:
+        return None
+    return revision
+
+
+async def _check_server(db: Connection) -> None:
+    if (major := db.get_server_version().major) < _OLDEST_POSTGRES:
+        raise KenangError(f"This server is Postgres {major}: upgrade it to {_OLDEST_POSTGRES} or later.")
+    if (encoding := await db.fetchval("SHOW server_encoding")) != "UTF8":
+        raise KenangError(f"This database is encoded in {encoding}: create one with ENCODING 'UTF8'.")
+    try:
+        await db.execute("CREATE EXTENSION IF NOT EXISTS vector")
+    except asyncpg.InsufficientPrivilegeError:
+        raise KenangError(
+            "This database lacks pgvector: have a superuser run `CREATE EXTENSION vector;` in it."
+        ) from None
+    except (asyncpg.FeatureNotSupportedError, asyncpg.UndefinedFileError):
+        raise KenangError(
+            "This Postgres server lacks pgvector: install it, or unset KENANG_DATABASE_URL."
+        ) from None
+    version = await db.fetchval("SELECT extversion FROM pg_extension WHERE extname = 'vector'")
+    if tuple(map(int, version.split(".")[:2])) < _OLDEST_PGVECTOR:
+        raise KenangError(f"This database has pgvector {version}: upgrade it to 0.8 or later.")
+
+
+async def _upgrade(url: str) -> None:
+    import sqlalchemy
+    from alembic import command
+    from alembic.config import Config
+    from sqlalchemy.ext.asyncio import create_async_engine
+
+    def upgrade(connection: sqlalchemy.Connection) -> None:
+        config = Config(attributes={"connection": connection})
+        config.set_main_option("script_location", "migrations:")
+        command.upgrade(config, "head")
+
+    engine = create_async_engine("postgresql+asyncpg://", async_creator=lambda: connect(url))
+    try:
+        async with engine.begin() as connection:
+            await connection.run_sync(upgrade)
+    finally:
+        await engine.dispose()

@@ -1,0 +1,84 @@
+"""Memory as one object, for the bot and for other programs."""
+
+from collections.abc import AsyncIterator, Sequence
+from contextlib import asynccontextmanager
+from dataclasses import dataclass
+from datetime import datetime
+from pathlib import Path
+from zoneinfo import ZoneInfo
+
+from memory import archive, context, embeddings, people, recall, writeback
+from memory.archive import Message, NewMessage, Role
+from memory.clock import Clock, system_clock
+from memory.database import Database, open_database
+from memory.database.connection import Pool, transaction
+from memory.models.chat import ChatModel, ChatTurn
+from memory.models.embedder import Embedder
+from memory.people import Person
+from memory.recall import Hit
+
+_UTC = ZoneInfo("UTC")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Memory:
+    """Everyone's four layers. Its methods are public; its fields are not."""
+
+    database: Database
+    embedder: Embedder
+    clock: Clock
+    default_zone: ZoneInfo
+
+    @classmethod
+    @asynccontextmanager
+    async def open(
+        cls, where: Path | str, embedder: Embedder, *, zone: ZoneInfo = _UTC, clock: Clock = system_clock
+    ) -> AsyncIterator["Memory"]:
+        """Open the embedded database in a folder, or a Postgres by its URL, and migrate it."""
+        async with open_database(where) as database:
+            yield cls(database=database, embedder=embedder, clock=clock, default_zone=zone)
+
+    @property
+    def pool(self) -> Pool:
+        return self.database.pool
+
+    async def person(self, name: str = people.OWNER) -> Person:
+        """The person of this name, who is created if new."""
+        return await people.find_or_create(self.pool, name)
+
+    async def add(self, person: Person, role: Role, text: str, *, platform: str | None = None) -> Message:
+        """Archive something said just now. `learn` works it into the other layers."""
+        message = NewMessage(at=self.clock(), role=role, text=text, platform=platform)
+        async with transaction(self.pool) as db:
+            ids = await archive.append(db, person.id, [message])
+            await writeback.owe(db, person.id, ids)
+            [stored] = await archive.fetch(db, person.id, ids)
+        return stored
+
+    async def recall(
+        self, person: Person, query: str, *, limit: int = 10, at: datetime | None = None
+    ) -> list[Hit]:
+        """The messages that best match a query, best first. `at` anchors phrases like "last month"."""
+        now = (at or self.clock()).astimezone(person.zone(self.default_zone))
+        return await recall.search(self.pool, self.embedder, person.id, query, now=now, limit=limit)
+
+    async def context(
+        self, person: Person, asked: Sequence[Message], *, tokens: int, unseen: Sequence[int] = ()
+    ) -> list[ChatTurn]:
+        """The prompt with which to answer these messages, leaving out the messages whose ids are `unseen`."""
+        return await context.build(
+            self.pool,
+            self.embedder,
+            person.id,
+            asked,
+            now=self.clock(),
+            zone=person.zone(self.default_zone),
+            tokens=tokens,
+            unseen=unseen,
+        )
+
+    async def learn(self, person: Person, model: ChatModel) -> None:
+        """Embed what is new, and draw claims, lessons and state from it."""
+        await embeddings.adopt(self.pool, self.embedder.name)
+        await embeddings.catch_up(self.pool, self.embedder)
+        await writeback.catch_up(self.pool, model, person.id)

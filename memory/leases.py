@@ -1,0 +1,99 @@
+"""One worker at a time for each person and kind of work.
+
+A lease carries a token that rises whenever it changes hands or is revoked, and every commit checks
+the token. So a worker that stalled, or that began before a merge, cannot write.
+"""
+
+import asyncio
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, suppress
+from dataclasses import dataclass
+from datetime import timedelta
+from typing import Literal
+
+from memory.database.connection import CONNECTION_LOST, Connection, Db, Pool, transaction
+
+Work = Literal["turn", "learn"]
+
+TERM = timedelta(seconds=10)  # how long a killed worker holds a person up
+
+
+class LeaseLost(Exception):
+    """The lease has moved on, and whatever was done under it must be thrown away."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Lease:
+    pool: Pool
+    person_id: int
+    work: Work
+    token: int
+
+    @asynccontextmanager
+    async def transaction(self) -> AsyncIterator[Connection]:
+        """A transaction during which the lease is certainly ours."""
+        async with transaction(self.pool) as db:
+            # The person is locked before the lease, as a merge does it, so that the two cannot deadlock.
+            held = await db.fetchval(
+                """
+                SELECT true FROM leases
+                WHERE person_id = (SELECT id FROM people WHERE id = $1 FOR KEY SHARE)
+                    AND work = $2 AND token = $3
+                FOR KEY SHARE
+                """,
+                self.person_id,
+                self.work,
+                self.token,
+            )
+            if not held:
+                raise LeaseLost
+            yield db
+
+    async def _expire_in(self, term: timedelta) -> None:
+        with suppress(*CONNECTION_LOST):  # then it simply runs out
+            await self.pool.execute(
+                "UPDATE leases SET expires_at = now() + $4 WHERE person_id = $1 AND work = $2 AND token = $3",
+                self.person_id,
+                self.work,
+                self.token,
+                term,
+            )
+
+    async def _renew_forever(self) -> None:
+        while True:
+            await asyncio.sleep(TERM.total_seconds() / 3)
+            await self._expire_in(TERM)
+
+
+@asynccontextmanager
+async def hold(pool: Pool, person_id: int, work: Work) -> AsyncIterator[Lease | None]:
+    """The lease, or None if another worker has it. Losing it ends the block quietly."""
+    token = await pool.fetchval(
+        """
+        INSERT INTO leases AS lease SELECT id, $2, 1, now() + $3 FROM people WHERE id = $1 FOR KEY SHARE
+        ON CONFLICT (person_id, work) DO UPDATE SET token = lease.token + 1, expires_at = excluded.expires_at
+        WHERE lease.expires_at <= clock_timestamp()
+        RETURNING token
+        """,
+        person_id,
+        work,
+        TERM,
+    )
+    if token is None:
+        yield None
+        return
+    lease = Lease(pool=pool, person_id=person_id, work=work, token=token)
+    renewal = asyncio.create_task(lease._renew_forever())
+    try:
+        with suppress(LeaseLost):
+            yield lease
+    finally:
+        renewal.cancel()
+        await lease._expire_in(timedelta(0))
+
+
+async def revoke(db: Db, person_id: int) -> None:
+    """Void all work in flight for a person."""
+    await db.execute(
+        "UPDATE leases SET token = token + 1, expires_at = now() WHERE person_id = $1", person_id
+    )

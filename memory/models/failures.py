@@ -1,0 +1,70 @@
+"""Reading a chat server's errors. Its own words are never passed on: they can quote the key or the prompt."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import openai
+
+from memory.models.chat import ModelFailed, ModelRefused
+
+_NO_CREDIT = ("insufficient_quota", "credit_balance", "credit balance", "billing_not_active", "spend_limit")
+_TOO_LONG = ("context length", "context_length", "context size", "context window", "too long")
+
+
+class ErrorInReply(Exception):
+    """The status was 200, and the body an error."""
+
+
+def refused_feature(error: Exception, request: Mapping[str, Any]) -> str | None:
+    """The part of the request that the server objects to, if we can do without it."""
+    if not isinstance(error, openai.BadRequestError | openai.UnprocessableEntityError):
+        return None
+    complaint = str(error.body).lower()
+    if "max_tokens" in request and "max_completion_tokens" in complaint:
+        return "max_tokens"
+    if "response_format" in request and any(
+        word in complaint for word in ("response_format", "json", "schema")
+    ):
+        kind: str = request["response_format"]["type"]
+        return kind
+    return None
+
+
+def explain(error: Exception, model: str) -> ModelFailed:
+    match error:
+        case openai.APIStatusError(status_code=status, body=body):
+            return _explain_status(status, str(body).lower(), model)
+        case TimeoutError() | openai.APITimeoutError():
+            return ModelFailed(
+                f"{model} took too long to answer: check its server, or choose a faster model."
+            )
+        case openai.APIConnectionError():
+            return ModelFailed(
+                "The model's server cannot be reached: check KENANG_LLM_BASE_URL, and that it is up."
+            )
+        case ErrorInReply() | openai.APIError():
+            return ModelFailed(f"{model} failed while answering: try again, or change KENANG_LLM_MODEL.")
+    return ModelFailed(
+        "The server's answer was not a chat reply: check KENANG_LLM_BASE_URL, which often ends in /v1."
+    )
+
+
+def _explain_status(status: int, complaint: str, model: str) -> ModelFailed:
+    if status == 402 or any(phrase in complaint for phrase in _NO_CREDIT):
+        return ModelFailed("The model's account is out of credit: add some, or change KENANG_LLM_API_KEY.")
+    if status in (401, 403) or "api key" in complaint:
+        return ModelFailed("The model's server refused the key: check KENANG_LLM_API_KEY.")
+    if status in (404, 405) or "valid model" in complaint:
+        return ModelFailed(
+            f"The server has no model {model} at that address: "
+            "check KENANG_LLM_MODEL and KENANG_LLM_BASE_URL, which often ends in /v1."
+        )
+    if status == 429:
+        return ModelFailed(
+            "The model's server is limiting requests: wait a while, or raise the account's limit."
+        )
+    if status >= 500 or status in (408, 409):
+        return ModelFailed(f"The model's server failed with status {status}: wait a while, or check its log.")
+    if any(phrase in complaint for phrase in _TOO_LONG):
+        return ModelRefused(f"The prompt is too long for {model}: lower KENANG_CONTEXT_TOKENS.")
+    return ModelRefused(f"The server refused the request with status {status}: check KENANG_LLM_MODEL.")

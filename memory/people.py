@@ -1,0 +1,121 @@
+"""The people whose memories are kept. Every other row belongs to one of them."""
+
+import itertools
+import unicodedata
+from dataclasses import dataclass
+from zoneinfo import ZoneInfo
+
+import asyncpg
+
+from memory.database.connection import Connection, Db
+from memory.errors import KenangError
+from memory.text import one_line, storable
+
+OWNER = "me"  # always means the owner, whatever they are renamed to
+NAME_LIMIT = 64
+NAME_RULE = f"a name of 1 to {NAME_LIMIT} characters with no colon"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Person:
+    id: int
+    name: str
+    is_owner: bool
+    timezone: str | None  # an IANA name, if they have told theirs
+    language: str | None  # the one that they last wrote in
+
+    def zone(self, default: ZoneInfo) -> ZoneInfo:
+        return ZoneInfo(self.timezone) if self.timezone else default
+
+
+_COLUMNS = "id, name, is_owner, timezone, language"
+
+
+def checked_name(name: str) -> str:
+    name = one_line(storable(name))
+    if not 0 < len(name) <= NAME_LIMIT or ":" in name:
+        raise KenangError(f"That cannot be a person's name: choose {NAME_RULE}.")
+    return name
+
+
+def _key(name: str) -> str:
+    return unicodedata.normalize("NFKC", one_line(storable(name))).casefold()
+
+
+async def get(db: Db, person_id: int) -> Person | None:
+    row = await db.fetchrow(f"SELECT {_COLUMNS} FROM people WHERE id = $1", person_id)
+    return Person(**row) if row else None
+
+
+async def find(db: Db, name: str) -> Person | None:
+    key = _key(name)
+    row = await db.fetchrow(
+        f"SELECT {_COLUMNS} FROM people WHERE name_key = $1 OR (is_owner AND $2)", key, key == OWNER
+    )
+    return Person(**row) if row else None
+
+
+async def everyone(db: Db) -> list[Person]:
+    rows = await db.fetch(f"SELECT {_COLUMNS} FROM people ORDER BY is_owner DESC, name_key")
+    return [Person(**row) for row in rows]
+
+
+async def _create(db: Db, name: str) -> Person | None:
+    row = await db.fetchrow(
+        f"""
+        INSERT INTO people (name, name_key, is_owner) VALUES ($1, $2, $3)
+        ON CONFLICT DO NOTHING RETURNING {_COLUMNS}
+        """,
+        checked_name(name),
+        _key(name),
+        _key(name) == OWNER,
+    )
+    return Person(**row) if row else None
+
+
+async def find_or_create(db: Db, name: str) -> Person:
+    while True:  # again only if another process created them in between
+        if person := await find(db, name) or await _create(db, name):
+            return person
+
+
+async def create_like(db: Db, name: str) -> Person:
+    """A new person, never the owner, with this name or the first free one like it."""
+    base = one_line(storable(name).replace(":", " "), NAME_LIMIT - 8) or "someone"
+    numbers = itertools.count(2)
+    candidate = base
+    while _key(candidate) == OWNER or not (person := await _create(db, candidate)):
+        candidate = f"{base} {next(numbers)}"
+    return person
+
+
+async def rename(db: Db, person: Person, name: str) -> None:
+    if _key(name) == OWNER and not person.is_owner:
+        raise KenangError(f"“{OWNER}” always means the owner: choose another name.")
+    try:
+        await db.execute(
+            "UPDATE people SET name = $2, name_key = $3 WHERE id = $1",
+            person.id,
+            checked_name(name),
+            _key(name),
+        )
+    except asyncpg.UniqueViolationError:
+        raise KenangError(f"Somebody is already called {name}: choose another name.") from None
+
+
+async def note_language(db: Db, person_id: int, written_in: str | None, *, hint: str | None) -> str | None:
+    """Follow the language that a person writes in, going by a hint until they have. Returns it."""
+    known: str | None = await db.fetchval("SELECT language FROM people WHERE id = $1", person_id)
+    language = written_in or known or hint
+    if language != known:
+        await db.execute("UPDATE people SET language = $2 WHERE id = $1", person_id, language)
+    return language
+
+
+async def lock(db: Connection, *person_ids: int) -> None:
+    """Until the transaction ends, nobody else can add a row for these people."""
+    await db.execute("SELECT FROM people WHERE id = ANY($1) ORDER BY id FOR UPDATE", person_ids)
+
+
+async def remove(db: Db, person_id: int) -> None:
+    await db.execute("DELETE FROM people WHERE id = $1", person_id)

@@ -1,0 +1,34 @@
+"""Making text safe to store, and fitting it to a size."""
+
+import math
+import re
+
+_UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
+_BYTES_PER_TOKEN = 3  # English runs nearer 4, so the estimate errs on the safe side
+
+
+def storable(text: str) -> str:
+    """The text with U+FFFD for the characters that Postgres refuses: NUL and lone surrogates."""
+    return _UNSTORABLE.sub("\ufffd", text)
+
+
+def one_line(text: str, limit: int | None = None) -> str:
+    line = " ".join(text.split())
+    return line if limit is None or len(line) <= limit else line[: limit - 1].rstrip() + "…"
+
+
+def count_tokens(text: str) -> int:
+    """An estimate that needs no tokenizer, since every model has its own."""
+    return math.ceil(len(text.encode()) / _BYTES_PER_TOKEN)
+
+
+def clip(text: str, tokens: int) -> str:
+    """At most this many tokens of the text, from its two ends."""
+    if count_tokens(text) <= tokens:
+        return text
+    gap = " […] "
+    end = (tokens * _BYTES_PER_TOKEN - len(gap.encode())) // 2
+    if end <= 0:
+        return ""
+    encoded = text.encode()
+    return encoded[:end].decode(errors="ignore") + gap + encoded[-end:].decode(errors="ignore")

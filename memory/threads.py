@@ -1,0 +1,88 @@
+"""Threads: stretches of conversation, ended by a long silence and not by a change of platform."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+
+from memory.database.connection import Connection, Db
+
+SILENCE = timedelta(hours=3)
+
+_JOIN_NAMED = """
+    INSERT INTO threads AS thread (person_id, started_at, ended_at, import_key) VALUES ($1, $2, $3, $4)
+    ON CONFLICT (person_id, import_key) DO UPDATE
+    SET started_at = least(thread.started_at, $2), ended_at = greatest(thread.ended_at, $3)
+    RETURNING id
+"""
+
+_JOIN_NEAREST = """
+    WITH joined AS (
+        UPDATE threads SET started_at = least(started_at, $2), ended_at = greatest(ended_at, $3)
+        WHERE started_at <= $3::timestamptz + $4::interval AND id = (
+            SELECT id FROM threads
+            WHERE person_id = $1 AND import_key IS NULL AND ended_at >= $2::timestamptz - $4::interval
+            ORDER BY ended_at LIMIT 1
+        )
+        RETURNING id
+    ), begun AS (
+        INSERT INTO threads (person_id, started_at, ended_at)
+        SELECT $1, $2, $3 WHERE NOT EXISTS (SELECT FROM joined)
+        RETURNING id
+    )
+    SELECT id FROM joined UNION ALL SELECT id FROM begun
+"""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Thread:
+    started_at: datetime
+    messages: int
+    platforms: list[str]
+    opening: str  # the start of its first message
+
+
+async def assign(db: Connection, person_id: int, moments: Sequence[tuple[datetime, str | None]]) -> list[int]:
+    """The thread for each (time, imported thread name), begun or stretched as needed."""
+    named: defaultdict[str, list[int]] = defaultdict(list)
+    stretches: list[list[int]] = []
+    for index in sorted(range(len(moments)), key=lambda index: moments[index][0]):
+        at, name = moments[index]
+        if name is not None:
+            named[name].append(index)
+        elif stretches and at - moments[stretches[-1][-1]][0] <= SILENCE:
+            stretches[-1].append(index)
+        else:
+            stretches.append([index])
+
+    def span(group: list[int]) -> tuple[int, datetime, datetime]:
+        return person_id, moments[group[0]][0], moments[group[-1]][0]
+
+    rows = []
+    if named:
+        rows += await db.fetchmany(_JOIN_NAMED, [(*span(group), name) for name, group in named.items()])
+    if stretches:
+        rows += await db.fetchmany(_JOIN_NEAREST, [(*span(group), SILENCE) for group in stretches])
+    groups = [*named.values(), *stretches]
+    thread_of = {index: row["id"] for group, row in zip(groups, rows, strict=True) for index in group}
+    return [thread_of[index] for index in range(len(moments))]
+
+
+async def latest(db: Db, person_id: int, limit: int) -> list[Thread]:
+    rows = await db.fetch(
+        """
+        SELECT started_at, contents.*, (
+            SELECT left(text, 300) FROM messages WHERE person_id = $1 AND thread_id = thread.id
+            ORDER BY at, id LIMIT 1
+        ) AS opening
+        FROM (SELECT * FROM threads WHERE person_id = $1 ORDER BY ended_at DESC LIMIT $2) thread, LATERAL (
+            SELECT count(*) AS messages, array_remove(array_agg(DISTINCT platform), NULL) AS platforms
+            FROM messages WHERE person_id = $1 AND thread_id = thread.id
+        ) contents
+        WHERE contents.messages > 0
+        ORDER BY ended_at DESC
+        """,
+        person_id,
+        limit,
+    )
+    return [Thread(**row) for row in rows]

@@ -1,0 +1,10 @@
+"""People and the four layers."""
+
+from migrations import run_script
+
+revision = "0001"
+down_revision = None
+
+
+def upgrade() -> None:
+    run_script(__file__)

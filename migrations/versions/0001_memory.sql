@@ -1,0 +1,210 @@
+CREATE TABLE people (
+    id bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
+    name text NOT NULL,
+    name_key text NOT NULL UNIQUE,  -- case-folded by the application, whatever the database's locale
+    is_owner boolean NOT NULL DEFAULT false,
+    timezone text,
+    language text,
+    consolidated_at timestamptz
+);
+CREATE UNIQUE INDEX one_owner ON people (is_owner) WHERE is_owner;
+
+CREATE TABLE leases (
+    person_id bigint REFERENCES people ON DELETE CASCADE,
+    work text,
+    token bigint NOT NULL,
+    expires_at timestamptz NOT NULL,
+    PRIMARY KEY (person_id, work),
+    UNIQUE (person_id, work, token)  -- makes the token a key: a commit's row lock then bars a takeover, not a renewal
+);
+
+-- Layer 1: the archive.
+
+CREATE TABLE threads (
+    id bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
+    person_id bigint NOT NULL REFERENCES people ON DELETE CASCADE,
+    import_key text,  -- what the imported file called it; without one, silence ends the thread
+    started_at timestamptz NOT NULL,
+    ended_at timestamptz NOT NULL,
+    UNIQUE (person_id, import_key)
+);
+CREATE INDEX threads_by_end ON threads (person_id, ended_at);
+
+CREATE TABLE messages (
+    id bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
+    person_id bigint NOT NULL REFERENCES people ON DELETE CASCADE,
+    thread_id bigint NOT NULL REFERENCES threads ON DELETE CASCADE,
+    account_id bigint,
+    at timestamptz NOT NULL,
+    role text NOT NULL CHECK (role IN ('user', 'assistant')),
+    origin text NOT NULL CHECK (origin IN ('typed', 'forwarded', 'imported')),
+    platform text,
+    speaker text,
+    import_key text,
+    text text NOT NULL,
+    terms tsvector NOT NULL,
+    words integer NOT NULL
+);
+CREATE INDEX messages_by_time ON messages (person_id, at, id);
+CREATE INDEX messages_by_thread ON messages (thread_id, at, id);
+CREATE UNIQUE INDEX messages_imported_once ON messages (person_id, import_key) WHERE import_key IS NOT NULL;
+
+-- The person is indexed as one more term, so that a search never reads other people's rows.
+CREATE FUNCTION owned_terms(person_id bigint, terms tsvector) RETURNS tsvector
+    LANGUAGE sql IMMUTABLE PARALLEL SAFE
+    RETURN terms || array_to_tsvector(ARRAY['@' || person_id::text]);
+CREATE INDEX messages_by_term ON messages USING gin (owned_terms(person_id, terms))
+    WITH (gin_pending_list_limit = 256);
+
+-- What BM25 needs to know of each person's archive. Triggers keep it true, whoever writes.
+CREATE TABLE archive_sizes (
+    person_id bigint PRIMARY KEY REFERENCES people ON DELETE CASCADE,
+    messages bigint NOT NULL,
+    words bigint NOT NULL
+);
+
+CREATE TABLE term_counts (
+    person_id bigint REFERENCES people ON DELETE CASCADE,
+    term text COLLATE "C",
+    messages integer NOT NULL,
+    PRIMARY KEY (person_id, term)
+) WITH (fillfactor = 70);
+
+CREATE FUNCTION count_terms() RETURNS trigger LANGUAGE plpgsql AS $$
+BEGIN
+    -- The size goes first: its row lock makes one person's writers take turns, so they cannot deadlock.
+    IF TG_OP <> 'INSERT' THEN
+        UPDATE archive_sizes size
+        SET messages = size.messages - lost.messages, words = size.words - lost.words
+        FROM (SELECT person_id, count(*) AS messages, sum(words) AS words FROM removed GROUP BY 1) lost
+        WHERE size.person_id = lost.person_id;
+
+        MERGE INTO term_counts counted
+        USING (
+            SELECT person_id, term, count(*) AS messages
+            FROM removed, unnest(tsvector_to_array(terms)) term GROUP BY 1, 2
+        ) lost ON counted.person_id = lost.person_id AND counted.term = lost.term
+        WHEN MATCHED AND counted.messages = lost.messages THEN DELETE
+        WHEN MATCHED THEN UPDATE SET messages = counted.messages - lost.messages;
+    END IF;
+    IF TG_OP <> 'DELETE' THEN
+        INSERT INTO archive_sizes AS size SELECT person_id, count(*), sum(words) FROM added GROUP BY 1
+        ON CONFLICT (person_id) DO UPDATE
+        SET messages = size.messages + excluded.messages, words = size.words + excluded.words;
+
+        INSERT INTO term_counts AS counted
+        SELECT person_id, term, count(*) FROM added, unnest(tsvector_to_array(terms)) term GROUP BY 1, 2
+        ON CONFLICT (person_id, term) DO UPDATE SET messages = counted.messages + excluded.messages;
+    END IF;
+    RETURN NULL;
+END $$;
+
+CREATE TRIGGER count_inserted AFTER INSERT ON messages
+    REFERENCING NEW TABLE AS added EXECUTE FUNCTION count_terms();
+CREATE TRIGGER count_updated AFTER UPDATE ON messages
+    REFERENCING OLD TABLE AS removed NEW TABLE AS added EXECUTE FUNCTION count_terms();
+CREATE TRIGGER count_deleted AFTER DELETE ON messages
+    REFERENCING OLD TABLE AS removed EXECUTE FUNCTION count_terms();
+
+CREATE TABLE embedding_models (
+    id integer GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
+    name text NOT NULL UNIQUE,
+    is_current boolean NOT NULL DEFAULT false
+);
+CREATE UNIQUE INDEX one_current_model ON embedding_models (is_current) WHERE is_current;
+
+CREATE TABLE vectors (
+    message_id bigint PRIMARY KEY REFERENCES messages ON DELETE CASCADE,
+    person_id bigint NOT NULL REFERENCES people ON DELETE CASCADE,
+    model_id integer NOT NULL REFERENCES embedding_models,
+    embedding halfvec NOT NULL  -- of any size, so that the model can change
+);
+CREATE INDEX vectors_by_person ON vectors (person_id, model_id);
+
+-- Work still owed to a message. These are rows of their own so that the message is never rewritten.
+CREATE TABLE unembedded (
+    message_id bigint PRIMARY KEY REFERENCES messages ON DELETE CASCADE,
+    person_id bigint NOT NULL REFERENCES people ON DELETE CASCADE,
+    due_at timestamptz NOT NULL DEFAULT now()  -- put off while a process is at it
+);
+
+CREATE TABLE unlearned (
+    message_id bigint PRIMARY KEY REFERENCES messages ON DELETE CASCADE,
+    person_id bigint NOT NULL REFERENCES people ON DELETE CASCADE,
+    failures integer NOT NULL DEFAULT 0,
+    due_at timestamptz NOT NULL DEFAULT now()
+);
+CREATE INDEX unlearned_by_person ON unlearned (person_id);
+
+-- Layer 2: claims.
+
+CREATE TABLE claims (
+    id bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
+    person_id bigint NOT NULL REFERENCES people ON DELETE CASCADE,
+    type text NOT NULL CHECK (type IN (
+        'identity', 'relationship', 'preference', 'project', 'decision', 'event', 'goal', 'health', 'possession'
+    )),
+    subject text NOT NULL,
+    attribute text NOT NULL,
+    value text NOT NULL,
+    confidence real NOT NULL CHECK (confidence BETWEEN 0 AND 1),
+    valid_from timestamptz NOT NULL,
+    valid_until timestamptz CHECK (valid_until >= valid_from),
+    terms tsvector NOT NULL
+);
+CREATE INDEX claims_by_attribute ON claims (person_id, attribute);
+
+CREATE TABLE claim_sources (
+    claim_id bigint REFERENCES claims ON DELETE CASCADE,
+    message_id bigint REFERENCES messages ON DELETE CASCADE,
+    person_id bigint NOT NULL REFERENCES people ON DELETE CASCADE,
+    quote text NOT NULL,
+    PRIMARY KEY (claim_id, message_id)
+);
+CREATE INDEX claim_sources_by_message ON claim_sources (message_id);
+
+-- Layer 3: lessons.
+
+CREATE TABLE lessons (
+    id bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
+    person_id bigint NOT NULL REFERENCES people ON DELETE CASCADE,
+    mistake text NOT NULL,
+    rule text NOT NULL,
+    importance integer NOT NULL CHECK (importance BETWEEN 1 AND 5),
+    pinned boolean,  -- the owner's choice; without one, importance decides
+    dropped boolean NOT NULL DEFAULT false,
+    learned_at timestamptz NOT NULL,
+    terms tsvector NOT NULL
+);
+CREATE INDEX lessons_by_person ON lessons (person_id);
+
+CREATE TABLE lesson_sources (
+    lesson_id bigint REFERENCES lessons ON DELETE CASCADE,
+    message_id bigint REFERENCES messages ON DELETE CASCADE,  -- the correction
+    mistake_id bigint REFERENCES messages ON DELETE SET NULL,  -- the reply that it corrected
+    person_id bigint NOT NULL REFERENCES people ON DELETE CASCADE,
+    quote text NOT NULL,
+    PRIMARY KEY (lesson_id, message_id)
+);
+CREATE INDEX lesson_sources_by_message ON lesson_sources (message_id);
+CREATE INDEX lesson_sources_by_mistake ON lesson_sources (mistake_id);
+
+-- Layer 4: state. It is the readings of each exchange, folded in time order.
+
+CREATE TABLE readings (
+    message_id bigint PRIMARY KEY REFERENCES messages ON DELETE CASCADE,
+    person_id bigint NOT NULL REFERENCES people ON DELETE CASCADE,
+    at timestamptz NOT NULL,
+    feelings text[] NOT NULL,
+    topic text,
+    casual boolean NOT NULL
+);
+CREATE INDEX readings_by_time ON readings (person_id, at);
+CREATE INDEX casual_readings ON readings (person_id, at) WHERE casual;
+
+CREATE TABLE state (
+    person_id bigint PRIMARY KEY REFERENCES people ON DELETE CASCADE,
+    as_of timestamptz NOT NULL,
+    levels double precision[] NOT NULL  -- in the order of memory.channels.CHANNELS
+        CHECK (cardinality(levels) = 8 AND 0 <= ALL (levels) AND 1 >= ALL (levels))
+);

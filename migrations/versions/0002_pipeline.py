@@ -1,0 +1,10 @@
+"""Accounts, link codes, the inbox and the outbox."""
+
+from migrations import run_script
+
+revision = "0002"
+down_revision = "0001"
+
+
+def upgrade() -> None:
+    run_script(__file__)

@@ -1,0 +1,85 @@
+CREATE TABLE accounts (
+    id bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
+    person_id bigint NOT NULL REFERENCES people ON DELETE CASCADE,
+    platform text NOT NULL,
+    sender text NOT NULL,
+    name text NOT NULL,
+    address text NOT NULL,
+    attached boolean NOT NULL DEFAULT true  -- a detached account stays, since its messages name it
+);
+CREATE UNIQUE INDEX attached_once ON accounts (platform, sender) WHERE attached;
+CREATE INDEX accounts_by_person ON accounts (person_id);
+
+ALTER TABLE messages ADD FOREIGN KEY (account_id) REFERENCES accounts ON DELETE SET NULL;
+CREATE INDEX messages_by_account ON messages (account_id) WHERE account_id IS NOT NULL;
+
+CREATE TABLE link_codes (
+    digest text PRIMARY KEY,  -- SHA-256: reading this table opens nobody's memory
+    person_id bigint NOT NULL REFERENCES people ON DELETE CASCADE,
+    expires_at timestamptz NOT NULL
+);
+
+-- How often an account did something that is rationed, in its current window.
+CREATE TABLE rations (
+    platform text,
+    sender text,
+    name text,
+    used integer NOT NULL,
+    resets_at timestamptz NOT NULL,
+    PRIMARY KEY (platform, sender, name)
+);
+
+CREATE TABLE confirmations (
+    platform text,
+    address text,
+    person_id bigint NOT NULL REFERENCES people ON DELETE CASCADE,
+    action text NOT NULL,
+    argument text NOT NULL,
+    expires_at timestamptz NOT NULL,
+    PRIMARY KEY (platform, address)
+);
+
+CREATE TABLE bot_usernames (
+    platform text PRIMARY KEY,
+    username text NOT NULL
+);
+
+-- Every message that was accepted, with no text, so that one delivered again is known.
+CREATE TABLE receipts (
+    platform text,
+    incoming_id text,
+    PRIMARY KEY (platform, incoming_id)
+);
+
+-- What is still unanswered. A row is a message in the archive, or a command, which is never archived.
+CREATE TABLE inbox (
+    id bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
+    person_id bigint NOT NULL REFERENCES people ON DELETE CASCADE,
+    account_id bigint REFERENCES accounts ON DELETE CASCADE,
+    platform text NOT NULL,
+    address text NOT NULL,
+    incoming_id text NOT NULL,
+    message_id bigint REFERENCES messages ON DELETE CASCADE,
+    command text,
+    failures integer NOT NULL DEFAULT 0,
+    due_at timestamptz NOT NULL DEFAULT now(),
+    CHECK (num_nonnulls(message_id, command) = 1)
+);
+CREATE INDEX inbox_by_person ON inbox (person_id, id);
+
+-- What is still undelivered.
+CREATE TABLE outbox (
+    id bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
+    person_id bigint REFERENCES people ON DELETE CASCADE,  -- nobody, for a stranger's refusal
+    platform text NOT NULL,
+    address text NOT NULL,
+    key text NOT NULL DEFAULT left(md5(gen_random_uuid()::text), 16),
+    text text NOT NULL,
+    markdown boolean NOT NULL,
+    answers text,
+    is_error boolean NOT NULL,
+    pieces_sent integer NOT NULL DEFAULT 0,
+    failures integer NOT NULL DEFAULT 0,
+    due_at timestamptz NOT NULL DEFAULT now()
+);
+CREATE INDEX outbox_by_address ON outbox (platform, address, id);

@@ -1,0 +1,128 @@
+import itertools
+from urllib.parse import urlsplit
+from zoneinfo import ZoneInfo
+
+import asyncpg
+import pytest
+import pytest_asyncio
+from hypothesis import settings
+
+from memory import Memory, embeddings
+from memory.database.embedded import embedded_postgres
+from memory.database.migrate import migrate
+from memory.models.embedder import DEFAULT_EMBEDDING_MODEL
+from memory.models.endpoint import Endpoint
+from memory.models.local_embedder import LocalEmbedder
+from memory.models.openai_chat import OpenAIChat
+from tests.support import fake_model
+from tests.support.command import Kenang
+from tests.support.fake_discord import FakeDiscord
+from tests.support.fake_telegram import FakeTelegram
+from tests.support.helpers import Clock
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+
+_numbers = itertools.count()
+
+
+def _of_database(url, name):
+    return urlsplit(url)._replace(path=f"/{name}").geturl()
+
+
+async def _execute(url, statement):
+    connection = await asyncpg.connect(url)
+    try:
+        await connection.execute(statement)
+    finally:
+        await connection.close()
+
+
+@pytest_asyncio.fixture(scope="session", loop_scope="session")
+async def server_url(tmp_path_factory):
+    """One Postgres for the run, with a migrated database to copy."""
+    async with embedded_postgres(tmp_path_factory.mktemp("home")) as url:
+        await _execute(url, "CREATE DATABASE migrated")
+        await migrate(_of_database(url, "migrated"))
+        yield url
+
+
+async def _database(server_url, template):
+    name = f"test_{next(_numbers)}"
+    await _execute(server_url, f"CREATE DATABASE {name} TEMPLATE {template}")
+    yield _of_database(server_url, name)
+    await _execute(server_url, f"DROP DATABASE {name} WITH (FORCE)")
+
+
+@pytest.fixture
+async def database_url(server_url):
+    async for url in _database(server_url, "migrated"):
+        yield url
+
+
+@pytest.fixture
+async def blank_database_url(server_url):
+    async for url in _database(server_url, "template0"):
+        yield url
+
+
+@pytest.fixture(scope="session")
+def embedder():
+    return LocalEmbedder(DEFAULT_EMBEDDING_MODEL)
+
+
+@pytest.fixture
+def clock():
+    return Clock()
+
+
+@pytest.fixture
+async def memory(database_url, embedder, clock):
+    async with Memory.open(database_url, embedder, zone=ZoneInfo("Asia/Jakarta"), clock=clock) as memory:
+        await embeddings.adopt(memory.pool, embedder.name)
+        yield memory
+
+
+@pytest.fixture
+def db(memory):
+    return memory.pool
+
+
+@pytest.fixture
+async def me(memory):
+    return await memory.person()
+
+
+@pytest.fixture
+async def model():
+    async with fake_model.FakeModel() as model:
+        yield model
+
+
+@pytest.fixture
+async def chat_model(model):
+    client = OpenAIChat(Endpoint(model.url, fake_model.KEY, fake_model.NAME), max_tokens=500)
+    yield client
+    await client.close()
+
+
+@pytest.fixture
+async def telegram():
+    async with FakeTelegram() as service:
+        yield service
+
+
+@pytest.fixture
+async def discord():
+    async with FakeDiscord() as service:
+        yield service
+
+
+@pytest.fixture
+def kenang(tmp_path, model, database_url):
+    return Kenang(tmp_path, KENANG_DATABASE_URL=database_url, **model.env)
+
+
+@pytest.fixture
+def embedded_kenang(tmp_path, model):
+    return Kenang(tmp_path, **model.env)

@@ -1,0 +1,71 @@
+"""The real `kenang` command, in a process of its own."""
+
+import asyncio
+import os
+import signal
+import sys
+from contextlib import asynccontextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+from subprocess import PIPE
+
+
+@dataclass
+class Outcome:
+    status: int | None = None
+    out: str = ""
+    err: str = ""
+
+
+class Kenang:
+    def __init__(self, folder, **env):
+        self.folder = folder
+        self.days_ahead = 0
+        inherited = {name: value for name, value in os.environ.items() if not name.startswith("KENANG_")}
+        self.env = inherited | {"KENANG_HOME": str(folder / "home"), "KENANG_TIMEZONE": "Asia/Jakarta"} | env
+
+    async def start(self, *arguments, **env):
+        command = [Path(sys.executable).with_name("kenang")]
+        if self.days_ahead:
+            command = [sys.executable, "-P", Path(__file__).with_name("shifted_kenang.py"), self.days_ahead]
+        return await asyncio.create_subprocess_exec(
+            *map(str, [*command, *arguments]),
+            cwd=self.folder,
+            env=self.env | env,
+            stdin=PIPE,
+            stdout=PIPE,
+            stderr=PIPE,
+        )
+
+    async def __call__(self, *arguments, stdin="", seconds=120, **env):
+        process = await self.start(*arguments, **env)
+        try:
+            out, err = await asyncio.wait_for(process.communicate(stdin.encode()), seconds)
+        finally:
+            with suppress(ProcessLookupError):
+                process.terminate()
+        return Outcome(process.returncode, out.decode(), err.decode())
+
+    async def ok(self, *arguments, **options):
+        outcome = await self(*arguments, **options)
+        assert outcome.status == 0, outcome.err
+        return outcome.out
+
+    @asynccontextmanager
+    async def running(self, *chats, stop=signal.SIGTERM):
+        """`kenang run`, listening on these chat services. Its outcome is filled in when the block ends."""
+        process = await self.start(
+            "run", **{name: value for chat in chats for name, value in chat.env.items()}
+        )
+        output = asyncio.create_task(process.communicate(b""))
+        outcome = Outcome()
+        try:
+            for chat in chats:
+                await chat.connected()
+            yield outcome
+        finally:
+            with suppress(ProcessLookupError):
+                process.send_signal(stop)
+            out, err = await asyncio.wait_for(output, 30)
+            outcome.status, outcome.out, outcome.err = process.returncode, out.decode(), err.decode()
+            print(outcome.err, file=sys.stderr)

@@ -1,0 +1,114 @@
+"""An OpenAI-compatible chat server on loopback. It is as strict as the strictest real ones."""
+
+import asyncio
+import inspect
+import json
+from collections import deque
+from dataclasses import dataclass
+
+from aiohttp import web
+
+from memory import prompts
+
+KEY = "sk-test-5f1c9e"
+NAME = "test-model"
+
+
+@dataclass(frozen=True)
+class Prompt:
+    body: dict
+
+    @property
+    def system(self):
+        return self.body["messages"][0]["content"]
+
+    @property
+    def turns(self):
+        return [(message["role"], message["content"]) for message in self.body["messages"][1:]]
+
+    @property
+    def last(self):
+        return self.turns[-1][1]
+
+    @property
+    def everything(self):
+        return "\n".join(message["content"] for message in self.body["messages"])
+
+
+def error(status, message, **fields):
+    return web.json_response({"error": {"message": message, **fields}}, status=status)
+
+
+class FakeModel:
+    def __init__(self):
+        self.replies = []  # the prompts that asked for a reply
+        self.writebacks = []
+        self.reply = lambda prompt: f"Reply {len(self.replies)}."  # text or a response; may be async
+        self.notes = {}  # for a phrase of the user's, what write-back proposes when it sees it
+        self.writeback = self._noted
+        self.failures = deque()  # responses that come before anything else
+
+    async def __aenter__(self):
+        app = web.Application(client_max_size=2**24)
+        app.add_routes([web.post("/v1/chat/completions", self._complete)])
+        self._runner = web.AppRunner(app, handler_cancellation=True, shutdown_timeout=0.05, access_log=None)
+        await self._runner.setup()
+        await web.TCPSite(self._runner, "127.0.0.1", 0).start()
+        self.url = f"http://127.0.0.1:{self._runner.addresses[0][1]}/v1"
+        self.env = {"KENANG_LLM_BASE_URL": self.url, "KENANG_LLM_API_KEY": KEY, "KENANG_LLM_MODEL": NAME}
+        return self
+
+    async def __aexit__(self, *_):
+        await self._runner.cleanup()
+
+    def _noted(self, prompt):
+        proposal = {"facts": [], "lessons": [], "feelings": [], "topic": "", "casual": False}
+        for phrase, note in self.notes.items():
+            if phrase in prompt.last:
+                proposal |= {k: proposal[k] + v if isinstance(v, list) else v for k, v in note.items()}
+        return json.dumps(proposal)
+
+    async def _complete(self, request):
+        body = await request.json()
+        if request.headers.get("Authorization") != f"Bearer {KEY}":
+            return error(401, f"Incorrect API key provided: {request.headers.get('Authorization')}")
+        if body["model"] != NAME:
+            return error(404, "The model does not exist", code="model_not_found")
+        roles = [message["role"] for message in body["messages"]]
+        if roles != ["system", *["user", "assistant"] * (len(roles) // 2 - 1), "user"]:
+            return error(400, "Conversation roles must alternate user/assistant/user")
+        if not all(message["content"].strip() for message in body["messages"]):
+            return error(400, "Message content must not be empty")
+        if self.failures:
+            return self.failures.popleft()
+
+        prompt = Prompt(body)
+        is_writeback = prompt.system == prompts.text("writeback")
+        (self.writebacks if is_writeback else self.replies).append(prompt)
+        answer = (self.writeback if is_writeback else self.reply)(prompt)
+        answer = await answer if inspect.isawaitable(answer) else answer
+        if isinstance(answer, web.StreamResponse):
+            return answer
+        if body.get("stream"):
+            return await _stream(request, answer)
+        choice = {"index": 0, "finish_reason": "stop", "message": {"role": "assistant", "content": answer}}
+        return web.json_response({"id": "c", "object": "chat.completion", "model": NAME, "choices": [choice]})
+
+
+async def _stream(request, answer):
+    response = web.StreamResponse(headers={"Content-Type": "text/event-stream"})
+    await response.prepare(request)
+    for start in range(0, len(answer), 5):
+        chunk = {"choices": [{"index": 0, "delta": {"content": answer[start : start + 5]}}]}
+        await response.write(f"data: {json.dumps(chunk)}\n\n".encode())
+        await asyncio.sleep(0)
+    await response.write(b"data: [DONE]\n\n")
+    return response
+
+
+def fact(quote, attribute, value, subject="user", kind="identity"):
+    return {"quote": quote, "subject": subject, "type": kind, "attribute": attribute, "value": value}
+
+
+def lesson(quote, rule, importance=4, mistake="Did otherwise"):
+    return {"quote": quote, "mistake": mistake, "rule": rule, "importance": importance}

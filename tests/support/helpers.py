@@ -1,0 +1,50 @@
+"""Small things that many tests need."""
+
+import asyncio
+from datetime import UTC, datetime, timedelta
+
+from memory import archive
+from memory.archive import NewMessage
+from memory.database.connection import transaction
+
+
+class Clock:
+    """Stands still, apart from a millisecond for each look, until a test moves it."""
+
+    def __init__(self):
+        self.now = datetime(2026, 11, 12, 2, 30, tzinfo=UTC)
+
+    def __call__(self):
+        self.now += timedelta(milliseconds=1)
+        return self.now
+
+    def advance(self, **duration):
+        self.now += timedelta(**duration)
+
+
+async def eventually(probe, seconds=20):
+    """The first true result of an async function."""
+    async with asyncio.timeout(seconds):
+        while not (result := await probe()):  # noqa: ASYNC110
+            await asyncio.sleep(0.03)
+    return result
+
+
+async def emptied(db, *tables, seconds=20):
+    query = "SELECT " + " AND ".join(f"NOT EXISTS (SELECT FROM {table})" for table in tables)
+    await eventually(lambda: db.fetchval(query), seconds)
+
+
+async def dump(db):
+    """Every row of every table, as text."""
+    tables = await db.fetch("SELECT tablename FROM pg_tables WHERE schemaname = 'public'")
+    return "\n".join(
+        [row[0] for [table] in tables for row in await db.fetch(f"SELECT t::text FROM {table} t")]
+    )
+
+
+async def archived(memory, person, *texts, role="user", **fields):
+    """Put messages in the archive, and return their ids."""
+    messages = [NewMessage(**{"at": memory.clock(), "role": role, "text": text} | fields) for text in texts]
+    async with transaction(memory.pool) as db:
+        return await archive.append(db, person.id, messages)
