@@ -2,18 +2,19 @@
 
 import ipaddress
 from collections.abc import AsyncIterator
-from contextlib import AsyncExitStack, asynccontextmanager
+from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 from urllib.parse import urlsplit
 
 from bot.settings import Settings, reveal
-from memory import ChatModel, Embedder
+from memory import ChatModel, ChatTurn, Embedder, prompts
 from memory.models import builtin
+from memory.models.chat import ModelFailed
 from memory.models.endpoint import Endpoint
 from memory.models.priority import RepliesFirst
 
-_BUILT_IN_BUDGET = 1000  # it reads slowly, and loses its way in more
+_BUILT_IN_BUDGET = 650  # it reads slowly, and loses its way in more
 _OWN_SERVER_BUDGET = 3000  # leaves room for a reply in Ollama's default context of 4,096
 _HOSTED_BUDGET = 8000
 
@@ -74,8 +75,18 @@ async def open_models(settings: Settings) -> AsyncIterator[Models]:
         else:
             budget = settings.context_tokens or _BUILT_IN_BUDGET
             server = builtin.builtin_server(_gguf(settings), context_tokens=max(4096, 2 * budget))
-            model = RepliesFirst(client(await stack.enter_async_context(server), 400, temperature=0.3))
+            endpoint = await stack.enter_async_context(server)
+            model = RepliesFirst(client(endpoint, 400, temperature=0.3))
+            await _read_persona(client(endpoint, 1))
             yield Models(chat=model, writeback=model, context_tokens=budget)
+
+
+async def _read_persona(model: ChatModel) -> None:
+    """Have the server cache the start of every prompt now, rather than while someone waits."""
+    with suppress(ModelFailed):
+        await model.reply(
+            [ChatTurn(role="system", text=prompts.text("persona")), ChatTurn(role="user", text=".")]
+        )
 
 
 def _gguf(settings: Settings) -> Path | None:

@@ -45,15 +45,15 @@ async def _converse(app: App, terminal: Terminal, person: Person) -> None:
     try:
         async for line in terminal.lines():
             await _exchange(app, terminal, person, line, next(numbers))
-            if learning.done():
+            if learning.done() and not terminal.last_was_error:
                 learning = asyncio.create_task(_learn(app, person))
             if not terminal.interactive:
                 await learning  # a script's next line can count on it
         if terminal.interactive and not learning.done():
             print("Taking notes on what you said. Ctrl-C leaves that for next time.", file=sys.stderr)
         await learning
-        # A server on the same database may have taken the work.
-        while person.id in await writeback.people_due(app.pool):
+        # More may have come since it began, or a server on the same database may have taken the work.
+        while not terminal.last_was_error and person.id in await writeback.people_due(app.pool):
             await _learn(app, person)
             await asyncio.sleep(_POLL_SECONDS)
     finally:

@@ -30,7 +30,7 @@ class Terminal:
     def __init__(self) -> None:
         self.address = secrets.token_hex(8)  # this window, as opposed to another open on the same memory
         self.interactive = sys.stdin.isatty() and sys.stdout.isatty()
-        self.saw_error = False
+        self.saw_error = self.last_was_error = False
         self._console = Console(highlight=False, markup=False, emoji=False)
 
     async def lines(self) -> AsyncIterator[str]:
@@ -59,6 +59,7 @@ class Terminal:
 
     async def send(self, piece: Outgoing) -> None:
         text = printable(piece.text)
+        self.last_was_error = piece.is_error
         if piece.is_error:
             self.saw_error = True
             print(text, file=sys.stderr, flush=True)

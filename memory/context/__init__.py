@@ -14,7 +14,7 @@ from memory.models.chat import ChatTurn, alternating
 from memory.models.embedder import Embedder
 from memory.text import clip
 
-SMALLEST_BUDGET = 600
+SMALLEST_BUDGET = 400
 
 _RECENT_MESSAGES = 20
 _TOKENS_PER_EXCERPT = 400  # a small budget means a small model, which loses its way among many excerpts
@@ -61,15 +61,16 @@ async def build(
     feeling = await state.read(pool, person_id, now)
     passages = await wording.passages(pool, person_id, recalled, shown)
 
+    excerpt_tokens = budget.left // 3
     phrases = prompts.table("context")
     system = [
         persona,
-        budget.section(phrases["lessons"], map(wording.lesson, rules), share=0.3),
+        budget.section(phrases["lessons"], map(wording.lesson, rules), share=0.35),
         budget.section(phrases["claims"], (wording.claim(fact, zone) for fact in facts), share=0.35),
         budget.section(phrases["state"]["heading"], wording.state(feeling, zone), share=0.3),
         budget.section(
             phrases["excerpts"],
-            (wording.excerpt(passage, zone, keywords, tokens=budget.left // 2) for passage in passages),
+            (wording.excerpt(passage, zone, keywords, tokens=excerpt_tokens) for passage in passages),
             phrases["excerpts_end"],
         ),
         local_time,

@@ -111,7 +111,7 @@ async def test_told_on_telegram_and_asked_a_month_later_on_discord(
     assert prompt.last == asked.question
     assert told.launch not in str(prompt.turns)
     assert re.search(
-        rf"\[\w+ 12 {told_on:%B %Y}, \d\d:\d\d, on Telegram\]\n(?:[^\[].*\n)*They said: {told.launch}",
+        rf"\[\w+ 12 {told_on:%B %Y}, \d\d:\d\d, on Telegram\]\n(?:[^\[].*\n)*User: {told.launch}",
         prompt.system,
     )
     assert "- dog: Bimo" in prompt.system

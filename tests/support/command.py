@@ -20,12 +20,14 @@ class Outcome:
 class Kenang:
     def __init__(self, folder, **env):
         self.folder = folder
+        self.program = Path(sys.executable).with_name("kenang")
         self.days_ahead = 0
         inherited = {name: value for name, value in os.environ.items() if not name.startswith("KENANG_")}
+        inherited.pop("PYTHONDONTWRITEBYTECODE", None)  # or every start compiles the source again
         self.env = inherited | {"KENANG_HOME": str(folder / "home"), "KENANG_TIMEZONE": "Asia/Jakarta"} | env
 
     async def start(self, *arguments, **env):
-        command = [Path(sys.executable).with_name("kenang")]
+        command = [self.program]
         if self.days_ahead:
             command = [sys.executable, "-P", Path(__file__).with_name("shifted_kenang.py"), self.days_ahead]
         return await asyncio.create_subprocess_exec(

@@ -1,0 +1,38 @@
+import asyncio
+
+import asyncpg
+import pytest
+
+from bot.commands.link import DROPPED_ON_MERGE, MOVED_ON_MERGE
+from memory import KenangError, merge
+from memory.database import open_database
+from memory.database.migrate import migrate
+
+
+async def test_processes_that_start_together_migrate_once(kenang, blank_database_url):
+    outcomes = await asyncio.gather(
+        *(kenang("invite", KENANG_DATABASE_URL=blank_database_url) for _ in range(3))
+    )
+    assert [(outcome.status, outcome.err) for outcome in outcomes] == [(0, "")] * 3
+
+
+async def test_a_newer_schema_is_refused(db, database_url):
+    await db.execute("UPDATE alembic_version SET version_num = '9999'")
+    with pytest.raises(KenangError, match="newer Kenang"):
+        await migrate(database_url)
+
+
+async def test_a_failed_migration_leaves_nothing_behind(blank_database_url):
+    async with asyncpg.create_pool(blank_database_url, min_size=1) as db:
+        await db.execute("CREATE TABLE outbox ()")
+        with pytest.raises(KenangError, match='"outbox" already exists'):
+            await migrate(blank_database_url)
+        assert await db.fetchval("SELECT count(*) FROM pg_tables WHERE schemaname = 'public'") == 1
+
+
+async def test_merging_accounts_for_every_table_that_belongs_to_a_person(database_url):
+    async with open_database(database_url) as database:
+        rows = await database.pool.fetch(
+            "SELECT table_name FROM information_schema.columns WHERE column_name = 'person_id'"
+        )
+    assert {row[0] for row in rows} == {*merge.MOVED, *merge.REBUILT, *MOVED_ON_MERGE, *DROPPED_ON_MERGE}
