@@ -5,9 +5,10 @@ from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 from urllib.parse import urlsplit
 
-from bot.settings import Settings, reveal
+from bot.settings import Settings, expand_path, reveal
 from memory import ChatModel, ChatTurn, Embedder, prompts
 from memory.models import builtin
 from memory.models.chat import ModelFailed
@@ -58,8 +59,8 @@ async def open_models(settings: Settings) -> AsyncIterator[Models]:
 
     async with AsyncExitStack() as stack:
 
-        def client(endpoint: Endpoint, max_tokens: int, temperature: float | None = None) -> ChatModel:
-            model = OpenAIChat(endpoint, max_tokens=max_tokens, temperature=temperature)
+        def client(endpoint: Endpoint, max_tokens: int, **options: Any) -> ChatModel:
+            model = OpenAIChat(endpoint, max_tokens=max_tokens, **options)
             stack.push_async_callback(model.close)
             return model
 
@@ -67,9 +68,13 @@ async def open_models(settings: Settings) -> AsyncIterator[Models]:
             endpoint = Endpoint(settings.llm_base_url, reveal(settings.llm_api_key), settings.llm_model)
             own = _is_own_server(settings.llm_base_url)
             cap = 1024 if own else 4096
+            chat = writeback = client(endpoint, cap)
+            if settings.writeback_model:
+                other = replace(endpoint, model=settings.writeback_model)
+                writeback = client(other, cap, setting="KENANG_WRITEBACK_MODEL")
             yield Models(
-                chat=client(endpoint, cap),
-                writeback=client(replace(endpoint, model=settings.writeback_model or endpoint.model), cap),
+                chat=chat,
+                writeback=writeback,
                 context_tokens=settings.context_tokens or (_OWN_SERVER_BUDGET if own else _HOSTED_BUDGET),
             )
         else:
@@ -90,7 +95,7 @@ async def _read_persona(model: ChatModel) -> None:
 
 
 def _gguf(settings: Settings) -> Path | None:
-    return Path(settings.llm_model).expanduser() if settings.llm_model else None
+    return expand_path(settings.llm_model) if settings.llm_model else None
 
 
 def _is_own_server(url: str) -> bool:

@@ -36,6 +36,15 @@ PREFIX = "KENANG_"
 _ALLOWED = re.compile(r"(telegram|discord)\s*:\s*(\d+)(?:\s*=(.*))?", re.IGNORECASE | re.ASCII)
 
 
+def expand_path(path: Path | str) -> Path:
+    try:
+        return Path(path).expanduser().absolute()
+    except RuntimeError:
+        raise KenangError(
+            f"The setting {path} names an unknown user's home: write the path in full."
+        ) from None
+
+
 def _url(*schemes: str) -> AfterValidator:
     def check(url: str) -> str:
         try:
@@ -95,7 +104,7 @@ Credential = Annotated[SecretStr, AfterValidator(_credential)]
 class Settings(BaseModel):
     model_config = ConfigDict(frozen=True)
 
-    home: Annotated[Path, AfterValidator(lambda path: path.expanduser().absolute())] = Field(
+    home: Annotated[Path, AfterValidator(expand_path)] = Field(
         default_factory=lambda: platformdirs.user_data_path("kenang")
     )
     database_url: SecretStr | None = None
@@ -147,7 +156,7 @@ def reveal(secret: SecretStr | None) -> str | None:
 
 def load() -> Settings:
     values = _read(Path(".env")) | _ours(dict(os.environ))
-    home = Path(values.get("home") or platformdirs.user_data_path("kenang")).expanduser()
+    home = expand_path(values.get("home") or platformdirs.user_data_path("kenang"))
     values = _read(home / "settings.env") | values
     for name in values.keys() - Settings.model_fields.keys():
         nearest = difflib.get_close_matches(name, Settings.model_fields, n=1)

@@ -2,6 +2,7 @@
 
 import itertools
 import unicodedata
+from collections.abc import Iterable
 from dataclasses import dataclass
 from zoneinfo import ZoneInfo
 
@@ -79,12 +80,12 @@ async def find_or_create(db: Db, name: str) -> Person:
             return person
 
 
-async def create_like(db: Db, name: str) -> Person:
+async def create_like(db: Db, name: str, *, reserved: Iterable[str] = ()) -> Person:
     """A new person, never the owner, with this name or the first free one like it."""
     base = one_line(storable(name).replace(":", " "), NAME_LIMIT - 8) or "someone"
     numbers = itertools.count(2)
-    candidate = base
-    while _key(candidate) == OWNER or not (person := await _create(db, candidate)):
+    candidate, taken = base, {OWNER, *map(_key, reserved)}
+    while _key(candidate) in taken or not (person := await _create(db, candidate)):
         candidate = f"{base} {next(numbers)}"
     return person
 

@@ -20,6 +20,7 @@ _WORD = regex.compile(
     rf"({_UNSPACED}+)|[[\p{{L}}\p{{N}}\p{{M}}]--{_UNSPACED}]+|\p{{Extended_Pictographic}}",
     regex.VERSION1,
 )
+WORD_EDGE = rf"(?:\b|(?<={_UNSPACED})|(?={_UNSPACED}))"  # a pattern for the `regex` module
 # Accents, Arabic and Hebrew vowel points, and emoji variants. Other scripts spell with their marks.
 _OPTIONAL_MARKS = regex.compile(r"[\u0300-\u036f\u0591-\u05c7\u0640\u064b-\u065f\u0670\ufe00-\ufe0f]")
 

@@ -34,7 +34,9 @@ async def account_of(app: App, db: Connection, incoming: Incoming) -> Account | 
     if name and not await accounts.was_ever_attached(db, incoming.platform, incoming.sender):
         person = await people.find_or_create(db, name)
     else:
-        person = await people.create_like(db, incoming.sender_name)
+        # Nobody may take, by their display name, a memory that the list keeps for someone else.
+        reserved = filter(None, app.settings.allow.values())
+        person = await people.create_like(db, incoming.sender_name, reserved=reserved)
     return await accounts.attach(db, person.id, incoming)
 
 
@@ -60,7 +62,7 @@ async def meet_stranger(app: App, db: Connection, incoming: Incoming) -> None:
 
 
 def _code_in(text: str) -> str | None:
-    match parse_command(text):
+    match parse_command(codes.as_command(text) or text):
         case ("link" | "start", code) if code:
             return code
-    return text if codes.SHAPE.fullmatch(text.strip()) else None
+    return None

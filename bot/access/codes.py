@@ -10,7 +10,15 @@ from memory.database.connection import Db
 _ALPHABET = "0123456789ABCDEFGHJKMNPQRSTVWXYZ"  # Crockford's: no letters that pass for digits
 _GROUPS = 4  # of four characters: 80 bits
 _LOOKALIKES = str.maketrans("OIL", "011")
-SHAPE = re.compile(r"[0-9A-Z]{4}(?:-[0-9A-Z]{4}){3}", re.IGNORECASE)
+_CODE = f"[{_ALPHABET}]{{4}}(?:-[{_ALPHABET}]{{4}}){{{_GROUPS - 1}}}"
+_ALONE = re.compile(rf"\s*(?!(?:[0-9]{{4}}-?){{4}})({_CODE})\s*", re.IGNORECASE)  # digits alone are a card
+_IN_INVITATION = re.compile(rf"(?:/link\s+|\?start=)({_CODE})\b", re.IGNORECASE)
+
+
+def as_command(text: str) -> str | None:
+    """`/link CODE`, if the text is a bare code or a pasted invitation. A live code must never be archived."""
+    found = _ALONE.fullmatch(text) or _IN_INVITATION.search(text)
+    return f"/link {found[1]}" if found else None
 
 
 def digest(code: str) -> str:

@@ -8,7 +8,7 @@ import sys
 from bot.app import App, open_app
 from bot.cli.launch import Shell
 from bot.jobs import queue
-from bot.pipeline import inbox, ingest
+from bot.pipeline import inbox, ingest, setbacks
 from bot.pipeline.deliver import deliver
 from bot.pipeline.turn import take_turns
 from bot.platforms.base import Incoming
@@ -35,6 +35,7 @@ async def chat(shell: Shell, name: str) -> int:
             if not shell.settings.llm_base_url:
                 print(_BUILT_IN, file=sys.stderr)
             print("Kenang is listening. /help lists the commands, and Ctrl-D leaves.\n", file=sys.stderr)
+        await _forget_killed_windows(app)
         await _converse(app, terminal, person)
     return int(terminal.saw_error and not terminal.interactive)
 
@@ -59,7 +60,18 @@ async def _converse(app: App, terminal: Terminal, person: Person) -> None:
     finally:
         learning.cancel()
         await asyncio.wait([learning])
-        await inbox.abandon(app.pool, terminal.name, terminal.address)
+        async with transaction(app.pool) as db:
+            await setbacks.abandon(db, terminal.name, terminal.address)
+
+
+async def _forget_killed_windows(app: App) -> None:
+    async with transaction(app.pool) as db:
+        for [address] in await db.fetch(
+            "SELECT address FROM inbox WHERE platform = $1 UNION SELECT address FROM outbox WHERE platform = $1",
+            Terminal.name,
+        ):
+            if Terminal.is_gone(address):
+                await setbacks.abandon(db, Terminal.name, address)
 
 
 async def _exchange(app: App, terminal: Terminal, person: Person, text: str, number: int) -> None:

@@ -9,7 +9,7 @@ from bot import logs, server
 from bot.app import open_app
 from bot.cli.launch import Shell
 from bot.jobs import queue
-from bot.platforms.base import Platform
+from bot.platforms.base import Platform, Unreachable
 from bot.settings import Settings
 from memory import KenangError
 
@@ -22,9 +22,10 @@ async def serve(shell: Shell) -> None:
             "No platform is set up: set KENANG_TELEGRAM_TOKEN or KENANG_DISCORD_TOKEN, or try `kenang chat`."
         )
     async with AsyncExitStack() as stack:
-        platforms = await _connect(shell, stack)  # first, so that a wrong token is found before any download
+        # First, so that a wrong token is found before any download.
+        connected, away = await _connect(shell, stack)
         logs.configure(serving=True)
-        outlets = {platform.name: platform for platform in platforms}
+        outlets = {platform.name: platform for platform in (*connected, *away)}
         app = await stack.enter_async_context(
             open_app(shell.settings, shell.database, shell.clock, outlets, queue.enqueue)
         )
@@ -33,7 +34,7 @@ async def serve(shell: Shell) -> None:
         ):
             log.info("Nobody can talk to the bot yet. Run `kenang invite`, and send the bot the code.")
         with suppress(asyncio.CancelledError):  # being stopped is how a server ends well
-            await server.run(app, platforms)
+            await server.run(app, connected, away)
 
 
 def _configured(settings: Settings) -> Iterator[Platform]:
@@ -49,24 +50,19 @@ def _configured(settings: Settings) -> Iterator[Platform]:
         )
 
 
-async def _connect(shell: Shell, stack: AsyncExitStack) -> list[Platform]:
-    """The platforms that let us in. One that does not is reported, and does not stop the other."""
-    connected, failures = [], []
+async def _connect(shell: Shell, stack: AsyncExitStack) -> tuple[list[Platform], list[Platform]]:
+    """The platforms that let us in, and those that did not answer. Neither kind of trouble stops the other."""
+    connected, away, failures = [], [], []
     for platform in _configured(shell.settings):
         stack.push_async_callback(platform.close)
         try:
-            username = await platform.connect()
+            await server.connect(shell.pool, platform)
+            connected.append(platform)
         except KenangError as error:
             failures.append(str(error))
-            continue
-        connected.append(platform)
-        await shell.pool.execute(
-            "INSERT INTO bot_usernames VALUES ($1, $2) ON CONFLICT (platform) DO UPDATE SET username = $2",
-            platform.name,
-            username,
-        )
+            away += [platform] if isinstance(error, Unreachable) else []
     if not connected:
         raise KenangError("\n".join(failures))
     for failure in failures:
         log.error("%s", failure)
-    return connected
+    return connected, away

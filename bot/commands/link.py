@@ -42,7 +42,7 @@ async def _redeem(request: Request, code_digest: str, *, may_merge: bool) -> str
 
     await people.lock(db, source.id, target.id)  # so that neither gains a history while we look
     has_history = await archive.size(db, source.id)
-    if has_history and await archive.size(db, target.id) and not may_merge:
+    if has_history and not may_merge and await _needs_consent(db, source, target):
         await confirmation.ask(request, "link", code_digest)
         return say("link.ask", name=say.name(target), minutes=confirmation.MINUTES)
 
@@ -57,6 +57,13 @@ async def _redeem(request: Request, code_digest: str, *, may_merge: bool) -> str
     await linking.tell_other_accounts(request.app, db, target, account, "link.told")
     await request.app.wake(db, "turn", target.id)
     return say("link.done", name=say.name(target))
+
+
+async def _needs_consent(db: Connection, source: Person, target: Person) -> bool:
+    """One tap on somebody's link must not mix a history with theirs, show it to them, or make them the owner."""
+    return bool(
+        source.is_owner or await archive.size(db, target.id) or await accounts.of_person(db, target.id)
+    )
 
 
 async def _leave_empty_memory(db: Connection, source: Person, account: Account, target: Person) -> None:

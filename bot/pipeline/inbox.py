@@ -94,11 +94,6 @@ async def finish(db: Db, turn: Sequence[Pending]) -> None:
     await db.execute("DELETE FROM inbox WHERE id = ANY($1)", [item.id for item in turn])
 
 
-async def abandon(db: Db, platform: str, address: str) -> None:
-    """Answer nothing more at an address that has gone. Its messages stay in the archive."""
-    await db.execute("DELETE FROM inbox WHERE platform = $1 AND address = $2", platform, address)
-
-
 async def put_off(db: Db, items: Sequence[Pending]) -> None:
     await db.execute(
         """

@@ -3,7 +3,7 @@
 from datetime import datetime, timedelta
 
 from bot import locales
-from bot.access import admission
+from bot.access import admission, codes
 from bot.app import App
 from bot.commands.base import parse_command
 from bot.locales import Voice
@@ -31,8 +31,9 @@ async def store(app: App, db: Connection, incoming: Incoming, person_id: int, ac
     """Queue an admitted message for its turn."""
     if not await inbox.is_new(db, incoming):
         return
-    text = storable(incoming.text)
-    is_command = not incoming.forwarded and parse_command(text) is not None
+    link = codes.as_command(incoming.text)
+    text = link or storable(incoming.text)
+    is_command = bool(link or (not incoming.forwarded and parse_command(text)))
     written_in = None if is_command or incoming.forwarded else languages.detect(text)
     say = Voice(
         await people.note_language(db, person_id, written_in, hint=locales.supported(incoming.language))

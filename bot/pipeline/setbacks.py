@@ -36,6 +36,17 @@ async def handle(app: App, lease: Lease, person: Person, turn: Sequence[Pending]
                 await inbox.put_off(db, turn)
 
 
+async def abandon(db: Connection, platform: str, address: str) -> None:
+    """Say nothing more to an address that has gone. What was said there is still kept and learned from."""
+    await db.execute("DELETE FROM outbox WHERE platform = $1 AND address = $2", platform, address)
+    for person_id, message_id in await db.fetch(
+        "DELETE FROM inbox WHERE platform = $1 AND address = $2 RETURNING person_id, message_id",
+        platform,
+        address,
+    ):
+        await writeback.owe(db, person_id, [message_id])
+
+
 async def _give_up(app: App, db: Connection, turn: Sequence[Pending], notice: str) -> None:
     await inbox.finish(db, turn)
     await outbox.add(app, db, turn[-1].sender, notice, is_error=True)

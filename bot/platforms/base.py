@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Protocol
 
+from memory.errors import KenangError
+
 
 @dataclass(frozen=True, kw_only=True)
 class Incoming:
@@ -42,6 +44,10 @@ class MenuEntry:
     name: str
     descriptions: Mapping[str, str]  # by language; "en" is always there
     argument: str | None = None  # the name of its one optional argument
+
+
+class Unreachable(KenangError):
+    """The platform did not answer at all, which may pass."""
 
 
 class SendLater(Exception):
@@ -82,7 +88,7 @@ class Platform(Outlet, Protocol):
     """An adapter for a chat service."""
 
     async def connect(self) -> str:
-        """Check the token and return the bot's username, or raise KenangError."""
+        """Check the token and return the bot's username, or raise Unreachable or another KenangError."""
 
     async def receive(self, accept: Accept, menu: Sequence[MenuEntry]) -> None:
         """Publish the menu, then hand every direct message to `accept`, in order, until cancelled.

@@ -13,7 +13,7 @@ from discord.gateway import DiscordWebSocket
 from discord.http import Route
 from yarl import URL
 
-from bot.platforms.base import Accept, MenuEntry, Outgoing, SendLater, Undeliverable
+from bot.platforms.base import Accept, MenuEntry, Outgoing, SendLater, Undeliverable, Unreachable
 from bot.platforms.discord_client import DirectMessageClient
 from bot.platforms.discord_slash import definition
 from bot.platforms.discord_text import MAX_LENGTH, escape, escaped_length, simplify
@@ -63,7 +63,7 @@ class Discord:
         except discord.LoginFailure:
             raise KenangError(f"Discord rejected the bot token, so {_TOKEN_FIX}.") from None
         except (*_TROUBLE, LookupError, TypeError, ValueError):  # the last three: not Discord's answer
-            raise KenangError(
+            raise Unreachable(
                 "Discord could not be reached, so check the network and KENANG_DISCORD_API_URL, if set."
             ) from None
 
@@ -75,7 +75,7 @@ class Discord:
                 socket = await self._client.http.ws_connect(str(gateway.with_query(v=10, encoding="json")))
                 await socket.close()
         except (*_TROUBLE, ValueError):
-            raise KenangError(
+            raise Unreachable(
                 "Discord's gateway could not be reached, so check the network "
                 "and KENANG_DISCORD_GATEWAY_URL, if set."
             ) from None

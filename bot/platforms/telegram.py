@@ -15,7 +15,7 @@ from telegram.constants import ChatAction
 from telegram.error import BadRequest, Conflict, Forbidden, InvalidToken, RetryAfter, TelegramError
 from telegram.request import HTTPXRequest
 
-from bot.platforms.base import Accept, Incoming, MenuEntry, Outgoing, SendLater, Undeliverable
+from bot.platforms.base import Accept, Incoming, MenuEntry, Outgoing, SendLater, Undeliverable, Unreachable
 from bot.platforms.patience import growing_pauses, hand_over
 from bot.platforms.splitting import split, utf16_length, well_formed
 from bot.platforms.telegram_text import MAX_LENGTH, render, rendered_length
@@ -66,7 +66,7 @@ class Telegram:
             also = "" if self._api_url == API_URL else ", and check KENANG_TELEGRAM_API_URL"
             raise KenangError(f"Telegram rejected the bot token, so {_TOKEN_FIX}{also}.") from None
         except (TelegramError, LookupError, TypeError, AttributeError):  # the last three: JSON, but not its
-            raise KenangError(
+            raise Unreachable(
                 "Telegram could not be reached, so check the network and KENANG_TELEGRAM_API_URL, if set."
             ) from None
         return self._bot.username

@@ -2,12 +2,15 @@
 
 import asyncio
 import concurrent.futures
+import os
 import secrets
+import socket
 import sys
 import threading
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
 
+import psutil
 from rich.console import Console
 from rich.live import Live
 from rich.markdown import Markdown
@@ -28,10 +31,16 @@ class Terminal:
     name = "terminal"
 
     def __init__(self) -> None:
-        self.address = secrets.token_hex(8)  # this window, as opposed to another open on the same memory
+        # This window, as opposed to another that is open on the same memory.
+        self.address = f"{socket.gethostname()} {os.getpid()} {secrets.token_hex(4)}"
         self.interactive = sys.stdin.isatty() and sys.stdout.isatty()
         self.saw_error = self.last_was_error = False
         self._console = Console(highlight=False, markup=False, emoji=False)
+
+    @staticmethod
+    def is_gone(address: str) -> bool:
+        host, pid, _ = address.rsplit(" ", 2)
+        return host == socket.gethostname() and not psutil.pid_exists(int(pid))
 
     async def lines(self) -> AsyncIterator[str]:
         """What is typed, until the input ends. The next line is not read until it is asked for."""

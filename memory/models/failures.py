@@ -30,10 +30,10 @@ def refused_feature(error: Exception, request: Mapping[str, Any]) -> str | None:
     return None
 
 
-def explain(error: Exception, model: str) -> ModelFailed:
+def explain(error: Exception, model: str, setting: str) -> ModelFailed:
     match error:
         case openai.APIStatusError(status_code=status, body=body):
-            return _explain_status(status, str(body).lower(), model)
+            return _explain_status(status, str(body).lower(), model, setting)
         case TimeoutError() | openai.APITimeoutError():
             return ModelFailed(
                 f"{model} took too long to answer: check its server, or choose a faster model."
@@ -43,13 +43,13 @@ def explain(error: Exception, model: str) -> ModelFailed:
                 "The model's server cannot be reached: check KENANG_LLM_BASE_URL, and that it is up."
             )
         case ErrorInReply() | openai.APIError():
-            return ModelFailed(f"{model} failed while answering: try again, or change KENANG_LLM_MODEL.")
+            return ModelFailed(f"{model} failed while answering: try again, or change {setting}.")
     return ModelFailed(
         "The server's answer was not a chat reply: check KENANG_LLM_BASE_URL, which often ends in /v1."
     )
 
 
-def _explain_status(status: int, complaint: str, model: str) -> ModelFailed:
+def _explain_status(status: int, complaint: str, model: str, setting: str) -> ModelFailed:
     if status == 402 or any(phrase in complaint for phrase in _NO_CREDIT):
         return ModelFailed("The model's account is out of credit: add some, or change KENANG_LLM_API_KEY.")
     if status in (401, 403) or "api key" in complaint:
@@ -57,7 +57,7 @@ def _explain_status(status: int, complaint: str, model: str) -> ModelFailed:
     if status in (404, 405) or "valid model" in complaint:
         return ModelFailed(
             f"The server has no model {model} at that address: "
-            "check KENANG_LLM_MODEL and KENANG_LLM_BASE_URL, which often ends in /v1."
+            f"check {setting} and KENANG_LLM_BASE_URL, which often ends in /v1."
         )
     if status == 429:
         return ModelFailed(
@@ -67,4 +67,4 @@ def _explain_status(status: int, complaint: str, model: str) -> ModelFailed:
         return ModelFailed(f"The model's server failed with status {status}: wait a while, or check its log.")
     if any(phrase in complaint for phrase in _TOO_LONG):
         return ModelRefused(f"The prompt is too long for {model}: lower KENANG_CONTEXT_TOKENS.")
-    return ModelRefused(f"The server refused the request with status {status}: check KENANG_LLM_MODEL.")
+    return ModelRefused(f"The server refused the request with status {status}: check {setting}.")

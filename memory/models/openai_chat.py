@@ -13,12 +13,23 @@ from memory.models.endpoint import Endpoint
 from memory.text import storable
 
 _DEADLINE_SECONDS = 300
-_REASONING = re.compile(r"\A.*</think(?:ing)?>|\A\s*<think(?:ing)?>.*", re.DOTALL)
+# A leading block, which may be cut off; or the end of one that the chat template opened.
+_REASONING = re.compile(
+    r"\A\s*<think(?:ing)?>.*?(?:</think(?:ing)?>|\Z)|\A(?:(?!<think).)*?(?<![` ])</think(?:ing)?>", re.DOTALL
+)
 
 
 class OpenAIChat:
-    def __init__(self, endpoint: Endpoint, *, max_tokens: int, temperature: float | None = None) -> None:
+    def __init__(
+        self,
+        endpoint: Endpoint,
+        *,
+        max_tokens: int,
+        temperature: float | None = None,
+        setting: str = "KENANG_LLM_MODEL",
+    ) -> None:
         self.name = endpoint.model
+        self._setting = setting  # the one that names this model
         self._client = endpoint.client()
         self._headers = endpoint.headers()
         self._max_tokens = max_tokens
@@ -46,10 +57,10 @@ class OpenAIChat:
                 if feature := failures.refused_feature(error, request):
                     self._refused.add(feature)
                     continue
-                raise failures.explain(error, self.name) from None
+                raise failures.explain(error, self.name, self._setting) from None
             if text := _visible(written):
                 return text
-            raise ModelFailed(f"{self.name} gave an empty reply: try again, or change KENANG_LLM_MODEL.")
+            raise ModelFailed(f"{self.name} gave an empty reply: try again, or change {self._setting}.")
 
     def _request(self, turns: Sequence[ChatTurn], schema: Mapping[str, object] | None) -> dict[str, Any]:
         """As few fields as will do, since some servers refuse any that they don't know."""

@@ -27,7 +27,9 @@ def locate(quote: str, said: Sequence[Message]) -> Quote | None:
     words = regex.findall(r"\w+", quote)
     if not words:
         return None
-    pattern = regex.compile(r"\W+".join(map(regex.escape, words)), regex.IGNORECASE)
+    pattern = regex.compile(
+        terms.WORD_EDGE + r"\W+".join(map(regex.escape, words)) + terms.WORD_EDGE, regex.IGNORECASE
+    )
     for message in reversed(said):
         if found := pattern.search(message.text):
             ending = _REST_OF_CLAUSE.match(message.text, found.end())

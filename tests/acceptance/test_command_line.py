@@ -75,6 +75,29 @@ async def test_a_message_survives_a_kill_in_the_middle_of_its_turn(kenang, teleg
     assert await db.fetchval("SELECT array_agg(text ORDER BY id) FROM messages") == ["hello", "Reply 2."]
 
 
+@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGKILL])
+async def test_what_was_said_in_an_interrupted_chat_is_still_learned(kenang, model, db, stop):
+    model.notes = {"Mochi": {"facts": [fact("my cat is Mochi", "cat", "Mochi")]}}
+    model.reply = lambda _: until(lambda: False, "ever", 60)
+    chat = await kenang.start("chat")
+    chat.stdin.write(b"my cat is Mochi\n")
+    await until(lambda: model.replies, "the turn")
+    chat.send_signal(stop)
+    assert await chat.communicate() == (b"", b"")
+
+    assert await kenang.ok("chat") == ""
+    assert await db.fetchval("SELECT value FROM claims") == "Mochi"
+    assert len(model.replies) == 1
+
+
+async def test_a_platform_that_is_down_at_start_joins_later(kenang, telegram, discord):
+    kenang.env |= telegram.env | {"KENANG_ALLOW": "telegram:1"}
+    telegram.down = True
+    async with kenang.running(discord):
+        telegram.down = False
+        assert await telegram.user(1).ask("hello") == "Reply 1."
+
+
 async def test_import_then_recall(kenang, model):
     (kenang.folder / "past.jsonl").write_text("\n".join(map(json.dumps, HISTORY)))
     assert (

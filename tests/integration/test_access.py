@@ -160,3 +160,24 @@ async def test_one_persons_memory_never_reaches_another(sari, budi, model, db):
     for command in ("/search dog", "/memory", "/lessons", "/threads"):
         assert "Bimo" not in await budi.ask(command)
         assert "Bimo" in await sari.ask(command)
+
+
+async def test_one_tap_on_somebodys_link_does_not_give_them_a_history(sari, budi, db):
+    await sari.ask("my salary is secret")
+    code = (await link_line(budi)).split()[1]
+    assert "every account of Budi will see all of it" in await sari.ask(f"/start {code}")
+    assert "salary" not in await budi.ask("/search salary")
+
+
+async def test_a_display_name_cannot_take_a_memory_that_is_kept_for_someone_else(budi, discord, db):
+    await discord.user(3, "budi").ask("/start")
+    await budi.ask("/start")
+    assert [person.name for person in await people.everyone(db)] == ["Budi", "budi 2"]
+
+
+@pytest.mark.parametrize("form", ["{}", "Send me this:\n/link {}\nIt works once"])
+async def test_a_pasted_code_links_and_is_never_archived(sari, budi, db, form):
+    code = (await link_line(sari)).split()[1]
+    await budi.say(form.format(code), forwarded=True)
+    assert "Linked" in (await budi.next_message()).text
+    assert await db.fetchval("SELECT count(*) FROM messages") == 0

@@ -25,6 +25,12 @@ async def test_reasoning_and_unstorable_characters_are_taken_out(model, chat_mod
     assert await chat_model.reply(HELLO) == "Hi \ufffd"
 
 
+async def test_a_reply_about_think_tags_is_left_whole(model, chat_model):
+    for text in ("Models wrap thoughts in <think> and </think> tags.", "Strip `</think>` first."):
+        model.reply = lambda _, text=text: text
+        assert await chat_model.reply(HELLO) == text
+
+
 async def test_a_draft_grows_as_the_reply_is_written(model, chat_model):
     model.reply = lambda _: "Hello there!"
     drafts = []

@@ -39,10 +39,18 @@ async def test_a_claim_keeps_the_users_own_words(tell, db, me):
         ("lol ok", fact("I just moved to Porto", "lives in", "Porto")),
         ("lol ok", fact("lol ok", "lives in", "Porto")),
         ("lol ok", fact("", "likes", "ok")),
+        ("I have a cardiologist", fact("I have a car", "vehicle", "car")),
         ("sure", fact("You like tea", "likes", "tea")),
         ("do I live in Porto?", fact("I live in Porto", "lives in", "Porto")),
     ],
-    ids=["invented quote", "value not in the quote", "no quote", "the bot's words", "a question"],
+    ids=[
+        "invented quote",
+        "value not in the quote",
+        "no quote",
+        "half a word",
+        "the bot's words",
+        "a question",
+    ],
 )
 async def test_what_the_user_did_not_state_is_not_a_claim(tell, memory, db, me, said, proposed):
     await memory.add(me, "assistant", "You like tea")
