@@ -1,6 +1,6 @@
 """Layer 1: every message, as it was written."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Literal
@@ -8,6 +8,7 @@ from typing import Literal
 from memory import terms, threads
 from memory.database.connection import Connection, Db
 from memory.text import storable
+from memory.traits import Traits
 
 Role = Literal["user", "assistant"]
 Origin = Literal["typed", "forwarded", "imported"]
@@ -47,17 +48,19 @@ async def append(db: Connection, person_id: int, messages: Sequence[NewMessage])
     """Store messages, searchable by keyword at once, and return their ids in order."""
     thread_ids = await threads.assign(db, person_id, [(message.at, message.thread) for message in messages])
     texts = [storable(message.text) for message in messages]
-    indexed = [terms.index(text) for text in texts]
+    indexed = [terms.index(text, _labels(message)) for text, message in zip(texts, messages, strict=True)]
+    traits = [Traits.of(text) for text in texts]
     rows = await db.fetch(
         """
         WITH stored AS (
             INSERT INTO messages (
                 person_id, thread_id, account_id, at, role, origin, platform, speaker, import_key,
-                text, terms, words
+                text, terms, words, asks, tells_time, tells_number, about_self
             )
             SELECT $1, * FROM unnest(
                 $2::bigint[], $3::bigint[], $4::timestamptz[], $5::text[], $6::text[], $7::text[],
-                $8::text[], $9::text[], $10::text[], $11::text[]::tsvector[], $12::integer[]
+                $8::text[], $9::text[], $10::text[], $11::text[]::tsvector[], $12::integer[],
+                $13::real[], $14::boolean[], $15::boolean[], $16::boolean[]
             )
             RETURNING id
         )
@@ -75,8 +78,19 @@ async def append(db: Connection, person_id: int, messages: Sequence[NewMessage])
         texts,
         [entry.tsvector for entry in indexed],
         [entry.words for entry in indexed],
+        [each.asks for each in traits],
+        [each.tells_time for each in traits],
+        [each.tells_number for each in traits],
+        [each.about_self for each in traits],
     )
     return sorted(row["message_id"] for row in rows)
+
+
+def _labels(message: Utterance) -> Iterator[str]:
+    """Terms by which a question can be seen to name a speaker or a platform."""
+    if message.origin == "imported":  # elsewhere the speaker is just the account's display name
+        yield from map(terms.speaker_label, terms.words(message.speaker or "")[:1])
+    yield from map(terms.platform_label, terms.words(message.platform or "")[:1])
 
 
 async def fetch(db: Db, person_id: int, ids: Collection[int]) -> list[Message]:

@@ -1,13 +1,19 @@
 """Giving every message a vector from the current embedding model."""
 
+import logging
+from collections.abc import Sequence
 from datetime import timedelta
 
 from pgvector import HalfVector
 
+from memory import passages
 from memory.database.connection import Db, Pool, transaction
-from memory.models.embedder import Embedder
+from memory.models.embedder import Embedder, Vectors
+
+log = logging.getLogger(__name__)
 
 _BATCH = 128
+_BATCHES_PER_REPORT = 20
 _BATCH_TIME = timedelta(seconds=20)  # after which another process may take the batch over
 
 
@@ -46,8 +52,13 @@ async def any_due(db: Db) -> bool:
 
 async def catch_up(pool: Pool, embedder: Embedder) -> None:
     """Embed whatever is owed and that no other process has in hand, newest first."""
+    batches = 0
     while await embed_batch(pool, embedder):
-        pass
+        batches += 1
+        if batches % _BATCHES_PER_REPORT == 1 and (left := await backlog(pool)) > _BATCH:
+            log.info("Embedding with %s: %s messages to go.", embedder.name, f"{left:,}")
+    if batches > _BATCHES_PER_REPORT:
+        log.info("Embedding is up to date.")
 
 
 async def embed_batch(pool: Pool, embedder: Embedder) -> int:
@@ -61,30 +72,59 @@ async def embed_batch(pool: Pool, embedder: Embedder) -> int:
             ))
             RETURNING message_id
         )
-        SELECT id, left(text, 8000) AS text FROM taken JOIN messages ON id = message_id
+        SELECT id, role, left(text, $4) AS text FROM taken JOIN messages ON id = message_id
         """,
         embedder.name,
         _BATCH,
         _BATCH_TIME,
+        passages.LONGEST_EMBEDDED,
     )
     if not rows:
         return 0
-    vectors = await embedder.embed([row["text"] for row in rows])
-    await pool.execute(
+    parts = [
+        (row["id"], number, text)
+        for row in rows
+        for number, text in enumerate(passages.of_message(row["text"], row["role"]))
+    ]
+    ids, numbers, texts = zip(*parts, strict=True)
+    vectors = await embedder.embed(texts)
+    await _note_dimensions(pool, embedder.name, vectors.shape[1])
+    await store(pool, embedder.name, ids, numbers, vectors)
+    return len(rows)
+
+
+async def _note_dimensions(pool: Pool, model: str, dimensions: int) -> None:
+    """A server can put another model behind the same name. A change of size gives that away."""
+    known = await pool.fetchval("SELECT dimensions FROM embedding_models WHERE name = $1", model)
+    if known not in (None, dimensions):
+        await pool.execute("UPDATE embedding_models SET name = name || ' #' || id WHERE name = $1", model)
+        await adopt(pool, model)
+    if known != dimensions:
+        await pool.execute("UPDATE embedding_models SET dimensions = $2 WHERE name = $1", model, dimensions)
+
+
+async def store(
+    db: Db, model: str, message_ids: Sequence[int], parts: Sequence[int], vectors: Vectors
+) -> None:
+    """Keep vectors in place of any from an earlier model, unless the model has changed again meanwhile."""
+    await db.execute(
         """
         WITH model AS (
             SELECT id FROM embedding_models WHERE name = $1 AND is_current FOR SHARE
         ), owed AS (
             DELETE FROM unembedded WHERE message_id = ANY($2) AND EXISTS (SELECT FROM model) RETURNING *
+        ), outdated AS (
+            DELETE FROM vectors WHERE message_id = ANY($2) AND model_id <> (SELECT id FROM model)
         )
-        INSERT INTO vectors (message_id, person_id, model_id, embedding)
-        SELECT message_id, person_id, model.id, embedding
+        INSERT INTO vectors (message_id, person_id, model_id, part, embedding)
+        SELECT message_id, person_id, model.id, part, embedding
         FROM model, owed
-            JOIN unnest($2::bigint[], $3::halfvec[]) new (message_id, embedding) USING (message_id)
-        ON CONFLICT (message_id) DO UPDATE SET model_id = excluded.model_id, embedding = excluded.embedding
+            JOIN unnest($2::bigint[], $3::smallint[], $4::halfvec[]) new (message_id, part, embedding)
+            USING (message_id)
+        ON CONFLICT DO NOTHING
         """,
-        embedder.name,
-        [row["id"] for row in rows],
+        model,
+        message_ids,
+        parts,
         [HalfVector(vector) for vector in vectors],
     )
-    return len(rows)

@@ -7,7 +7,7 @@ from datetime import datetime
 from pathlib import Path
 from zoneinfo import ZoneInfo
 
-from memory import archive, context, embeddings, people, recall, writeback
+from memory import archive, context, embeddings, people, recall, vector_index, writeback
 from memory.archive import Message, NewMessage, Role
 from memory.clock import Clock, system_clock
 from memory.database import Database, open_database
@@ -15,7 +15,7 @@ from memory.database.connection import Pool, transaction
 from memory.models.chat import ChatModel, ChatTurn
 from memory.models.embedder import Embedder
 from memory.people import Person
-from memory.recall import Hit
+from memory.recall import Hit, question
 
 _UTC = ZoneInfo("UTC")
 
@@ -60,7 +60,9 @@ class Memory:
     ) -> list[Hit]:
         """The messages that best match a query, best first. `at` anchors phrases like "last month"."""
         now = (at or self.clock()).astimezone(person.zone(self.default_zone))
-        return await recall.search(self.pool, self.embedder, person.id, query, now=now, limit=limit)
+        return await recall.search(
+            self.pool, self.embedder, person.id, question.read(query, now), limit=limit
+        )
 
     async def context(
         self, person: Person, asked: Sequence[Message], *, tokens: int, unseen: Sequence[int] = ()
@@ -81,4 +83,5 @@ class Memory:
         """Embed what is new, and draw claims, lessons and state from it."""
         await embeddings.adopt(self.pool, self.embedder.name)
         await embeddings.catch_up(self.pool, self.embedder)
+        await vector_index.update(self.database)
         await writeback.catch_up(self.pool, model, person.id)

@@ -37,8 +37,8 @@ async def record(
 ) -> None:
     """Add a lesson or, if it was taught before, raise its importance."""
     known = await db.fetch("SELECT id, rule FROM lessons WHERE person_id = $1", person_id)
-    rule = list(terms.words(correction.rule))
-    lesson_id = next((row["id"] for row in known if list(terms.words(row["rule"])) == rule), None)
+    rule = terms.words(correction.rule)
+    lesson_id = next((row["id"] for row in known if terms.words(row["rule"]) == rule), None)
     if lesson_id is None:
         lesson_id = await db.fetchval(
             """

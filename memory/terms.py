@@ -4,9 +4,10 @@ This is done here and not by Postgres, whose parser drops emoji and anything in 
 split Chinese, Japanese or Thai, and folds case only in some locales.
 """
 
+import re
 import unicodedata
-from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections import Counter
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cache, lru_cache
 
@@ -14,6 +15,7 @@ import regex
 import Stemmer
 
 from memory import languages
+from memory.languages import Language
 
 _UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}ー\p{Hangul}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]"
 _WORD = regex.compile(
@@ -23,6 +25,10 @@ _WORD = regex.compile(
 WORD_EDGE = rf"(?:\b|(?<={_UNSPACED})|(?={_UNSPACED}))"  # a pattern for the `regex` module
 # Accents, Arabic and Hebrew vowel points, and emoji variants. Other scripts spell with their marks.
 _OPTIONAL_MARKS = regex.compile(r"[\u0300-\u036f\u0591-\u05c7\u0640\u064b-\u065f\u0670\ufe00-\ufe0f]")
+
+_ASCII_WORD = re.compile(r"[a-z0-9]+")
+_CAPITALISED = re.compile(r"\b[A-Z][A-Za-z]+\b")
+_DRAWN_OUT = re.compile(r"([a-z])\1{2,}")  # "bangeeet"
 
 _LONGEST_WORD = 48
 # What one tsvector can hold.
@@ -44,54 +50,86 @@ def fold(text: str) -> str:
     return unicodedata.normalize("NFC", bare)
 
 
-def words(text: str) -> Iterator[str]:
+def words(text: str) -> list[str]:
     """Folded words. Scripts written without spaces give each character and each pair."""
-    for match in _WORD.finditer(fold(text)):
+    folded = fold(text)
+    if folded.isascii():
+        return [word[:_LONGEST_WORD] for word in _ASCII_WORD.findall(folded)]
+    found: list[str] = []
+    for match in _WORD.finditer(folded):
         if run := match[1]:
-            yield from run
-            yield from (run[start : start + 2] for start in range(len(run) - 1))
+            found += [*run, *(run[start : start + 2] for start in range(len(run) - 1))]
         else:
-            yield match[0][:_LONGEST_WORD]
+            found.append(match[0][:_LONGEST_WORD])
+    return found
 
 
 @cache
-def _stemmers() -> list[Stemmer.Stemmer]:
-    return [Stemmer.Stemmer(language.stemmer) for language in languages.known()]
-
-
-@cache
-def _function_words() -> frozenset[str]:
-    return frozenset().union(*(language.function_words for language in languages.known()))
+def _stemmer(name: str) -> Stemmer.Stemmer:
+    return Stemmer.Stemmer(name)
 
 
 @lru_cache(maxsize=50_000)
-def stems(word: str) -> tuple[str, ...]:
-    """A word's stem in each language, since people mix languages within a sentence."""
-    return tuple({stemmer.stemWord(word) for stemmer in _stemmers()} - {word}) or (word,)
+def forms(word: str, language: str | None = None) -> tuple[str, ...]:
+    """The terms that stand for a word. In a text of no clear language, those of every language."""
+    word = _DRAWN_OUT.sub(r"\1", word)
+    found = set()
+    for each in _spoken(language):
+        spelling = each.respellings.get(word, word)
+        roots = {spelling, *(pattern.sub(replacement, spelling) for pattern, replacement in each.rewrites)}
+        found.update(_stemmer(each.stemmer).stemWords(roots))
+    return tuple(sorted(found))
+
+
+@cache
+def _spoken(code: str | None) -> list[Language]:
+    own = next((each for each in languages.known() if each.code == code), None)
+    return [each for each in languages.known() if own is None or each.code in (own.code, own.borrows_from)]
+
+
+def name_term(word: str) -> str:
+    """The term for an ordinary word that is written as a name, such as Will. No other term has a capital."""
+    return word.capitalize()
+
+
+def written_as_names(text: str) -> list[str]:
+    """The ordinary words that stand capitalised in a text."""
+    ordinary = languages.all_of("function_words", "names")
+    return [word for word in map(str.lower, _CAPITALISED.findall(text)) if word in ordinary]
+
+
+def speaker_label(word: str) -> str:
+    return f"by:{word}"
+
+
+def platform_label(word: str) -> str:
+    return f"on:{word}"
 
 
 def keywords(text: str) -> list[str]:
     """The distinct terms that say what a text is about."""
-    telling = [word for word in words(text) if word not in _function_words()]
-    return list(dict.fromkeys(stem for word in telling for stem in stems(word)))
+    plain = languages.all_of("function_words")
+    return list(dict.fromkeys(form for word in words(text) if word not in plain for form in forms(word)))
 
 
-def index(text: str) -> Indexed:
-    counts: defaultdict[str, int] = defaultdict(int)
-    length = 0
-    for word in words(text):
-        length += 1
-        for stem in stems(word):
-            counts[stem] += 1
+def gist(text: str) -> tuple[str, ...]:
+    """Equal for two short phrases that differ only in case, word endings, order or small words."""
+    return tuple(sorted(keywords(text) or words(text)))
+
+
+def index(text: str, labels: Iterable[str] = ()) -> Indexed:
+    found = words(text)
+    language = languages.of_words(found[:400])
+    counts = Counter([*labels, *map(name_term, written_as_names(text))])
+    counts.update([form for word in found for form in forms(word, language)])
     entries = []
     room = _MOST_BYTES
     for term, count in counts.items():
-        count = min(count, _MOST_REPEATS)
-        room -= len(term.encode()) + 2 * count + 8
+        room -= len(term.encode()) + 2 * min(count, _MOST_REPEATS) + 8
         if room < 0:
             break
-        entries.append(f"'{term}':{_positions(count)}")
-    return Indexed(tsvector=" ".join(entries), words=length)
+        entries.append(f"'{term}':{_positions(min(count, _MOST_REPEATS))}")
+    return Indexed(tsvector=" ".join(entries), words=len(found))
 
 
 @cache
@@ -105,6 +143,6 @@ def any_of(terms: Iterable[str]) -> str:
     return " | ".join(f"'{term}'" for term in terms)
 
 
-def gist(text: str) -> tuple[str, ...]:
-    """Equal for two short phrases that differ only in case, word endings, order or small words."""
-    return tuple(sorted(keywords(text) or words(text)))
+def owned(person_id: int, *queries: str) -> str:
+    """A tsquery for all of these queries, against the `owned_terms` of one person's rows."""
+    return " & ".join([f"'@{person_id}'", *(f"({query})" for query in queries)])

@@ -4,6 +4,8 @@ import math
 import re
 
 _UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
+# Up to a sentence end, a line end or a length, whichever comes first, and between words if there are any.
+_SENTENCE = re.compile(r".{1,240}?(?:[.!?]\s+|[。！？\n]\s*|\Z)|.{1,240}\s|.{1,60}", re.DOTALL)
 _BYTES_PER_TOKEN = 3  # English runs nearer 4, so the estimate errs on the safe side
 
 
@@ -15,6 +17,11 @@ def storable(text: str) -> str:
 def one_line(text: str, limit: int | None = None) -> str:
     line = " ".join(text.split())
     return line if limit is None or len(line) <= limit else line[: limit - 1].rstrip() + "…"
+
+
+def sentences(text: str) -> list[str]:
+    """Pieces that join up to the text again."""
+    return _SENTENCE.findall(text)
 
 
 def count_tokens(text: str) -> int:

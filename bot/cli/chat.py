@@ -67,7 +67,8 @@ async def _converse(app: App, terminal: Terminal, person: Person) -> None:
 async def _forget_killed_windows(app: App) -> None:
     async with transaction(app.pool) as db:
         for [address] in await db.fetch(
-            "SELECT address FROM inbox WHERE platform = $1 UNION SELECT address FROM outbox WHERE platform = $1",
+            "SELECT address FROM inbox WHERE platform = $1 "
+            "UNION SELECT address FROM outbox WHERE platform = $1",
             Terminal.name,
         ):
             if Terminal.is_gone(address):

@@ -10,7 +10,7 @@ from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeRemaining
 from bot import models
 from bot.cli.launch import Shell
 from bot.platforms.terminal import printable
-from memory import KenangError, embeddings
+from memory import KenangError, embeddings, vector_index
 from memory.importers import Report, import_file
 
 
@@ -68,3 +68,5 @@ async def _embed(shell: Shell) -> None:
                     await embeddings.adopt(shell.pool, embedder.name)
                     left = await embeddings.backlog(shell.pool)
                 progress.update(embedding, completed=total - left)
+            progress.add_task("Indexing", total=None)
+            await vector_index.update(shell.database)

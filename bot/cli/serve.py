@@ -51,7 +51,7 @@ def _configured(settings: Settings) -> Iterator[Platform]:
 
 
 async def _connect(shell: Shell, stack: AsyncExitStack) -> tuple[list[Platform], list[Platform]]:
-    """The platforms that let us in, and those that did not answer. Neither kind of trouble stops the other."""
+    """The platforms that let us in, and those that did not answer. One does not stop the other."""
     connected, away, failures = [], [], []
     for platform in _configured(shell.settings):
         stack.push_async_callback(platform.close)

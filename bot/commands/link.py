@@ -60,7 +60,7 @@ async def _redeem(request: Request, code_digest: str, *, may_merge: bool) -> str
 
 
 async def _needs_consent(db: Connection, source: Person, target: Person) -> bool:
-    """One tap on somebody's link must not mix a history with theirs, show it to them, or make them the owner."""
+    """One tap on somebody's link must not mix two histories, show them one, or make them the owner."""
     return bool(
         source.is_owner or await archive.size(db, target.id) or await accounts.of_person(db, target.id)
     )

@@ -10,7 +10,7 @@ from bot.app import App
 from bot.jobs import queue
 from bot.pipeline.deliver import deliver
 from bot.pipeline.turn import take_turns
-from memory import consolidation, embeddings, writeback
+from memory import consolidation, embeddings, vector_index, writeback
 from memory.database.connection import CONNECTION_LOST
 
 log = logging.getLogger(__name__)
@@ -33,9 +33,7 @@ class Worker:
         self._kinds = {
             "turn": _Kind(lambda person: take_turns(app, int(person)), asyncio.Semaphore(64), True),
             "learn": _Kind(self._learn, asyncio.Semaphore(4)),
-            "embed": _Kind(
-                lambda _: embeddings.catch_up(app.pool, app.memory.embedder), asyncio.Semaphore(1)
-            ),
+            "embed": _Kind(self._embed, asyncio.Semaphore(1)),
             "consolidate": _Kind(self._consolidate, asyncio.Semaphore(1)),
         } | {
             f"deliver:{name}": _Kind(partial(deliver, app.pool, outlet), asyncio.Semaphore(16), True)
@@ -72,6 +70,11 @@ class Worker:
     async def _learn(self, person: str) -> None:
         self._wake("embed", "all")
         await writeback.catch_up(self._app.pool, self._app.models.writeback, int(person))
+
+    async def _embed(self, _: str) -> None:
+        memory = self._app.memory
+        await embeddings.catch_up(memory.pool, memory.embedder)
+        await vector_index.update(memory.database)
 
     async def _consolidate(self, person: str) -> None:
         memory = self._app.memory

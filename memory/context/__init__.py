@@ -1,25 +1,27 @@
 """The context builder: all four layers in one prompt, within a budget, without calling a chat model."""
 
+import asyncio
 import dataclasses
 from collections.abc import Sequence
 from datetime import datetime
 from zoneinfo import ZoneInfo
 
-from memory import archive, claims, lessons, prompts, recall, state, terms
+from memory import archive, claims, lessons, prompts, recall, state
 from memory.archive import Message
 from memory.context import wording
 from memory.context.budget import Budget
 from memory.database.connection import Pool
 from memory.models.chat import ChatTurn, alternating
 from memory.models.embedder import Embedder
+from memory.recall.question import read
 from memory.text import clip
+from memory.threads import SILENCE
 
 SMALLEST_BUDGET = 400
 
 _RECENT_MESSAGES = 20
 _TOKENS_PER_EXCERPT = 400  # a small budget means a small model, which loses its way among many excerpts
 _MOST_EXCERPTS = 12
-_QUERY_TOKENS = 1000
 
 
 async def build(
@@ -37,10 +39,9 @@ async def build(
     budget = Budget(tokens)
     persona = budget.spend(prompts.text("persona"))
     local_time = budget.spend(wording.local_time(now, zone))
-    question = budget.spend(
+    last_turn = budget.spend(
         clip("\n\n".join(wording.turn(message).text for message in asked), budget.left // 2)
     )
-    query = clip("\n".join(message.text for message in asked), _QUERY_TOKENS)
 
     # Each section may take a share of what is left, so what one leaves goes to the next.
     hidden = [*(message.id for message in asked), *unseen]
@@ -49,17 +50,22 @@ async def build(
 
     wanted = min(max(tokens // _TOKENS_PER_EXCERPT, 2), _MOST_EXCERPTS)
     shown = {*hidden, *(message.id for message in recent)}
-    hits = await recall.search(
-        pool, embedder, person_id, query, now=now.astimezone(zone), limit=wanted, skip=shown
+    question = read(
+        "\n".join(message.text for message in asked), now.astimezone(zone), _just_before(latest, now)
     )
+    hits = []
+    if not question.is_small_talk:
+        hits = await recall.search(pool, embedder, person_id, question, limit=wanted, skip=shown)
     recalled = [hit.message for hit in hits if hit.relevant]
     sources = [message.id for message in recalled]
-    keywords = terms.keywords(query)
+    keywords = [] if question.is_small_talk else question.terms
 
-    rules = await lessons.for_turn(pool, person_id, keywords, sources)
-    facts = await claims.current(pool, person_id, tokens // 50, keywords=keywords, sources=sources)
-    feeling = await state.read(pool, person_id, now)
-    passages = await wording.passages(pool, person_id, recalled, shown)
+    rules, facts, feeling, passages = await asyncio.gather(
+        lessons.for_turn(pool, person_id, keywords, sources),
+        claims.current(pool, person_id, tokens // 50, keywords=keywords, sources=sources),
+        state.read(pool, person_id, now),
+        wording.passages(pool, person_id, recalled, shown),
+    )
 
     excerpt_tokens = budget.left // 3
     phrases = prompts.table("context")
@@ -77,8 +83,13 @@ async def build(
     ]
     return [
         ChatTurn(role="system", text="\n\n".join(filter(None, system))),
-        *alternating([*map(wording.turn, recent), ChatTurn(role="user", text=question)]),
+        *alternating([*map(wording.turn, recent), ChatTurn(role="user", text=last_turn)]),
     ]
+
+
+def _just_before(latest: Sequence[Message], now: datetime) -> list[Message]:
+    """What a follow-up can lean on, oldest first."""
+    return [message for message in reversed(latest) if now - message.at <= SILENCE]
 
 
 def _recent_window(latest: Sequence[Message], budget: Budget) -> list[Message]:

@@ -14,6 +14,7 @@ from memory.database.migrate import migrate
 class Database:
     url: str = field(repr=False)  # for the few things that need a connection of their own
     pool: Pool
+    is_embedded: bool
 
 
 @asynccontextmanager
@@ -22,4 +23,4 @@ async def open_database(where: Path | str) -> AsyncIterator[Database]:
     async with embedded_postgres(where) if isinstance(where, Path) else nullcontext(where) as url:
         await migrate(url)
         async with open_pool(url) as pool:
-            yield Database(url=url, pool=pool)
+            yield Database(url=url, pool=pool, is_embedded=isinstance(where, Path))

@@ -59,7 +59,14 @@ async def _prepare(db: "asyncpg.Connection[asyncpg.Record]") -> None:
         "SELECT extnamespace::regnamespace::text FROM pg_extension WHERE extname = 'vector'"
     )
     await register_vector(db, schema=schema)
-    await db.execute("SET jit = off")  # compiling takes longer than any of our queries
+    await db.execute(
+        """
+        SET jit = off;  -- compiling, or starting parallel workers, takes longer than any of our queries
+        SET max_parallel_workers_per_gather = 0;
+        SET hnsw.ef_search = 200;
+        SET hnsw.iterative_scan = relaxed_order;
+        """
+    )
 
 
 async def _keep(db: Connection) -> None:

@@ -54,6 +54,10 @@ async def import_file(
             for name, entries in by_person.items():
                 await _store(pool, name, entries, default_zone, occurrences, report)
             advance(len(batch))
+    if report.added.total() >= _BATCH_MESSAGES:
+        await pool.execute(
+            "ANALYZE messages, threads, term_counts, unembedded"
+        )  # sooner than autovacuum would
     return report
 
 

@@ -1,42 +1,70 @@
-"""What memory knows of each language. A language is one TOML file in this folder."""
+"""What memory knows of each language. A language is one TOML file in this folder; en.toml explains it."""
 
 import re
 import tomllib
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import cache
 from importlib.resources import files
-from typing import Any
+from typing import Any, Literal, get_args
+
+WordList = Literal["function_words", "framing_words", "small_talk", "names"]
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, kw_only=True, eq=False)
 class Language:
     code: str
     stemmer: str  # its name in Snowball
-    function_words: frozenset[str]  # they tell the language, and say nothing of the subject
+    borrows_from: str | None
+    lists: Mapping[WordList, frozenset[str]]
+    respellings: Mapping[str, str]
+    rewrites: tuple[tuple[re.Pattern[str], str], ...]
+    cues: Mapping[str, str]
     time: Mapping[str, Any]  # how it names past periods
 
 
 @cache
 def known() -> tuple[Language, ...]:
     sources = sorted((file for file in files(__name__).iterdir() if file.name.endswith(".toml")), key=str)
-    tables = {file.name.removesuffix(".toml"): tomllib.loads(file.read_text("utf-8")) for file in sources}
     return tuple(
-        Language(
-            code=code,
-            stemmer=table["stemmer"],
-            function_words=frozenset(table["function_words"].split()),
-            time=table["time"],
-        )
-        for code, table in tables.items()
+        _read(file.name.removesuffix(".toml"), tomllib.loads(file.read_text("utf-8"))) for file in sources
     )
+
+
+def _read(code: str, table: dict[str, Any]) -> Language:
+    return Language(
+        code=code,
+        stemmer=table["stemmer"],
+        borrows_from=table.get("borrows_from"),
+        lists={name: frozenset(table[name].split()) for name in get_args(WordList)},
+        respellings=dict(pair.split(":") for pair in table["respellings"].split()),
+        rewrites=tuple((re.compile(pattern), replacement) for pattern, replacement in table["rewrites"]),
+        cues=table["cues"],
+        time=table["time"],
+    )
+
+
+@cache
+def all_of(*lists: WordList) -> frozenset[str]:
+    """The words on these lists, in any language."""
+    return frozenset(word for language in known() for name in lists for word in language.lists[name])
+
+
+@cache
+def cue(name: str) -> re.Pattern[str]:
+    """A pattern that finds a cue, in any language, in lower-case text."""
+    return re.compile(rf"\b(?:{'|'.join(language.cues[name] for language in known())})\b")
 
 
 def detect(text: str) -> str | None:
     """The language that a text is clearly in, if any. One borrowed word is not enough."""
-    words = re.findall(r"\w+", text[:2000].casefold())
+    return of_words(re.findall(r"\w+", text[:2000].casefold()))
+
+
+def of_words(words: Iterable[str]) -> str | None:
+    sample = list(words)
     (most, code), (runner_up, _), *_ = sorted(
-        ((sum(word in language.function_words for word in words), language.code) for language in known()),
+        ((sum(map(each.lists["function_words"].__contains__, sample)), each.code) for each in known()),
         reverse=True,
     )
     return code if most >= 2 and most > 2 * runner_up else None

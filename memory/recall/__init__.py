@@ -1,23 +1,32 @@
-"""Finding the messages that bear on a question, by keyword and by meaning."""
+"""Finding the messages that bear on a question, without calling a chat model.
 
-import logging
-from collections.abc import Collection
+Indexes give a few dozen starting points: by keyword, by meaning, by time and place, and from claims and
+summaries. Those and the turns around them are then ranked as parts of a conversation.
+"""
+
+import asyncio
+import tomllib
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
-from datetime import datetime
+from importlib.resources import files
 
-from memory import archive, terms
+import numpy as np
+
+from memory import archive
 from memory.archive import Message
 from memory.database.connection import Pool
-from memory.models.embedder import Embedder, EmbedderUnavailable
-from memory.recall import keywords, periods, vectors
-from memory.text import one_line
+from memory.models.embedder import Embedder
+from memory.recall import candidates, echoes, features, keywords, rarity, scope, vectors
+from memory.recall.bm25 import Array
+from memory.recall.candidates import Candidates, Flags
+from memory.recall.question import Question
+from memory.recall.rarity import Weighed
 
-log = logging.getLogger(__name__)
+WEIGHTS: dict[str, float] = tomllib.loads((files(__name__) / "weights.toml").read_text("utf-8"))
 
-_CANDIDATES = 100
+_SEEDS = 30  # from each of the two indexes
+_SCOPE_SEEDS = 12
 _CLOSE_IN_MEANING = 0.35
-_KEYWORD_WEIGHT = 0.4
-_PERIOD_WEIGHT = 0.4
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -31,40 +40,65 @@ async def search(
     pool: Pool,
     embedder: Embedder,
     person_id: int,
-    query: str,
+    question: Question,
     *,
-    now: datetime,
     limit: int,
     skip: Collection[int] = (),
 ) -> list[Hit]:
-    """The best messages, best first. `now` is in the person's zone."""
-    wanted = max(limit, _CANDIDATES) + len(skip)
-    period = periods.find(one_line(query).lower(), now)
-    if period and period.is_relative:
-        query = one_line(query).lower().replace(period.phrase, "")
-    by_keyword = await keywords.best(pool, person_id, terms.keywords(query), wanted)
-    try:
-        [vector] = await embedder.embed([query], query=True)
-    except EmbedderUnavailable as error:
-        log.warning("Recalling by keyword alone. %s", error)
-        by_meaning = {}
-    else:
-        by_meaning = await vectors.best(
-            pool, person_id, embedder.name, vector, wanted, also=by_keyword.keys()
-        )
-
-    best_keyword = max(by_keyword.values(), default=1.0)
-    scores = {
-        id_: by_meaning.get(id_, 0.0) + _KEYWORD_WEIGHT * by_keyword.get(id_, 0.0) / best_keyword
-        for id_ in (by_keyword.keys() | by_meaning.keys()) - set(skip)
-    }
-    hits = [
-        Hit(
-            message=message,
-            score=scores[message.id]
-            + _PERIOD_WEIGHT * bool(period and period.start <= message.at < period.end),
-            relevant=message.id in by_keyword or by_meaning[message.id] >= _CLOSE_IN_MEANING,
-        )
-        for message in await archive.fetch(pool, person_id, list(scores))
+    """The best messages, best first."""
+    weighed, found = await gather(pool, embedder, person_id, question, limit=limit, skip=skip)
+    if found is None:
+        return []
+    scores = rank(question, weighed, found, WEIGHTS)
+    best = np.lexsort((found.at, -scores))[:limit]
+    is_relevant = _bears_on(question, weighed, found)
+    messages = {each.id: each for each in await archive.fetch(pool, person_id, [found.ids[i] for i in best])}
+    return [
+        Hit(message=messages[found.ids[index]], score=float(scores[index]), relevant=bool(is_relevant[index]))
+        for index in best
+        if found.ids[index] in messages
     ]
-    return sorted(hits, key=lambda hit: -hit.score)[:limit]
+
+
+async def gather(
+    pool: Pool,
+    embedder: Embedder,
+    person_id: int,
+    question: Question,
+    *,
+    limit: int,
+    skip: Collection[int] = (),
+) -> tuple[Weighed, Candidates | None]:
+    wanted = max(limit, _SEEDS)
+    weighed = await rarity.weigh(pool, person_id, question)
+
+    async def by_meaning() -> tuple[vectors.Probe | None, list[int]]:
+        probe = await vectors.probe(pool, embedder, question)
+        seeds = await scope.best(pool, person_id, weighed, question.period, probe, max(limit, _SCOPE_SEEDS))
+        return probe, seeds + (await vectors.nearest(pool, person_id, probe, wanted, skip) if probe else [])
+
+    (probe, seeds), by_keyword, leads = await asyncio.gather(
+        by_meaning(),
+        keywords.best(pool, person_id, weighed, question.period, wanted, skip),
+        keywords.leads(pool, person_id, weighed),
+    )
+    return weighed, await candidates.around(
+        pool, person_id, {*seeds, *by_keyword, *leads}, weighed, probe, leads, skip
+    )
+
+
+def rank(question: Question, weighed: Weighed, found: Candidates, weights: Mapping[str, float]) -> Array:
+    values = features.compute(question, weighed, found)
+    scores: Array = np.sum([weight * values[name] for name, weight in weights.items()], axis=0)
+    if not weighed.has_subject and values["time_and_place"].max() == 1:
+        # "What did we talk about yesterday?" is about nothing but its time, so that alone decides.
+        return np.asarray(values["length"] + found.is_users + 100 * (values["time_and_place"] == 1))
+    return echoes.demoted(question, weighed, found, scores)
+
+
+def _bears_on(question: Question, weighed: Weighed, found: Candidates) -> Flags:
+    is_there = features.time_and_place(question, weighed, found) == 1
+    if not weighed.has_subject and (question.period or weighed.platform):
+        return np.asarray(is_there)
+    matches = found.counts.any(axis=0) | (found.lead > 0) | (found.best_cosine >= _CLOSE_IN_MEANING)
+    return np.asarray(matches | (features.answering(found, matches * found.asks) > 0))

@@ -1,41 +1,121 @@
-"""BM25 over the tsvector index, with each person's own term rarity."""
+"""Finding starting points by keyword, from a bounded number of postings."""
 
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Collection, Iterator
+
+import numpy as np
+from asyncpg import Record
 
 from memory import terms
 from memory.database.connection import Db
+from memory.recall import bm25
+from memory.recall.periods import Period
+from memory.recall.rarity import Weighed
 
-_MOST_TERMS = 12
+_POSTINGS = 1200  # read in full, for the rarest words
+_COMMON_POSTINGS = 300  # read for the other words together
+_TOO_COMMON = 30_000  # even intersecting such a word's postings takes too long
+_ALIKE = 4  # of messages that match in just the same way, so that repeats cannot take every place
+_LEADS = 12
+
+# The subquery and the "+ 0" hide both conditions from the planner, which might otherwise prefer a scan.
+_MATCHES = "owned_terms(person_id, terms) @@ (SELECT $2::text::tsquery) AND person_id + 0 = $1::bigint"
 
 
-async def best(db: Db, person_id: int, keywords: Sequence[str], limit: int) -> dict[int, float]:
-    rarest = [
-        row["term"]
-        for row in await db.fetch(
-            "SELECT term FROM term_counts WHERE person_id = $1 AND term = ANY($2) ORDER BY messages LIMIT $3",
+def _queries(person_id: int, weighed: Weighed) -> Iterator[tuple[str, int]]:
+    """Any of the rare words; and the common ones in pairs, which are rare enough."""
+    rare: list[str] = []
+    common: list[str] = []
+    room = _POSTINGS
+    for word in weighed.words:
+        if word.postings <= room:
+            rare += word.rarity
+            room -= word.postings
+        elif word.postings <= _TOO_COMMON:
+            common.append(terms.any_of(word.rarity))
+    if rare:
+        yield terms.owned(person_id, terms.any_of(rare)), _POSTINGS
+    if len(common) > 2:
+        yield terms.owned(person_id, *common[:3]), _COMMON_POSTINGS
+    if common:
+        yield terms.owned(person_id, *common[:2]), _COMMON_POSTINGS
+
+
+async def best(
+    db: Db, person_id: int, weighed: Weighed, period: Period | None, limit: int, skip: Collection[int]
+) -> list[int]:
+    found: dict[int, Record] = {}
+    for query, postings in _queries(person_id, weighed):
+        rows = await db.fetch(
+            f"""
+            WITH postings AS MATERIALIZED (
+                SELECT id, words, at BETWEEN $4 AND $5 IS TRUE AS in_period, {bm25.matched("terms", "$3")}
+                FROM messages WHERE {_MATCHES}
+            )
+            SELECT * FROM postings LIMIT $6
+            """,
             person_id,
-            keywords,
-            _MOST_TERMS,
+            query,
+            weighed.terms,
+            *((period.start, period.end) if period else (None, None)),
+            postings,
         )
-    ]
-    if not rarest:
+        found |= {row[0]: row for row in rows if row[0] not in skip}
+    if not found:
+        return []
+
+    ids, lengths, in_period, matches = zip(*found.values(), strict=True)
+    scores = bm25.score(weighed, bm25.frequencies(weighed, matches), np.array(lengths) / weighed.mean_length)
+    chosen: list[int] = []
+    seen: Counter[tuple[str, int, bool]] = Counter()
+    for index in np.argsort(-scores * (1 + np.array(in_period)), kind="stable"):
+        seen[likeness := (matches[index], lengths[index], in_period[index])] += 1
+        if seen[likeness] <= _ALIKE:
+            chosen.append(ids[index])
+        if len(chosen) == limit:
+            break
+    return chosen
+
+
+async def leads(db: Db, person_id: int, weighed: Weighed) -> dict[int, float]:
+    """The sources of claims and thread summaries that match, each with the share of the question matched."""
+    words = [list(word.rarity) for word in weighed.words] + [[term] for term in weighed.unknown]
+    if not words:
         return {}
+    wanted = [term for word in words for term in word]
+    telling = [
+        *weighed.unknown,
+        *(t for word in weighed.words if word.postings <= _TOO_COMMON for t in word.rarity),
+    ]
     rows = await db.fetch(
-        """
-        SELECT id, sum(
-            ln(1 + (size.messages - counted.messages + 0.5) / (counted.messages + 0.5)::float)
-            * cardinality(positions)
-            / (cardinality(positions) + 0.3 + 0.9 * message.words * size.messages / size.words::float)
-        ) AS score
-        FROM messages message JOIN archive_sizes size USING (person_id),
-            unnest(ts_filter(setweight(terms, 'A', $2), '{a}')) matched, term_counts counted
-        WHERE message.person_id = $1 AND owned_terms(message.person_id, terms) @@ $3::text::tsquery
-            AND counted.person_id = $1 AND counted.term = matched.lexeme
-        GROUP BY id ORDER BY score DESC LIMIT $4
+        f"""
+        WITH claim AS MATERIALIZED (
+            SELECT id, {bm25.matched("terms", "$3")} AS matched FROM claims WHERE {_MATCHES}
+        ), thread AS MATERIALIZED (
+            SELECT id, {bm25.matched("terms", "$3")} AS matched FROM threads WHERE {_MATCHES}
+        )
+        SELECT source.*, matched
+        FROM (SELECT * FROM (TABLE claim LIMIT $4) read ORDER BY length(matched) DESC LIMIT $5) best,
+            LATERAL (SELECT message_id FROM claim_sources WHERE claim_id = best.id ORDER BY 1 LIMIT 2) source
+        UNION ALL
+        SELECT source.*, matched
+        FROM (SELECT * FROM (TABLE thread LIMIT $4) read ORDER BY length(matched) DESC LIMIT $5 / 3) best,
+            LATERAL (
+                SELECT id FROM messages WHERE thread_id = best.id AND role = 'user'
+                ORDER BY words DESC LIMIT 2
+            ) source
         """,
         person_id,
-        rarest,
-        f"'@{person_id}' & ({terms.any_of(rarest)})",
-        limit,
+        terms.owned(person_id, terms.any_of(telling or wanted)),
+        wanted,
+        _COMMON_POSTINGS,
+        _LEADS,
     )
-    return {row["id"]: row["score"] for row in rows}
+    weights = [word.weight for word in weighed.words]
+    weights += [max(weights, default=1.0)] * len(weighed.unknown)
+    shares: dict[int, float] = {}
+    for message_id, matched in rows:
+        present = [any(f"'{term}'" in matched for term in word) for word in words]
+        share = float(np.dot(weights, present)) / sum(weights)
+        shares[message_id] = max(share, shares.get(message_id, 0.0))
+    return shares

@@ -5,18 +5,20 @@ from collections.abc import Sequence
 import regex
 
 from memory import terms
-from memory.text import count_tokens
+from memory.text import count_tokens, sentences
 
-# Up to a sentence end, a line end or a length, whichever comes first, and between words if there are any.
-_PIECE = regex.compile(r".{1,100}?(?:[.!?]\s+|[。！？\n]\s*|\Z)|.{1,100}\s|.{1,30}", regex.DOTALL)
 _ELLIPSIS = "…"
+_PAGE = 2000  # characters
+_MOST_KEYWORDS = 30
+_FEW_WORDS = regex.compile(r".{1,40}(?:\s|\Z)|.{1,12}", regex.DOTALL)
 
 
 def around(text: str, keywords: Sequence[str], tokens: int) -> str:
     """The text if it fits, else the stretch of it that has the most of the keywords."""
     if count_tokens(text) <= tokens:
         return text
-    pieces = _PIECE.findall(text)
+    text = _region(text, keywords)
+    pieces = [piece for sentence in sentences(text) for piece in _cut(sentence, tokens)]
     wanted = set(keywords)
     found = [wanted.intersection(terms.keywords(piece)) for piece in pieces]
     best = max(
@@ -34,3 +36,21 @@ def around(text: str, keywords: Sequence[str], tokens: int) -> str:
         if (start, end) == before:
             break
     return _ELLIPSIS * (start > 0) + "".join(pieces[start:end]).strip() + _ELLIPSIS * (end < len(pieces))
+
+
+def _region(text: str, keywords: Sequence[str]) -> str:
+    """Of a very long text, the page that looks most promising, found without splitting it into words."""
+    if len(text) <= 2 * _PAGE:
+        return text
+
+    def promise(start: int) -> int:
+        page = terms.fold(text[start : start + _PAGE])
+        return sum(keyword in page for keyword in keywords[:_MOST_KEYWORDS])
+
+    start = max(range(0, len(text), _PAGE // 2), key=promise)
+    return _ELLIPSIS * (start > 0) + text[start : start + _PAGE] + _ELLIPSIS * (start + _PAGE < len(text))
+
+
+def _cut(sentence: str, tokens: int) -> list[str]:
+    """The sentence, or its words if it would take most of the room."""
+    return [sentence] if count_tokens(sentence) <= tokens // 2 else _FEW_WORDS.findall(sentence)

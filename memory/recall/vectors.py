@@ -1,30 +1,62 @@
-"""Exact cosine search over one person's vectors."""
+"""Finding starting points by meaning."""
 
+import logging
+from collections import Counter
 from collections.abc import Collection
+from dataclasses import dataclass
 
+import numpy as np
 from pgvector import HalfVector
 
 from memory.database.connection import Db
-from memory.models.embedder import Vectors
+from memory.models.embedder import Embedder, EmbedderUnavailable
+from memory.recall.question import Question
+from memory.vector_index import indexed
+
+log = logging.getLogger(__name__)
+
+_VECTORS_PER_MESSAGE = 4  # read for each message wanted, since one has several and many may be repeats
+_ALIKE = 3  # of messages that say just the same
 
 
-async def best(
-    db: Db, person_id: int, model: str, vector: Vectors, limit: int, *, also: Collection[int]
-) -> dict[int, float]:
-    """The cosine of the nearest messages, and of those in `also`."""
-    rows = await db.fetch(
-        """
-        WITH scored AS (
-            SELECT message_id, -(embedding <#> $3) AS cosine FROM vectors
-            WHERE person_id = $1 AND model_id = (SELECT id FROM embedding_models WHERE name = $2)
-        )
-        (SELECT * FROM scored ORDER BY cosine DESC LIMIT $4)
-        UNION ALL SELECT * FROM scored WHERE message_id = ANY($5)
-        """,
-        person_id,
-        model,
-        HalfVector(vector),
-        limit,
-        list(also),
+@dataclass(frozen=True, kw_only=True)
+class Probe:
+    """A question's vector, and the model whose vectors it can be compared with."""
+
+    vector: HalfVector
+    model_id: int
+
+
+async def probe(db: Db, embedder: Embedder, question: Question) -> Probe | None:
+    """None if there is no searching by meaning just now."""
+    texts = [question.text, f"{question.context} {question.text}"] if question.context else [question.text]
+    try:
+        vector = (await embedder.embed(texts, query=True)).sum(axis=0)
+    except EmbedderUnavailable as error:
+        log.warning("Recalling by keyword alone. %s", error)
+        return None
+    model_id = await db.fetchval(
+        "SELECT id FROM embedding_models WHERE name = $1 AND dimensions = $2", embedder.name, len(vector)
     )
-    return {row["message_id"]: row["cosine"] for row in rows}
+    return Probe(vector=HalfVector(vector / np.linalg.norm(vector)), model_id=model_id) if model_id else None
+
+
+async def nearest(db: Db, person_id: int, probe: Probe, limit: int, skip: Collection[int]) -> list[int]:
+    size = probe.vector.dimensions()
+    # The ids are written out, because the planner must see them to choose the person's own index.
+    rows = await db.fetch(
+        f"""
+        SELECT message_id, {indexed("embedding", size)} <#> {indexed("$1::halfvec", size)} AS distance
+        FROM vectors WHERE person_id = {person_id:d} AND model_id = {probe.model_id:d}
+        ORDER BY distance LIMIT {(limit + len(skip)) * _VECTORS_PER_MESSAGE:d}
+        """,
+        probe.vector,
+    )
+    chosen: dict[int, None] = {}
+    seen: Counter[float] = Counter()
+    for message_id, distance in sorted(rows, key=lambda row: (row[1], row[0])):
+        if message_id not in skip and message_id not in chosen:
+            seen[likeness := round(distance, 3)] += 1
+            if seen[likeness] <= _ALIKE or len(rows) <= limit:
+                chosen[message_id] = None
+    return list(chosen)[:limit]

@@ -63,5 +63,5 @@ def correction(proposed: ProposedLesson, quote: Quote) -> Correction | None:
 
 def mentions(text: str, phrase: str) -> bool:
     """Whether the text has a word of the phrase, in some form."""
-    present = {form for word in terms.words(text) for form in (word, *terms.stems(word))}
+    present = {form for word in terms.words(text) for form in (word, *terms.forms(word))}
     return not present.isdisjoint(terms.gist(phrase))

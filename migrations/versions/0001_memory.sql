@@ -20,14 +20,23 @@ CREATE TABLE leases (
 
 -- Layer 1: the archive.
 
+-- The person is indexed as one more term, so that a search never reads other people's rows.
+CREATE FUNCTION owned_terms(person_id bigint, terms tsvector) RETURNS tsvector
+    LANGUAGE sql IMMUTABLE PARALLEL SAFE
+    RETURN terms || array_to_tsvector(ARRAY['@' || person_id::text]);
+
 CREATE TABLE threads (
     id bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
     person_id bigint NOT NULL REFERENCES people ON DELETE CASCADE,
     import_key text,  -- what the imported file called it; without one, silence ends the thread
     started_at timestamptz NOT NULL,
     ended_at timestamptz NOT NULL,
+    title text,
+    summary text,
+    terms tsvector,  -- of the title and summary
     UNIQUE (person_id, import_key)
 );
+CREATE INDEX threads_by_term ON threads USING gin (owned_terms(person_id, terms));
 CREATE INDEX threads_by_end ON threads (person_id, ended_at);
 
 CREATE TABLE messages (
@@ -43,16 +52,17 @@ CREATE TABLE messages (
     import_key text,
     text text NOT NULL,
     terms tsvector NOT NULL,
-    words integer NOT NULL
+    words integer NOT NULL,
+    asks real NOT NULL,  -- the share of it that is questions
+    tells_time boolean NOT NULL,
+    tells_number boolean NOT NULL,
+    about_self boolean NOT NULL
 );
 CREATE INDEX messages_by_time ON messages (person_id, at, id);
+CREATE INDEX messages_by_platform ON messages (person_id, lower(platform), at) WHERE platform IS NOT NULL;
 CREATE INDEX messages_by_thread ON messages (thread_id, at, id);
 CREATE UNIQUE INDEX messages_imported_once ON messages (person_id, import_key) WHERE import_key IS NOT NULL;
 
--- The person is indexed as one more term, so that a search never reads other people's rows.
-CREATE FUNCTION owned_terms(person_id bigint, terms tsvector) RETURNS tsvector
-    LANGUAGE sql IMMUTABLE PARALLEL SAFE
-    RETURN terms || array_to_tsvector(ARRAY['@' || person_id::text]);
 CREATE INDEX messages_by_term ON messages USING gin (owned_terms(person_id, terms))
     WITH (gin_pending_list_limit = 256);
 
@@ -109,17 +119,21 @@ CREATE TRIGGER count_deleted AFTER DELETE ON messages
 CREATE TABLE embedding_models (
     id integer GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
     name text NOT NULL UNIQUE,
+    dimensions integer,  -- known from its first vector
     is_current boolean NOT NULL DEFAULT false
 );
 CREATE UNIQUE INDEX one_current_model ON embedding_models (is_current) WHERE is_current;
 
 CREATE TABLE vectors (
-    message_id bigint PRIMARY KEY REFERENCES messages ON DELETE CASCADE,
+    message_id bigint REFERENCES messages ON DELETE CASCADE,
     person_id bigint NOT NULL REFERENCES people ON DELETE CASCADE,
     model_id integer NOT NULL REFERENCES embedding_models,
-    embedding halfvec NOT NULL  -- of any size, so that the model can change
+    part smallint,  -- 0 is the message's opening as a whole; its sentences or passages follow
+    embedding halfvec NOT NULL,  -- of any size, so that the model can change
+    PRIMARY KEY (message_id, model_id, part)
 );
 CREATE INDEX vectors_by_person ON vectors (person_id, model_id);
+-- A large archive also gets an HNSW index of its own, from memory/vector_index.py.
 
 -- Work still owed to a message. These are rows of their own so that the message is never rewritten.
 CREATE TABLE unembedded (
@@ -152,6 +166,7 @@ CREATE TABLE claims (
     valid_until timestamptz CHECK (valid_until >= valid_from),
     terms tsvector NOT NULL
 );
+CREATE INDEX claims_by_term ON claims USING gin (owned_terms(person_id, terms));
 CREATE INDEX claims_by_attribute ON claims (person_id, attribute);
 
 CREATE TABLE claim_sources (

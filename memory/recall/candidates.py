@@ -1,0 +1,111 @@
+"""The messages to be ranked: the starting points, with the conversation around each."""
+
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from memory.database.connection import Db
+from memory.recall import bm25
+from memory.recall.bm25 import Array
+from memory.recall.rarity import Weighed
+from memory.recall.vectors import Probe
+
+REACH = 4  # messages on either side of a starting point
+
+Flags = NDArray[np.bool_]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Candidates:
+    """Columns, with a row for each message, in the order of the conversation."""
+
+    ids: list[int]
+    stretch: NDArray[np.int64]  # equal for messages that follow one another with no gap
+    thread: NDArray[np.int64]
+    opens_thread: Flags
+    at: Array  # in seconds
+    is_users: Flags
+    speakers: list[str | None]
+    platforms: list[str | None]
+    words: Array
+    asks: Array
+    tells_time: Flags
+    tells_number: Flags
+    about_self: Flags
+    counts: Array  # the question's terms by messages
+    best_cosine: Array  # of any part; NaN for a message with no vector yet
+    whole_cosine: Array
+    lead: Array  # how well a claim or summary that came from it matches
+
+
+async def around(
+    db: Db,
+    person_id: int,
+    seeds: Collection[int],
+    weighed: Weighed,
+    probe: Probe | None,
+    leads: Mapping[int, float],
+    skip: Collection[int],
+) -> Candidates | None:
+    rows = await db.fetch(
+        f"""
+        WITH near AS (
+            SELECT near.id, lag(near.id) OVER (PARTITION BY seed.id ORDER BY near.at, near.id) AS previous
+            FROM messages seed, LATERAL (
+                (
+                    SELECT id, at FROM messages
+                    WHERE thread_id = seed.thread_id AND (at, id) <= (seed.at, seed.id)
+                    ORDER BY at DESC, id DESC LIMIT {REACH + 1}
+                ) UNION ALL (
+                    SELECT id, at FROM messages
+                    WHERE thread_id = seed.thread_id AND (at, id) > (seed.at, seed.id)
+                    ORDER BY at, id LIMIT {REACH}
+                )
+            ) near
+            WHERE seed.id = ANY($2) AND seed.person_id + 0 = $1::bigint
+        )
+        SELECT message.id, previous, thread_id, date_part('epoch', at) AS at, role = 'user' AS is_users,
+            previous IS NULL AND at = (SELECT started_at FROM threads WHERE id = thread_id) AS opens_thread,
+            speaker, platform, words, asks, tells_time, tells_number, about_self,
+            {bm25.matched("terms", "$3")} AS matched, cosines.*
+        FROM (SELECT id, max(previous) AS previous FROM near WHERE id <> ALL($6) GROUP BY id) linked,
+            LATERAL (SELECT * FROM messages WHERE id = linked.id OFFSET 0) message,
+            LATERAL (
+                SELECT max(cosine) AS best, max(cosine) FILTER (WHERE part = 0) AS whole FROM (
+                    SELECT part, -(embedding <#> $4) AS cosine FROM vectors
+                    WHERE message_id = linked.id AND model_id = $5 OFFSET 0
+                ) parts
+            ) cosines
+        ORDER BY thread_id, 4, message.id
+        """,
+        person_id,
+        seeds,
+        weighed.terms,
+        *((probe.vector, probe.model_id) if probe else (None, None)),
+        skip,
+    )
+    if not rows:
+        return None
+    column = dict(zip(rows[0].keys(), map(list, zip(*rows, strict=True)), strict=True))
+    ids = column["id"]
+    return Candidates(
+        ids=ids,
+        stretch=np.cumsum([a != b for a, b in zip(column["previous"], [0, *ids], strict=False)]),
+        thread=np.unique(column["thread_id"], return_inverse=True)[1],
+        opens_thread=np.array(column["opens_thread"]),
+        at=np.array(column["at"]),
+        is_users=np.array(column["is_users"]),
+        speakers=column["speaker"],
+        platforms=column["platform"],
+        words=np.array(column["words"], dtype=float),
+        asks=np.array(column["asks"]),
+        tells_time=np.array(column["tells_time"]),
+        tells_number=np.array(column["tells_number"]),
+        about_self=np.array(column["about_self"]),
+        counts=bm25.frequencies(weighed, column["matched"]),
+        best_cosine=np.array(column["best"], dtype=float),
+        whole_cosine=np.array(column["whole"], dtype=float),
+        lead=np.array([leads.get(id_, 0.0) for id_ in ids]),
+    )

@@ -1,0 +1,124 @@
+"""What ranking knows of each candidate. A score is their sum, weighted by weights.toml."""
+
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+
+from memory import terms
+from memory.recall import bm25
+from memory.recall.bm25 import Array
+from memory.recall.candidates import REACH, Candidates
+from memory.recall.periods import Period
+from memory.recall.question import Question
+from memory.recall.rarity import Weighed
+
+_WEEK = 7 * 24 * 3600
+_ORDINARY_LENGTH = 60  # words
+_NEXT_BUBBLE = 0.7  # how much of an answer's credit passes to the same speaker's next message
+_USUAL_SPREAD = 0.05  # the least that cosines are taken to vary by, so that a tiny archive isn't blown up
+
+
+def compute(question: Question, weighed: Weighed, found: Candidates) -> dict[str, Array]:
+    length = found.words / weighed.mean_length
+    keywords = _over_best(bm25.score(weighed, found.counts, length))
+    keywords = np.maximum(keywords, found.lead)
+    meaning, whole_meaning = _standardised(found.best_cosine), _standardised(found.whole_cosine)
+
+    window = range(-REACH, REACH + 1)
+    window_counts = sum(_shifted(found, found.counts, window), start=np.zeros(1))
+    window_length = np.mean(_shifted(found, length, window, missing=1.0), axis=0)
+    lead_up_counts = sum(_shifted(found, found.counts, range(3)), start=np.zeros(1))
+    thread_counts = np.array([np.bincount(found.thread, row)[found.thread] for row in found.counts], float)
+    [after_opening] = _shifted(found, found.opens_thread.astype(float), [1])
+
+    features = {
+        # The message itself.
+        "keywords": keywords,
+        "meaning": meaning,
+        "whole_meaning": whole_meaning,
+        # The conversation around it.
+        "window_keywords": _over_best(bm25.score(weighed, window_counts, window_length)),
+        "lead_up_keywords": bm25.coverage(weighed, lead_up_counts),
+        "thread_keywords": bm25.coverage(weighed, thread_counts.reshape(found.counts.shape)),
+        "nearby_meaning": np.max(_shifted(found, meaning, range(-2, 3), missing=-np.inf), axis=0),
+        "answers_by_keywords": answering(found, keywords * (found.asks > 0)),
+        "answers_by_meaning": answering(found, np.maximum(meaning, 0) * (found.asks > 0)),
+        # Who, when and where.
+        "speaker": _is_wanted_speaker(question, weighed, found),
+        "time_and_place": time_and_place(question, weighed, found),
+        # What kind of message it is.
+        "kind_of_answer": found.tells_time * question.asks_time | found.tells_number * question.asks_number,
+        "own_news": found.about_self & found.tells_time,
+        "opens_thread": found.opens_thread + after_opening / 2,
+        "asks": found.asks,
+        "length": np.log1p(np.minimum(found.words, _ORDINARY_LENGTH)),
+        "excess_length": np.log(np.maximum(found.words / _ORDINARY_LENGTH, 1)),
+    }
+    return {name: np.asarray(values, dtype=float) for name, values in features.items()}
+
+
+def _over_best(scores: Array) -> Array:
+    return scores / (float(scores.max()) or 1.0)
+
+
+def _standardised(cosines: Array) -> Array:
+    """So that the weights suit any embedding model. A message with no vector counts as average."""
+    known = cosines[~np.isnan(cosines)]
+    if not known.size:
+        return np.zeros_like(cosines)
+    spread = max(float(known.std()), _USUAL_SPREAD / known.size**0.5)
+    return np.where(np.isnan(cosines), 0.0, (cosines - known.mean()) / spread)
+
+
+def _shifted(found: Candidates, values: Array, offsets: Iterable[int], missing: float = 0.0) -> list[Array]:
+    """For each offset, the values of the message that far before each one."""
+    here = np.arange(len(found.ids))
+    shifted = []
+    for offset in offsets:
+        there = np.clip(here - offset, 0, len(here) - 1)
+        is_known = (here - there == offset) & (found.stretch[there] == found.stretch)
+        shifted.append(np.where(is_known, values[..., there], missing))
+    return shifted
+
+
+def answering(found: Candidates, asked: Array) -> Array:
+    """For each message, the best of `asked` in the other side's last turn. A turn can be several bubbles."""
+    credit = [0.0] * len(found.ids)
+    in_this_turn = 0.0
+    turns = list(zip(found.stretch.tolist(), found.is_users.tolist(), strict=True))
+    for index, value in enumerate(asked.tolist()):
+        if index and turns[index] == turns[index - 1]:
+            credit[index] = credit[index - 1] * _NEXT_BUBBLE
+            in_this_turn = max(in_this_turn * _NEXT_BUBBLE, value)
+        else:
+            credit[index] = in_this_turn if index and turns[index][0] == turns[index - 1][0] else 0.0
+            in_this_turn = value
+    return np.array(credit)
+
+
+def _is_wanted_speaker(question: Question, weighed: Weighed, found: Candidates) -> Array:
+    if weighed.speaker:
+        return _named(found.speakers, weighed.speaker)
+    return np.array(found.is_users == (question.role == "user") if question.role else found.is_users & False)
+
+
+def time_and_place(question: Question, weighed: Weighed, found: Candidates) -> Array:
+    """1 in the named period and on the named platform, and less further off. 0 if neither is named."""
+    fit = np.full(len(found.ids), float(bool(question.period or weighed.platform)))
+    if question.period:
+        fit *= _closeness(question.period, found.at)
+    if weighed.platform:
+        fit *= _named(found.platforms, weighed.platform)
+    return fit
+
+
+def _closeness(period: Period, at: Array) -> Array:
+    # It fades more slowly afterwards, when people are still telling of it.
+    early, late = period.start.timestamp() - at, at - period.end.timestamp()
+    outside = np.maximum(3 * early, late)
+    return np.where(outside < 0, 1.0, 0.7 * np.exp(-np.maximum(outside, 0) / _WEEK))
+
+
+def _named(labels: Sequence[str | None], word: str) -> Array:
+    is_match = {label: terms.words(label or "")[:1] == [word] for label in set(labels)}
+    return np.array([is_match[label] for label in labels], dtype=float)

@@ -1,0 +1,118 @@
+"""Reading a question: what it is about, whose words it wants, and from when and where."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from itertools import pairwise
+
+from memory import languages, terms
+from memory.archive import Message, Role
+from memory.languages import cue
+from memory.recall import periods
+from memory.recall.periods import Period
+from memory.text import clip, one_line
+from memory.traits import Traits
+
+_READ_TOKENS = 1000  # of a long paste, from its two ends
+_FOLLOW_UP_WORDS = 3  # a question with more words of its own stands alone
+_CONTEXT_TOKENS = 60
+_MOST_KEYWORDS = 60
+_LAUGHTER = re.compile(r"(?:a?ha|he|hi|wk|kw|lo)+[hwkl]?|\W+")
+_SENTENCE_START = re.compile(r"(?:^|[.!?]\s)\W*\w+")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Keyword:
+    word: str
+    forms: tuple[str, ...]  # the terms that count as it
+    is_borrowed: bool = False  # from the turns before a follow-up
+
+
+@dataclass(frozen=True, kw_only=True)
+class Question:
+    text: str
+    context: str  # the turns that a follow-up leans on
+    keywords: list[Keyword]
+    period: Period | None
+    after_preposition: list[str]  # words that may name a platform
+    role: Role | None  # "what did I say", "what did you suggest"
+    is_asking: bool  # rather than stating, or listing words to search for
+    asks_time: bool
+    asks_number: bool
+    is_small_talk: bool  # it needs no memories
+
+    @property
+    def terms(self) -> list[str]:
+        return [form for keyword in self.keywords[:_MOST_KEYWORDS] for form in keyword.forms]
+
+
+def read(query: str, now: datetime, recent: Sequence[Message] = ()) -> Question:
+    """`now` is in the asker's zone, and `recent` is the conversation so far, oldest first."""
+    text = one_line(clip(query, _READ_TOKENS))
+    lowered = text.lower()
+    period = periods.find(lowered, now)
+    # "Yesterday" meant another day in every older message. A date may be written in the one that is sought.
+    subject = lowered.replace(period.phrase, " ") if period and period.is_relative else lowered
+    words = terms.words(subject)
+    language = languages.of_words(terms.words(lowered))
+
+    names = terms.written_as_names(text if len(words) == 1 else _SENTENCE_START.sub(" ", text))
+    keywords = _keywords(words, language, [] if text.isupper() and len(words) > 1 else names)
+    is_chatter = all(_is_chatter(keyword.word) and keyword.word not in names for keyword in keywords)
+
+    context = ""
+    if recent and not period and len(keywords) <= _FOLLOW_UP_WORDS and cue("refers_back").search(lowered):
+        context = " ".join(one_line(clip(message.text, _CONTEXT_TOKENS)) for message in recent[-2:])
+    is_follow_up = bool(context) and (not is_chatter or not keywords)
+    if is_follow_up:
+        own = {keyword.word for keyword in keywords}
+        keywords += [
+            Keyword(word=keyword.word, forms=keyword.forms, is_borrowed=True)
+            for keyword in _keywords(terms.words(context), languages.detect(context), [])
+            if keyword.word not in own and not _is_chatter(keyword.word)
+        ]
+    elif not keywords and not period:  # "who is will": small words are all that it has
+        keywords = [_keyword(word, language, is_name=True) for word in dict.fromkeys(words)]
+
+    is_framed = not languages.all_of("framing_words").isdisjoint(words)
+    return Question(
+        text=text,
+        context=context if is_follow_up else "",
+        keywords=keywords,
+        period=period,
+        after_preposition=[word for before, word in pairwise(words) if cue("on_platform").fullmatch(before)],
+        role="assistant" if cue("bots").search(lowered) else "user" if cue("own").search(lowered) else None,
+        is_asking=Traits.of(text).asks > 0.5,
+        asks_time=bool(cue("asks_time").search(lowered)),
+        asks_number=bool(cue("asks_number").search(lowered)),
+        is_small_talk=is_chatter and not is_follow_up and not is_framed and not _asks_who(text, words),
+    )
+
+
+def _keywords(words: Sequence[str], language: str | None, names: Sequence[str]) -> list[Keyword]:
+    plain = languages.all_of("function_words", "framing_words")
+    return [
+        _keyword(word, language, is_name=word in names)
+        for word in dict.fromkeys(words)
+        if word in names or (word not in plain and plain.isdisjoint(_respelt(word)))
+    ]
+
+
+def _keyword(word: str, language: str | None, *, is_name: bool) -> Keyword:
+    return Keyword(word=word, forms=(*terms.forms(word, language), *([terms.name_term(word)] * is_name)))
+
+
+def _respelt(word: str) -> list[str]:
+    return [language.respellings.get(word, word) for language in languages.known()]
+
+
+def _is_chatter(word: str) -> bool:
+    small_talk = languages.all_of("small_talk")
+    return (
+        word in small_talk or not small_talk.isdisjoint(terms.forms(word)) or bool(_LAUGHTER.fullmatch(word))
+    )
+
+
+def _asks_who(text: str, words: Sequence[str]) -> bool:
+    return bool(cue("asks").search(text.lower())) and not languages.all_of("names").isdisjoint(words[1:])

@@ -1,0 +1,46 @@
+"""Finding starting points in the period, or on the platform, that a question names."""
+
+from datetime import UTC, datetime, timedelta
+
+from memory import terms
+from memory.database.connection import Db
+from memory.recall.periods import Period
+from memory.recall.rarity import Weighed
+from memory.recall.vectors import Probe
+
+_READ = 800  # messages, the latest
+_AFTERMATH = timedelta(days=3)  # people tell of a day on the days after it
+
+
+async def best(
+    db: Db, person_id: int, weighed: Weighed, period: Period | None, probe: Probe | None, limit: int
+) -> list[int]:
+    """The messages there that are closest to the question's subject or, if it has none, that say the most."""
+    if not period and not weighed.platform:
+        return []
+    start, end = (period.start, period.end) if period else (datetime.min.replace(tzinfo=UTC), None)
+    if end and weighed.has_subject:
+        end += _AFTERMATH
+    on_platform = "lower(platform) = $5 AND platform IS NOT NULL" if weighed.platform else "$5::text IS NULL"
+    rows = await db.fetch(
+        f"""
+        SELECT id FROM (
+            SELECT id, role, words, terms FROM messages
+            WHERE person_id = $1 AND at >= $2 AND at < coalesce($3, 'infinity'::timestamptz) AND {on_platform}
+            ORDER BY at DESC LIMIT $4
+        ) latest
+        ORDER BY (
+            SELECT embedding <#> $6 FROM vectors WHERE message_id = latest.id AND model_id = $7 AND part = 0
+        ) - 0.2 * (terms @@ nullif($8, '')::tsquery IS TRUE)::integer, role DESC, words DESC
+        LIMIT $9
+        """,
+        person_id,
+        start,
+        end,
+        _READ,
+        weighed.platform,
+        *((probe.vector, probe.model_id) if probe and weighed.has_subject else (None, None)),
+        terms.any_of(weighed.terms),
+        limit,
+    )
+    return [row["id"] for row in rows]
