@@ -16,7 +16,7 @@ def of_message(text: str, role: Role) -> list[str]:
     A short message's parts are sentences, and a long one's are passages. The bot's long replies are most of
     an archive's text and the least of its memories, so past their opening only keywords find them.
     """
-    pieces = sentences(text)
+    pieces = sentences(text[:LONGEST_EMBEDDED])
     passages = _packed(pieces)
     if len(passages) == 1:
         parts = _joined_when_short(pieces)

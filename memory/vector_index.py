@@ -79,10 +79,11 @@ async def _build(
 ) -> None:
     log.info("Indexing a large archive's vectors. Recall is slower until that is done.")
     await db.execute(f"SET max_parallel_maintenance_workers = {int(in_parallel)}")
+    # A sparser graph than pgvector's default builds in half the time, and a wide search makes up for it.
     await db.execute(
         f"""
         CREATE INDEX CONCURRENTLY {name} ON vectors
-        USING hnsw (({indexed("embedding", dimensions)}) halfvec_ip_ops)
+        USING hnsw (({indexed("embedding", dimensions)}) halfvec_ip_ops) WITH (m = 12, ef_construction = 32)
         WHERE person_id = {person_id} AND model_id = {model_id}
         """
     )

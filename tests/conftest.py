@@ -119,10 +119,10 @@ async def discord():
 
 
 @pytest.fixture
-def kenang(tmp_path, model, database_url):
+def kenang(tmp_path, model, database_url, embedder):  # the embedder is downloaded before it starts
     return Kenang(tmp_path, KENANG_DATABASE_URL=database_url, **model.env)
 
 
 @pytest.fixture
-def embedded_kenang(tmp_path, model):
+def embedded_kenang(tmp_path, model, embedder):
     return Kenang(tmp_path, **model.env)

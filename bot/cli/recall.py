@@ -13,10 +13,9 @@ from bot import models
 from bot.cli.launch import Shell
 from bot.locales import Voice
 from bot.platforms.terminal import printable, stdin_lines
-from memory import Hit, KenangError, Memory, Person, terms
+from memory import Hit, KenangError, Memory, Person
 from memory.importers import DERIVED_KEY
 from memory.importers.history import parse_time
-from memory.recall.snippets import around
 from memory.text import one_line, storable
 
 _SNIPPET_TOKENS = 120
@@ -36,7 +35,7 @@ async def recall(shell: Shell, query: str, name: str, limit: int, at: str | None
     for hit in hits:
         message = hit.message
         stamp = Voice("en").stamp(message.at.astimezone(zone), message.platform)
-        snippet = one_line(around(message.text, terms.keywords(query), _SNIPPET_TOKENS))
+        snippet = one_line(hit.excerpt(_SNIPPET_TOKENS))
         print(printable(f"{stamp} · {message.speaker or message.role}\n  {snippet}"))
 
 

@@ -56,8 +56,8 @@ async def build(
     hits = []
     if not question.is_small_talk:
         hits = await recall.search(pool, embedder, person_id, question, limit=wanted, skip=shown)
-    recalled = [hit.message for hit in hits if hit.relevant]
-    sources = [message.id for message in recalled]
+    recalled = [hit for hit in hits if hit.relevant]
+    sources = [hit.message.id for hit in recalled]
     keywords = [] if question.is_small_talk else question.terms
 
     rules, facts, feeling, passages = await asyncio.gather(

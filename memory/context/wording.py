@@ -11,6 +11,7 @@ from memory.claims import Claim
 from memory.database.connection import Db
 from memory.lessons import Lesson
 from memory.models.chat import ChatTurn
+from memory.recall import Hit
 from memory.recall.snippets import around
 from memory.state import State
 from memory.text import one_line
@@ -23,32 +24,31 @@ _LONGEST_EXCERPT = 400  # tokens
 class Passage:
     """A recalled message, and the turn that makes it readable: its question, or its answer."""
 
-    message: Message
+    hit: Hit
     neighbour: Message | None
 
 
-async def passages(
-    db: Db, person_id: int, recalled: Sequence[Message], shown: Collection[int]
-) -> list[Passage]:
-    ids = [message.id for message in recalled]
+async def passages(db: Db, person_id: int, recalled: Sequence[Hit], shown: Collection[int]) -> list[Passage]:
+    ids = [hit.message.id for hit in recalled]
     before = await archive.neighbours(db, person_id, ids, "before")
     after = await archive.neighbours(db, person_id, ids, "after")
     taken = set(shown)
     found = []
-    for message in recalled:
+    for hit in recalled:
+        message = hit.message
         previous = before.get(message.id)
         is_answer = previous and (message.role == "assistant" or previous.text.rstrip().endswith("?"))
         neighbour = previous if is_answer else after.get(message.id)
         if neighbour and (neighbour.id in taken or neighbour.id in ids):
             neighbour = None
-        found.append(Passage(message=message, neighbour=neighbour))
+        found.append(Passage(hit=hit, neighbour=neighbour))
         taken.update([neighbour.id] if neighbour else [])
     return found
 
 
 def excerpt(passage: Passage, zone: ZoneInfo, keywords: Sequence[str], *, tokens: int) -> str:
-    message, room = passage.message, min(tokens, _LONGEST_EXCERPT)
-    said = [(message, around(message.text, keywords, room * 2 // 3))]
+    message, room = passage.hit.message, min(tokens, _LONGEST_EXCERPT)
+    said = [(message, passage.hit.excerpt(room * 2 // 3))]
     if passage.neighbour:
         said.append((passage.neighbour, around(passage.neighbour.text, keywords, room // 4)))
     said.sort(key=lambda pair: (pair[0].at, pair[0].id))

@@ -6,17 +6,17 @@ summaries. Those and the turns around them are then ranked as parts of a convers
 
 import asyncio
 import tomllib
-from collections.abc import Collection, Mapping
-from dataclasses import dataclass
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field
 from importlib.resources import files
 
 import numpy as np
 
-from memory import archive
+from memory import archive, passages, terms
 from memory.archive import Message
 from memory.database.connection import Pool
 from memory.models.embedder import Embedder
-from memory.recall import candidates, echoes, features, keywords, rarity, scope, vectors
+from memory.recall import candidates, echoes, features, keywords, rarity, scope, snippets, vectors
 from memory.recall.bm25 import Array
 from memory.recall.candidates import Candidates, Flags
 from memory.recall.question import Question
@@ -27,6 +27,7 @@ WEIGHTS: dict[str, float] = tomllib.loads((files(__name__) / "weights.toml").rea
 _SEEDS = 30  # from each of the two indexes
 _SCOPE_SEEDS = 12
 _CLOSE_IN_MEANING = 0.35
+_CROWDING = 0.3
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -34,6 +35,11 @@ class Hit:
     message: Message
     score: float  # comparable only within one search
     relevant: bool  # whether it bears on the question at all, rather than being the least bad
+    _terms: Sequence[str] = field(repr=False)  # that show where in the message it matched
+
+    def excerpt(self, tokens: int) -> str:
+        """The text or, if that is longer than so many tokens, the part of it that matched."""
+        return snippets.around(self.message.text, self._terms, tokens)
 
 
 async def search(
@@ -54,10 +60,21 @@ async def search(
     is_relevant = _bears_on(question, weighed, found)
     messages = {each.id: each for each in await archive.fetch(pool, person_id, [found.ids[i] for i in best])}
     return [
-        Hit(message=messages[found.ids[index]], score=float(scores[index]), relevant=bool(is_relevant[index]))
+        Hit(
+            message=message,
+            score=float(scores[index]),
+            relevant=bool(is_relevant[index]),
+            _terms=question.terms if found.counts[:, index].any() else _part(message, found.best_part[index]),
+        )
         for index in best
-        if found.ids[index] in messages
+        if (message := messages.get(found.ids[index]))
     ]
+
+
+def _part(message: Message, number: int) -> list[str]:
+    """The terms of the part of a message that matched by meaning."""
+    parts = passages.of_message(message.text, message.role) if number else []
+    return terms.keywords("".join(parts[number : number + 1]))
 
 
 async def gather(
@@ -93,7 +110,15 @@ def rank(question: Question, weighed: Weighed, found: Candidates, weights: Mappi
     if not weighed.has_subject and values["time_and_place"].max() == 1:
         # "What did we talk about yesterday?" is about nothing but its time, so that alone decides.
         return np.asarray(values["length"] + found.is_users + 100 * (values["time_and_place"] == 1))
-    return echoes.demoted(question, weighed, found, scores)
+    return echoes.demoted(question, weighed, found, scores - _crowding(found, scores))
+
+
+def _crowding(found: Candidates, scores: Array) -> Array:
+    """A thread's later hits lose a little, since an answer is often spread over several threads."""
+    order = np.lexsort((-scores, found.thread))
+    place = np.empty(len(order))
+    place[order] = np.arange(len(order)) - np.searchsorted(found.thread[order], found.thread[order])
+    return _CROWDING * np.log1p(place)
 
 
 def _bears_on(question: Question, weighed: Weighed, found: Candidates) -> Flags:

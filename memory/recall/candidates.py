@@ -36,6 +36,7 @@ class Candidates:
     about_self: Flags
     counts: Array  # the question's terms by messages
     best_cosine: Array  # of any part; NaN for a message with no vector yet
+    best_part: list[int]
     whole_cosine: Array
     lead: Array  # how well a claim or summary that came from it matches
 
@@ -73,7 +74,7 @@ async def around(
         FROM (SELECT id, max(previous) AS previous FROM near WHERE id <> ALL($6) GROUP BY id) linked,
             LATERAL (SELECT * FROM messages WHERE id = linked.id OFFSET 0) message,
             LATERAL (
-                SELECT max(cosine) AS best, max(cosine) FILTER (WHERE part = 0) AS whole FROM (
+                SELECT max(ARRAY[cosine, part]) AS best, max(cosine) FILTER (WHERE part = 0) AS whole FROM (
                     SELECT part, -(embedding <#> $4) AS cosine FROM vectors
                     WHERE message_id = linked.id AND model_id = $5 OFFSET 0
                 ) parts
@@ -90,6 +91,7 @@ async def around(
         return None
     column = dict(zip(rows[0].keys(), map(list, zip(*rows, strict=True)), strict=True))
     ids = column["id"]
+    best = np.array([pair or (np.nan, 0) for pair in column["best"]])
     return Candidates(
         ids=ids,
         stretch=np.cumsum([a != b for a, b in zip(column["previous"], [0, *ids], strict=False)]),
@@ -105,7 +107,8 @@ async def around(
         tells_number=np.array(column["tells_number"]),
         about_self=np.array(column["about_self"]),
         counts=bm25.frequencies(weighed, column["matched"]),
-        best_cosine=np.array(column["best"], dtype=float),
+        best_cosine=best[:, 0],
+        best_part=best[:, 1].astype(int).tolist(),
         whole_cosine=np.array(column["whole"], dtype=float),
         lead=np.array([leads.get(id_, 0.0) for id_ in ids]),
     )

@@ -3,12 +3,13 @@
 import math
 from dataclasses import dataclass
 
-from memory import terms
+from memory import languages, terms
 from memory.database.connection import Db
 from memory.recall.question import Keyword, Question
 
 _MOST_WORDS = 14  # the rarest ones, so that a long paste costs no more than a question
 _BORROWED_WEIGHT = 0.6
+_PLAIN_WEIGHT = 0.3
 _REGULAR_SPEAKER = 0.05  # someone with this share of the messages is named as a speaker, not as a subject
 
 
@@ -65,7 +66,7 @@ async def weigh(db: Db, person_id: int, question: Question) -> Weighed:
     def word(keyword: Keyword) -> Word:
         scale = _BORROWED_WEIGHT if keyword.is_borrowed else 1.0
         known = {form: counts[form] for form in keyword.forms if form in counts}
-        rarity = {form: scale * math.log(1 + (total - n + 0.5) / (n + 0.5)) for form, n in known.items()}
+        rarity = {form: scale * _rarity(form, count, total) for form, count in known.items()}
         return Word(rarity=rarity, postings=min(sum(known.values()), total))
 
     platform = next(
@@ -88,3 +89,9 @@ async def weigh(db: Db, person_id: int, question: Question) -> Weighed:
         messages=total,
         mean_length=max(length / max(total, 1), 1.0),
     )
+
+
+def _rarity(term: str, count: int, total: int) -> float:
+    # In a young archive even "will" is rare, and would match as well as the name Will.
+    is_plain = term in languages.all_of("function_words")
+    return math.log(1 + (total - count + 0.5) / (count + 0.5)) * (_PLAIN_WEIGHT if is_plain else 1.0)

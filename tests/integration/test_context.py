@@ -2,18 +2,13 @@
 
 import pytest
 
-from memory import claims, embeddings, lessons
+from memory import claims, lessons
 from memory.claims import Fact
 from memory.context import SMALLEST_BUDGET
 from memory.database.connection import transaction
 from memory.lessons import Correction
 from memory.text import count_tokens
-from tests.support.helpers import archived
-
-
-async def prompt_for(memory, person, text, tokens=3000):
-    await embeddings.catch_up(memory.pool, memory.embedder)
-    return await memory.context(person, [await memory.add(person, "user", text)], tokens=tokens)
+from tests.support.helpers import archived, prompt_for
 
 
 async def let_time_pass(memory, person):

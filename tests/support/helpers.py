@@ -3,7 +3,7 @@
 import asyncio
 from datetime import UTC, datetime, timedelta
 
-from memory import archive
+from memory import archive, embeddings
 from memory.archive import NewMessage
 from memory.database.connection import transaction
 
@@ -48,3 +48,16 @@ async def archived(memory, person, *texts, role="user", **fields):
     messages = [NewMessage(**{"at": memory.clock(), "role": role, "text": text} | fields) for text in texts]
     async with transaction(memory.pool) as db:
         return await archive.append(db, person.id, messages)
+
+
+async def chatted(memory, person, *texts, **fields):
+    """The same for a conversation, which the user begins."""
+    return [
+        (await archived(memory, person, text, role=("user", "assistant")[number % 2], **fields))[0]
+        for number, text in enumerate(texts)
+    ]
+
+
+async def prompt_for(memory, person, text, tokens=3000):
+    await embeddings.catch_up(memory.pool, memory.embedder)
+    return await memory.context(person, [await memory.add(person, "user", text)], tokens=tokens)
