@@ -34,7 +34,7 @@ class Case:
 
 def parser(description: str | None) -> argparse.ArgumentParser:
     arguments = argparse.ArgumentParser(description=description)
-    arguments.add_argument("data", type=Path, help="a folder with one folder for each data set")
+    arguments.add_argument("data", type=Path, help="the folder of the data")
     arguments.add_argument("--home", type=Path, required=True, help="a scratch KENANG_HOME; kept, and reused")
     return arguments
 

@@ -13,6 +13,7 @@ from memory import Memory, embeddings
 from memory.clock import Clock
 from memory.database import Database
 from memory.database.connection import Pool
+from memory.usage import Background
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -26,6 +27,15 @@ class App:
     @property
     def pool(self) -> Pool:
         return self.memory.pool
+
+    @property
+    def background(self) -> Background:
+        return Background(
+            pool=self.pool,
+            model=self.models.writeback,
+            clock=self.memory.clock,
+            daily_tokens=self.settings.background_tokens,
+        )
 
 
 @asynccontextmanager

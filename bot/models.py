@@ -72,6 +72,8 @@ async def open_models(settings: Settings) -> AsyncIterator[Models]:
             if settings.writeback_model:
                 other = replace(endpoint, model=settings.writeback_model)
                 writeback = client(other, cap, setting="KENANG_WRITEBACK_MODEL")
+            if own:  # Ollama and llama.cpp take one request at a time unless they are told otherwise
+                chat = writeback = RepliesFirst(chat, writeback)
             yield Models(
                 chat=chat,
                 writeback=writeback,
@@ -81,7 +83,7 @@ async def open_models(settings: Settings) -> AsyncIterator[Models]:
             budget = settings.context_tokens or _BUILT_IN_BUDGET
             server = builtin.builtin_server(_gguf(settings), context_tokens=max(4096, 2 * budget))
             endpoint = await stack.enter_async_context(server)
-            model = RepliesFirst(client(endpoint, 400, temperature=0.3))
+            model = RepliesFirst(client(endpoint, 400, temperature=0.3), client(endpoint, 700, temperature=0))
             await _read_persona(client(endpoint, 1))
             yield Models(chat=model, writeback=model, context_tokens=budget)
 

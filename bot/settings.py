@@ -7,7 +7,7 @@ import re
 from pathlib import Path
 from typing import Annotated, Self
 from urllib.parse import urlsplit
-from zoneinfo import ZoneInfo, available_timezones
+from zoneinfo import ZoneInfo
 
 import platformdirs
 import tzlocal
@@ -23,6 +23,7 @@ from pydantic import (
     model_validator,
 )
 
+from bot import zones
 from memory import people
 from memory.context import SMALLEST_BUDGET
 from memory.errors import KenangError
@@ -65,10 +66,9 @@ def _credential(secret: SecretStr) -> SecretStr:
 
 
 def _zone(name: str | ZoneInfo) -> ZoneInfo:
-    known = {zone.lower(): zone for zone in available_timezones()}
-    if str(name).lower() not in known:
+    if (zone := zones.find(str(name))) is None:
         raise ValueError("is not a time zone: give a name like Asia/Jakarta")
-    return ZoneInfo(known[str(name).lower()])
+    return zone
 
 
 def _machine_zone() -> ZoneInfo:
@@ -79,10 +79,13 @@ def _machine_zone() -> ZoneInfo:
         return ZoneInfo("UTC")
 
 
-def _budget(tokens: str) -> int:
-    if not str(tokens).isdecimal() or int(tokens) < SMALLEST_BUDGET:
-        raise ValueError(f"must be a whole number, {SMALLEST_BUDGET} or more")
-    return int(tokens)
+def _at_least(least: int) -> BeforeValidator:
+    def check(tokens: str) -> int:
+        if not str(tokens).isdecimal() or int(tokens) < least:
+            raise ValueError(f"must be a whole number, {least} or more")
+        return int(tokens)
+
+    return BeforeValidator(check)
 
 
 def _allow_list(text: str) -> dict[tuple[str, str], str | None]:
@@ -121,7 +124,8 @@ class Settings(BaseModel):
     discord_api_url: HttpUrl | None = None
     discord_gateway_url: Annotated[str, _url("ws", "wss")] | None = None
     allow: Annotated[dict[tuple[str, str], str | None], BeforeValidator(_allow_list)] = {}
-    context_tokens: Annotated[int, BeforeValidator(_budget)] | None = None
+    context_tokens: Annotated[int, _at_least(SMALLEST_BUDGET)] | None = None
+    background_tokens: Annotated[int, _at_least(0)] = 300_000
     timezone: Annotated[ZoneInfo, BeforeValidator(_zone)] = Field(default_factory=_machine_zone)
 
     @property

@@ -3,9 +3,19 @@
 from memory.archive import Message
 from memory.errors import KenangError
 from memory.facade import Memory
-from memory.models.chat import ChatModel, ChatTurn
+from memory.models.chat import ChatModel, ChatTurn, Completion
 from memory.models.embedder import Embedder
 from memory.people import Person
 from memory.recall import Hit
 
-__all__ = ["ChatModel", "ChatTurn", "Embedder", "Hit", "KenangError", "Memory", "Message", "Person"]
+__all__ = [
+    "ChatModel",
+    "ChatTurn",
+    "Completion",
+    "Embedder",
+    "Hit",
+    "KenangError",
+    "Memory",
+    "Message",
+    "Person",
+]

@@ -11,7 +11,7 @@ from memory.text import storable
 from memory.traits import Traits
 
 Role = Literal["user", "assistant"]
-Origin = Literal["typed", "forwarded", "imported"]
+Origin = Literal["typed", "forwarded", "imported", "noted"]  # the last: with /remember, or as an edit
 
 TEXT_LIMIT = 1_000_000  # characters in one message
 
@@ -109,7 +109,8 @@ async def latest(
     """The last messages on any platform, newest first."""
     rows = await db.fetch(
         f"""
-        SELECT {COLUMNS} FROM messages WHERE person_id = $1 AND at <= $2 AND id <> ALL($3)
+        SELECT {COLUMNS} FROM messages
+        WHERE person_id = $1 AND at <= $2 AND id <> ALL($3) AND origin <> 'noted'
         ORDER BY at DESC, id DESC LIMIT $4
         """,
         person_id,

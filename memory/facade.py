@@ -16,6 +16,8 @@ from memory.models.chat import ChatModel, ChatTurn
 from memory.models.embedder import Embedder
 from memory.people import Person
 from memory.recall import Hit, question
+from memory.usage import Background
+from memory.writeback import backlog
 
 _UTC = ZoneInfo("UTC")
 
@@ -51,7 +53,7 @@ class Memory:
         message = NewMessage(at=self.clock(), role=role, text=text, platform=platform)
         async with transaction(self.pool) as db:
             ids = await archive.append(db, person.id, [message])
-            await writeback.owe(db, person.id, ids)
+            await backlog.owe(db, person.id, ids)
             [stored] = await archive.fetch(db, person.id, ids)
         return stored
 
@@ -64,11 +66,9 @@ class Memory:
             self.pool, self.embedder, person.id, question.read(query, now), limit=limit
         )
 
-    async def context(
-        self, person: Person, asked: Sequence[Message], *, tokens: int, unseen: Sequence[int] = ()
-    ) -> list[ChatTurn]:
-        """The prompt with which to answer these messages, leaving out the messages whose ids are `unseen`."""
-        return await context.build(
+    async def context(self, person: Person, asked: Sequence[Message], *, tokens: int) -> list[ChatTurn]:
+        """The prompt with which to answer these messages."""
+        prompt = await context.build(
             self.pool,
             self.embedder,
             person.id,
@@ -76,12 +76,14 @@ class Memory:
             now=self.clock(),
             zone=person.zone(self.default_zone),
             tokens=tokens,
-            unseen=unseen,
         )
+        return prompt.turns
 
     async def learn(self, person: Person, model: ChatModel) -> None:
         """Embed what is new, and draw claims, lessons and state from it."""
         await embeddings.adopt(self.pool, self.embedder.name)
         await embeddings.catch_up(self.pool, self.embedder)
         await vector_index.update(self.database)
-        await writeback.catch_up(self.pool, model, person.id)
+        await backlog.hurry(self.pool, person.id)
+        background = Background(pool=self.pool, model=model, clock=self.clock)
+        await writeback.catch_up(background, person.id, self.default_zone)

@@ -6,9 +6,11 @@ from datetime import datetime
 
 from memory import terms
 from memory.database.connection import Connection, Db
+from memory.languages import cue
 
 PINNED_FROM = 3  # the importance at which a lesson is in every prompt
 MOST_IMPORTANT = 5
+LONGEST_RULE = 300
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -17,13 +19,45 @@ class Correction:
     rule: str
     importance: int
     quote: str  # the user's exact words
+    is_instruction: bool = True  # about behaviour or tone, rather than a fact
+
+    @property
+    def forbids(self) -> bool:
+        return bool(cue("negates").search(self.rule.lower().replace("’", "'")))
+
+    @property
+    def subject(self) -> frozenset[str]:
+        """What the rule is about, without the words that any rule has."""
+        return frozenset(terms.keywords(cue("instruction_words").sub(" ", self.rule.lower())))
 
 
 @dataclass(frozen=True, kw_only=True)
 class Lesson(Correction):
     id: int
     pinned: bool
-    learned_at: datetime
+    learned_at: datetime  # when it was last taught
+    platform: str | None
+
+
+# Each time that a lesson is taught again raises it. A corrected fact lapses when that fact changes again.
+_LESSONS = f"""
+    SELECT id, mistake, rule, is_instruction, importance, learned_at, quote, platform,
+        coalesce(pinned, importance >= {PINNED_FROM}) AS pinned
+    FROM lessons, LATERAL (
+        SELECT quote, at AS learned_at, message_id, (SELECT platform FROM messages WHERE id = message_id),
+            least(max(importance) OVER () + count(*) OVER () - 1, {MOST_IMPORTANT})::integer AS importance
+        FROM lesson_sources WHERE lesson_id = id ORDER BY at DESC LIMIT 1
+    ) taught
+    WHERE person_id = $1
+"""
+_IN_FORCE = f"""
+    {_LESSONS} AND replaced_by IS NULL AND (dropped_at IS NULL OR dropped_at < learned_at) AND (
+        is_instruction OR is_kept OR NOT EXISTS (
+            SELECT FROM statements JOIN claims ON claims.id = claim_id
+            WHERE message_id = taught.message_id AND ending IS NOT NULL
+        )
+    )
+"""
 
 
 async def record(
@@ -34,60 +68,61 @@ async def record(
     message_id: int,
     mistake_id: int | None,
     at: datetime,
+    reverses: int | None = None,
 ) -> None:
-    """Add a lesson or, if it was taught before, raise its importance."""
-    known = await db.fetch("SELECT id, rule FROM lessons WHERE person_id = $1", person_id)
-    rule = terms.words(correction.rule)
-    lesson_id = next((row["id"] for row in known if terms.words(row["rule"]) == rule), None)
-    if lesson_id is None:
-        lesson_id = await db.fetchval(
-            """
-            INSERT INTO lessons (person_id, mistake, rule, importance, learned_at, terms)
-            VALUES ($1, $2, $3, $4, $5, $6::text::tsvector) RETURNING id
-            """,
-            person_id,
-            correction.mistake,
-            correction.rule,
-            correction.importance,
-            at,
-            terms.index(f"{correction.mistake} {correction.rule} {correction.quote}").tsvector,
-        )
-    else:
-        await db.execute(
-            """
-            UPDATE lessons SET dropped = false, learned_at = greatest(learned_at, $3),
-                importance = least(greatest(importance + 1, $2), $4)
-            WHERE id = $1 AND NOT EXISTS (SELECT FROM lesson_sources WHERE lesson_id = $1 AND message_id = $5)
-            """,
-            lesson_id,
-            correction.importance,
-            at,
-            MOST_IMPORTANT,
-            message_id,
-        )
+    """Add a lesson, or raise the one that it repeats. Of a lesson and its reverse, the later one stands."""
+    known = [Lesson(**row) for row in await db.fetch(f"{_LESSONS} ORDER BY id", person_id)]
+    lesson_id = next((each.id for each in known if _is_same(each, correction)), None) or await db.fetchval(
+        """
+        INSERT INTO lessons (person_id, mistake, rule, is_instruction, terms)
+        VALUES ($1, $2, $3, $4, $5::text::tsvector) RETURNING id
+        """,
+        *(person_id, correction.mistake, correction.rule, correction.is_instruction),
+        terms.index(f"{correction.rule} {correction.quote}").tsvector,
+    )
+    await db.execute(
+        "INSERT INTO lesson_sources VALUES ($1, $2, $3, $4, $5, $6, $7) ON CONFLICT DO NOTHING",
+        *(lesson_id, message_id, mistake_id, person_id, at, correction.importance, correction.quote),
+    )
+    taught_at = max([at, *(each.learned_at for each in known if each.id == lesson_id)])
+    rivals = [
+        each
+        for each in known
+        if each.id != lesson_id and (each.id == reverses or _is_reverse(each, correction))
+    ]
     await db.execute(
         """
-        INSERT INTO lesson_sources (person_id, lesson_id, message_id, mistake_id, quote)
-        VALUES ($1, $2, $3, $4, $5) ON CONFLICT DO NOTHING
+        UPDATE lessons SET replaced_by = CASE WHEN id = $2 THEN $3::bigint ELSE $2 END
+        WHERE person_id = $1 AND (id = ANY($4) OR id = $2 AND ($3::bigint IS NOT NULL OR $5))
         """,
         person_id,
         lesson_id,
-        message_id,
-        mistake_id,
-        correction.quote,
+        next((each.id for each in rivals if each.learned_at > taught_at), None),
+        [each.id for each in rivals if each.learned_at <= taught_at],
+        at == taught_at,
     )
 
 
-_IN_FORCE = f"""
-    SELECT id, mistake, rule, importance, learned_at, coalesce(pinned, importance >= {PINNED_FROM}) AS pinned,
-        (SELECT quote FROM lesson_sources WHERE lesson_id = id ORDER BY message_id DESC LIMIT 1) AS quote
-    FROM lessons WHERE person_id = $1 AND NOT dropped
-"""
+def _is_same(one: Correction, other: Correction) -> bool:
+    if one.is_instruction and other.is_instruction and one.subject:
+        return (one.subject, one.forbids) == (other.subject, other.forbids)
+    return terms.words(one.rule) == terms.words(other.rule)
+
+
+def _is_reverse(one: Correction, other: Correction) -> bool:
+    """ "Use emoji" reverses "no emoji". "Use emoji on birthdays" only makes an exception."""
+    is_about_the_same = bool(one.subject) and one.subject == other.subject
+    return one.is_instruction and other.is_instruction and is_about_the_same and one.forbids != other.forbids
 
 
 async def in_force(db: Db, person_id: int) -> list[Lesson]:
     """Every lesson, oldest first."""
     return [Lesson(**row) for row in await db.fetch(f"{_IN_FORCE} ORDER BY id", person_id)]
+
+
+async def fetch(db: Db, person_id: int, ids: Sequence[int]) -> list[Lesson]:
+    rows = await db.fetch(f"{_LESSONS} AND id = ANY($2) ORDER BY array_position($2, id)", person_id, ids)
+    return [Lesson(**row) for row in rows]
 
 
 async def for_turn(db: Db, person_id: int, keywords: Sequence[str], sources: Collection[int]) -> list[Lesson]:
@@ -98,7 +133,7 @@ async def for_turn(db: Db, person_id: int, keywords: Sequence[str], sources: Col
             coalesce(pinned, importance >= {PINNED_FROM}) OR terms @@ nullif($2, '')::tsquery
             OR id IN (SELECT lesson_id FROM lesson_sources WHERE message_id = ANY($3) OR mistake_id = ANY($3))
         )
-        ORDER BY 6 DESC, importance DESC, learned_at DESC
+        ORDER BY lessons.pinned IS TRUE DESC, 9 DESC, is_instruction DESC, importance DESC, learned_at DESC
         """,
         person_id,
         terms.any_of(keywords),
@@ -107,13 +142,44 @@ async def for_turn(db: Db, person_id: int, keywords: Sequence[str], sources: Col
     return [Lesson(**row) for row in rows]
 
 
-async def pin(db: Db, person_id: int, lesson_id: int, *, pinned: bool) -> None:
+async def unteach(db: Connection, person_id: int, message_ids: Collection[int]) -> None:
+    """Take back what was drawn from these messages, except lessons that the owner has ruled on."""
     await db.execute(
-        "UPDATE lessons SET pinned = $3 WHERE person_id = $1 AND id = $2", person_id, lesson_id, pinned
+        """
+        DELETE FROM lesson_sources USING lessons
+        WHERE id = lesson_id AND lessons.person_id = $1 AND message_id = ANY($2) AND NOT is_kept
+        """,
+        person_id,
+        message_ids,
+    )
+    await db.execute(
+        """
+        DELETE FROM lessons WHERE person_id = $1
+            AND NOT EXISTS (SELECT FROM lesson_sources WHERE lesson_id = id)
+        """,
+        person_id,
     )
 
 
-async def drop(db: Db, person_id: int, lesson_id: int) -> None:
+async def pin(db: Db, person_id: int, lesson_id: int, *, pinned: bool) -> None:
+    await _rule_on(db, person_id, lesson_id, "pinned = $3", pinned)
+
+
+async def drop(db: Db, person_id: int, lesson_id: int, now: datetime) -> None:
+    """It stays dropped until it is taught again."""
+    await _rule_on(db, person_id, lesson_id, "dropped_at = $3", now)
+
+
+async def reword(db: Db, person_id: int, lesson_id: int, rule: str) -> None:
+    await _rule_on(
+        db, person_id, lesson_id, "rule = $3, terms = $4::text::tsvector", rule, terms.index(rule).tsvector
+    )
+
+
+async def _rule_on(db: Db, person_id: int, lesson_id: int, change: str, *values: object) -> None:
     await db.execute(
-        "UPDATE lessons SET dropped = true WHERE person_id = $1 AND id = $2", person_id, lesson_id
+        f"UPDATE lessons SET is_kept = true, {change} WHERE person_id = $1 AND id = $2",
+        person_id,
+        lesson_id,
+        *values,
     )

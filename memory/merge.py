@@ -1,12 +1,14 @@
 """Making one person of two, losing nothing."""
 
-from memory import claims, leases, people, state
+from memory import leases, people, state
+from memory.claims import statements
 from memory.database.connection import Connection
 
 # A test holds these against the schema, so that a new table cannot be forgotten.
 MOVED = (
     "threads", "messages", "vectors", "unembedded", "unlearned",
-    "claims", "claim_sources", "lessons", "lesson_sources", "readings",
+    "claims", "statements", "lessons", "lesson_sources", "readings", "traces",
+    "tombstones", "token_use", "private_talks", "private_messages",
 )  # fmt: skip
 REBUILT = ("archive_sizes", "term_counts", "state", "leases")
 
@@ -16,9 +18,8 @@ async def merge(db: Connection, source_id: int, target_id: int, *, also_move: tu
 
     `also_move` names the caller's own tables that have a `person_id`.
     """
-    await people.lock(
-        db, source_id, target_id
-    )  # or a row could arrive for the source, and be deleted with it
+    # Or a row could arrive for the source, and be deleted with it.
+    await people.lock(db, source_id, target_id)
     await leases.revoke(db, target_id)
     source = await people.get(db, source_id)
     if source is None:
@@ -48,5 +49,5 @@ async def merge(db: Connection, source_id: int, target_id: int, *, also_move: tu
         source.timezone,
         source.language,
     )
-    await claims.settle_all(db, target_id)
+    await statements.settle_all(db, target_id)
     await state.rebuild(db, target_id)

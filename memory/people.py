@@ -113,6 +113,10 @@ async def note_language(db: Db, person_id: int, written_in: str | None, *, hint:
     return language
 
 
+async def set_timezone(db: Db, person_id: int, zone: ZoneInfo) -> None:
+    await db.execute("UPDATE people SET timezone = $2 WHERE id = $1", person_id, zone.key)
+
+
 async def lock(db: Connection, *person_ids: int) -> None:
     """Until the transaction ends, nobody else can add a row for these people."""
     await db.execute("SELECT FROM people WHERE id = ANY($1) ORDER BY id FOR UPDATE", person_ids)

@@ -1,5 +1,6 @@
 """Layer 4: how things stand between a person and the bot, now."""
 
+from collections import deque
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
@@ -67,6 +68,23 @@ async def read(db: Db, person_id: int, now: datetime) -> State:
     )
 
 
+async def course(db: Db, person_id: int, moments: Sequence[datetime]) -> list[Levels]:
+    """The levels at each of some moments, which are in order."""
+    readings = deque(
+        await db.fetch(
+            "SELECT at, feelings FROM readings WHERE person_id = $1 ORDER BY at, message_id", person_id
+        )
+    )
+    levels, as_of = channels.BASELINE, min([moments[0], *(row["at"] for row in readings)])
+    found = []
+    for moment in moments:
+        while readings and readings[0]["at"] <= moment:
+            at, feelings = readings.popleft()
+            levels, as_of = channels.push(channels.relax(levels, at - as_of), feelings), at
+        found.append(channels.relax(levels, moment - as_of))
+    return found
+
+
 async def record(db: Connection, person_id: int, reading: Reading) -> None:
     await db.execute(
         """
@@ -90,14 +108,9 @@ async def record(db: Connection, person_id: int, reading: Reading) -> None:
 
 async def rebuild(db: Connection, person_id: int) -> None:
     """Work the state out again from the readings."""
-    readings = await db.fetch(
-        "SELECT at, feelings FROM readings WHERE person_id = $1 ORDER BY at, message_id", person_id
-    )
     await db.execute("DELETE FROM state WHERE person_id = $1", person_id)
-    if readings:
-        levels, as_of = channels.BASELINE, readings[0]["at"]
-        for at, feelings in readings:
-            levels, as_of = channels.push(channels.relax(levels, at - as_of), feelings), at
+    if as_of := await db.fetchval("SELECT max(at) FROM readings WHERE person_id = $1", person_id):
+        [levels] = await course(db, person_id, [as_of])
         await _store(db, person_id, levels, as_of)
 
 

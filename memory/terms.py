@@ -117,6 +117,14 @@ def gist(text: str) -> tuple[str, ...]:
     return tuple(sorted(keywords(text) or words(text)))
 
 
+def share_present(phrase: str, text: str) -> float:
+    """How many of a phrase's telling words a text has, in some form."""
+    plain = languages.all_of("function_words")
+    wanted = [word for word in words(phrase) if word not in plain] or words(phrase)
+    present = {form for word in words(text) for form in forms(word)}
+    return sum(not present.isdisjoint(forms(word)) for word in wanted) / max(len(wanted), 1)
+
+
 def index(text: str, labels: Iterable[str] = ()) -> Indexed:
     found = words(text)
     language = languages.of_words(found[:400])

@@ -39,6 +39,8 @@ class Thread:
     started_at: datetime
     messages: int
     platforms: list[str]
+    title: str | None
+    summary: str | None
     opening: str  # the start of its first message
 
 
@@ -71,7 +73,7 @@ async def assign(db: Connection, person_id: int, moments: Sequence[tuple[datetim
 async def latest(db: Db, person_id: int, limit: int) -> list[Thread]:
     rows = await db.fetch(
         """
-        SELECT started_at, contents.*, (
+        SELECT started_at, title, summary, contents.*, (
             SELECT left(text, 300) FROM messages WHERE person_id = $1 AND thread_id = thread.id
             ORDER BY at, id LIMIT 1
         ) AS opening

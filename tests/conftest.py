@@ -14,6 +14,7 @@ from memory.models.embedder import DEFAULT_EMBEDDING_MODEL
 from memory.models.endpoint import Endpoint
 from memory.models.local_embedder import LocalEmbedder
 from memory.models.openai_chat import OpenAIChat
+from memory.usage import Background
 from tests.support import fake_model
 from tests.support.command import Kenang
 from tests.support.fake_discord import FakeDiscord
@@ -104,6 +105,27 @@ async def chat_model(model):
     client = OpenAIChat(Endpoint(model.url, fake_model.KEY, fake_model.NAME), max_tokens=500)
     yield client
     await client.close()
+
+
+@pytest.fixture
+def background(db, chat_model, clock):
+    return Background(pool=db, model=chat_model, clock=clock)
+
+
+@pytest.fixture
+def tell(memory, me, model, chat_model, caplog):
+    """The user writes, perhaps after the bot, and write-back proposes this."""
+
+    async def tell(text, *facts, after=None, **proposal):
+        model.notes = {"": {"facts": list(facts), **proposal}}
+        if after:
+            await memory.add(me, "assistant", after)
+        message = await memory.add(me, "user", text)
+        await memory.learn(me, chat_model)
+        assert "Learning failed" not in caplog.text
+        return message
+
+    return tell
 
 
 @pytest.fixture

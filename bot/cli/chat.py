@@ -4,18 +4,22 @@ import asyncio
 import itertools
 import logging
 import sys
+from contextlib import suppress
 
 from bot.app import App, open_app
 from bot.cli.launch import Shell
+from bot.commands.private import end_silent
 from bot.jobs import queue
+from bot.locales import Voice
 from bot.pipeline import inbox, ingest, setbacks
 from bot.pipeline.deliver import deliver
 from bot.pipeline.turn import take_turns
 from bot.platforms.base import Incoming
 from bot.platforms.terminal import Terminal
-from memory import KenangError, Person, consolidation, embeddings, people, writeback
+from memory import KenangError, Person, consolidation, embeddings, people, private, writeback
 from memory.database.connection import transaction
 from memory.models.embedder import EmbedderUnavailable
+from memory.writeback import backlog
 
 log = logging.getLogger(__name__)
 
@@ -36,7 +40,13 @@ async def chat(shell: Shell, name: str) -> int:
                 print(_BUILT_IN, file=sys.stderr)
             print("Kenang is listening. /help lists the commands, and Ctrl-D leaves.\n", file=sys.stderr)
         await _forget_killed_windows(app)
-        await _converse(app, terminal, person)
+        await _say_if_private(app, person)
+        overnight = asyncio.create_task(_consolidate_if_due(app, person))
+        try:
+            await _converse(app, terminal, person)
+        finally:
+            overnight.cancel()  # what is left keeps for another night
+            await asyncio.wait([overnight])
     return int(terminal.saw_error and not terminal.interactive)
 
 
@@ -53,8 +63,9 @@ async def _converse(app: App, terminal: Terminal, person: Person) -> None:
         if terminal.interactive and not learning.done():
             print("Taking notes on what you said. Ctrl-C leaves that for next time.", file=sys.stderr)
         await learning
+        await backlog.hurry(app.pool, person.id)
         # More may have come since it began, or a server on the same database may have taken the work.
-        while not terminal.last_was_error and person.id in await writeback.people_due(app.pool):
+        while not terminal.last_was_error and person.id in await backlog.people_due(app.pool):
             await _learn(app, person)
             await asyncio.sleep(_POLL_SECONDS)
     finally:
@@ -97,13 +108,27 @@ async def _exchange(app: App, terminal: Terminal, person: Person, text: str, num
     await deliver(app.pool, terminal, terminal.address)
 
 
+async def _say_if_private(app: App, person: Person) -> None:
+    was_private = await private.open_talk(app.pool, person.id)
+    await end_silent(app)
+    if was_private:
+        notice = "private.still_on" if await private.open_talk(app.pool, person.id) else "private.lapsed"
+        print(Voice(person.language)(notice), file=sys.stderr)
+
+
+# These two do what a server's workers would, since there may be no server.
+
+
 async def _learn(app: App, person: Person) -> None:
-    """What a server's workers would do, since there may be no server."""
-    memory = app.memory
     try:
-        await embeddings.embed_batch(app.pool, memory.embedder)
-        if person.id in await consolidation.people_due(app.pool, memory.clock(), memory.default_zone):
-            await consolidation.consolidate(app.pool, memory.embedder, person.id, memory.clock())
+        await embeddings.embed_batch(app.pool, app.memory.embedder)
     except EmbedderUnavailable as error:
         log.warning("%s", error)
-    await writeback.catch_up(app.pool, app.models.writeback, person.id)
+    await backlog.hurry(app.pool, person.id)
+    await writeback.catch_up(app.background, person.id, app.memory.default_zone)
+
+
+async def _consolidate_if_due(app: App, person: Person) -> None:
+    if person.id in await consolidation.people_due(app.pool, app.memory.clock(), app.memory.default_zone):
+        with suppress(EmbedderUnavailable):  # learning reports it
+            await consolidation.consolidate(app.background, app.memory.embedder, person.id)

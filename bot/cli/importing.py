@@ -4,10 +4,8 @@ import asyncio
 import sys
 from pathlib import Path
 
-from rich.console import Console
-from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeRemainingColumn
-
 from bot import models
+from bot.cli import console
 from bot.cli.launch import Shell
 from bot.platforms.terminal import printable
 from memory import KenangError, embeddings, vector_index
@@ -17,7 +15,7 @@ from memory.importers import Report, import_file
 async def import_history(shell: Shell, path: Path, name: str, wait: bool) -> int:
     if ":" in name:
         name = (await shell.person(name)).name
-    with _progress() as progress:
+    with console.progress() as progress:
         reading = progress.add_task("Reading", total=None)
         report = await import_file(
             shell.pool,
@@ -32,11 +30,6 @@ async def import_history(shell: Shell, path: Path, name: str, wait: bool) -> int
     return int(bool(report.skipped))
 
 
-def _progress() -> Progress:
-    columns = "{task.description}", BarColumn(), MofNCompleteColumn(), TimeRemainingColumn()
-    return Progress(*columns, console=Console(stderr=True), transient=True, disable=not sys.stderr.isatty())
-
-
 def _print(report: Report, path: Path) -> None:
     if not report.added:
         why = "".join(f" ({place}: {reason})" for reason, place in list(report.first_skipped.items())[:1])
@@ -48,6 +41,8 @@ def _print(report: Report, path: Path) -> None:
         print(printable(f"Imported {count:,} new message{'s' * (count != 1)} for {name}."))
     if report.already_there:
         print(f"Already there: {report.already_there:,}.")
+    if report.forgotten:
+        print(f"Left out, because they were forgotten with /forget: {report.forgotten:,}.")
     for reason, count in report.skipped.items():
         print(f"Skipped {count:,}, the first at {report.first_skipped[reason]}: {reason}.", file=sys.stderr)
     if report.skipped:
@@ -58,7 +53,7 @@ async def _embed(shell: Shell) -> None:
     async with models.open_embedder(shell.settings) as embedder:
         await embeddings.adopt(shell.pool, embedder.name)
         total = left = await embeddings.backlog(shell.pool)
-        with _progress() as progress:
+        with console.progress() as progress:
             embedding = progress.add_task("Embedding", total=total)
             while left > 0:
                 if done := await embeddings.embed_batch(shell.pool, embedder):

@@ -14,6 +14,7 @@ app.add_typer(people_app, name="people")
 _PERSON_HELP = "A name, or an account like telegram:123."
 PersonOption = Annotated[str, typer.Option("--person", metavar="NAME", help=_PERSON_HELP)]
 PersonArgument = Annotated[str, typer.Argument(help=_PERSON_HELP)]
+YesOption = Annotated[bool, typer.Option("--yes", help="Don't ask first.")]
 
 
 def _launch(context: typer.Context, target: str, **arguments: object) -> None:
@@ -95,6 +96,18 @@ def recall(
     )
 
 
+@app.command()
+def consolidate(context: typer.Context, person: PersonOption = "me") -> None:
+    """Do the nightly tidying and summarising now."""
+    _launch(context, "learning.consolidate", name=person)
+
+
+@app.command()
+def relearn(context: typer.Context, person: PersonOption = "me", yes: YesOption = False) -> None:
+    """Rebuild facts and lessons from the archive, after showing the cost. It resumes if interrupted."""
+    _launch(context, "learning.relearn", name=person, yes=yes)
+
+
 @people_app.callback(invoke_without_command=True)
 def people(context: typer.Context) -> None:
     """List, rename and remove people, and detach a lost account."""
@@ -115,11 +128,7 @@ def rename(context: typer.Context, person: PersonArgument, new_name: str) -> Non
 
 
 @people_app.command()
-def remove(
-    context: typer.Context,
-    person: PersonArgument,
-    yes: Annotated[bool, typer.Option("--yes", help="Don't ask first.")] = False,
-) -> None:
+def remove(context: typer.Context, person: PersonArgument, yes: YesOption = False) -> None:
     """Erase a person and their whole memory."""
     _launch(context, "people.remove", name=person, yes=yes)
 

@@ -1,12 +1,14 @@
 """`kenang people`."""
 
 import sys
+from datetime import timedelta
 
 from bot.access import accounts
+from bot.cli import console
 from bot.cli.launch import Shell
 from bot.locales import Voice
-from bot.platforms.terminal import printable, stdin_lines
-from memory import KenangError, archive, leases, people
+from bot.platforms.terminal import printable
+from memory import KenangError, archive, leases, people, usage
 from memory.database.connection import transaction
 
 
@@ -19,6 +21,11 @@ async def list_people(shell: Shell) -> None:
         print(printable(f"{Voice('en').name(person)}: {size:,} message{'s' * (size != 1)}"))
         for account in await accounts.of_person(shell.pool, person.id):
             print(printable(f"  {account.handle}  {account.name}"))
+        if used := await usage.tokens(shell.pool, person.id, since=shell.clock() - timedelta(days=30)):
+            print(
+                "  Tokens in 30 days:",
+                ", ".join(f"{count:,} for {purpose}" for purpose, count in used.items()),
+            )
 
 
 async def rename(shell: Shell, name: str, new_name: str) -> None:
@@ -30,10 +37,8 @@ async def rename(shell: Shell, name: str, new_name: str) -> None:
 async def remove(shell: Shell, name: str, yes: bool) -> None:
     person = await shell.person(name)
     what = f"{person.name} and their {await archive.size(shell.pool, person.id):,} messages"
-    if not yes:
-        print(f"Erase {what} for good? [y/N] ", end="", file=sys.stderr, flush=True)
-        if (await anext(stdin_lines(), "")).strip().lower() not in ("y", "yes"):
-            raise KenangError("Nothing was erased. Answer y, or pass --yes, to go ahead.")
+    if not yes and not await console.agrees(f"Erase {what} for good?"):
+        raise KenangError("Nothing was erased. Answer y, or pass --yes, to go ahead.")
     attached = await accounts.of_person(shell.pool, person.id)
     await people.remove(shell.pool, person.id)
     print(f"Erased {what}.")

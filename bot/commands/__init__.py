@@ -1,16 +1,31 @@
 """The chat commands, each written once for every platform."""
 
 from contextlib import AsyncExitStack
+from datetime import datetime
 
 from bot import locales
 from bot.app import App
-from bot.commands import confirmation, lessons, link, memory, mood, search, threads
-from bot.commands.base import Command, Markdown, Request, parse_command
+from bot.commands import (
+    confirmation,
+    forget,
+    lessons,
+    link,
+    memory,
+    mood,
+    private,
+    remember,
+    search,
+    threads,
+    timezone,
+    why,
+)
+from bot.commands.base import Command, Illustrated, Markdown, Request, parse_command
 from bot.locales import Voice
 from bot.pipeline import inbox, outbox
 from bot.pipeline.inbox import Pending
 from bot.platforms.base import MenuEntry
 from memory import Person
+from memory.database.connection import Connection
 from memory.leases import Lease
 
 
@@ -24,7 +39,7 @@ async def _help(request: Request) -> str:
     return "\n".join([request.say("help.heading"), "", *lines])
 
 
-async def _confirm(request: Request) -> str:
+async def _confirm(request: Request) -> str | Illustrated:
     name, request.argument = await confirmation.take(request) or ("", "")
     confirmed = COMMANDS[name].confirmed if name else None
     return await confirmed(request) if confirmed else request.say("confirm.nothing")
@@ -37,9 +52,14 @@ COMMANDS: dict[str, Command] = {
         Command("help", _help),
         Command("search", search.search, argument="words"),
         Command("threads", threads.show),
-        Command("memory", memory.show),
+        Command("why", why.show),
+        Command("memory", memory.show_or_change, argument="what"),
+        Command("remember", remember.remember, argument="text"),
         Command("lessons", lessons.show_or_change, argument="change"),
         Command("mood", mood.show),
+        Command("forget", forget.preview, argument="words", confirmed=forget.erase),
+        Command("private", private.announce, on_arrival=private.switch),
+        Command("timezone", timezone.show_or_set, argument="zone"),
         Command("link", link.link, argument="code", confirmed=link.merge_confirmed),
         Command("unlink", link.unlink),
         Command("confirm", _confirm),
@@ -58,6 +78,14 @@ def menu() -> list[MenuEntry]:
     ]
 
 
+async def on_arrival(db: Connection, person_id: int, text: str, now: datetime) -> str:
+    """Do what a command cannot leave until its turn, and return the command to queue."""
+    name, argument = parse_command(text) or ("", "")
+    if (command := COMMANDS.get(name)) and command.on_arrival:
+        return f"/{name} {await command.on_arrival(db, person_id, argument, now)}"
+    return text
+
+
 async def run(app: App, lease: Lease, person: Person, pending: Pending) -> None:
     """Run a command, and commit what it did together with its answer."""
     name, argument = parse_command(pending.command or "") or ("", "")
@@ -70,4 +98,7 @@ async def run(app: App, lease: Lease, person: Person, pending: Pending) -> None:
         answer = await command.run(request) if command else say("notice.unknown_command", name=name)
         db = await request.transaction()
         await inbox.finish(db, [pending])
-        await outbox.add(app, db, request.pending.sender, answer, markdown=isinstance(answer, Markdown))
+        text, picture = (answer.text, answer.picture) if isinstance(answer, Illustrated) else (answer, None)
+        await outbox.add(
+            app, db, request.pending.sender, text, markdown=isinstance(text, Markdown), picture=picture
+        )

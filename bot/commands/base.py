@@ -26,6 +26,12 @@ class Markdown(str):
     """An answer with formatting. A plain `str` shows exactly as it is, so remembered text stays text."""
 
 
+@dataclass(frozen=True)
+class Illustrated:
+    text: str
+    picture: bytes
+
+
 @dataclass(kw_only=True)
 class Request:
     app: App
@@ -52,8 +58,11 @@ class Request:
     def local(self, at: datetime) -> datetime:
         return at.astimezone(self.person.zone(self.app.memory.default_zone))
 
+    def stamp(self, at: datetime, *platforms: str | None) -> str:
+        return self.say.stamp(self.local(at), *platforms)
 
-Handler = Callable[[Request], Awaitable[str]]
+
+Handler = Callable[[Request], Awaitable[str | Illustrated]]
 
 
 @dataclass(frozen=True)
@@ -62,3 +71,5 @@ class Command:
     run: Handler
     argument: str | None = None  # what its argument is called, if it takes one
     confirmed: Handler | None = None  # runs on /confirm, if `run` asked for that
+    # For what cannot wait its turn. From a person's id, the argument and the time, `run`'s argument.
+    on_arrival: Callable[[Connection, int, str, datetime], Awaitable[str]] | None = None

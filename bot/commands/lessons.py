@@ -1,29 +1,33 @@
-"""/lessons: what the bot has been taught, and pinning or dropping it."""
+"""/lessons: what the bot has been taught, and pinning, rewording or dropping it."""
 
+from bot.commands import entries
 from bot.commands.base import Request
 from memory import lessons
-from memory.lessons import Lesson
+from memory.text import one_line
 
 
 async def show_or_change(request: Request) -> str:
     say, person_id = request.say, request.person.id
     db = await request.transaction()
-    numbered = {str(number): lesson for number, lesson in enumerate(await lessons.in_force(db, person_id), 1)}
-    if not numbered:
+    known = {lesson.id: lesson for lesson in await lessons.in_force(db, person_id)}
+    if not known:
         return say("lessons.nothing")
+    if not request.argument:
+        listed = [entries.lesson(request, lesson) for lesson in known.values()]
+        return "\n\n".join([say("lessons.heading"), *listed, say("lessons.usage", number=min(known))])
 
-    match request.argument.lower().split():
-        case ["pin" | "unpin" as change, number] if number in numbered:
-            await lessons.pin(db, person_id, numbered[number].id, pinned=change == "pin")
-            return say(f"lessons.{change}", rule=numbered[number].rule)
-        case ["drop", number] if number in numbered:
-            await lessons.drop(db, person_id, numbered[number].id)
-            return say("lessons.drop", rule=numbered[number].rule)
-    entries = [_entry(request, number, lesson) for number, lesson in numbered.items()]
-    return "\n\n".join([say("lessons.heading"), *entries, say("lessons.usage")])
-
-
-def _entry(request: Request, number: str, lesson: Lesson) -> str:
-    pinned = f" ({request.say('lessons.pinned')})" if lesson.pinned else ""
-    day = request.say.day(request.local(lesson.learned_at))
-    return f"{number}. {lesson.rule}{pinned}\n   “{lesson.quote}” ({day})"
+    change, number, rule = [*one_line(request.argument).split(" ", 2), "", ""][:3]
+    lesson = known.get(entries.number(number) or 0)
+    match change.lower():
+        case "pin" | "unpin" as change if lesson:
+            await lessons.pin(db, person_id, lesson.id, pinned=change == "pin")
+            return say(f"lessons.{change}", rule=lesson.rule)
+        case "drop" if lesson:
+            await lessons.drop(db, person_id, lesson.id, request.now)
+            return say("lessons.drop", rule=lesson.rule)
+        case "fix" if lesson and len(rule) > lessons.LONGEST_RULE:
+            return say("notice.too_long_to_note", limit=lessons.LONGEST_RULE)
+        case "fix" if lesson and rule:
+            await lessons.reword(db, person_id, lesson.id, rule)
+            return say("lessons.fix", rule=rule)
+    return f"{say('lessons.unknown')} {say('lessons.usage', number=min(known))}"

@@ -1,29 +1,79 @@
-"""/memory: the claims, each with the words that it came from."""
+"""/memory: the claims, each with the words that it came from, and correcting or retiring one."""
 
+import math
 from typing import get_args
 
+from bot.commands import entries, remember
 from bot.commands.base import Request
 from memory import claims
-from memory.claims import Claim, ClaimType
+from memory.claims import Claim, edits
+from memory.claims.statements import Source
+from memory.claims.timeline import ClaimType
+from memory.text import one_line
+from memory.writeback import backlog
 
-_SHOWN = 40
+_PAGE = 12
 
 
-async def show(request: Request) -> str:
-    say, pool = request.say, request.app.pool
-    known = await claims.current(pool, request.person.id, _SHOWN)
-    if not known:
-        return say("memory.nothing")
-    sections = [say("memory.heading")]
+async def show_or_change(request: Request) -> str:
+    match one_line(request.argument).split(" ", 2):
+        case [""]:
+            return await _page(request, 1)
+        case [page] | ["page", page] if page.isdecimal() and entries.number(page):
+            return await _page(request, int(page))
+        case [number] if entries.number(number):
+            return await _change(request, "show", number, "")
+        case [change, number, *value] if change.lower() in ("show", "fix", "retire") and entries.number(
+            number
+        ):
+            return await _change(request, change.lower(), number, "".join(value))
+    found = await claims.bearing_on(request.app.pool, request.person.id, request.argument[:1000], _PAGE)
+    return "\n\n".join(entries.claim(request, claim) for claim in found) or request.say("memory.no_match")
+
+
+async def _page(request: Request, number: int) -> str:
+    say, pool, person_id = request.say, request.app.pool, request.person.id
+    pages = math.ceil(await claims.count(pool, person_id) / _PAGE)
+    number = max(min(number, pages), 1)
+    known = await claims.current(pool, person_id, _PAGE, offset=(number - 1) * _PAGE)
+    sections = [say("memory.heading" if known else "memory.nothing")]
     for kind in get_args(ClaimType):
-        entries = [_entry(request, claim) for claim in known if claim.type == kind]
-        if entries:
-            sections.append("\n".join([say(f"memory.types.{kind}"), *entries]))
-    if more := await claims.count(pool, request.person.id) - len(known):
-        sections.append(say("memory.more", count=more))
+        listed = [entries.claim(request, claim) for claim in known if claim.type == kind]
+        sections += ["\n".join([say(f"memory.types.{kind}"), *listed])] if listed else []
+    if pages > 1:
+        sections.append(say("memory.page", page=number, pages=pages, next=number % pages + 1))
+    if known:
+        sections.append(say("memory.usage", number=known[0].id))
+    if await backlog.hurry(pool, person_id):
+        sections.append(say("memory.noting"))
     return "\n\n".join(sections)
 
 
-def _entry(request: Request, claim: Claim) -> str:
-    stamp = request.say.stamp(request.local(claim.said_at), claim.platform)
-    return f"• {claim.wording}\n   “{claim.quote}” ({stamp})"
+async def _change(request: Request, change: str, number: str, value: str) -> str:
+    say, person_id, db = request.say, request.person.id, await request.transaction()
+    found = await claims.fetch(db, person_id, [entries.number(number) or 0])
+    if not found or (change != "show" and found[0].ending):
+        return say("memory.unknown", number=number.removeprefix("#"))
+    [claim] = found
+    if change == "show":
+        return await _details(request, claim)
+    if change == "retire":
+        await edits.retire(db, person_id, claim, Source(message_id=None, at=request.now, is_owners=True))
+        return say("memory.retired", fact=claim.wording)
+    if not value:
+        return say("memory.usage", number=claim.id)
+    if refusal := await remember.refusal(request, value):
+        return refusal
+    fact = await edits.correct(db, person_id, claim, remember.noted(request, value))
+    return say("memory.fixed", fact=fact.wording)
+
+
+async def _details(request: Request, claim: Claim) -> str:
+    say, person_id, db = request.say, request.person.id, await request.transaction()
+    lines = [entries.fact(request, claim)]
+    for each in await claims.sayings(db, person_id, claim):
+        lines.append(f"   “{each.quote}” ({request.stamp(each.at, each.platform)})")
+        lines += [f"   {say('memory.accepted', proposal=one_line(each.accepted))}"] if each.accepted else []
+    if earlier := await claims.history(db, person_id, claim):
+        lines += ["", say("memory.history"), *(entries.claim(request, each) for each in earlier)]
+    return "\n".join(lines)

@@ -1,10 +1,16 @@
-"""/mood: the state, in words."""
+"""/mood: the state, in words and as a chart."""
 
-from bot.commands.base import Request
+import asyncio
+from datetime import timedelta
+
+from bot.commands.base import Illustrated, Request
 from memory import channels, state
 
+_DAYS = 14
+_POINTS_PER_DAY = 24
 
-async def show(request: Request) -> str:
+
+async def show(request: Request) -> str | Illustrated:
     say = request.say
     now = await state.read(request.app.pool, request.person.id, request.now)
     lines = [say(f"mood.{name}") for name in channels.notable(now.levels) or ["steady"]]
@@ -13,4 +19,17 @@ async def show(request: Request) -> str:
             lines.append(say(f"mood.{name}", topics=", ".join(topics)))
     if now.last_casual_at:
         lines.append(say("mood.last_casual", date=say.day(request.local(now.last_casual_at))))
-    return "\n".join(lines)
+    picture = await _chart(request) if request.pending.account_id else None  # a terminal shows none
+    return Illustrated("\n".join(lines), picture) if picture else "\n".join(lines)
+
+
+async def _chart(request: Request) -> bytes | None:
+    from bot.commands import mood_chart  # Pillow is loaded only for this
+
+    say, now = request.say, request.local(request.now)
+    moments = [now - timedelta(days=n / _POINTS_PER_DAY) for n in range(_DAYS * _POINTS_PER_DAY, -1, -1)]
+    course = await state.course(request.app.pool, request.person.id, moments)
+    if set(course) == {channels.BASELINE}:
+        return None
+    names = [say(f"mood.channels.{channel.name}") for channel in channels.CHANNELS]
+    return await asyncio.to_thread(mood_chart.draw, f"{say.day(moments[0])} - {say.day(now)}", names, course)

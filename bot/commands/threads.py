@@ -3,16 +3,22 @@
 from bot.commands.base import Request
 from memory import threads
 from memory.text import one_line
+from memory.threads import Thread
 
 _THREADS = 10
 _OPENING_CHARACTERS = 100
 
 
 async def show(request: Request) -> str:
-    say = request.say
-    entries = [
-        f"{say.stamp(request.local(thread.started_at), *thread.platforms)}"
-        f" · {say('threads.size', count=thread.messages)}\n{one_line(thread.opening, _OPENING_CHARACTERS)}"
-        for thread in await threads.latest(request.app.pool, request.person.id, _THREADS)
-    ]
-    return "\n\n".join([say("threads.heading"), *entries]) if entries else say("threads.nothing")
+    latest = await threads.latest(request.app.pool, request.person.id, _THREADS)
+    if not latest:
+        return request.say("threads.nothing")
+    return "\n\n".join([request.say("threads.heading"), *(_entry(request, thread) for thread in latest)])
+
+
+def _entry(request: Request, thread: Thread) -> str:
+    size = request.say("threads.size", count=thread.messages)
+    about = (
+        f"{thread.title}: {thread.summary}" if thread.title else one_line(thread.opening, _OPENING_CHARACTERS)
+    )
+    return f"{request.stamp(thread.started_at, *thread.platforms)} · {size}\n{about}"

@@ -8,10 +8,12 @@ from datetime import UTC, datetime, timedelta
 from apscheduler.schedulers.asyncio import AsyncIOScheduler
 
 from bot.app import App
+from bot.commands import private
 from bot.jobs import queue
 from bot.pipeline import inbox, outbox
-from memory import consolidation, embeddings, state, writeback
+from memory import consolidation, embeddings, state
 from memory.database.connection import CONNECTION_LOST
+from memory.writeback import backlog
 
 
 async def sweep(app: App) -> None:
@@ -22,7 +24,7 @@ async def sweep(app: App) -> None:
     for platform in app.outlets:
         for address in await outbox.addresses_due(pool, platform):
             await app.wake(pool, f"deliver:{platform}", address)
-    for person_id in await writeback.people_due(pool):
+    for person_id in await backlog.people_due(pool):
         await app.wake(pool, "learn", person_id)
     if await embeddings.any_due(pool):
         await app.wake(pool, "embed", "all")
@@ -51,6 +53,7 @@ _EVERY = {
     sweep: timedelta(seconds=2),
     consolidate_overnight: timedelta(minutes=10),
     decay_state: timedelta(hours=1),
+    private.end_silent: timedelta(minutes=1),
     tidy: timedelta(minutes=10),
 }
 

@@ -68,8 +68,7 @@ class Worker:
             del self._tasks[work, key]
 
     async def _learn(self, person: str) -> None:
-        self._wake("embed", "all")
-        await writeback.catch_up(self._app.pool, self._app.models.writeback, int(person))
+        await writeback.catch_up(self._app.background, int(person), self._app.memory.default_zone)
 
     async def _embed(self, _: str) -> None:
         memory = self._app.memory
@@ -77,8 +76,7 @@ class Worker:
         await vector_index.update(memory.database)
 
     async def _consolidate(self, person: str) -> None:
-        memory = self._app.memory
-        await consolidation.consolidate(memory.pool, memory.embedder, int(person), memory.clock())
+        await consolidation.consolidate(self._app.background, self._app.memory.embedder, int(person))
 
     async def _wind_down(self) -> None:
         self._woken.clear()

@@ -2,7 +2,7 @@
 
 import tomllib
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import date, datetime
 from functools import cache
 from importlib.resources import files
 from typing import Any
@@ -45,7 +45,7 @@ class Voice:
         own = catalogues()[supported(self.language) or FALLBACK]
         return (own.get(key) or catalogues()[FALLBACK][key]).format(**values)
 
-    def day(self, at: datetime) -> str:
+    def day(self, at: date) -> str:
         return f"{at.day} {self('months').split()[at.month - 1]} {at.year}"
 
     def stamp(self, at: datetime, *platforms: str | None) -> str:

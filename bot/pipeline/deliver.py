@@ -29,6 +29,7 @@ async def _send(pool: Pool, outlet: Outlet, letter: Letter) -> None:
     pieces = outlet.split(content.text, markdown=content.markdown)
     for number, text in enumerate(pieces, start=1):
         if number > letter.pieces_sent:
-            await outlet.send(replace(content, text=text, key=f"{content.key}-{number}"))
+            picture = content.picture if number == len(pieces) else None
+            await outlet.send(replace(content, text=text, key=f"{content.key}-{number}", picture=picture))
             if number < len(pieces):
                 await outbox.mark_progress(pool, letter, number)

@@ -1,5 +1,6 @@
 """What has been accepted and is not yet answered."""
 
+import itertools
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import timedelta
@@ -21,6 +22,7 @@ class Pending:
     address: str
     incoming_id: str
     message_id: int | None  # a message in the archive,
+    private_id: int | None  # or one that is off the record,
     command: str | None  # or else a command
     failures: int
     is_due: bool
@@ -43,27 +45,33 @@ async def is_new(db: Db, incoming: Incoming) -> bool:
     )
 
 
-async def add(db: Db, incoming: Incoming, person_id: int, account_id: int | None, what: int | str) -> None:
-    """Queue an archived message, by its id, or a command, by its text."""
+async def add(
+    db: Db,
+    incoming: Incoming,
+    person_id: int,
+    account_id: int | None,
+    *,
+    message_id: int | None = None,
+    private_id: int | None = None,
+    command: str | None = None,
+) -> None:
     await db.execute(
         """
-        INSERT INTO inbox (person_id, account_id, platform, address, incoming_id, message_id, command)
-        VALUES ($1, $2, $3, $4, $5, $6, $7)
+        INSERT INTO inbox (
+            person_id, account_id, platform, address, incoming_id, message_id, private_id, command
+        )
+        VALUES ($1, $2, $3, $4, $5, $6, $7, $8)
         """,
-        person_id,
-        account_id,
-        incoming.platform,
-        incoming.address,
-        incoming.id,
-        *((what, None) if isinstance(what, int) else (None, what)),
+        *(person_id, account_id, incoming.platform, incoming.address, incoming.id),
+        *(message_id, private_id, command),
     )
 
 
 async def waiting(db: Db, person_id: int) -> list[Pending]:
     rows = await db.fetch(
         """
-        SELECT id, person_id, account_id, platform, address, incoming_id, message_id, command, failures,
-            due_at <= now() AS is_due
+        SELECT id, person_id, account_id, platform, address, incoming_id, message_id, private_id, command,
+            failures, due_at <= now() AS is_due
         FROM inbox WHERE person_id = $1 ORDER BY id
         """,
         person_id,
@@ -76,18 +84,15 @@ def next_turn(queue: Sequence[Pending]) -> list[Pending]:
 
     Messages that were put off keep their order: a new one brings them all back, and only commands pass them.
     """
-    messages_due = any(item.is_due for item in queue if item.message_id)
-    ready = [item for item in queue if (messages_due if item.message_id else item.is_due)]
-    turn = ready[:1]
-    for item in ready[1:]:
-        if (
-            turn[0].command
-            or item.command
-            or (item.platform, item.address) != (turn[0].platform, turn[0].address)
-        ):
-            break
-        turn.append(item)
-    return turn
+    messages_due = any(item.is_due for item in queue if not item.command)
+    ready = [item for item in queue if (item.is_due if item.command else messages_due)]
+    if not ready or ready[0].command:
+        return ready[:1]
+    return list(itertools.takewhile(lambda item: _kind(item) == _kind(ready[0]), ready))
+
+
+def _kind(item: Pending) -> tuple[str, str, bool, bool]:
+    return item.platform, item.address, item.command is None, item.private_id is None
 
 
 async def finish(db: Db, turn: Sequence[Pending]) -> None:

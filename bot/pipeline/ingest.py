@@ -1,8 +1,9 @@
 """Stage one: admit, deduplicate and store, in one transaction."""
 
 from datetime import datetime, timedelta
+from functools import partial
 
-from bot import locales
+from bot import commands, locales
 from bot.access import admission, codes
 from bot.app import App
 from bot.commands.base import parse_command
@@ -10,7 +11,7 @@ from bot.locales import Voice
 from bot.pipeline import inbox, outbox
 from bot.pipeline.outbox import Recipient
 from bot.platforms.base import Incoming
-from memory import archive, languages, people
+from memory import archive, languages, people, private
 from memory.archive import NewMessage
 from memory.database.connection import Connection, transaction
 from memory.text import storable
@@ -48,20 +49,24 @@ async def store(app: App, db: Connection, incoming: Incoming, person_id: int, ac
     if not text.strip():
         return
 
+    now = app.memory.clock()
+    message = NewMessage(
+        at=_time_of(incoming, now),
+        role="user",
+        text=text,
+        origin="forwarded" if incoming.forwarded else "typed",
+        platform=incoming.platform,
+        speaker=storable(incoming.sender_name),
+        account_id=account_id,
+    )
+    queue = partial(inbox.add, db, incoming, person_id, account_id)
     if is_command:
-        await inbox.add(db, incoming, person_id, account_id, text)
+        await queue(command=await commands.on_arrival(db, person_id, text, now))
+    elif talk_id := await private.open_talk(db, person_id):
+        await queue(private_id=await private.add(db, talk_id, message))
     else:
-        message = NewMessage(
-            at=_time_of(incoming, app.memory.clock()),
-            role="user",
-            text=text,
-            origin="forwarded" if incoming.forwarded else "typed",
-            platform=incoming.platform,
-            speaker=storable(incoming.sender_name),
-            account_id=account_id,
-        )
         [message_id] = await archive.append(db, person_id, [message])
-        await inbox.add(db, incoming, person_id, account_id, message_id)
+        await queue(message_id=message_id)
     await app.wake(db, "turn", person_id)
 
 

@@ -35,12 +35,19 @@ class Letter:
 
 
 async def add(
-    app: App, db: Connection, to: Recipient, text: str, *, markdown: bool = False, is_error: bool = False
+    app: App,
+    db: Connection,
+    to: Recipient,
+    text: str,
+    *,
+    markdown: bool = False,
+    is_error: bool = False,
+    picture: bytes | None = None,
 ) -> None:
     await db.execute(
         """
-        INSERT INTO outbox (person_id, platform, address, answers, text, markdown, is_error)
-        VALUES ($1, $2, $3, $4, $5, $6, $7)
+        INSERT INTO outbox (person_id, platform, address, answers, text, markdown, is_error, picture)
+        VALUES ($1, $2, $3, $4, $5, $6, $7, $8)
         """,
         to.person_id,
         to.platform,
@@ -49,6 +56,7 @@ async def add(
         storable(text),
         markdown,
         is_error,
+        picture,
     )
     await app.wake(db, f"deliver:{to.platform}", to.address)
 
@@ -57,7 +65,7 @@ async def next_due(db: Db, platform: str, address: str) -> Letter | None:
     """The oldest letter for an address. While it waits for a retry, so do all behind it."""
     row = await db.fetchrow(
         """
-        SELECT id, pieces_sent, address, key, text, markdown, answers, is_error
+        SELECT id, pieces_sent, address, key, text, markdown, answers, is_error, picture
         FROM (SELECT * FROM outbox WHERE platform = $1 AND address = $2 ORDER BY id LIMIT 1) oldest
         WHERE due_at <= now()
         """,

@@ -7,10 +7,11 @@ from bot.app import App
 from bot.locales import Voice
 from bot.pipeline import inbox, outbox
 from bot.pipeline.inbox import Pending
-from memory import Person, writeback
+from memory import Person
 from memory.database.connection import Connection
 from memory.leases import Lease
 from memory.models.chat import ModelFailed, ModelRefused
+from memory.writeback import backlog
 
 log = logging.getLogger(__name__)
 
@@ -44,18 +45,18 @@ async def abandon(db: Connection, platform: str, address: str) -> None:
         platform,
         address,
     ):
-        await writeback.owe(db, person_id, [message_id])
+        await backlog.owe(db, person_id, [message_id])
 
 
 async def _give_up(app: App, db: Connection, turn: Sequence[Pending], notice: str) -> None:
     await inbox.finish(db, turn)
     await outbox.add(app, db, turn[-1].sender, notice, is_error=True)
-    await writeback.owe(db, turn[0].person_id, inbox.message_ids(turn))
+    await backlog.owe(db, turn[0].person_id, inbox.message_ids(turn))
 
 
 async def _wait_for_model(app: App, db: Connection, person: Person, notice: str) -> None:
     """Put off all of the person's messages, and say so once to each account that is waiting."""
-    messages = [item for item in await inbox.waiting(db, person.id) if item.message_id]
+    messages = [item for item in await inbox.waiting(db, person.id) if not item.command]
     await inbox.put_off(db, messages)
     told = {item.account_id for item in messages if item.failures}
     for item in messages:

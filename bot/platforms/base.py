@@ -35,6 +35,7 @@ class Outgoing:
     markdown: bool = False  # if not, every character shows as it is
     answers: str | None = None  # the id of the Incoming that it answers
     is_error: bool = False  # it says that something failed
+    picture: bytes | None = None  # a PNG that adds to the text, and is left out where it cannot be shown
 
 
 @dataclass(frozen=True, kw_only=True)

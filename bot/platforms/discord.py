@@ -15,7 +15,7 @@ from yarl import URL
 
 from bot.platforms.base import Accept, MenuEntry, Outgoing, SendLater, Undeliverable, Unreachable
 from bot.platforms.discord_client import DirectMessageClient
-from bot.platforms.discord_slash import definition
+from bot.platforms.discord_slash import attached, definition
 from bot.platforms.discord_text import MAX_LENGTH, escape, escaped_length, simplify
 from bot.platforms.patience import growing_pauses, hand_over
 from bot.platforms.splitting import split, well_formed
@@ -136,8 +136,10 @@ class Discord:
             raise SendLater
         content = well_formed(piece.text if piece.markdown else escape(piece.text))
         try:
-            if not await self._answer_command(piece.answers, content):
-                await self._channel(piece.address).send(content, nonce=piece.key, suppress_embeds=True)
+            if not await self._answer_command(piece, content):
+                await self._channel(piece.address).send(
+                    content, files=attached(piece.picture), nonce=piece.key, suppress_embeds=True
+                )
         except discord.RateLimited as error:
             raise SendLater(error.retry_after) from None
         except discord.HTTPException as error:
@@ -147,11 +149,11 @@ class Discord:
         except _TROUBLE:
             raise SendLater from None
 
-    async def _answer_command(self, message_id: str | None, content: str) -> bool:
-        command = self._client.unanswered.get(message_id) if message_id else None
+    async def _answer_command(self, piece: Outgoing, content: str) -> bool:
+        command = self._client.unanswered.get(piece.answers) if piece.answers else None
         if command is None or command.expired:
             return False
-        answered = await command.answer(content)
+        answered = await command.answer(content, piece.picture)
         self._client.unanswered.pop(command.message.id, None)
         return answered
 

@@ -1,6 +1,7 @@
 """Discord's slash commands: the menu, and the answers that Discord waits for."""
 
 import asyncio
+import io
 import logging
 import time
 from contextlib import suppress
@@ -32,6 +33,10 @@ def definition(entry: MenuEntry) -> dict[str, Any]:
     string = discord.AppCommandOptionType.string.value
     options = [{"name": entry.argument, "type": string, **described}] if entry.argument else []
     return {"name": entry.name, "contexts": [_BOT_DM_CONTEXT], "options": options, **described}
+
+
+def attached(picture: bytes | None) -> list[discord.File]:
+    return [discord.File(io.BytesIO(picture), "picture.png")] if picture else []
 
 
 class SlashCommand:
@@ -72,14 +77,18 @@ class SlashCommand:
             except (discord.HTTPException, aiohttp.ClientError, OSError) as error:
                 log.warning("Could not acknowledge a Discord command (%s)", type(error).__name__)
 
-    async def answer(self, content: str) -> bool:
+    async def answer(self, content: str, picture: bytes | None) -> bool:
         """Send the answer. Return False if Discord has stopped waiting for one."""
         async with self._responding:
             try:
                 if self._interaction.response.is_done():
-                    await self._interaction.followup.send(content, suppress_embeds=True)
+                    await self._interaction.followup.send(
+                        content, files=attached(picture), suppress_embeds=True
+                    )
                 else:
-                    await self._interaction.response.send_message(content, suppress_embeds=True)
+                    await self._interaction.response.send_message(
+                        content, files=attached(picture), suppress_embeds=True
+                    )
             except discord.HTTPException as error:
                 if error.status == 429 or error.status >= 500:
                     raise

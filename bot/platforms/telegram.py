@@ -6,7 +6,7 @@ import os
 import re
 import time
 from collections.abc import Iterator, Sequence
-from contextlib import AbstractAsyncContextManager, contextmanager
+from contextlib import AbstractAsyncContextManager, contextmanager, suppress
 from datetime import timedelta
 from typing import Any
 
@@ -27,6 +27,7 @@ log = logging.getLogger(__name__)
 
 API_URL = "https://api.telegram.org"
 TYPING_RENEWAL = 4.0  # it shows for five seconds
+_LONGEST_CAPTION = 1024
 _TOKEN_SHAPE = re.compile(r"\d+:[\w-]+", re.ASCII)
 _FORMATTING_ERROR = re.compile("entit|url", re.IGNORECASE)
 _TOKEN_FIX = "set KENANG_TELEGRAM_TOKEN to the token that @BotFather gives you"
@@ -141,6 +142,10 @@ class Telegram:
         source = well_formed(piece.text)
         text, entities = render(source) if piece.markdown else (source, [])
         with self._calling(piece.address):
+            if piece.picture and utf16_length(text) <= _LONGEST_CAPTION:
+                with suppress(BadRequest):  # the words matter more
+                    await self._bot.send_photo(piece.address, piece.picture, text, caption_entities=entities)
+                    return
             try:
                 await self._send(piece.address, text, entities)
             except BadRequest as error:

@@ -3,10 +3,11 @@
 import asyncio
 import dataclasses
 from collections.abc import Sequence
+from dataclasses import dataclass
 from datetime import datetime
 from zoneinfo import ZoneInfo
 
-from memory import archive, claims, lessons, prompts, recall, state
+from memory import archive, channels, claims, lessons, prompts, recall, state
 from memory.archive import Message
 from memory.context import wording
 from memory.context.budget import Budget
@@ -16,12 +17,20 @@ from memory.models.embedder import Embedder
 from memory.recall.question import read
 from memory.text import clip
 from memory.threads import SILENCE
+from memory.traces import Trace
 
 SMALLEST_BUDGET = 400
 
 _RECENT_MESSAGES = 20
 _TOKENS_PER_EXCERPT = 400  # a small budget means a small model, which loses its way among many excerpts
 _MOST_EXCERPTS = 12
+_TOKENS_PER_CLAIM = 80  # of the whole budget; more would not fit their share
+
+
+@dataclass(frozen=True, kw_only=True)
+class Prompt:
+    turns: list[ChatTurn]
+    trace: Trace
 
 
 async def build(
@@ -34,8 +43,12 @@ async def build(
     zone: ZoneInfo,
     tokens: int,
     unseen: Sequence[int] = (),
-) -> list[ChatTurn]:
-    """The turns that ask a model to answer `asked`. Messages in `unseen` wait for a turn of their own."""
+    private: Sequence[Message] | None = None,
+) -> Prompt:
+    """The turns that ask a model to answer `asked`. Messages in `unseen` wait for a turn of their own.
+
+    If `asked` is off the record, `private` is that talk so far.
+    """
     budget = Budget(tokens)
     persona = budget.spend(prompts.text("persona"))
     local_time = budget.spend(wording.local_time(now, zone))
@@ -44,8 +57,11 @@ async def build(
     )
 
     # Each section may take a share of what is left, so what one leaves goes to the next.
-    hidden = [*(message.id for message in asked), *unseen]
+    hidden = [*(message.id for message in asked if private is None), *unseen]
     latest = await archive.latest(pool, person_id, _RECENT_MESSAGES, until=now, skip=hidden)
+    latest = [*(dataclasses.replace(each, id=0) for each in reversed(private or ())), *latest][
+        :_RECENT_MESSAGES
+    ]
     recent = _recent_window(latest, budget)
 
     wanted = min(max(tokens // _TOKENS_PER_EXCERPT, 2), _MOST_EXCERPTS)
@@ -59,32 +75,40 @@ async def build(
     recalled = [hit for hit in hits if hit.relevant]
     sources = [hit.message.id for hit in recalled]
     keywords = [] if question.is_small_talk else question.terms
+    about = "" if question.is_small_talk else f"{question.text} {question.context}"
 
     rules, facts, feeling, passages = await asyncio.gather(
         lessons.for_turn(pool, person_id, keywords, sources),
-        claims.current(pool, person_id, tokens // 50, keywords=keywords, sources=sources),
+        claims.for_turn(pool, person_id, about, tokens // _TOKENS_PER_CLAIM, sources=sources),
         state.read(pool, person_id, now),
         wording.passages(pool, person_id, recalled, shown),
     )
 
     excerpt_tokens = budget.left // 3
     phrases = prompts.table("context")
-    system = [
-        persona,
-        budget.section(phrases["lessons"], map(wording.lesson, rules), share=0.35),
-        budget.section(phrases["claims"], (wording.claim(fact, zone) for fact in facts), share=0.35),
-        budget.section(phrases["state"]["heading"], wording.state(feeling, zone), share=0.3),
-        budget.section(
-            phrases["excerpts"],
-            (wording.excerpt(passage, zone, keywords, tokens=excerpt_tokens) for passage in passages),
-            phrases["excerpts_end"],
+    taught = budget.section(phrases["lessons"], rules, wording.lesson, share=0.35)
+    known = budget.section(phrases["claims"], facts, lambda fact: wording.claim(fact, zone, now), share=0.4)
+    felt = budget.section(phrases["state"]["heading"], wording.state(feeling, zone), str, share=0.3)
+    quoted = budget.section(
+        phrases["excerpts"],
+        passages,
+        lambda passage: wording.excerpt(passage, zone, keywords, tokens=excerpt_tokens),
+        phrases["excerpts_end"],
+    )
+    system = [persona, taught.text, known.text, felt.text, quoted.text, local_time]
+    return Prompt(
+        turns=[
+            ChatTurn(role="system", text="\n\n".join(filter(None, system))),
+            *alternating([*map(wording.turn, recent), ChatTurn(role="user", text=last_turn)]),
+        ],
+        trace=Trace(
+            lesson_ids=[lesson.id for lesson in taught.items],
+            claim_ids=[claim.id for claim in known.items],
+            channels=channels.notable(feeling.levels)[: len(felt.items)],
+            recalled_ids=[message.id for passage in quoted.items for message in passage.messages],
+            recent_ids=[message.id for message in recent],
         ),
-        local_time,
-    ]
-    return [
-        ChatTurn(role="system", text="\n\n".join(filter(None, system))),
-        *alternating([*map(wording.turn, recent), ChatTurn(role="user", text=last_turn)]),
-    ]
+    )
 
 
 def _just_before(latest: Sequence[Message], now: datetime) -> list[Message]:

@@ -1,10 +1,20 @@
 """Keeping a prompt within its tokens."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from typing import Generic, TypeVar
 
 from memory.text import count_tokens
 
 _FRAMING = 4  # what a chat template or a blank line adds around a part
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Section(Generic[T]):
+    text: str
+    items: list[T]  # those that are in the text
 
 
 class Budget:
@@ -18,12 +28,21 @@ class Budget:
         self.left -= count_tokens(text) + _FRAMING
         return text
 
-    def section(self, heading: str, entries: Iterable[str], ending: str = "", *, share: float = 1.0) -> str:
-        """The entries, best first, that fit a share of what is left. Nothing at all if none does."""
+    def section(
+        self,
+        heading: str,
+        items: Iterable[T],
+        word: Callable[[T], str],
+        ending: str = "",
+        *,
+        share: float = 1.0,
+    ) -> Section[T]:
+        """The items, best first, that fit a share of what is left. No text at all if none does."""
         room = int(self.left * share) - count_tokens(f"{heading}\n{ending}") - _FRAMING
-        kept = []
-        for entry in entries:
-            if (cost := count_tokens(f"{entry}\n")) <= room:
+        kept, lines = [], []
+        for item in items:
+            if (cost := count_tokens(f"{(line := word(item))}\n")) <= room:
                 room -= cost
-                kept.append(entry)
-        return self.spend("\n".join([heading, *kept, ending]).rstrip()) if kept else ""
+                kept.append(item)
+                lines.append(line)
+        return Section(self.spend("\n".join([heading, *lines, ending]).rstrip()) if kept else "", kept)

@@ -2,12 +2,12 @@
 
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import date, datetime
 from zoneinfo import ZoneInfo
 
-from memory import archive, channels, prompts
+from memory import archive, channels, claims, prompts
 from memory.archive import Message
-from memory.claims import Claim
+from memory.claims import Claim, dates
 from memory.database.connection import Db
 from memory.lessons import Lesson
 from memory.models.chat import ChatTurn
@@ -18,6 +18,7 @@ from memory.text import one_line
 
 _PHRASES = prompts.table("context")
 _LONGEST_EXCERPT = 400  # tokens
+_MOST_MARKS = 3
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -26,12 +27,20 @@ class Passage:
 
     hit: Hit
     neighbour: Message | None
+    outdated: list[Claim]  # what the two state that no longer holds
+
+    @property
+    def messages(self) -> list[Message]:
+        return [self.hit.message, *([self.neighbour] if self.neighbour else [])]
 
 
 async def passages(db: Db, person_id: int, recalled: Sequence[Hit], shown: Collection[int]) -> list[Passage]:
     ids = [hit.message.id for hit in recalled]
     before = await archive.neighbours(db, person_id, ids, "before")
     after = await archive.neighbours(db, person_id, ids, "after")
+    outdated = await claims.outdated(
+        db, person_id, [*ids, *(each.id for each in (*before.values(), *after.values()))]
+    )
     taken = set(shown)
     found = []
     for hit in recalled:
@@ -41,7 +50,10 @@ async def passages(db: Db, person_id: int, recalled: Sequence[Hit], shown: Colle
         neighbour = previous if is_answer else after.get(message.id)
         if neighbour and (neighbour.id in taken or neighbour.id in ids):
             neighbour = None
-        found.append(Passage(hit=hit, neighbour=neighbour))
+        # A reply repeats what it answers, even where that is not shown.
+        stating = (message, neighbour, previous if message.role == "assistant" else None)
+        stale = dict.fromkeys(claim for each in stating if each for claim in outdated.get(each.id, ()))
+        found.append(Passage(hit=hit, neighbour=neighbour, outdated=list(stale)))
         taken.update([neighbour.id] if neighbour else [])
     return found
 
@@ -55,7 +67,12 @@ def excerpt(passage: Passage, zone: ZoneInfo, keywords: Sequence[str], *, tokens
     heading = _PHRASES["excerpt_on" if message.platform else "excerpt"].format(
         when=_moment(message.at, zone), platform=prompts.quoted(archive.platform_name(message.platform))
     )
-    return "\n".join([heading, *(f"{_speaker(turn)}: {prompts.quoted(text)}" for turn, text in said)])
+    lines = [f"{_speaker(turn)}: {prompts.quoted(text)}" for turn, text in said]
+    marks = [
+        prompts.quoted(_PHRASES["outdated"].format(wording=claim.wording, ending=_ending(claim, zone)))
+        for claim in passage.outdated[:_MOST_MARKS]
+    ]
+    return "\n".join([heading, *lines, *marks])
 
 
 def _speaker(message: Message) -> str:
@@ -74,13 +91,28 @@ def turn(message: Message) -> ChatTurn:
 
 
 def lesson(lesson: Lesson) -> str:
-    return prompts.quoted(_PHRASES["lesson"].format(rule=lesson.rule, quote=lesson.quote))
-
-
-def claim(claim: Claim, zone: ZoneInfo) -> str:
+    is_verbatim = lesson.rule == lesson.quote
     return prompts.quoted(
-        _PHRASES["claim"].format(wording=claim.wording, date=_day(claim.said_at, zone), quote=claim.quote)
+        _PHRASES["own_lesson" if is_verbatim else "lesson"].format(rule=lesson.rule, quote=lesson.quote)
     )
+
+
+def claim(claim: Claim, zone: ZoneInfo, now: datetime) -> str:
+    wording = claim.wording
+    if claim.first_day and claim.last_day:
+        days = dict.fromkeys(map(_date, (claim.first_day, claim.last_day)))
+        wording = _PHRASES["dated"].format(wording=wording, days=_PHRASES["to"].join(days))
+    if ages := dates.ages_now(claim, claim.valid_from, now):
+        wording = _PHRASES["aged"].format(wording=wording, least=ages[0], most=ages[1])
+    if claim.ending:
+        wording = _PHRASES["past"].format(wording=wording, ending=_ending(claim, zone))
+    form = _PHRASES["own_claim" if claim.quote == claim.value else "claim"]
+    return prompts.quoted(form.format(wording=wording, date=_day(claim.said_at, zone), quote=claim.quote))
+
+
+def _ending(claim: Claim, zone: ZoneInfo) -> str:
+    assert claim.valid_until
+    return str(_PHRASES["endings"][claim.ending].format(date=_day(claim.valid_until, zone)))
 
 
 def state(state: State, zone: ZoneInfo) -> Iterator[str]:
@@ -98,8 +130,11 @@ def local_time(now: datetime, zone: ZoneInfo) -> str:
 
 
 def _day(at: datetime, zone: ZoneInfo) -> str:
-    local = at.astimezone(zone)
-    return f"{local.day} {local:%B %Y}"
+    return _date(at.astimezone(zone))
+
+
+def _date(day: date) -> str:
+    return f"{day.day} {day:%B %Y}"
 
 
 def _moment(at: datetime, zone: ZoneInfo) -> str:

@@ -10,7 +10,7 @@ from datetime import UTC
 from pathlib import Path
 from zoneinfo import ZoneInfo
 
-from memory import archive, people
+from memory import archive, forgetting, people
 from memory.archive import NewMessage
 from memory.database.connection import Pool, transaction
 from memory.errors import KenangError
@@ -28,6 +28,7 @@ _BATCH_CHARACTERS = 2_000_000
 class Report:
     added: Counter[str] = field(default_factory=Counter)  # by person's name
     already_there: int = 0
+    forgotten: int = 0
     skipped: Counter[str] = field(default_factory=Counter)  # by reason
     first_skipped: dict[str, str] = field(default_factory=dict)  # where, for each reason
 
@@ -138,8 +139,11 @@ async def _store(
         )
         known = {row["import_key"]: row["text"] for row in rows}
         new = []
-        for entry, message in zip(entries, messages, strict=True):
-            if message.import_key not in known:
+        forgotten = await forgetting.were_forgotten(db, person.id, messages)
+        for place, (entry, message) in enumerate(zip(entries, messages, strict=True)):
+            if place in forgotten:
+                report.forgotten += 1
+            elif message.import_key not in known:
                 known[message.import_key] = message.text
                 new.append(message)
             elif known[message.import_key] == message.text:

@@ -16,6 +16,14 @@ class ChatTurn:
     text: str
 
 
+@dataclass(frozen=True, kw_only=True)
+class Completion:
+    text: str  # never empty
+    model: str
+    tokens_read: int
+    tokens_written: int
+
+
 class ModelFailed(KenangError):
     """The model gave no usable reply. The same request may work later, or once a setting is fixed."""
 
@@ -25,12 +33,10 @@ class ModelRefused(ModelFailed):
 
 
 class ChatModel(Protocol):
-    name: str
+    async def reply(self, turns: Sequence[ChatTurn], *, draft: Draft | None = None) -> Completion:
+        """An answer for someone who is waiting."""
 
-    async def reply(self, turns: Sequence[ChatTurn], *, draft: Draft | None = None) -> str:
-        """An answer for someone who is waiting. Never empty."""
-
-    async def extract(self, turns: Sequence[ChatTurn], schema: Mapping[str, object]) -> str:
+    async def extract(self, turns: Sequence[ChatTurn], schema: Mapping[str, object]) -> Completion:
         """Background work. The answer ought to be JSON of this schema, and must be checked."""
 
 

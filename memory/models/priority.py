@@ -1,41 +1,41 @@
-"""Putting replies first on a model that can only do one thing at a time."""
+"""Putting replies first on a server that can only do one thing at a time."""
 
 import asyncio
 from collections.abc import Mapping, Sequence
 
-from memory.models.chat import ChatModel, ChatTurn, Draft
+from memory.models.chat import ChatModel, ChatTurn, Completion, Draft
 
 
 class RepliesFirst:
     """Breaks off background work when a reply is wanted, and starts it again afterwards."""
 
-    def __init__(self, model: ChatModel) -> None:
-        self.name = model.name
-        self._model = model
+    def __init__(self, chat: ChatModel, background: ChatModel) -> None:
+        self._chat = chat
+        self._background = background
         self._replies = 0
         self._idle = asyncio.Event()
         self._idle.set()
-        self._background: asyncio.Task[str] | None = None
+        self._attempt: asyncio.Task[Completion] | None = None
         self._one_in_background = asyncio.Lock()
 
-    async def reply(self, turns: Sequence[ChatTurn], *, draft: Draft | None = None) -> str:
+    async def reply(self, turns: Sequence[ChatTurn], *, draft: Draft | None = None) -> Completion:
         self._replies += 1
         self._idle.clear()
-        if self._background:
-            self._background.cancel()
+        if self._attempt:
+            self._attempt.cancel()
         try:
-            return await self._model.reply(turns, draft=draft)
+            return await self._chat.reply(turns, draft=draft)
         finally:
             self._replies -= 1
             if not self._replies:
                 self._idle.set()
 
-    async def extract(self, turns: Sequence[ChatTurn], schema: Mapping[str, object]) -> str:
+    async def extract(self, turns: Sequence[ChatTurn], schema: Mapping[str, object]) -> Completion:
         async with self._one_in_background:
             while True:
                 while self._replies:
                     await self._idle.wait()
-                attempt = self._background = asyncio.create_task(self._model.extract(turns, schema))
+                attempt = self._attempt = asyncio.create_task(self._background.extract(turns, schema))
                 try:
                     await asyncio.wait([attempt])
                 finally:

@@ -5,10 +5,10 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 
 from memory import terms
+from memory.periods import Period
 from memory.recall import bm25
 from memory.recall.bm25 import Array
 from memory.recall.candidates import REACH, Candidates
-from memory.recall.periods import Period
 from memory.recall.question import Question
 from memory.recall.rarity import Weighed
 

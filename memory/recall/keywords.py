@@ -8,8 +8,8 @@ from asyncpg import Record
 
 from memory import terms
 from memory.database.connection import Db
+from memory.periods import Period
 from memory.recall import bm25
-from memory.recall.periods import Period
 from memory.recall.rarity import Weighed
 
 _POSTINGS = 1200  # read in full, for the rarest words
@@ -96,7 +96,7 @@ async def leads(db: Db, person_id: int, weighed: Weighed) -> dict[int, float]:
         )
         SELECT source.*, matched
         FROM (SELECT * FROM (TABLE claim LIMIT $4) read ORDER BY length(matched) DESC LIMIT $5) best,
-            LATERAL (SELECT message_id FROM claim_sources WHERE claim_id = best.id ORDER BY 1 LIMIT 2) source
+            LATERAL (SELECT message_id FROM statements WHERE claim_id = best.id ORDER BY 1 LIMIT 2) source
         UNION ALL
         SELECT source.*, matched
         FROM (SELECT * FROM (TABLE thread LIMIT $4) read ORDER BY length(matched) DESC LIMIT $5 / 3) best,

@@ -6,11 +6,10 @@ from dataclasses import dataclass
 from datetime import datetime
 from itertools import pairwise
 
-from memory import languages, terms
+from memory import languages, periods, terms
 from memory.archive import Message, Role
 from memory.languages import cue
-from memory.recall import periods
-from memory.recall.periods import Period
+from memory.periods import Period
 from memory.text import clip, one_line
 from memory.traits import Traits
 
@@ -59,18 +58,18 @@ def read(query: str, now: datetime, recent: Sequence[Message] = ()) -> Question:
 
     names = terms.written_as_names(text if len(words) == 1 else _SENTENCE_START.sub(" ", text))
     keywords = _keywords(words, language, [] if text.isupper() and len(words) > 1 else names)
-    is_chatter = all(_is_chatter(keyword.word) and keyword.word not in names for keyword in keywords)
+    is_only_chatter = all(is_chatter(keyword.word) and keyword.word not in names for keyword in keywords)
 
     context = ""
     if recent and not period and len(keywords) <= _FOLLOW_UP_WORDS and cue("refers_back").search(lowered):
         context = " ".join(one_line(clip(message.text, _CONTEXT_TOKENS)) for message in recent[-2:])
-    is_follow_up = bool(context) and (not is_chatter or not keywords)
+    is_follow_up = bool(context) and (not is_only_chatter or not keywords)
     if is_follow_up:
         own = {keyword.word for keyword in keywords}
         keywords += [
             Keyword(word=keyword.word, forms=keyword.forms, is_borrowed=True)
             for keyword in _keywords(terms.words(context), languages.detect(context), [])
-            if keyword.word not in own and not _is_chatter(keyword.word)
+            if keyword.word not in own and not is_chatter(keyword.word)
         ]
     elif not keywords and not period:  # "who is will": small words are all that it has
         keywords = [_keyword(word, language, is_name=True) for word in dict.fromkeys(words)]
@@ -86,7 +85,7 @@ def read(query: str, now: datetime, recent: Sequence[Message] = ()) -> Question:
         is_asking=Traits.of(text).asks > 0.5,
         asks_time=bool(cue("asks_time").search(lowered)),
         asks_number=bool(cue("asks_number").search(lowered)),
-        is_small_talk=is_chatter and not is_follow_up and not is_framed and not _asks_who(text, words),
+        is_small_talk=is_only_chatter and not is_follow_up and not is_framed and not _asks_who(text, words),
     )
 
 
@@ -107,7 +106,7 @@ def _respelt(word: str) -> list[str]:
     return [language.respellings.get(word, word) for language in languages.known()]
 
 
-def _is_chatter(word: str) -> bool:
+def is_chatter(word: str) -> bool:
     small_talk = languages.all_of("small_talk")
     return (
         word in small_talk or not small_talk.isdisjoint(terms.forms(word)) or bool(_LAUGHTER.fullmatch(word))

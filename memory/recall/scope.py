@@ -4,7 +4,7 @@ from datetime import UTC, datetime, timedelta
 
 from memory import terms
 from memory.database.connection import Db
-from memory.recall.periods import Period
+from memory.periods import Period
 from memory.recall.rarity import Weighed
 from memory.recall.vectors import Probe
 

@@ -1,67 +1,139 @@
-"""The model proposes, and this decides: a proposal counts only if the user really wrote it."""
+"""Finding a model's quote in what the user really wrote, and reading the words around it."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import regex
 
-from memory import claims, lessons, terms
-from memory.archive import Message
-from memory.claims import Fact
-from memory.lessons import Correction
-from memory.writeback.proposal import ProposedFact, ProposedLesson
+from memory import entities, languages, terms
+from memory.languages import cue
+from memory.writeback.exchanges import Exchange, lowered
 
-_SELF = frozenset({"", "user", "the user", "i", "me", "aku", "saya"})
-_REST_OF_CLAUSE = regex.compile(r"[^.,;!?\n]*(.?)")
+_REACH = 1000  # characters on either side of a quote
+_SENTENCE_END = re.compile(r"(?:[!?。！？؟\n]|\.(?!\w))+")
+_PAUSE = re.compile(r"[,;，、]")
+# Words in quotation marks that speak for themselves, a quoted line, or code.
+_NOT_OWN = re.compile(r'["“][^"“”]*\b(?:i|my|aku|saya)\b[^"“”]*["”]|^>.*|```[\s\S]*?```', re.MULTILINE)
+_WORD = re.compile(r"\w+")
+
+SOMEONE_ELSE = "?"
 
 
 @dataclass(frozen=True, kw_only=True)
 class Quote:
-    message: Message
-    text: str  # as the user wrote it, not as the model copied it
-    is_question: bool
+    exchange: Exchange
+    start: int
+    end: int
+
+    @property
+    def text(self) -> str:
+        """As the user wrote it, not as the model copied it."""
+        return self.exchange.said.text[self.start : self.end]
+
+    def around(self, value: str = "") -> "Passage":
+        """The place in the quote where a value stands, or else its start."""
+        offset = max(self.start - _REACH, 0)
+        words = lowered(self.exchange.said.text[offset : self.end + _REACH])
+        wanted = {form for word in entities.telling_words(value) for form in terms.forms(word)}
+        places = (
+            found.start()
+            for found in _WORD.finditer(words, self.start - offset, self.end - offset)
+            if wanted.intersection(terms.forms(terms.fold(found[0])))
+        )
+        return Passage(words=words, at=next(places, self.start - offset))
 
 
-def locate(quote: str, said: Sequence[Message]) -> Quote | None:
+def locate(quote: str, exchanges: Sequence[Exchange]) -> Quote | None:
     """The latest place where these words stand, allowing for case and punctuation."""
     words = regex.findall(r"\w+", quote)
     if not words:
         return None
     pattern = regex.compile(
-        terms.WORD_EDGE + r"\W+".join(map(regex.escape, words)) + terms.WORD_EDGE, regex.IGNORECASE
+        terms.WORD_EDGE + r"\W{0,8}".join(map(regex.escape, words)) + terms.WORD_EDGE, regex.IGNORECASE
     )
-    for message in reversed(said):
-        if found := pattern.search(message.text):
-            ending = _REST_OF_CLAUSE.match(message.text, found.end())
-            return Quote(message=message, text=found[0], is_question=bool(ending and ending[1] == "?"))
+    for exchange in reversed(exchanges):
+        if found := pattern.search(exchange.said.text):
+            return Quote(exchange=exchange, start=found.start(), end=found.end())
     return None
 
 
-def fact(proposed: ProposedFact, quote: Quote) -> Fact | None:
-    attribute = proposed.attribute.lower().replace("_", " ").strip()
-    if quote.is_question or not attribute or not mentions(quote.text, proposed.value):
-        return None
-    return Fact(
-        type=proposed.type,
-        subject=claims.USER if proposed.subject.lower() in _SELF else proposed.subject,
-        attribute=attribute,
-        value=proposed.value,
-        quote=quote.text,
-    )
+@dataclass(frozen=True, kw_only=True)
+class Passage:
+    """One place in a message, in lower case."""
+
+    words: str
+    at: int
+
+    @cached_property
+    def _sentence(self) -> slice:
+        return self._between([found.end() for found in _SENTENCE_END.finditer(self.words)])
+
+    @cached_property
+    def _clause(self) -> slice:
+        ends = [found.end() for mark in (_SENTENCE_END, _PAUSE) for found in mark.finditer(self.words)]
+        return self._between(ends + [found.start() for found in cue("new_clause").finditer(self.words)])
+
+    def _between(self, edges: Sequence[int]) -> slice:
+        return slice(
+            max((edge for edge in edges if edge <= self.at), default=0),
+            min((edge for edge in edges if edge > self.at), default=len(self.words)),
+        )
+
+    @property
+    def sentence(self) -> str:
+        return self.words[self._sentence].strip()
+
+    @property
+    def clause(self) -> str:
+        return self.words[self._clause].strip()
+
+    @property
+    def lead_in(self) -> str:
+        """The clause, up to this place."""
+        return self.words[self._clause.start : self.at].lstrip()
+
+    @property
+    def is_question(self) -> bool:
+        """Of "I'm a nurse, what do you do?", only the second half is."""
+        bare = self.clause.rstrip(" .,!")
+        is_unmarked = not self.sentence.endswith((".", "!")) and cue("asks_whether").search(bare)
+        opening = _PAUSE.split(self.sentence)[0]
+        is_in_question = self.sentence.endswith("?") and cue("asks_whether").match(opening)
+        return bool(bare.endswith(("?", "？", "؟")) or is_unmarked or is_in_question)
+
+    @property
+    def is_meant(self) -> bool:
+        """Whether it is said in earnest, as the writer's own."""
+        return not (
+            cue("unreal").search(self.words[self._sentence.start : self.at].strip())
+            or cue("joking").search(self.words[self._sentence.start :])
+            or cue("task").search(self.words)
+            or any(found.start() <= self.at < found.end() for found in _NOT_OWN.finditer(self.words))
+        )
+
+    def whose(self) -> list[str]:
+        """Whom the clause names before this place: the user, a role such as "sister", or someone else."""
+        named = list(self._people(self._clause.start, self.at))
+        # "My sister is a nurse, and lives in Bali" goes on about the sister.
+        return named or list(self._people(self._sentence.start, self._clause.start))[:1]
+
+    def _people(self, start: int, end: int) -> Iterator[str]:
+        words = _WORD.findall(self.words, start, end)
+        for before, word, after in zip(["", *words], words, [*words[1:], ""], strict=False):
+            if role := entities.role(word):
+                is_owned = cue("mine").fullmatch(word) or cue("self").fullmatch(after)
+                if is_owned or not before or any(map(cue("mine").fullmatch, words[: words.index(word)][-2:])):
+                    yield role
+            elif cue("self").fullmatch(word) and not entities.role(before):
+                yield entities.USER
+            elif cue("yours").fullmatch(word) and before != "thank" and after != "know":
+                yield SOMEONE_ELSE
+            elif cue("theirs").fullmatch(word) and not before:
+                yield next(reversed(entities.roles_in(self.words[:start])), SOMEONE_ELSE)
 
 
-def correction(proposed: ProposedLesson, quote: Quote) -> Correction | None:
-    if not proposed.rule:
-        return None
-    return Correction(
-        mistake=proposed.mistake,
-        rule=proposed.rule,
-        importance=min(max(proposed.importance, 1), lessons.MOST_IMPORTANT),
-        quote=quote.text,
-    )
-
-
-def mentions(text: str, phrase: str) -> bool:
-    """Whether the text has a word of the phrase, in some form."""
-    present = {form for word in terms.words(text) for form in (word, *terms.forms(word))}
-    return not present.isdisjoint(terms.gist(phrase))
+def shows(name: str, text: str, exchange: Exchange) -> bool:
+    """Whether a cue is there, or the message is in a language whose cues are not known."""
+    return bool(cue(name).search(text)) or languages.is_unknown(exchange.said.text)

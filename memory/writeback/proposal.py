@@ -1,57 +1,47 @@
-"""What a model proposes to remember, and reading that out of whatever it wrote."""
+"""What a model is asked about some exchanges, and what it proposes to remember."""
 
-import json
-from contextlib import suppress
-from typing import Annotated, Any, TypeVar
+from collections.abc import Sequence
+from typing import Literal
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field, TypeAdapter, ValidationError
+from pydantic import Field, TypeAdapter
 
+from memory import prompts
 from memory.channels import Feeling
-from memory.claims import ClaimType
-from memory.text import one_line, storable
+from memory.claims.timeline import ClaimType
+from memory.lessons import Lesson
+from memory.models import answers
+from memory.models.answers import Phrase, Shape
+from memory.models.chat import ChatTurn
+from memory.text import clip
+from memory.writeback.backlog import BATCH_TOKENS, REPLY_TOKENS
+from memory.writeback.exchanges import Exchange
 
-T = TypeVar("T")
-
-_LONGEST_PHRASE = 300
-
-
-class Garbled(Exception):
-    """The model's answer is not a JSON object."""
-
-
-def _phrase(text: str) -> str:
-    if len(text) > _LONGEST_PHRASE:
-        raise ValueError("too long to be one note")
-    return one_line(storable(text))
+_MOST_FACTS = 12
+_MOST_LESSONS = 4
+_MOST_FEELINGS = 3
 
 
-Phrase = Annotated[str, AfterValidator(_phrase)]
-
-
-class _Shape(BaseModel):
-    # Strict servers want extra fields forbidden, but one from a lax server does no harm.
-    model_config = ConfigDict(json_schema_extra={"additionalProperties": False}, coerce_numbers_to_str=True)
-
-
-class ProposedFact(_Shape):
+class ProposedFact(Shape):
     quote: Phrase
     subject: Phrase
     type: ClaimType
     attribute: Phrase
     value: Phrase
+    status: Literal["true", "changed", "ended"] = "true"
 
 
-class ProposedLesson(_Shape):
+class ProposedLesson(Shape):
     quote: Phrase
     mistake: Phrase
     rule: Phrase
     importance: int
+    replaces: int = 0
 
 
-class Proposal(_Shape):
-    facts: list[ProposedFact] = Field(max_length=12)
-    lessons: list[ProposedLesson] = Field(max_length=4)
-    feelings: list[Feeling] = Field(max_length=3)
+class Proposal(Shape):
+    facts: list[ProposedFact] = Field(max_length=_MOST_FACTS)
+    lessons: list[ProposedLesson] = Field(max_length=_MOST_LESSONS)
+    feelings: list[Feeling] = Field(max_length=_MOST_FEELINGS)
     topic: Phrase
     casual: bool
 
@@ -59,20 +49,27 @@ class Proposal(_Shape):
 SCHEMA = Proposal.model_json_schema()
 
 
+def request(exchanges: Sequence[Exchange], rules: Sequence[Lesson]) -> list[ChatTurn]:
+    """Rules go by their place in the list, so a model never sees an id, and cannot name anyone else's."""
+    lines = [f"RULE {number}: {prompts.quoted(each.rule)}" for number, each in enumerate(rules, 1)]
+    for exchange in exchanges:
+        if exchange.prompt:
+            lines.append(f"ASSISTANT: {prompts.quoted(clip(exchange.prompt.text, REPLY_TOKENS))}")
+        lines.append(f"USER: {prompts.quoted(clip(exchange.said.text, BATCH_TOKENS))}")
+    turns = [ChatTurn(role="system", text=prompts.text("writeback"))]
+    for example in prompts.table("writeback_examples")["examples"]:
+        turns.append(ChatTurn(role="user", text=example["conversation"]))
+        turns.append(ChatTurn(role="assistant", text=example["answer"]))
+    return [*turns, ChatTurn(role="user", text="\n".join(lines))]
+
+
 def parse(answer: str) -> Proposal:
-    """The well-formed parts of an answer. One bad item does not cost the others."""
-    try:
-        # Models wrap JSON in code fences and pleasantries.
-        found, _ = json.JSONDecoder(strict=False).raw_decode(answer, answer.index("{"))
-    except (ValueError, RecursionError):
-        raise Garbled from None
-    if not found.keys() & Proposal.model_fields.keys():
-        raise Garbled
+    found = answers.json_object(answer, Proposal)
     return Proposal.model_construct(
-        facts=_valid(_FACT, found.get("facts")),
-        lessons=_valid(_LESSON, found.get("lessons")),
-        feelings=_valid(_FEELING, found.get("feelings")),
-        topic=next(iter(_valid(_PHRASE, [found.get("topic")])), ""),
+        facts=answers.valid(_FACT, found.get("facts"), _MOST_FACTS),
+        lessons=answers.valid(_LESSON, found.get("lessons"), _MOST_LESSONS),
+        feelings=answers.valid(_FEELING, found.get("feelings"), _MOST_FEELINGS),
+        topic="".join(answers.valid(_PHRASE, [found.get("topic")], 1)),
         casual=found.get("casual") is True,
     )
 
@@ -81,11 +78,3 @@ _FACT = TypeAdapter(ProposedFact)
 _LESSON = TypeAdapter(ProposedLesson)
 _FEELING: TypeAdapter[Feeling] = TypeAdapter(Feeling)
 _PHRASE: TypeAdapter[str] = TypeAdapter(Phrase)
-
-
-def _valid(shape: TypeAdapter[T], items: Any) -> list[T]:
-    valid = []
-    for item in items if isinstance(items, list) else []:
-        with suppress(ValidationError):
-            valid.append(shape.validate_python(item))
-    return valid

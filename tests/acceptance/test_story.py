@@ -11,7 +11,7 @@ import pytest
 
 from memory.database.embedded import embedded_postgres
 from tests.support.fake_model import fact, lesson
-from tests.support.helpers import emptied
+from tests.support.helpers import emptied, learned
 
 
 @dataclass(frozen=True)
@@ -103,7 +103,8 @@ async def test_told_on_telegram_and_asked_a_month_later_on_discord(
             embedded_postgres(kenang.folder / "home") as url,
             asyncpg.create_pool(url, min_size=1) as db,
         ):
-            await emptied(db, "unlearned", "unembedded")
+            await learned(db)
+            await emptied(db, "unembedded")
             assert await db.fetchval("SELECT count(*) FROM messages") == 208
         await on_discord.ask(asked.question)
 

@@ -1,45 +1,12 @@
-import asyncio
-from contextlib import AsyncExitStack
-
 import pytest
 
-from bot import server
-from bot.app import App
-from bot.jobs import queue
-from bot.models import Models
-from bot.platforms.discord import Discord
-from bot.platforms.telegram import Telegram
-from bot.settings import Settings
-
-ALLOWED = "telegram:1=me,telegram:2=Budi,discord:3,discord:4=me"
+from tests.support.serving import serving
 
 
 @pytest.fixture
-async def bot(memory, chat_model, telegram, discord, clock):
-    """The server in this process, on the test's clock, connected to both chat services."""
-    telegram.now = discord.now = clock
-    platforms = [
-        Telegram(telegram.env["KENANG_TELEGRAM_TOKEN"], telegram.env["KENANG_TELEGRAM_API_URL"]),
-        Discord(*(discord.env[f"KENANG_DISCORD_{name}"] for name in ("TOKEN", "API_URL", "GATEWAY_URL"))),
-    ]
-    app = App(
-        settings=Settings(allow=ALLOWED, timezone="Asia/Jakarta"),
-        memory=memory,
-        models=Models(chat=chat_model, writeback=chat_model, context_tokens=3000),
-        outlets={platform.name: platform for platform in platforms},
-        wake=queue.enqueue,
-    )
-    async with AsyncExitStack() as stack:
-        for platform in platforms:
-            stack.push_async_callback(platform.close)
-            await platform.connect()
-        serving = asyncio.create_task(server.run(app, platforms))
-        await telegram.connected()
-        await discord.connected()
+async def bot(memory, chat_model, telegram, discord):
+    async with serving(memory, chat_model, telegram, discord) as app:
         yield app
-        serving.cancel()
-        with pytest.raises(asyncio.CancelledError):
-            await serving
 
 
 @pytest.fixture

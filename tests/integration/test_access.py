@@ -8,7 +8,7 @@ import pytest
 from bot.access import accounts, codes
 from memory import archive, people
 from tests.support.fake_model import fact, lesson
-from tests.support.helpers import dump, emptied
+from tests.support.helpers import dump, emptied, learned
 
 
 async def link_line(user):
@@ -97,7 +97,8 @@ async def test_two_histories_merge_only_after_confirming_and_lose_nothing(sari, 
     await other.ask("I live in Bandung")
     await other.ask("be brief")
     await sari.ask("I moved to Jakarta")
-    await emptied(db, "unlearned", "unembedded")
+    await learned(db)
+    await emptied(db, "unembedded")
     before = await db.fetch("SELECT id, text, account_id FROM messages ORDER BY id")
 
     assert "/confirm" in await other.ask(await link_line(sari))
@@ -154,7 +155,8 @@ async def test_one_persons_memory_never_reaches_another(sari, budi, model, db):
         "Bimo": {"facts": [fact("my dog is Bimo", "dog", "Bimo")], "lessons": [lesson("Bimo", "Bimo!")]}
     }
     await sari.ask("my dog is Bimo")
-    await emptied(db, "unlearned", "unembedded")
+    await learned(db)
+    await emptied(db, "unembedded")
     await budi.ask("what is my dog called?")
     assert "Bimo" not in model.replies[-1].everything
     for command in ("/search dog", "/memory", "/lessons", "/threads"):

@@ -22,19 +22,19 @@ SCHEMA = {"type": "object"}
 )
 async def test_reasoning_and_unstorable_characters_are_taken_out(model, chat_model, written):
     model.reply = lambda _: written
-    assert await chat_model.reply(HELLO) == "Hi \ufffd"
+    assert (await chat_model.reply(HELLO)).text == "Hi \ufffd"
 
 
 async def test_a_reply_about_think_tags_is_left_whole(model, chat_model):
     for text in ("Models wrap thoughts in <think> and </think> tags.", "Strip `</think>` first."):
         model.reply = lambda _, text=text: text
-        assert await chat_model.reply(HELLO) == text
+        assert (await chat_model.reply(HELLO)).text == text
 
 
 async def test_a_draft_grows_as_the_reply_is_written(model, chat_model):
     model.reply = lambda _: "Hello there!"
     drafts = []
-    assert await chat_model.reply(HELLO, draft=drafts.append) == "Hello there!"
+    assert (await chat_model.reply(HELLO, draft=drafts.append)).text == "Hello there!"
     assert drafts == ["Hello", "Hello ther", "Hello there!"]
 
 
@@ -75,8 +75,8 @@ async def test_it_drops_what_a_server_refuses_and_remembers_that(model, chat_mod
 
 async def test_a_reply_breaks_off_background_work_which_then_starts_again(model, chat_model):
     model.writeback = lambda _: asyncio.Event().wait() if len(model.writebacks) == 1 else "{}"
-    serial = RepliesFirst(chat_model)
+    serial = RepliesFirst(chat_model, chat_model)
     background = asyncio.create_task(serial.extract(NOTES, SCHEMA))
     await until(lambda: model.writebacks, "background work")
-    assert await serial.reply(HELLO) == "Reply 1."
-    assert await background == "{}"
+    assert (await serial.reply(HELLO)).text == "Reply 1."
+    assert (await background).text == "{}"

@@ -1,8 +1,13 @@
 """The chat commands that show the memory."""
 
+import io
+
+import pytest
+from PIL import Image
+
 from bot.commands import COMMANDS
 from tests.support.fake_model import fact, lesson
-from tests.support.helpers import emptied
+from tests.support.helpers import known, learned, let_time_pass
 
 
 async def test_help_and_both_menus_list_every_command(sari, telegram, discord):
@@ -54,9 +59,9 @@ async def test_memory_and_mood_show_what_was_learned(sari, model, db, clock):
         }
     }
     await sari.ask("My dog is Bimo, and the vet is so expensive")
-    await emptied(db, "unlearned")
+    await learned(db)
     assert (
-        "People and pets\n• dog: Bimo\n   “My dog is Bimo” (12 Nov 2026 09:30 · Telegram)"
+        "People and pets\n#1 dog: Bimo\n   “My dog is Bimo” (12 Nov 2026 09:30 · Telegram)"
         in await sari.ask("/memory")
     )
     assert await sari.ask("/mood") == "You seem to be under pressure.\nYou seem drained by: vet."
@@ -65,15 +70,15 @@ async def test_memory_and_mood_show_what_was_learned(sari, model, db, clock):
 
 
 async def test_lessons_can_be_unpinned_pinned_and_dropped(sari, model, db):
-    model.notes = {"shouting": {"lessons": [lesson("stop shouting", "Use lower case.")]}}
+    model.notes = {"shouting": {"lessons": [lesson("stop shouting", "No shouting.")]}}
     await sari.ask("stop shouting")
-    await emptied(db, "unlearned")
-    assert "1. Use lower case. (pinned)" in await sari.ask("/lessons")
+    await learned(db)
+    assert "#1 No shouting. (pinned)" in await sari.ask("/lessons")
 
     for change, in_prompt in (("unpin", False), ("pin", True), ("drop", False)):
-        assert "Use lower case." in await sari.ask(f"/lessons {change} 1")
+        assert "No shouting." in await sari.ask(f"/lessons {change} 1")
         await sari.ask("nice weather")
-        assert ("Use lower case." in model.replies[-1].system) is in_prompt
+        assert ("No shouting." in model.replies[-1].system) is in_prompt
 
 
 async def test_it_follows_the_language_that_the_person_writes_in(sari):
@@ -82,3 +87,91 @@ async def test_it_follows_the_language_that_the_person_writes_in(sari):
     assert "Obrolan terakhir" in await sari.ask("/threads")
     await sari.ask("what do you think of it?")
     assert "Our recent" in await sari.ask("/threads")
+
+
+async def test_mood_comes_with_a_chart_on_both_platforms_and_without_it_if_refused(
+    sari, telegram, discord, model, db
+):
+    model.notes = {"deadline": {"feelings": ["stressed"]}}
+    await sari.ask("another deadline")
+    await learned(db)
+    on_discord = discord.user(4)
+    await sari.ask("/mood")
+    await on_discord.ask("/mood")
+    await on_discord.slash("mood")
+    await on_discord.next_message()
+    for answer in (sari.received[-1], *on_discord.received):
+        assert answer.text == "You seem to be under pressure."
+        assert Image.open(io.BytesIO(answer.picture)).format == "PNG"
+    telegram.fail_sends(400)
+    assert await sari.ask("/mood") == "You seem to be under pressure."
+    assert sari.received[-1].picture is None
+
+
+async def test_a_fact_can_be_traced_corrected_and_retired_by_its_owner_alone(sari, budi, model, db, me):
+    model.notes = {city: {"facts": [fact(f"live in {city}", "lives in", city)]} for city in ("Solo", "Bogor")}
+    for city in model.notes:
+        await sari.ask(f"I live in {city}")
+        await learned(db)
+    assert await sari.ask("/memory show 2") == (
+        "#2 lives in: Bogor\n   “live in Bogor” (12 Nov 2026 09:30 · Telegram)\n\nAt other times:\n"
+        "#1 lives in: Solo (until 12 Nov 2026)\n   “live in Solo” (12 Nov 2026 09:30 · Telegram)"
+    )
+    for change in ("show 2", "fix 2 Mars", "retire 2"):
+        assert "no current fact #2" in await budi.ask(f"/memory {change}")
+    assert await sari.ask("/memory fix #2 Bogor Barat") == "Corrected. lives in: Bogor Barat"
+    assert await known(db, me) == ["lives in: Bogor Barat"]
+    assert (await sari.ask("/memory barat")).startswith("#3 lives in: Bogor Barat")
+    await sari.ask("/memory retire 3")
+    assert await known(db, me) == []
+
+
+async def test_remember_keeps_notes_which_memory_pages_through(sari, model, db, me):
+    model.notes = {"Solo": {"facts": [fact("I live in Solo", "lives in", "Solo")]}}
+    for text in ("I live in Solo", *(f"locker {number} is blue" for number in range(13))):
+        assert await sari.ask(f"/remember {text}") == f"I'll remember: {text}"
+    assert "password" in await sari.ask("/remember my password is hunter2")
+    await learned(db)
+    facts = await known(db, me)
+    assert (len(facts), facts[0]) == (14, "lives in: Solo")
+    first, second = await sari.ask("/memory"), await sari.ask("/memory 2")
+    assert "Page 1 of 2" in first
+    assert [(each in first) + (each in second) for each in (f"{each}\n" for each in facts)] == [1] * 14
+
+
+async def test_why_lists_what_the_last_reply_was_given(sari, model, memory, db, me):
+    assert "no record" in await sari.ask("/why")
+    said = "my dog Bimo ate the invoice. stop using emoji"
+    model.notes = {
+        said: {
+            "facts": [fact("my dog Bimo", "dog", "Bimo")],
+            "lessons": [lesson("stop using emoji", "No emoji.")],
+        }
+    }
+    await sari.ask(said)
+    await learned(db)
+    await let_time_pass(memory, me)
+    await sari.ask("who ate the invoice?")
+    when = "12 Nov 2026 09:30 · Telegram"
+    assert await sari.ask("/why") == (
+        "For my last reply, I was given:\n\n"
+        f"What you have taught me\n#1 No emoji. (pinned)\n   “stop using emoji” ({when})\n\n"
+        f"Facts\n#1 dog: Bimo\n   “my dog Bimo” ({when})\n\n"
+        f"Earlier messages\n{when}\nYou: {said}\n{when}\nKenang: Reply 1.\n\n"
+        "Recent messages that I could also see: 20."
+    )
+
+
+@pytest.mark.parametrize(
+    ("name", "zone", "time"),
+    [
+        ("new york", "America/New_York", "21:30"),
+        ("WITA", "Asia/Makassar", "10:30"),
+        ("UTC+9", "Etc/GMT-9", "11:30"),
+    ],
+)
+async def test_timezone_changes_the_time_in_the_prompt(sari, model, name, zone, time):
+    assert "don't know that time zone" in await sari.ask("/timezone ../etc/passwd")
+    assert zone in await sari.ask(f"/timezone {name}")
+    await sari.ask("hello")
+    assert model.replies[-1].system.endswith(f"{time} ({zone}).")

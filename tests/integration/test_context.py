@@ -2,20 +2,15 @@
 
 import pytest
 
-from memory import claims, lessons
-from memory.claims import Fact
+from memory import lessons
+from memory.claims import statements
+from memory.claims.statements import Source
+from memory.claims.timeline import Fact
 from memory.context import SMALLEST_BUDGET
 from memory.database.connection import transaction
 from memory.lessons import Correction
 from memory.text import count_tokens
-from tests.support.helpers import archived, prompt_for
-
-
-async def let_time_pass(memory, person):
-    memory.clock.advance(days=30)
-    for _ in range(12):
-        await archived(memory, person, "hm")
-        await archived(memory, person, "Mm.", role="assistant")
+from tests.support.helpers import archived, let_time_pass, prompt_for
 
 
 async def test_the_budget_holds_whatever_the_size_of_memory(memory, me, db, clock):
@@ -25,7 +20,7 @@ async def test_the_budget_holds_whatever_the_size_of_memory(memory, me, db, cloc
         for n, id_ in enumerate(ids):
             quote = texts[n][:200]
             stated = Fact(type="project", subject="user", attribute=f"garden {n}", value=quote, quote=quote)
-            await claims.record(connection, me.id, stated, message_id=id_, at=clock())
+            await statements.record(connection, me.id, stated, Source(message_id=id_, at=clock()))
             taught = Correction(mistake="x", rule=f"Rule {n} about the garden", importance=5, quote=quote)
             await lessons.record(connection, me.id, taught, message_id=id_, mistake_id=None, at=clock())
 

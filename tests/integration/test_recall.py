@@ -4,8 +4,10 @@ from dataclasses import replace
 
 import pytest
 
-from memory import claims, embeddings, terms
-from memory.claims import Fact
+from memory import embeddings, terms
+from memory.claims import statements
+from memory.claims.statements import Source
+from memory.claims.timeline import Fact
 from memory.database.connection import transaction
 from memory.merge import merge
 from tests.support.helpers import archived, chatted, prompt_for
@@ -192,7 +194,7 @@ async def test_claims_and_summaries_lead_to_their_sources(memory, me, db, clock)
     [id_] = await archived(memory, me, "got the Xq7 at last")
     fact = Fact(type="possession", subject="user", attribute="motorbike", value="Xq7", quote="got the Xq7")
     async with transaction(db) as connection:
-        await claims.record(connection, me.id, fact, message_id=id_, at=clock())
+        await statements.record(connection, me.id, fact, Source(message_id=id_, at=clock()))
     await archived(memory, me, "the second one, then", thread="summarised")
     summary = terms.index("Choosing a mortgage").tsvector
     await db.execute("UPDATE threads SET terms = $1::text::tsvector WHERE import_key = 'summarised'", summary)

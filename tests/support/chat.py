@@ -31,6 +31,7 @@ class Received:
     text: str  # as its reader sees it, except that Discord's Markdown markers stay
     raw: dict  # as the bot sent it
     entities: list[dict] = field(default_factory=list)  # Telegram's formatting
+    picture: bytes | None = None
 
 
 @dataclass(frozen=True)

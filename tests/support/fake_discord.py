@@ -24,6 +24,16 @@ def respond(body, status=200):
     return web.Response(body=json.dumps(body).encode(), status=status, headers=headers)
 
 
+async def _body(request):
+    if request.content_type != "multipart/form-data":
+        return await request.json() if request.can_read_body else None
+    form = await request.post()
+    body = json.loads(form["payload_json"])
+    with form["files[0]"].file as file:
+        body.get("data", body)["picture"] = file.read()
+    return body
+
+
 class Refusal(Exception):
     def __init__(self, status, code, message, **extra):
         self.status = status
@@ -141,8 +151,7 @@ class FakeDiscord(FakeChat):
                 # An interaction's token stands in for the bot's.
                 if "{token}" not in path and request.headers.get("Authorization") != f"Bot {self.token}":
                     raise Refusal(401, 0, "401: Unauthorized")
-                body = await request.json() if request.can_read_body else None
-                result = await handler(request.match_info, body)
+                result = await handler(request.match_info, await _body(request))
             except Refusal as refusal:
                 return respond(refusal.body, refusal.status)
             return web.Response(status=204) if result is None else respond(result)
@@ -216,7 +225,7 @@ class FakeDiscord(FakeChat):
 
     async def _deliver(self, user, body):
         shown = CODE_OR_ESCAPE.sub(lambda match: match[1] or match[0], body["content"])
-        user.received.append(Received(text=shown, raw=body))
+        user.received.append(Received(text=shown, raw=body, picture=body.get("picture")))
         return await self.post(user.address, BOT, content=body["content"])
 
     def _recipient(self, path):

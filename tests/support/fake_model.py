@@ -46,6 +46,8 @@ class FakeModel:
         self.reply = lambda prompt: f"Reply {len(self.replies)}."  # text or a response; may be async
         self.notes = {}  # for a phrase of the user's, what write-back proposes when it sees it
         self.writeback = self._noted
+        self.summaries = []
+        self.summary = lambda prompt: json.dumps({"title": "A chat", "summary": prompt.last[6:60]})
         self.failures = deque()  # responses that come before anything else
 
     async def __aenter__(self):
@@ -83,16 +85,22 @@ class FakeModel:
             return self.failures.popleft()
 
         prompt = Prompt(body)
-        is_writeback = prompt.system == prompts.text("writeback")
-        (self.writebacks if is_writeback else self.replies).append(prompt)
-        answer = (self.writeback if is_writeback else self.reply)(prompt)
+        seen, respond = {
+            prompts.text("writeback"): (self.writebacks, self.writeback),
+            prompts.text("summary"): (self.summaries, self.summary),
+        }.get(prompt.system, (self.replies, self.reply))
+        seen.append(prompt)
+        answer = respond(prompt)
         answer = await answer if inspect.isawaitable(answer) else answer
         if isinstance(answer, web.StreamResponse):
             return answer
         if body.get("stream"):
             return await _stream(request, answer)
         choice = {"index": 0, "finish_reason": "stop", "message": {"role": "assistant", "content": answer}}
-        return web.json_response({"id": "c", "object": "chat.completion", "model": NAME, "choices": [choice]})
+        usage = {"prompt_tokens": 100, "completion_tokens": 10, "total_tokens": 110}
+        return web.json_response(
+            {"object": "chat.completion", "model": NAME, "choices": [choice], "usage": usage}
+        )
 
 
 async def _stream(request, answer):
@@ -106,9 +114,16 @@ async def _stream(request, answer):
     return response
 
 
-def fact(quote, attribute, value, subject="user", kind="identity"):
-    return {"quote": quote, "subject": subject, "type": kind, "attribute": attribute, "value": value}
+def fact(quote, attribute, value, subject="user", kind="identity", status="true"):
+    return {
+        "quote": quote,
+        "subject": subject,
+        "type": kind,
+        "attribute": attribute,
+        "value": value,
+        "status": status,
+    }
 
 
-def lesson(quote, rule, importance=4, mistake="Did otherwise"):
-    return {"quote": quote, "mistake": mistake, "rule": rule, "importance": importance}
+def lesson(quote, rule, importance=4, mistake="Did otherwise", replaces=0):
+    return {"quote": quote, "mistake": mistake, "rule": rule, "importance": importance, "replaces": replaces}

@@ -93,6 +93,7 @@ class FakeTelegram(FakeChat):
             "setMyCommands": self._set_my_commands,
             "sendChatAction": self._send_chat_action,
             "sendMessage": self._send_message,
+            "sendPhoto": self._send_photo,
         }
         try:
             if request.match_info["token"] != self.token:
@@ -159,6 +160,17 @@ class FakeTelegram(FakeChat):
                 raise Refusal(400, f"entity URL '{entity.get('url', '')}' is invalid: wrong HTTP URL")
         user.received.append(Received(text=text, entities=entities, raw=form))
         return self.message(user.id, BOT, text=text)
+
+    async def _send_photo(self, form):
+        user, caption = self._recipient(form), form.get("caption", "")
+        with form["photo"].file as file:
+            picture = file.read()
+        if failure := self._scripted_failure():
+            raise Refusal(failure.status, "scripted failure")
+        if utf16_length(caption) > 1024:
+            raise Refusal(400, "message caption is too long")
+        user.received.append(Received(text=caption, raw=form, picture=picture))
+        return self.message(user.id, BOT, caption=caption)
 
     def _recipient(self, form):
         if user := self._users.get(int(form["chat_id"])):

@@ -3,7 +3,7 @@
 import asyncio
 from datetime import UTC, datetime, timedelta
 
-from memory import archive, embeddings
+from memory import archive, claims, embeddings
 from memory.archive import NewMessage
 from memory.database.connection import transaction
 
@@ -35,6 +35,20 @@ async def emptied(db, *tables, seconds=20):
     await eventually(lambda: db.fetchval(query), seconds)
 
 
+async def learned(db):
+    """Wait for write-back, without waiting for the person to pause."""
+
+    async def is_done():
+        await db.execute("UPDATE unlearned SET due_at = now() WHERE failures = 0 AND due_at > now()")
+        return not await db.fetchval("SELECT true FROM unlearned UNION ALL SELECT true FROM inbox")
+
+    await eventually(is_done)
+
+
+async def known(db, person):
+    return sorted(claim.wording for claim in await claims.current(db, person.id, 1000))
+
+
 async def dump(db):
     """Every row of every table, as text."""
     tables = await db.fetch("SELECT tablename FROM pg_tables WHERE schemaname = 'public'")
@@ -61,3 +75,11 @@ async def chatted(memory, person, *texts, **fields):
 async def prompt_for(memory, person, text, tokens=3000):
     await embeddings.catch_up(memory.pool, memory.embedder)
     return await memory.context(person, [await memory.add(person, "user", text)], tokens=tokens)
+
+
+async def let_time_pass(memory, person, days=30):
+    """Until what was said is out of the recent window."""
+    memory.clock.advance(days=days)
+    for _ in range(12):
+        await archived(memory, person, "hm")
+        await archived(memory, person, "Mm.", role="assistant")

@@ -3,7 +3,7 @@ from zoneinfo import ZoneInfo
 
 import pytest
 
-from memory.recall import periods
+from memory import periods
 
 ZONE = ZoneInfo("Asia/Jakarta")
 NOW = datetime(2026, 12, 16, 1, 0, tzinfo=ZONE)  # a Wednesday; still Tuesday in UTC

@@ -51,7 +51,7 @@ CREATE TABLE receipts (
     PRIMARY KEY (platform, incoming_id)
 );
 
--- What is still unanswered. A row is a message in the archive, or a command, which is never archived.
+-- What is still unanswered. A row is a message, or a command, which is never archived.
 CREATE TABLE inbox (
     id bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
     person_id bigint NOT NULL REFERENCES people ON DELETE CASCADE,
@@ -60,10 +60,11 @@ CREATE TABLE inbox (
     address text NOT NULL,
     incoming_id text NOT NULL,
     message_id bigint REFERENCES messages ON DELETE CASCADE,
+    private_id bigint REFERENCES private_messages ON DELETE CASCADE,
     command text,
     failures integer NOT NULL DEFAULT 0,
     due_at timestamptz NOT NULL DEFAULT now(),
-    CHECK (num_nonnulls(message_id, command) = 1)
+    CHECK (num_nonnulls(message_id, private_id, command) = 1)
 );
 CREATE INDEX inbox_by_person ON inbox (person_id, id);
 
@@ -76,6 +77,7 @@ CREATE TABLE outbox (
     key text NOT NULL DEFAULT left(md5(gen_random_uuid()::text), 16),
     text text NOT NULL,
     markdown boolean NOT NULL,
+    picture bytea,  -- a PNG, shown with the last piece of the text
     answers text,
     is_error boolean NOT NULL,
     pieces_sent integer NOT NULL DEFAULT 0,

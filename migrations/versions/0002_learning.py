@@ -1,4 +1,4 @@
-"""Accounts, link codes, the inbox and the outbox."""
+"""What is learned from the archive: claims, lessons and state."""
 
 from migrations import run_script
 

@@ -1,11 +1,13 @@
-"""The past period that a question names, such as "last month" or "kemarin", in the asker's time zone.
+"""The period that some words name, such as "last month" or "besok", in their writer's time zone.
 
 Each language's file has a table of phrases, of these kinds:
 
-    date      a day, month or year by name; with no year, the latest one that has begun
+    date      a day, month or year by name; with no year, the latest that has begun, or the next
     ago       the calendar day, week, month or year that is `count` before this one
+    ahead     the same, after this one
     within    from `count` units ago until now
-    weekday   the last such day before today
+    weekday   the last such day before today, or the next after it
+    coming    the next such day, whatever the tense
     weekend   the last Saturday and Sunday that are over
 """
 
@@ -19,6 +21,7 @@ from typing import Any
 from dateutil.relativedelta import relativedelta
 
 from memory import languages
+from memory.languages import cue
 
 _UNITS = {
     "day": relativedelta(days=1),
@@ -45,7 +48,13 @@ class _Phrase:
 
 
 def find(text: str, now: datetime) -> Period | None:
-    """`text` is in lower case with single spaces, and `now` is in the asker's zone."""
+    """A period that has begun. `text` is in lower case with single spaces, and `now` is in its zone."""
+    period = named(text, now, is_ahead=False)
+    return period if period and period.start <= now else None
+
+
+def named(text: str, now: datetime, *, is_ahead: bool) -> Period | None:
+    """Any period. `is_ahead` settles words that could point either way, such as "on Friday"."""
     for phrase in _phrases():
         if not (match := phrase.pattern.search(text)):
             continue
@@ -54,39 +63,42 @@ def find(text: str, now: datetime) -> Period | None:
             if word:
                 fields[name] = int(word) if word.isdecimal() else phrase.meanings[name][word]
         try:
-            first, after = _days(fields, now.date())
+            first, after = _days(fields, now.date(), is_ahead and not cue("past").search(match[0]))
         except (ValueError, OverflowError):  # 31 February, or 999 years ago
             continue
-        if first > now.date():
-            return None
         start, end = (datetime.combine(day, time(), now.tzinfo) for day in (first, after))
         return Period(start=start, end=end, phrase=match[0], is_relative=fields["kind"] != "date")
     return None
 
 
-def _days(fields: Mapping[str, Any], today: date) -> tuple[date, date]:
+def _days(fields: Mapping[str, Any], today: date, is_ahead: bool) -> tuple[date, date]:
     match fields["kind"]:
         case "date":
-            return _named(fields, today)
-        case "ago":
+            return _dated(fields, today, is_ahead)
+        case "ago" | "ahead" as kind:
             unit, count = fields["unit"], fields["count"]
-            first = _start_of(unit, today) - _UNITS[unit] * count
+            first = _start_of(unit, today) + _UNITS[unit] * (count if kind == "ahead" else -count)
             return first, first + _UNITS[unit]
         case "within":
             return today - _UNITS[fields["unit"]] * fields["count"], today + _DAY
-        case "weekday":
-            day = today - _DAY * ((today.isoweekday() - fields["weekday"] - 1) % 7 + 1)
+        case "weekday" | "coming" as kind:
+            way = 1 if is_ahead or kind == "coming" else -1
+            day = today + _DAY * way * ((way * (fields["weekday"] - today.isoweekday()) - 1) % 7 + 1)
             return day, day + _DAY
     monday = _start_of("week", today)
     return monday - 2 * _DAY, monday
 
 
-def _named(fields: Mapping[str, Any], today: date) -> tuple[date, date]:
+def _dated(fields: Mapping[str, Any], today: date, is_ahead: bool) -> tuple[date, date]:
     month, day = fields.get("month") or fields.get("month_number"), fields.get("day")
-    first = date(fields.get("year", today.year - fields.get("years_back", 0)), month or 1, day or 1)
-    if first > today and "year" not in fields:
-        first -= _UNITS["year"]
-    return first, first + _UNITS["day" if day else "month" if month else "year"]
+    first = date(fields.get("year", today.year + fields.get("years_on", 0)), month or 1, day or 1)
+    length = _UNITS["day" if day else "month" if month else "year"]
+    if not fields.keys() & {"year", "years_on"}:
+        if is_ahead and first + length <= today:
+            first += _UNITS["year"]
+        elif not is_ahead and first > today:
+            first -= _UNITS["year"]
+    return first, first + length
 
 
 def _start_of(unit: str, day: date) -> date:

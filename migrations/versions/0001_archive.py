@@ -1,4 +1,4 @@
-"""People and the four layers."""
+"""People and their archives."""
 
 from migrations import run_script
 

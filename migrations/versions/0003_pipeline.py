@@ -1,4 +1,4 @@
-"""PgQueuer's tables."""
+"""Accounts, link codes, the inbox and the outbox."""
 
 from migrations import run_script
 

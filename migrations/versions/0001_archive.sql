@@ -18,8 +18,6 @@ CREATE TABLE leases (
     UNIQUE (person_id, work, token)  -- makes the token a key: a commit's row lock then bars a takeover, not a renewal
 );
 
--- Layer 1: the archive.
-
 -- The person is indexed as one more term, so that a search never reads other people's rows.
 CREATE FUNCTION owned_terms(person_id bigint, terms tsvector) RETURNS tsvector
     LANGUAGE sql IMMUTABLE PARALLEL SAFE
@@ -34,6 +32,8 @@ CREATE TABLE threads (
     title text,
     summary text,
     terms tsvector,  -- of the title and summary
+    summarised_until timestamptz,  -- where it ended then; it may have gone on since
+    summary_failures integer NOT NULL DEFAULT 0,
     UNIQUE (person_id, import_key)
 );
 CREATE INDEX threads_by_term ON threads USING gin (owned_terms(person_id, terms));
@@ -46,7 +46,7 @@ CREATE TABLE messages (
     account_id bigint,
     at timestamptz NOT NULL,
     role text NOT NULL CHECK (role IN ('user', 'assistant')),
-    origin text NOT NULL CHECK (origin IN ('typed', 'forwarded', 'imported')),
+    origin text NOT NULL CHECK (origin IN ('typed', 'forwarded', 'imported', 'noted')),
     platform text,
     speaker text,
     import_key text,
@@ -135,91 +135,40 @@ CREATE TABLE vectors (
 CREATE INDEX vectors_by_person ON vectors (person_id, model_id);
 -- A large archive also gets an HNSW index of its own, from memory/vector_index.py.
 
--- Work still owed to a message. These are rows of their own so that the message is never rewritten.
+-- Work still owed to a message is a row of its own, so that the message is never rewritten.
 CREATE TABLE unembedded (
     message_id bigint PRIMARY KEY REFERENCES messages ON DELETE CASCADE,
     person_id bigint NOT NULL REFERENCES people ON DELETE CASCADE,
     due_at timestamptz NOT NULL DEFAULT now()  -- put off while a process is at it
 );
 
-CREATE TABLE unlearned (
-    message_id bigint PRIMARY KEY REFERENCES messages ON DELETE CASCADE,
-    person_id bigint NOT NULL REFERENCES people ON DELETE CASCADE,
-    failures integer NOT NULL DEFAULT 0,
-    due_at timestamptz NOT NULL DEFAULT now()
-);
-CREATE INDEX unlearned_by_person ON unlearned (person_id);
+-- What is left of a forgotten message, so that an import cannot bring it back.
+CREATE FUNCTION fingerprint(words text) RETURNS bytea LANGUAGE sql STABLE PARALLEL SAFE
+    RETURN sha256(convert_to(btrim(words, E' \t\r\n'), 'UTF8'));
 
--- Layer 2: claims.
-
-CREATE TABLE claims (
-    id bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
-    person_id bigint NOT NULL REFERENCES people ON DELETE CASCADE,
-    type text NOT NULL CHECK (type IN (
-        'identity', 'relationship', 'preference', 'project', 'decision', 'event', 'goal', 'health', 'possession'
-    )),
-    subject text NOT NULL,
-    attribute text NOT NULL,
-    value text NOT NULL,
-    confidence real NOT NULL CHECK (confidence BETWEEN 0 AND 1),
-    valid_from timestamptz NOT NULL,
-    valid_until timestamptz CHECK (valid_until >= valid_from),
-    terms tsvector NOT NULL
-);
-CREATE INDEX claims_by_term ON claims USING gin (owned_terms(person_id, terms));
-CREATE INDEX claims_by_attribute ON claims (person_id, attribute);
-
-CREATE TABLE claim_sources (
-    claim_id bigint REFERENCES claims ON DELETE CASCADE,
-    message_id bigint REFERENCES messages ON DELETE CASCADE,
-    person_id bigint NOT NULL REFERENCES people ON DELETE CASCADE,
-    quote text NOT NULL,
-    PRIMARY KEY (claim_id, message_id)
-);
-CREATE INDEX claim_sources_by_message ON claim_sources (message_id);
-
--- Layer 3: lessons.
-
-CREATE TABLE lessons (
-    id bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
-    person_id bigint NOT NULL REFERENCES people ON DELETE CASCADE,
-    mistake text NOT NULL,
-    rule text NOT NULL,
-    importance integer NOT NULL CHECK (importance BETWEEN 1 AND 5),
-    pinned boolean,  -- the owner's choice; without one, importance decides
-    dropped boolean NOT NULL DEFAULT false,
-    learned_at timestamptz NOT NULL,
-    terms tsvector NOT NULL
-);
-CREATE INDEX lessons_by_person ON lessons (person_id);
-
-CREATE TABLE lesson_sources (
-    lesson_id bigint REFERENCES lessons ON DELETE CASCADE,
-    message_id bigint REFERENCES messages ON DELETE CASCADE,  -- the correction
-    mistake_id bigint REFERENCES messages ON DELETE SET NULL,  -- the reply that it corrected
-    person_id bigint NOT NULL REFERENCES people ON DELETE CASCADE,
-    quote text NOT NULL,
-    PRIMARY KEY (lesson_id, message_id)
-);
-CREATE INDEX lesson_sources_by_message ON lesson_sources (message_id);
-CREATE INDEX lesson_sources_by_mistake ON lesson_sources (mistake_id);
-
--- Layer 4: state. It is the readings of each exchange, folded in time order.
-
-CREATE TABLE readings (
-    message_id bigint PRIMARY KEY REFERENCES messages ON DELETE CASCADE,
+CREATE TABLE tombstones (
     person_id bigint NOT NULL REFERENCES people ON DELETE CASCADE,
     at timestamptz NOT NULL,
-    feelings text[] NOT NULL,
-    topic text,
-    casual boolean NOT NULL
+    of_text bytea NOT NULL,
+    of_import_key bytea
 );
-CREATE INDEX readings_by_time ON readings (person_id, at);
-CREATE INDEX casual_readings ON readings (person_id, at) WHERE casual;
+CREATE INDEX tombstones_by_text ON tombstones (person_id, of_text, at);
+CREATE INDEX tombstones_by_key ON tombstones (person_id, of_import_key) WHERE of_import_key IS NOT NULL;
 
-CREATE TABLE state (
-    person_id bigint PRIMARY KEY REFERENCES people ON DELETE CASCADE,
-    as_of timestamptz NOT NULL,
-    levels double precision[] NOT NULL  -- in the order of memory.channels.CHANNELS
-        CHECK (cardinality(levels) = 8 AND 0 <= ALL (levels) AND 1 >= ALL (levels))
+-- Talk that is off the record. Nothing that reads the archive reads these.
+CREATE TABLE private_talks (
+    id bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
+    person_id bigint NOT NULL REFERENCES people ON DELETE CASCADE,
+    is_open boolean NOT NULL DEFAULT true,  -- a closed one is erased once its last message is answered
+    last_at timestamptz NOT NULL
+);
+
+CREATE TABLE private_messages (
+    id bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
+    person_id bigint NOT NULL REFERENCES people ON DELETE CASCADE,
+    talk_id bigint NOT NULL REFERENCES private_talks ON DELETE CASCADE,
+    at timestamptz NOT NULL,
+    role text NOT NULL CHECK (role IN ('user', 'assistant')),
+    origin text NOT NULL,
+    text text NOT NULL
 );

@@ -1,0 +1,58 @@
+"""`kenang consolidate` and `kenang relearn`."""
+
+import sys
+
+from bot.app import open_app
+from bot.cli import console
+from bot.cli.launch import Shell
+from bot.jobs import queue
+from memory import KenangError, claims, consolidation, lessons
+from memory.writeback import relearning
+
+
+async def consolidate(shell: Shell, name: str) -> None:
+    person = await shell.person(name)
+    async with open_app(shell.settings, shell.database, shell.clock, {}, queue.wake_nobody) as app:
+        outcome = await consolidation.consolidate(app.background, app.memory.embedder, person.id)
+    if outcome is None:
+        raise KenangError(
+            f"Another process is working on the memory of {person.name}: try again in a minute."
+        )
+    print(f"Duplicates folded: {outcome.claims_folded} in facts, {outcome.lessons_folded} in lessons.")
+    print(f"Plans that are over: {outcome.plans_passed}. Threads summarised: {outcome.threads_summarised}.")
+
+
+async def relearn(shell: Shell, name: str, yes: bool) -> int:
+    person, settings = await shell.person(name), shell.settings
+    cost = await relearning.cost(shell.pool, person.id)
+    if not cost.messages:
+        print(f"{person.name} has written nothing to learn again from.")
+        return 0
+    print(
+        f"{'Still to learn' if cost.is_resumed else 'To learn'} again: {cost.messages:,} messages, "
+        f"in up to {cost.calls:,} calls and about {cost.tokens:,} tokens, with "
+        f"{settings.writeback_model or settings.llm_model or 'the built-in model'}.",
+        file=sys.stderr,
+    )
+    if not yes and not await console.agrees("Go ahead?"):
+        raise KenangError("Nothing was changed. Answer y, or pass --yes, to go ahead.")
+
+    async with open_app(settings, shell.database, shell.clock, {}, queue.wake_nobody) as app:
+        with console.progress() as progress:
+            task = progress.add_task("Learning", total=cost.messages)
+            passed_over = await relearning.relearn(
+                app.background, person.id, settings.timezone, lambda count: progress.advance(task, count)
+            )
+    if await relearning.left(shell.pool, person.id):
+        raise KenangError("The memory was changed meanwhile, by /forget or a merge: run this again to go on.")
+    facts, taught = (
+        await claims.count(shell.pool, person.id),
+        len(await lessons.in_force(shell.pool, person.id)),
+    )
+    print(f"Done. Facts: {facts:,}. Lessons: {taught:,}.")
+    if passed_over:
+        print(
+            f"Left as they were, since the model gave no usable answer: {passed_over:,} messages.",
+            file=sys.stderr,
+        )
+    return int(bool(passed_over))

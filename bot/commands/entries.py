@@ -1,0 +1,38 @@
+"""How a message, a claim and a lesson read in a command's answer."""
+
+from bot.commands.base import Request
+from memory import Message
+from memory.claims import Claim
+from memory.lessons import Lesson
+from memory.text import one_line
+
+
+def number(text: str) -> int | None:
+    """The id in "12" or "#12"."""
+    digits = text.removeprefix("#")
+    return int(digits) if digits.isascii() and digits.isdecimal() and len(digits) < 18 else None
+
+
+def message(request: Request, message: Message, snippet: str) -> str:
+    speaker = message.speaker if message.origin == "imported" else None
+    speaker = speaker or request.say("you" if message.role == "user" else "kenang")
+    return f"{request.stamp(message.at, message.platform)}\n{speaker}: {one_line(snippet)}"
+
+
+def fact(request: Request, claim: Claim) -> str:
+    say, notes = request.say, []
+    if claim.first_day and claim.last_day:
+        notes.append(" – ".join(dict.fromkeys(map(say.day, (claim.first_day, claim.last_day)))))
+    if claim.valid_until:
+        notes.append(say(f"memory.endings.{claim.ending}", date=say.day(request.local(claim.valid_until))))
+    return f"#{claim.id} {claim.wording}" + "".join(f" ({note})" for note in notes)
+
+
+def claim(request: Request, claim: Claim) -> str:
+    return f"{fact(request, claim)}\n   “{claim.quote}” ({request.stamp(claim.said_at, claim.platform)})"
+
+
+def lesson(request: Request, lesson: Lesson) -> str:
+    pinned = f" ({request.say('lessons.pinned')})" if lesson.pinned else ""
+    stamp = request.stamp(lesson.learned_at, lesson.platform)
+    return f"#{lesson.id} {lesson.rule}{pinned}\n   “{lesson.quote}” ({stamp})"

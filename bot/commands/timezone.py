@@ -1,0 +1,15 @@
+"""/timezone: the zone in which dates are read and shown."""
+
+from bot import zones
+from bot.commands.base import Request
+from memory import people
+
+
+async def show_or_set(request: Request) -> str:
+    say, zone = request.say, request.person.zone(request.app.memory.default_zone)
+    if request.argument:
+        if (named := zones.find(request.argument)) is None:
+            return f"{say('timezone.unknown')} {say('timezone.usage')}"
+        await people.set_timezone(await request.transaction(), request.person.id, zone := named)
+    now = say("timezone.now", zone=zone.key, time=say.stamp(request.now.astimezone(zone)))
+    return now if request.argument else f"{now} {say('timezone.usage')}"

@@ -1,0 +1,32 @@
+"""/why: the memories that the last reply was given."""
+
+from bot.commands import entries
+from bot.commands.base import Request
+from memory import archive, claims, lessons, private, traces
+from memory.text import one_line
+
+_SNIPPET_CHARACTERS = 200
+
+
+async def show(request: Request) -> str:
+    say, pool, person_id = request.say, request.app.pool, request.person.id
+    if await private.open_talk(pool, person_id):
+        return say("why.private")
+    if (trace := await traces.latest(pool, person_id)) is None:
+        return say("why.nothing")
+    given = {
+        "lessons": [
+            entries.lesson(request, each) for each in await lessons.fetch(pool, person_id, trace.lesson_ids)
+        ],
+        "claims": [
+            entries.claim(request, each) for each in await claims.fetch(pool, person_id, trace.claim_ids)
+        ],
+        "state": [say(f"mood.{name}") for name in trace.channels],
+        "recalled": [
+            entries.message(request, each, one_line(each.text, _SNIPPET_CHARACTERS))
+            for each in await archive.fetch(pool, person_id, trace.recalled_ids)
+        ],
+    }
+    sections = ["\n".join([say(f"why.{name}"), *lines]) for name, lines in given.items() if lines]
+    recent = say("why.recent", count=len(trace.recent_ids))
+    return "\n\n".join([say("why.heading" if sections else "why.no_memories"), *sections, recent])

@@ -1,0 +1,50 @@
+"""What is known of attributes: their one name, and how many values they have at a time."""
+
+import re
+
+from memory import entities, languages, terms
+
+NOTE = "note"  # something that the person asked to have remembered, as they wrote it
+LIKINGS = ("likes", "dislikes")  # a thing has one of these at a time
+
+_SINGLE_VALUED = frozenset(
+    {"name", "age", "birthday", "lives in", "hometown", "job", "employer", "date", "time zone"}
+)
+_FAVOURITE = "favorite "
+
+
+def canonical(attribute: str) -> str:
+    """One name for "Dog_name", "dog's name" and "anjing", or for "occupation" and "job"."""
+    plain = " ".join(re.sub(r"['’]s\b|_", " ", attribute.lower()).split()).replace("favourite ", _FAVOURITE)
+    rest = [word for word in entities.telling_words(plain) if word not in ("name", "nama", "pet")]
+    if len(rest) == 1 and (role := entities.role(rest[0])):
+        return role
+    return languages.glossary("attributes").get(plain, plain)
+
+
+def is_single_valued(attribute: str) -> bool:
+    """If so, a new value closes the old one."""
+    return attribute in _SINGLE_VALUED or attribute.startswith(_FAVOURITE)
+
+
+def is_known(attribute: str) -> bool:
+    return attribute == NOTE or attribute in languages.glossary("attributes") or entities.is_role(attribute)
+
+
+def family(attribute: str) -> tuple[str, ...]:
+    """The attributes whose claims are worked out together with this one's."""
+    return LIKINGS if attribute in LIKINGS else (attribute,)
+
+
+def named_in(text: str) -> list[str]:
+    """The attributes that a text in any language has a word for."""
+    glossary = languages.glossary("attributes")
+    found = [glossary[word] for word in terms.words(text) if word in glossary and len(word) > 4]
+    return list(dict.fromkeys([*entities.roles_in(text), *found]))
+
+
+def value_key(attribute: str, value: str) -> str:
+    """Equal for two wordings of one value. Empty where it only repeats the attribute, as in "dog: a dog"."""
+    if canonical(" ".join(entities.telling_words(value))) == attribute:
+        return ""
+    return entities.name_key(value) if entities.is_role(attribute) else " ".join(terms.gist(value))

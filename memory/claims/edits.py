@@ -1,0 +1,47 @@
+"""The owner's own changes to claims. They are statements too, which nothing automatic rewrites."""
+
+import dataclasses
+
+from memory import archive, entities
+from memory.archive import NewMessage
+from memory.claims import Claim, attributes, statements
+from memory.claims.dates import dated
+from memory.claims.statements import Source
+from memory.claims.timeline import Effect, Fact
+from memory.database.connection import Connection
+
+LONGEST = 300  # characters in a note or a value
+
+
+async def remember(db: Connection, person_id: int, note: NewMessage) -> int:
+    """Keep a note as it was written, and return its message's id."""
+    [message_id] = await archive.append(db, person_id, [note])
+    fact = Fact(
+        type="identity", subject=entities.USER, attribute=attributes.NOTE, value=note.text, quote=note.text
+    )
+    source = Source(message_id=message_id, at=note.at, is_owners=True)
+    await statements.record(db, person_id, dated(fact, note.text, note.at), source)
+    return message_id
+
+
+async def correct(db: Connection, person_id: int, claim: Claim, new: NewMessage) -> Fact:
+    """Give a claim the value that `new` holds. The old one is marked as never having been so."""
+    fact = Fact(type=claim.type, subject=claim.subject, attribute=claim.attribute, value=new.text, quote="")
+    fact = dated(dataclasses.replace(fact, quote=fact.wording), new.text, new.at)
+    [message_id] = await archive.append(db, person_id, [dataclasses.replace(new, text=fact.wording)])
+    source = Source(message_id=message_id, at=new.at, is_owners=True)
+    await _strike(db, person_id, claim, source, "denies")
+    await statements.record(db, person_id, fact, source)
+    return fact
+
+
+async def retire(db: Connection, person_id: int, claim: Claim, source: Source) -> None:
+    await _strike(db, person_id, claim, source, "retires")
+
+
+async def _strike(db: Connection, person_id: int, claim: Claim, source: Source, effect: Effect) -> None:
+    await statements.lock(db, person_id)
+    await db.execute(
+        "UPDATE statements SET is_kept = true WHERE person_id = $1 AND claim_id = $2", person_id, claim.id
+    )
+    await statements.strike(db, person_id, claim.id, source, effect)

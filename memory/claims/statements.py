@@ -1,0 +1,242 @@
+"""Storing what was said, and keeping the claims true to it."""
+
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any
+
+from memory import entities, terms
+from memory.claims import attributes, timeline
+from memory.claims.timeline import Effect, Fact, Spell, Statement
+from memory.database.connection import Connection
+from memory.entities import USER
+
+Topic = tuple[str, str]
+"""A subject's key and an attribute."""
+
+LEAST_RANK = 5
+_DOUBT = 0.3  # what is left after one message says it; each further one multiplies it again
+_LOCKS = 0x6B656E
+
+
+@dataclass(frozen=True, kw_only=True)
+class Source:
+    message_id: int | None
+    at: datetime
+    accepted_id: int | None = None  # the bot's message, whose proposal this one accepted
+    is_owners: bool = False  # it is their own edit, and not a model's reading
+
+
+async def lock(db: Connection, person_id: int) -> None:
+    """Write-back, consolidation and the owner's edits take turns, until the transaction ends."""
+    await db.execute(
+        "SELECT pg_advisory_xact_lock($1, ($2::bigint % 2147483647)::integer)", _LOCKS, person_id
+    )
+
+
+async def record(
+    db: Connection, person_id: int, fact: Fact, source: Source, effect: Effect = "holds"
+) -> None:
+    await lock(db, person_id)
+    subject_key = await entities.resolve(db, person_id, fact.subject)
+    is_one_date = fact.attribute == "date" and fact.first_day  # "3 March" is "3 Maret", and Fridays differ
+    key = str(fact.first_day) if is_one_date else attributes.value_key(fact.attribute, fact.value)
+    await db.execute(
+        """
+        INSERT INTO statements (
+            person_id, message_id, accepted_id, at, is_kept, effect, type, subject, subject_key,
+            attribute, value, value_key, first_day, last_day, quote
+        )
+        SELECT $1, $2, $3, $4, $5, $6, $7::text, $8, $9, $10, $11, $12, $13, $14, $15
+        WHERE NOT EXISTS (
+            SELECT FROM statements
+            WHERE (message_id, effect, subject_key, attribute, value_key) = ($2, $6, $9, $10, $12)
+        )
+        """,
+        *(person_id, source.message_id, source.accepted_id, source.at, source.is_owners, effect),
+        *(fact.type, fact.subject, subject_key, fact.attribute, fact.value, key),
+        *(fact.first_day, fact.last_day, fact.quote),
+    )
+    topics = {(subject_key, fact.attribute)}
+    if effect == "ends":
+        topics |= await _mentioning(db, person_id, subject_key, fact.value)
+    await settle(db, person_id, topics)
+
+
+async def strike(db: Connection, person_id: int, claim_id: int, source: Source, effect: Effect) -> None:
+    """Deny or retire exactly this claim."""
+    await lock(db, person_id)
+    rows = await db.fetch(
+        """
+        INSERT INTO statements (
+            person_id, message_id, at, is_kept, effect, type, subject, subject_key,
+            attribute, value, value_key, quote
+        )
+        SELECT $1, $3, $4, $5, $6, type, subject, subject_key, attribute, value, value_key, ''
+        FROM claims WHERE person_id = $1 AND id = $2
+        RETURNING subject_key, attribute
+        """,
+        *(person_id, claim_id, source.message_id, source.at, source.is_owners, effect),
+    )
+    await settle(db, person_id, [(row[0], row[1]) for row in rows])
+
+
+async def withdraw(db: Connection, person_id: int, ids: Collection[int]) -> None:
+    """Remove statements, as if they had never been made."""
+    await lock(db, person_id)
+    topics: set[Topic] = set()
+    for subject_key, attribute, effect, value in await db.fetch(
+        """
+        DELETE FROM statements WHERE person_id = $1 AND id = ANY($2)
+        RETURNING subject_key, attribute, effect, value
+        """,
+        person_id,
+        ids,
+    ):
+        topics.add((subject_key, attribute))
+        if effect == "ends":
+            topics |= await _mentioning(db, person_id, subject_key, value)
+    await settle(db, person_id, topics)
+
+
+async def _mentioning(db: Connection, person_id: int, subject_key: str, value: str) -> set[Topic]:
+    """Where an ending can have an effect, whatever attribute it was filed under."""
+    rows = await db.fetch(
+        """
+        SELECT DISTINCT attribute FROM claims
+        WHERE owned_terms(person_id, terms) @@ $3::text::tsquery AND (person_id, subject_key) = ($1, $2)
+        """,
+        person_id,
+        subject_key,
+        terms.owned(person_id, terms.any_of(terms.gist(value) or ["-"])),
+    )
+    return {(subject_key, row["attribute"]) for row in rows}
+
+
+async def settle_all(db: Connection, person_id: int) -> None:
+    rows = await db.fetch(
+        "SELECT DISTINCT subject_key, attribute FROM statements WHERE person_id = $1", person_id
+    )
+    await settle(db, person_id, [(row[0], row[1]) for row in rows])
+
+
+async def settle(db: Connection, person_id: int, topics: Iterable[Topic]) -> None:
+    """Work the claims on these topics out again. Those that come out the same are not touched."""
+    await lock(db, person_id)
+    for subject_key, family in {(key, attributes.family(attribute)) for key, attribute in topics}:
+        await _settle(db, person_id, subject_key, family)
+        if subject_key == USER and entities.is_role(family[0]):
+            await _give_to_holder(db, person_id, family[0])
+
+
+async def _give_to_holder(db: Connection, person_id: int, role: str) -> None:
+    """What was said of "my dog" belongs to Bimo, once the dog has a name."""
+    if (holder := await entities.resolve(db, person_id, role)) != role:
+        moved = await db.fetch(
+            """
+            UPDATE statements SET subject_key = $3 WHERE (person_id, subject_key) = ($1, $2)
+            RETURNING attribute
+            """,
+            person_id,
+            role,
+            holder,
+        )
+        await settle(db, person_id, [(key, row[0]) for row in moved for key in (role, holder)])
+
+
+async def _settle(db: Connection, person_id: int, subject_key: str, family: tuple[str, ...]) -> None:
+    rows = await db.fetch(
+        """
+        SELECT id, claim_id, message_id, at, effect, type, subject, attribute, value, value_key, quote,
+            first_day, last_day, (SELECT platform FROM messages WHERE id = message_id)
+        FROM statements WHERE (person_id, subject_key) = ($1, $2) AND (attribute = ANY($3) OR effect = 'ends')
+        """,
+        person_id,
+        subject_key,
+        family,
+    )
+    [[now, name]] = await db.fetch(
+        """
+        SELECT consolidated_at, (
+            SELECT min(value) FROM claims
+            WHERE (person_id, subject_key, value_key) = ($1, $3, $2) AND type = 'relationship'
+        )
+        FROM people WHERE id = $1
+        """,
+        person_id,
+        subject_key,
+        USER,
+    )
+    stored = {
+        row["id"]: row
+        for row in await db.fetch(
+            "SELECT * FROM claims WHERE (person_id, subject_key) = ($1, $2) AND attribute = ANY($3)",
+            person_id,
+            subject_key,
+            family,
+        )
+    }
+    for spell in timeline.spells([Statement(**row) for row in rows], now=now):
+        claim = _columns(spell, subject_key, name)
+        claim_id = next((each.claim_id for each in spell.statements if each.claim_id in stored), None)
+        before = stored.pop(claim_id, None)
+        if before is None or any(before[column] != value for column, value in claim.items()):
+            claim_id = await _store(db, person_id, claim_id, claim, spell)
+        if strays := [each.id for each in spell.statements if each.claim_id != claim_id]:
+            await db.execute("UPDATE statements SET claim_id = $2 WHERE id = ANY($1)", strays, claim_id)
+    if stored:
+        await db.execute("DELETE FROM claims WHERE id = ANY($1)", list(stored))
+
+
+def _columns(spell: Spell, subject_key: str, name: str | None) -> dict[str, Any]:
+    best, latest = spell.best, spell.statements[-1]
+    messages = len({each.message_id for each in spell.statements})
+    return {
+        **{column: getattr(best, column) for column in ("type", "attribute", "value", "value_key")},
+        "subject": USER if subject_key == USER else name or best.subject,
+        "subject_key": subject_key,
+        "first_day": best.first_day,
+        "last_day": best.last_day,
+        "confidence": 1 - _DOUBT**messages,
+        "quote": latest.quote,
+        "said_at": latest.at,
+        "platform": latest.platform,
+        "valid_from": spell.statements[0].at,
+        "valid_until": spell.until,
+        "ending": spell.ending,
+        "expires_at": spell.expires_at,
+        "rank": _rank(best, subject_key),
+    }
+
+
+def _rank(fact: Fact, subject_key: str) -> int:
+    if subject_key == USER and fact.attribute in ("name", "time zone"):
+        return 0
+    if subject_key == USER and fact.attribute in entities.CLOSE_ROLES:
+        return 1
+    if subject_key == USER and fact.type == "identity" and attributes.is_single_valued(fact.attribute):
+        return 2
+    if fact.type == "project":
+        return 3
+    return 4 if fact.attribute == attributes.NOTE or fact.type == "health" else LEAST_RANK
+
+
+async def _store(
+    db: Connection, person_id: int, claim_id: int | None, claim: dict[str, Any], spell: Spell
+) -> int:
+    words = " ".join([claim["subject"], spell.best.wording, *{each.quote for each in spell.statements}])
+    columns = ", ".join(claim)
+    values = ", ".join(f"${number}" for number in range(4, len(claim) + 4))
+    stored: int = await db.fetchval(
+        f"""
+        INSERT INTO claims (id, person_id, terms, {columns}) OVERRIDING SYSTEM VALUE
+        VALUES (coalesce($1, nextval('claims_id_seq')), $2, $3::text::tsvector, {values})
+        ON CONFLICT (id) DO UPDATE SET (terms, is_tidy, {columns}) = (excluded.terms, false, {values})
+        RETURNING id
+        """,
+        claim_id,
+        person_id,
+        terms.index(words).tsvector,
+        *claim.values(),
+    )
+    return stored

@@ -1,0 +1,148 @@
+"""From everything said about an attribute to the values that it had, and when.
+
+This depends only on when things were said, never on when they were processed.
+"""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from datetime import UTC, date, datetime, time, timedelta
+from typing import Literal
+
+from memory import entities, terms
+from memory.claims import attributes
+
+ClaimType = Literal[
+    "identity", "relationship", "preference", "project", "decision", "event", "goal", "health", "possession"
+]
+
+Effect = Literal["holds", "replaces", "ends", "denies", "retires"]
+"""The value is so; is so in place of the last; is over; was never so; or is struck out by its owner."""
+
+Ending = Literal["replaced", "ended", "passed", "wrong", "retired"]
+
+_ENDINGS: dict[Effect, Ending] = {"ends": "ended", "denies": "wrong", "retires": "retired"}
+_OVER_EVERYWHERE = timedelta(hours=36)  # after a day begins in UTC
+
+
+@dataclass(frozen=True, kw_only=True)
+class Fact:
+    type: ClaimType
+    subject: str
+    attribute: str
+    value: str
+    quote: str  # the user's exact words
+    first_day: date | None = None  # the days that those words named
+    last_day: date | None = None
+
+    @property
+    def wording(self) -> str:
+        about = self.attribute if self.subject == entities.USER else f"{self.subject}, {self.attribute}"
+        return f"{about}: {self.value}"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Statement(Fact):
+    id: int
+    claim_id: int | None  # the claim that it has supported so far
+    message_id: int | None
+    at: datetime
+    effect: Effect
+    value_key: str
+    platform: str | None
+
+
+@dataclass(kw_only=True)
+class Spell:
+    """A stretch of time in which one value held."""
+
+    statements: list[Statement]
+    until: datetime | None = None
+    ending: Ending | None = None
+
+    @property
+    def best(self) -> Statement:
+        """The statement that words it: the first of the most exact."""
+        return max(self.statements, key=lambda each: len(each.value_key.split()))
+
+    @property
+    def expires_at(self) -> datetime | None:
+        """A plan is over after its day. A job that starts on a day is not."""
+        best = self.best
+        is_plan = best.type == "event" or best.attribute == "date"
+        if not is_plan or not best.last_day or best.last_day < best.at.date():
+            return None
+        return datetime.combine(best.last_day, time(), UTC) + _OVER_EVERYWHERE
+
+    def close(self, at: datetime, ending: Ending) -> None:
+        self.until, self.ending = at, ending
+
+
+def spells(statements: Iterable[Statement], *, now: datetime | None) -> list[Spell]:
+    """The spells of one attribute, or of likes and dislikes. Plans that were over by `now` have passed."""
+    found: list[Spell] = []
+    holding: list[Spell] = []
+    for each in sorted(statements, key=_order):
+        if ending := _ENDINGS.get(each.effect):
+            for spell in _ended_by(each, holding):
+                spell.close(each.at, ending)
+        else:
+            same = next((spell for spell in holding if _says_again(each, spell.best)), None)
+            for spell in _replaced_by(each, [spell for spell in holding if spell is not same]):
+                spell.close(each.at, "replaced")
+            if same:
+                same.statements.append(each)
+            else:
+                found.append(Spell(statements=[each]))
+                holding.append(found[-1])
+        holding = [spell for spell in holding if not spell.ending]
+    for spell in holding:
+        if now and (expiry := spell.expires_at) and expiry <= now:
+            spell.close(max(expiry, spell.statements[-1].at), "passed")
+    return found
+
+
+def _order(each: Statement) -> tuple[datetime, int, bool, int]:
+    # "I sold the car and bought a new one": within a message, endings go first.
+    return each.at, each.message_id or 0, each.effect not in _ENDINGS, each.id
+
+
+def _says_again(new: Statement, old: Statement) -> bool:
+    if new.attribute != old.attribute:
+        return False
+    if new.value_key == old.value_key or not new.value_key or not old.value_key:
+        return True
+    # "A nurse", after "a night nurse". But "dogs" is not "hot dogs", so only where there can be one value.
+    is_vaguer = set(new.value_key.split()) < set(old.value_key.split())
+    return is_vaguer and attributes.is_single_valued(new.attribute)
+
+
+def _replaced_by(new: Statement, others: Sequence[Spell]) -> Sequence[Spell]:
+    if attributes.is_single_valued(new.attribute):
+        return others
+    if new.attribute in attributes.LIKINGS:
+        return [spell for spell in others if spell.best.value_key == new.value_key]
+    return others if new.effect == "replaces" and len(others) == 1 else []
+
+
+def _ended_by(end: Statement, holding: Sequence[Spell]) -> Sequence[Spell]:
+    exact = [
+        spell
+        for spell in holding
+        if any(
+            (each.attribute, each.value_key) == (end.attribute, end.value_key) for each in spell.statements
+        )
+    ]
+    if exact or end.effect != "ends":
+        return exact
+    meant = [spell for spell in holding if any(_may_mean(end, each) for each in spell.statements)]
+    return meant if len(meant) == 1 else []  # of two cars, "I sold the car" ends neither
+
+
+def _may_mean(end: Statement, held: Statement) -> bool:
+    if end.attribute == held.attribute and (not end.value_key or not held.value_key):
+        return True
+    if end.attribute != held.attribute and (end.type != held.type or held.attribute in attributes.LIKINGS):
+        return False
+    # "I sold the car" names what "car: Avanza" is about, and not its value.
+    about = held.value if held.attribute in attributes.LIKINGS else f"{held.wording} {held.quote}"
+    return terms.share_present(end.value, about) == 1

@@ -1,0 +1,235 @@
+"""Erasing messages, and everything that was derived from them or repeats them."""
+
+from collections import Counter
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from datetime import timedelta
+from typing import Self
+
+from memory import entities, languages, leases, state, terms
+from memory.archive import NewMessage
+from memory.claims import statements
+from memory.database.connection import Connection, Db
+
+# Every table of a person's is one of these, and a test holds them against the schema.
+SEARCHED = ("messages", "threads", "statements", "lessons", "readings", "private_messages", "traces")
+DERIVED = (
+    "vectors", "unembedded", "unlearned", "term_counts", "archive_sizes", "claims", "lesson_sources", "state",
+)  # fmt: skip
+WORDLESS = ("leases", "tombstones", "token_use", "private_talks")
+
+_OTHER_CLOCK = timedelta(hours=26)  # an export may give the same message in another zone
+
+
+@dataclass(frozen=True)
+class Words:
+    """What is to be forgotten: text that has all of these words, in any case, accents or ending."""
+
+    spellings: tuple[frozenset[str], ...]
+
+    @classmethod
+    def of(cls, phrase: str) -> Self:
+        endings = ("", *languages.all_of("endings"))
+        words = dict.fromkeys(entities.telling_words(phrase) or terms.words(phrase))
+        return cls(tuple(frozenset(word + ending for ending in endings) for word in words))
+
+    def are_in(self, *texts: str | None) -> bool:
+        present = set(terms.words(" ".join(filter(None, texts))))
+        return bool(self.spellings) and all(not present.isdisjoint(each) for each in self.spellings)
+
+    def query(self, person_id: int) -> str:
+        forms = ({form for spelling in each for form in terms.forms(spelling)} for each in self.spellings)
+        return terms.owned(person_id, *map(terms.any_of, forms))
+
+
+@dataclass(frozen=True, kw_only=True)
+class Doomed:
+    """What would go."""
+
+    matching: list[int]  # messages, newest first
+    replies: list[int]  # to those, that don't have the words themselves
+    statements: list[int]
+    claims: list[int]
+    lessons: list[int]
+
+    @property
+    def messages(self) -> list[int]:
+        return self.matching + self.replies
+
+
+async def find(db: Connection, person_id: int, words: Words) -> Doomed:
+    matching = [
+        row["id"]
+        async for row in db.cursor(
+            """
+            SELECT id, text FROM messages
+            WHERE owned_terms(person_id, terms) @@ $2::text::tsquery AND person_id = $1
+            ORDER BY at DESC, id DESC
+            """,
+            person_id,
+            words.query(person_id),
+        )
+        if words.are_in(row["text"])
+    ]
+    replies = await _replies_to(db, person_id, matching)
+    gone = {*matching, *replies}
+
+    said = await db.fetch("SELECT * FROM statements WHERE person_id = $1", person_id)
+    doomed = [
+        row
+        for row in said
+        if {row["message_id"], row["accepted_id"]} & gone
+        or words.are_in(
+            *(row[column] for column in ("subject", "subject_key", "attribute", "value", "quote"))
+        )
+    ]
+    support = Counter(row["claim_id"] for row in said)
+    lost = Counter(row["claim_id"] for row in doomed if row["claim_id"])
+    taught = await db.fetch(
+        """
+        SELECT id, rule, message_id FROM lessons JOIN lesson_sources ON lesson_id = id
+        WHERE lessons.person_id = $1
+        """,
+        person_id,
+    )
+    return Doomed(
+        matching=matching,
+        replies=replies,
+        statements=[row["id"] for row in doomed],
+        claims=[claim_id for claim_id, count in lost.items() if count == support[claim_id]],
+        lessons=list({row["id"] for row in taught if row["message_id"] in gone or words.are_in(row["rule"])}),
+    )
+
+
+async def _replies_to(db: Db, person_id: int, ids: Collection[int]) -> list[int]:
+    """A reply can repeat a message in other words. One reply answers several that came in a row."""
+    rows = await db.fetch(
+        """
+        SELECT DISTINCT reply.id FROM messages said, LATERAL (
+            SELECT id FROM messages
+            WHERE thread_id = said.thread_id AND (at, id) > (said.at, said.id) AND role = 'assistant'
+            ORDER BY at, id LIMIT 1
+        ) reply
+        WHERE said.person_id = $1 AND said.id = ANY($2) AND said.role = 'user' AND said.origin <> 'noted'
+        """,
+        person_id,
+        ids,
+    )
+    return sorted({row["id"] for row in rows}.difference(ids))
+
+
+async def _stop_work(db: Connection, person_id: int) -> None:
+    """What is being learned, summarised or imported either lands before we look, or never."""
+    await leases.revoke(db, person_id)
+    await db.execute("SELECT FROM people WHERE id = $1 FOR NO KEY UPDATE", person_id)
+    await statements.lock(db, person_id)
+
+
+async def forget(db: Connection, person_id: int, words: Words) -> Doomed:
+    await _stop_work(db, person_id)
+    doomed = await find(db, person_id, words)
+    await statements.withdraw(db, person_id, doomed.statements)
+    await db.execute("DELETE FROM lessons WHERE person_id = $1 AND id = ANY($2)", person_id, doomed.lessons)
+    await db.execute(
+        "DELETE FROM traces WHERE person_id = $1 AND (recalled_ids || recent_ids) && $2::bigint[]",
+        person_id,
+        doomed.messages,
+    )
+    # A summary or a topic can tell of a message in other words, so all of its thread's go.
+    await db.execute(
+        """
+        WITH touched AS (SELECT thread_id FROM messages WHERE person_id = $1 AND id = ANY($2)), topics AS (
+            UPDATE readings SET topic = NULL FROM messages
+            WHERE id = message_id AND thread_id IN (TABLE touched)
+        )
+        UPDATE threads SET (title, summary, terms, summarised_until) = (NULL, NULL, NULL, NULL)
+        WHERE id IN (TABLE touched)
+        """,
+        person_id,
+        doomed.messages,
+    )
+    await _erase_messages(db, person_id, doomed.messages)
+    for table, text, change in _SCRUBBED:
+        await scrub(db, person_id, words, table, text, change)
+    return doomed
+
+
+async def forget_everything(db: Connection, person_id: int) -> None:
+    await _stop_work(db, person_id)
+    for table in ("statements", "claims", "lessons", "private_messages"):
+        await db.execute(f"DELETE FROM {table} WHERE person_id = $1", person_id)
+    await _erase_messages(db, person_id, None)
+
+
+async def _erase_messages(db: Connection, person_id: int, ids: Collection[int] | None) -> None:
+    await db.execute(
+        """
+        WITH erased AS (
+            DELETE FROM messages WHERE person_id = $1 AND ($2::bigint[] IS NULL OR id = ANY($2)) RETURNING *
+        )
+        INSERT INTO tombstones SELECT person_id, at, fingerprint(text), fingerprint(import_key) FROM erased
+        """,
+        person_id,
+        ids,
+    )
+    await db.execute(
+        """
+        DELETE FROM threads WHERE person_id = $1
+            AND NOT EXISTS (SELECT FROM messages WHERE thread_id = threads.id)
+        """,
+        person_id,
+    )
+    await state.rebuild(db, person_id)
+
+
+# Where else the words can stand: a table, its text, and what becomes of a row that has them.
+_SCRUBBED = (
+    ("private_messages", "text", "DELETE FROM private_messages"),
+    ("lessons", "mistake", "UPDATE lessons SET mistake = ''"),
+    ("readings", "topic", "UPDATE readings SET topic = NULL"),
+    ("threads", "import_key", "UPDATE threads SET import_key = md5(import_key)"),
+    (
+        "threads",
+        "title || ' ' || summary",
+        "UPDATE threads SET (title, summary, terms, summarised_until) = (NULL, NULL, NULL, NULL)",
+    ),
+    (
+        "messages",
+        "speaker",
+        """
+        UPDATE messages SET speaker = NULL, terms = ts_delete(
+            terms, ARRAY(SELECT term FROM unnest(tsvector_to_array(terms)) term WHERE term ^@ 'by:')
+        )
+        """,
+    ),
+)
+
+
+async def scrub(db: Connection, person_id: int, words: Words, table: str, text: str, change: str) -> None:
+    """Apply a DELETE or an UPDATE to the person's rows whose text has the words."""
+    rows = await db.fetch(f"SELECT DISTINCT {text} FROM {table} WHERE person_id = $1", person_id)
+    if found := [row[0] for row in rows if words.are_in(row[0])]:
+        await db.execute(f"{change} WHERE person_id = $1 AND {text} = ANY($2)", person_id, found)
+
+
+async def were_forgotten(db: Db, person_id: int, messages: Sequence[NewMessage]) -> set[int]:
+    """The places, in a batch from a file, of messages that have been forgotten here."""
+    if not await db.fetchval("SELECT true FROM tombstones WHERE person_id = $1 LIMIT 1", person_id):
+        return set()
+    rows = await db.fetch(
+        """
+        SELECT place - 1
+        FROM unnest($2::text[], $3::timestamptz[], $4::text[]) WITH ORDINALITY new (text, at, key, place)
+        WHERE EXISTS (
+            SELECT FROM tombstones WHERE person_id = $1 AND of_text = fingerprint(new.text)
+                AND at BETWEEN new.at - $5::interval AND new.at + $5::interval
+        ) OR EXISTS (SELECT FROM tombstones
+        WHERE person_id = $1 AND of_import_key = fingerprint(new.key) AND at = new.at)
+        """,
+        person_id,
+        [message.text for message in messages],
+        [message.at for message in messages],
+        [message.import_key for message in messages],
+        _OTHER_CLOCK,
+    )
+    return {row[0] for row in rows}

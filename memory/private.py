@@ -1,0 +1,65 @@
+"""Talk that is off the record. It is outside the archive, so nothing searches, learns from or exports it."""
+
+from datetime import datetime, timedelta
+
+from memory.archive import Message, Utterance
+from memory.database.connection import Db
+from memory.text import storable
+
+SILENCE = timedelta(days=1)  # after which it is erased
+
+
+async def open_talk(db: Db, person_id: int) -> int | None:
+    """It is locked, so that it cannot be erased before the transaction has added to it."""
+    talk_id: int | None = await db.fetchval(
+        "SELECT id FROM private_talks WHERE person_id = $1 AND is_open ORDER BY id DESC FOR NO KEY UPDATE",
+        person_id,
+    )
+    return talk_id
+
+
+async def begin(db: Db, person_id: int, now: datetime) -> None:
+    await db.execute("INSERT INTO private_talks (person_id, last_at) VALUES ($1, $2)", person_id, now)
+
+
+async def close(db: Db, person_id: int) -> None:
+    """What comes next is on the record again. What is still unanswered stays private."""
+    await db.execute("UPDATE private_talks SET is_open = false WHERE person_id = $1", person_id)
+
+
+async def erase(db: Db, person_id: int, *, up_to: int) -> None:
+    await db.execute("DELETE FROM private_talks WHERE person_id = $1 AND id <= $2", person_id, up_to)
+
+
+async def erase_silent(db: Db, now: datetime) -> list[int]:
+    """Returns the people whose open talk has ended so."""
+    rows = await db.fetch(
+        "DELETE FROM private_talks WHERE last_at < $1 RETURNING person_id, is_open", now - SILENCE
+    )
+    return list({row["person_id"] for row in rows if row["is_open"]})
+
+
+async def add(db: Db, talk_id: int, message: Utterance) -> int | None:
+    """None if the talk has been erased."""
+    message_id: int | None = await db.fetchval(
+        """
+        WITH talk AS (UPDATE private_talks SET last_at = greatest(last_at, $2) WHERE id = $1 RETURNING *)
+        INSERT INTO private_messages (person_id, talk_id, at, role, origin, text)
+        SELECT person_id, id, $2, $3, $4, $5 FROM talk RETURNING id
+        """,
+        *(talk_id, message.at, message.role, message.origin, storable(message.text)),
+    )
+    return message_id
+
+
+async def talk_around(db: Db, person_id: int, message_id: int) -> list[Message]:
+    """The talk that a message is in, oldest first. Its id stands as their thread's."""
+    rows = await db.fetch(
+        """
+        SELECT id, talk_id AS thread_id, at, role, origin, text FROM private_messages
+        WHERE person_id = $1 AND talk_id = (SELECT talk_id FROM private_messages WHERE id = $2) ORDER BY id
+        """,
+        person_id,
+        message_id,
+    )
+    return [Message(**row) for row in rows]

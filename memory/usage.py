@@ -1,0 +1,57 @@
+"""What the models have cost, for each person and purpose, and the limit on background work."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from typing import Literal
+
+from memory.clock import Clock
+from memory.database.connection import Db, Pool
+from memory.models.chat import ChatModel, ChatTurn, Completion
+
+Purpose = Literal["replies", "learning", "summaries", "relearning"]
+
+
+class AllowanceSpent(Exception):
+    """Background work has used up the person's tokens for now."""
+
+
+async def record(db: Db, person_id: int, purpose: Purpose, completion: Completion, at: datetime) -> None:
+    await db.execute(
+        "INSERT INTO token_use SELECT id, $2, $3, $4, $5, $6 FROM people WHERE id = $1 FOR KEY SHARE",
+        *(person_id, at, purpose, completion.model, completion.tokens_read, completion.tokens_written),
+    )
+
+
+async def tokens(db: Db, person_id: int, since: datetime) -> dict[Purpose, int]:
+    rows = await db.fetch(
+        """
+        SELECT purpose, sum(read + written) FROM token_use WHERE person_id = $1 AND at > $2 GROUP BY 1
+        ORDER BY 2 DESC
+        """,
+        person_id,
+        since,
+    )
+    return {row[0]: row[1] for row in rows}
+
+
+@dataclass(frozen=True, kw_only=True)
+class Background:
+    """A model for the work that nobody is waiting for."""
+
+    pool: Pool
+    model: ChatModel
+    clock: Clock
+    daily_tokens: int | None = None  # for each person, in any 24 hours
+
+    async def extract(
+        self, person_id: int, purpose: Purpose, turns: Sequence[ChatTurn], schema: Mapping[str, object]
+    ) -> str:
+        # Relearning is outside the limit: the owner has seen its cost, and agreed.
+        if self.daily_tokens is not None and purpose != "relearning":
+            used = await tokens(self.pool, person_id, since=self.clock() - timedelta(days=1))
+            if used.get("learning", 0) + used.get("summaries", 0) >= self.daily_tokens:
+                raise AllowanceSpent
+        completion = await self.model.extract(turns, schema)
+        await record(self.pool, person_id, purpose, completion, self.clock())
+        return completion.text

@@ -1,0 +1,145 @@
+"""Writing what the evidence bears out into claims, lessons and state."""
+
+import dataclasses
+from collections.abc import Sequence
+from zoneinfo import ZoneInfo
+
+from memory import entities, lessons, sensitive, state, terms
+from memory.channels import Feeling
+from memory.claims import attributes, statements
+from memory.claims.statements import Source
+from memory.database.connection import Connection
+from memory.languages import cue
+from memory.lessons import Lesson
+from memory.writeback import corrections, facts
+from memory.writeback.exchanges import Exchange, lowered, takes_back
+from memory.writeback.facts import Finding
+from memory.writeback.proposal import Proposal
+
+_LONGEST_TOPIC = 40
+
+
+async def unlearn(db: Connection, person_id: int, message_ids: Sequence[int]) -> None:
+    """Take back what a model drew from these messages. What the owner ruled on stays."""
+    drawn = await db.fetch(
+        "SELECT id FROM statements WHERE person_id = $1 AND message_id = ANY($2) AND NOT is_kept",
+        person_id,
+        message_ids,
+    )
+    await statements.withdraw(db, person_id, [row["id"] for row in drawn])
+    await lessons.unteach(db, person_id, message_ids)
+
+
+async def take_back_jokes(db: Connection, person_id: int, exchanges: Sequence[Exchange]) -> None:
+    """ "Just kidding" may come after the joke has been learned."""
+    for said in (each.said for each in exchanges if takes_back(each.said.text)):
+        joke = await db.fetchval(
+            """
+            SELECT id FROM messages WHERE thread_id = $1 AND role = 'user' AND (at, id) < ($2, $3)
+            ORDER BY at DESC, id DESC LIMIT 1
+            """,
+            *(said.thread_id, said.at, said.id),
+        )
+        await unlearn(db, person_id, [joke])
+
+
+async def claims(
+    db: Connection, person_id: int, proposed: Proposal, exchanges: Sequence[Exchange], zone: ZoneInfo
+) -> None:
+    findings = [finding for each in proposed.facts if (finding := facts.judge(each, exchanges, zone))]
+    for finding in sorted(findings, key=lambda each: each.exchange.said.id):
+        said, prompt, fact = finding.exchange.said, finding.exchange.prompt, finding.fact
+        kept = await db.fetch(
+            "SELECT id, attribute, value FROM statements WHERE message_id = $1 AND is_kept", said.id
+        )
+        if any(row["attribute"] != attributes.NOTE and _overlap(fact.value, row["value"]) for row in kept):
+            continue  # the owner has ruled on this very statement, however it is worded this time
+        source = Source(
+            message_id=said.id, at=said.at, accepted_id=prompt.id if prompt and finding.accepts else None
+        )
+        if said.origin == "noted" and finding.effect in ("holds", "replaces"):
+            # A typed fact can change with time, as a note cannot. It takes over all of the note's words.
+            await _absorb_note(db, person_id, said.id)
+            fact, source = (
+                dataclasses.replace(fact, quote=said.text),
+                dataclasses.replace(source, is_owners=True),
+            )
+        await _deny_corrected(db, person_id, finding, source)
+        await statements.record(db, person_id, fact, source, finding.effect)
+
+
+def _overlap(one: str, other: str) -> bool:
+    return max(terms.share_present(one, other), terms.share_present(other, one)) >= 0.5
+
+
+async def _absorb_note(db: Connection, person_id: int, message_id: int) -> None:
+    notes = await db.fetch(
+        "SELECT id FROM statements WHERE message_id = $1 AND attribute = $2", message_id, attributes.NOTE
+    )
+    await statements.withdraw(db, person_id, [row["id"] for row in notes])
+
+
+async def _deny_corrected(db: Connection, person_id: int, finding: Finding, source: Source) -> None:
+    for claim_id, value in await db.fetch(
+        """
+        SELECT id, value FROM claims WHERE (person_id, subject_key, attribute) = ($1, $2, $3)
+            AND valid_from <= $4 AND coalesce(valid_until >= $4, true)
+        ORDER BY said_at DESC LIMIT 20
+        """,
+        person_id,
+        await entities.resolve(db, person_id, finding.fact.subject),
+        finding.fact.attribute,
+        source.at,
+    ):
+        if facts.denied(value, finding):
+            await statements.strike(db, person_id, claim_id, source, "denies")
+
+
+async def lessons_taught(
+    db: Connection, person_id: int, proposed: Proposal, exchanges: Sequence[Exchange], rules: Sequence[Lesson]
+) -> None:
+    ruled_on = await db.fetch(
+        """
+        SELECT message_id FROM lesson_sources JOIN lessons ON id = lesson_id
+        WHERE is_kept AND message_id = ANY($1)
+        """,
+        [each.said.id for each in exchanges],
+    )
+    for each in proposed.lessons:
+        teaching = corrections.judge(each, exchanges, rules)
+        if teaching and all(row["message_id"] != teaching.exchange.said.id for row in ruled_on):
+            said, prompt = teaching.exchange.said, teaching.exchange.prompt
+            await lessons.record(
+                db,
+                person_id,
+                teaching.correction,
+                message_id=said.id,
+                mistake_id=prompt.id if prompt else None,
+                at=said.at,
+                reverses=teaching.reverses,
+            )
+
+
+async def reading(db: Connection, person_id: int, proposed: Proposal, exchanges: Sequence[Exchange]) -> None:
+    lived = [each.said for each in exchanges if each.said.origin == "typed"]
+    if not lived:
+        return
+    topic = proposed.topic
+    is_theirs = any(terms.share_present(topic, message.text) >= 0.5 for message in lived)
+    is_fit = len(topic) <= _LONGEST_TOPIC and not any(sensitive.is_secret(message.text) for message in lived)
+    felt = state.Reading(
+        message_id=lived[-1].id,
+        at=lived[-1].at,
+        feelings=proposed.feelings,
+        topic=topic if is_theirs and is_fit else None,
+        casual=proposed.casual,
+    )
+    await state.record(db, person_id, felt)
+
+
+def of_chatter(exchanges: Sequence[Exchange]) -> Proposal:
+    """All that a model could have said of "haha, thanks"."""
+    words = lowered(" ".join(each.said.text for each in exchanges))
+    signs: dict[Feeling, str] = {"grateful": "thanks", "playful": "laughs"}
+    feelings = [feeling for feeling, name in signs.items() if cue(name).search(words)]
+    return Proposal(facts=[], lessons=[], feelings=feelings, topic="", casual=True)

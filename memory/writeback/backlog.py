@@ -1,0 +1,131 @@
+"""The messages that are still to be learned from, and when and in what batches."""
+
+from collections.abc import Collection, Iterable, Iterator
+from datetime import timedelta
+
+from asyncpg import Record
+
+from memory.database.connection import Db
+
+BATCH_TOKENS = 1200
+REPLY_TOKENS = 160  # of the reply before a message: enough to make sense of a correction or a choice
+
+_BATCH_MESSAGES = 6
+_SOON = timedelta(seconds=1)  # by when the reply is out
+_PAUSE = timedelta(seconds=20)  # in a back-and-forth, the silence after which its messages go in one call
+_BACK_AND_FORTH = timedelta(minutes=1)
+_FIRST_RETRY = timedelta(seconds=30)
+_LONGEST_RETRY = timedelta(days=1)
+
+EVIDENCE = "role = 'user' AND origin <> 'forwarded'"  # only the user's own words are ever learned from
+SIZES = "id, thread_id, octet_length(text) / 3 AS tokens"
+
+
+async def owe(db: Db, person_id: int, message_ids: Collection[int]) -> None:
+    """Mark messages to be learned from, when a batch is full or the person pauses."""
+    await db.execute(
+        f"""
+        INSERT INTO unlearned SELECT id, person_id FROM messages
+        WHERE person_id = $1 AND id = ANY($2) AND {EVIDENCE} ON CONFLICT DO NOTHING
+        """,
+        person_id,
+        message_ids,
+    )
+    await db.execute(
+        """
+        WITH waiting AS (
+            SELECT message_id FROM unlearned WHERE NOT is_again AND person_id = $1 AND failures = 0
+            FOR UPDATE SKIP LOCKED
+        ), latest AS (
+            SELECT at FROM messages WHERE person_id = $1 AND role = 'user' ORDER BY at DESC LIMIT 2
+        )
+        UPDATE unlearned SET due_at = now() + CASE
+            WHEN (SELECT count(*) FROM waiting) >= $2 THEN interval '0'
+            WHEN (SELECT count(*) = 2 AND max(at) - min(at) < $3 FROM latest) THEN $4::interval
+            ELSE $5::interval
+        END
+        WHERE message_id IN (TABLE waiting)
+        """,
+        *(person_id, _BATCH_MESSAGES, _BACK_AND_FORTH, _PAUSE, _SOON),
+    )
+
+
+async def hurry(db: Db, person_id: int) -> int:
+    """Wait no longer for a pause. Returns how many messages are still to be learned from."""
+    owed: int = await db.fetchval(
+        """
+        WITH hurried AS (
+            UPDATE unlearned SET due_at = now() WHERE message_id IN (
+                SELECT message_id FROM unlearned WHERE NOT is_again AND person_id = $1 AND failures = 0
+                FOR UPDATE SKIP LOCKED
+            )
+        )
+        SELECT count(*) FROM unlearned WHERE NOT is_again AND person_id = $1
+        """,
+        person_id,
+    )
+    return owed
+
+
+async def people_due(db: Db) -> list[int]:
+    rows = await db.fetch("SELECT DISTINCT person_id FROM unlearned WHERE NOT is_again AND due_at <= now()")
+    return [row[0] for row in rows]
+
+
+async def next_batch(db: Db, person_id: int, *, again: bool) -> list[int]:
+    rows = await db.fetch(
+        f"""
+        SELECT {SIZES}, failures FROM (
+            SELECT message_id, failures FROM unlearned
+            WHERE (is_again, person_id) = ($2, $1) AND due_at <= now()
+            ORDER BY message_id LIMIT $3
+        ) owed JOIN messages ON id = message_id
+        ORDER BY id
+        """,
+        person_id,
+        again,
+        _BATCH_MESSAGES,
+    )
+    if rows and rows[0]["failures"]:
+        rows = rows[:1]  # alone, so that a message which the model chokes on holds no others back
+    return [row["id"] for row in next(batches(rows), [])]
+
+
+def batches(sizes: Iterable[Record]) -> Iterator[list[Record]]:
+    batch: list[Record] = []
+    for row in sizes:
+        is_full = (
+            len(batch) == _BATCH_MESSAGES or sum(each["tokens"] for each in (*batch, row)) > BATCH_TOKENS
+        )
+        if batch and (is_full or row["thread_id"] != batch[0]["thread_id"]):
+            yield batch
+            batch = []
+        batch.append(row)
+    if batch:
+        yield batch
+
+
+async def finish(db: Db, person_id: int, message_ids: Collection[int]) -> None:
+    await db.execute(
+        "DELETE FROM unlearned WHERE person_id = $1 AND message_id = ANY($2)", person_id, message_ids
+    )
+
+
+async def retry_later(db: Db, person_id: int, message_ids: Collection[int]) -> None:
+    """A batch's messages are tried again one by one, after a wait that doubles."""
+    await db.execute(
+        """
+        UPDATE unlearned
+        SET failures = failures + 1, due_at = now() + least($3::interval * 2 ^ least(failures, 20), $4)
+        WHERE person_id = $1 AND message_id = ANY($2)
+        """,
+        *(person_id, message_ids, _FIRST_RETRY, _LONGEST_RETRY),
+    )
+
+
+async def postpone(db: Db, person_id: int, wait: timedelta) -> None:
+    await db.execute(
+        "UPDATE unlearned SET due_at = greatest(due_at, now() + $2) WHERE NOT is_again AND person_id = $1",
+        person_id,
+        wait,
+    )

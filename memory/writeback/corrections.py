@@ -1,0 +1,70 @@
+"""The model proposes a lesson, and this decides whether the user taught one."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from memory import lessons, sensitive, terms
+from memory.languages import cue
+from memory.lessons import Correction, Lesson
+from memory.text import one_line
+from memory.writeback import evidence
+from memory.writeback.exchanges import Exchange, lowered
+from memory.writeback.proposal import ProposedLesson
+
+
+@dataclass(frozen=True, kw_only=True)
+class Teaching:
+    correction: Correction
+    exchange: Exchange
+    reverses: int | None  # a lesson's id
+
+
+def may_teach(exchange: Exchange) -> bool:
+    words = lowered(exchange.said.text)
+    return evidence.shows("instructs", words, exchange) or bool(cue("corrects").search(words))
+
+
+def judge(
+    proposed: ProposedLesson, exchanges: Sequence[Exchange], rules: Sequence[Lesson]
+) -> Teaching | None:
+    quote = evidence.locate(proposed.quote, exchanges)
+    if not quote or not quote.exchange.is_earnest or not proposed.rule:
+        return None
+    exchange, passage = quote.exchange, quote.around()
+    words = f"{passage.sentence}\n{lowered(quote.text)}"
+    is_instruction = evidence.shows("instructs", words, exchange) and not cue("one_off").search(words)
+    is_about_a_fact = (
+        exchange.prompt and cue("corrects").search(passage.words) and not cue("opinion").search(passage.words)
+    )
+    if not (is_instruction or is_about_a_fact) or not passage.is_meant:
+        return None
+    if any(map(sensitive.is_secret, (proposed.rule, proposed.mistake, quote.text))):
+        return None
+
+    importance = min(
+        max(proposed.importance, lessons.PINNED_FROM if is_instruction else 1), lessons.MOST_IMPORTANT
+    )
+    if exchange.said.origin == "imported":  # it was said to another bot, or long ago
+        importance = min(importance, lessons.PINNED_FROM - 1)
+    correction = Correction(
+        mistake=proposed.mistake if exchange.prompt else "",
+        rule=_grounded(proposed.rule, quote.text, passage.sentence),
+        importance=importance,
+        quote=quote.text,
+        is_instruction=is_instruction,
+    )
+    named = rules[proposed.replaces - 1] if 0 < proposed.replaces <= len(rules) else None
+    is_reversal = named and (
+        named.subject & correction.subject or evidence.shows("reverses", words, exchange)
+    )
+    return Teaching(
+        correction=correction, exchange=exchange, reverses=named.id if named and is_reversal else None
+    )
+
+
+def _grounded(rule: str, quote: str, sentence: str) -> str:
+    """A rule goes into every prompt, so where the model's strays from the user's words, theirs are used."""
+    bare = cue("instruction_words").sub(" ", lowered(rule))
+    is_negative, says_no = (bool(cue("negates").search(lowered(text))) for text in (rule, quote))
+    is_close = terms.share_present(bare, f"{quote} {sentence}") >= 0.5
+    return rule if is_close and is_negative == says_no else one_line(quote, lessons.LONGEST_RULE)

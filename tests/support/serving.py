@@ -1,0 +1,46 @@
+"""The whole server, in the test's process."""
+
+import asyncio
+from contextlib import AsyncExitStack, asynccontextmanager
+
+import pytest
+
+from bot import server
+from bot.app import App
+from bot.jobs import queue
+from bot.models import Models
+from bot.platforms.discord import Discord
+from bot.platforms.telegram import Telegram
+from bot.settings import Settings
+
+ALLOWED = "telegram:1=me,telegram:2=Budi,discord:3,discord:4=me"
+
+
+@asynccontextmanager
+async def serving(memory, chat_model, telegram, discord):
+    """On the test's clock, connected to both chat services."""
+    telegram.now = discord.now = memory.clock
+    platforms = [
+        Telegram(telegram.env["KENANG_TELEGRAM_TOKEN"], telegram.env["KENANG_TELEGRAM_API_URL"]),
+        Discord(*(discord.env[f"KENANG_DISCORD_{name}"] for name in ("TOKEN", "API_URL", "GATEWAY_URL"))),
+    ]
+    app = App(
+        settings=Settings(allow=ALLOWED, timezone="Asia/Jakarta"),
+        memory=memory,
+        models=Models(chat=chat_model, writeback=chat_model, context_tokens=3000),
+        outlets={platform.name: platform for platform in platforms},
+        wake=queue.enqueue,
+    )
+    async with AsyncExitStack() as stack:
+        for platform in platforms:
+            stack.push_async_callback(platform.close)
+            await platform.connect()
+        running = asyncio.create_task(server.run(app, platforms))
+        await telegram.connected()
+        await discord.connected()
+        try:
+            yield app
+        finally:
+            running.cancel()
+            with pytest.raises(asyncio.CancelledError):
+                await running
