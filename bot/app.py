@@ -34,6 +34,7 @@ class App:
             pool=self.pool,
             model=self.models.writeback,
             clock=self.memory.clock,
+            is_small=models.is_small(self.models.context_tokens),
             daily_tokens=self.settings.background_tokens,
         )
 

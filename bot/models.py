@@ -16,6 +16,7 @@ from memory.models.endpoint import Endpoint
 from memory.models.priority import RepliesFirst
 
 _BUILT_IN_BUDGET = 650  # it reads slowly, and loses its way in more
+_SMALL_BUDGET = 1000  # one this small means a model like the built-in one
 _OWN_SERVER_BUDGET = 3000  # leaves room for a reply in Ollama's default context of 4,096
 _HOSTED_BUDGET = 8000
 
@@ -25,6 +26,18 @@ class Models:
     chat: ChatModel
     writeback: ChatModel
     context_tokens: int
+
+
+def context_tokens(settings: Settings) -> int:
+    if not settings.llm_base_url:
+        return settings.context_tokens or _BUILT_IN_BUDGET
+    return settings.context_tokens or (
+        _OWN_SERVER_BUDGET if _is_own_server(settings.llm_base_url) else _HOSTED_BUDGET
+    )
+
+
+def is_small(budget: int) -> bool:
+    return budget <= _SMALL_BUDGET
 
 
 def check_room(settings: Settings) -> None:
@@ -57,6 +70,7 @@ async def open_embedder(settings: Settings) -> AsyncIterator[Embedder]:
 async def open_models(settings: Settings) -> AsyncIterator[Models]:
     from memory.models.openai_chat import OpenAIChat
 
+    budget = context_tokens(settings)
     async with AsyncExitStack() as stack:
 
         def client(endpoint: Endpoint, max_tokens: int, **options: Any) -> ChatModel:
@@ -68,19 +82,17 @@ async def open_models(settings: Settings) -> AsyncIterator[Models]:
             endpoint = Endpoint(settings.llm_base_url, reveal(settings.llm_api_key), settings.llm_model)
             own = _is_own_server(settings.llm_base_url)
             cap = 1024 if own else 4096
-            chat = writeback = client(endpoint, cap)
-            if settings.writeback_model:
-                other = replace(endpoint, model=settings.writeback_model)
-                writeback = client(other, cap, setting="KENANG_WRITEBACK_MODEL")
+            chat = client(endpoint, cap)
+            writeback = client(
+                replace(endpoint, model=settings.writeback_model or endpoint.model),
+                cap,
+                setting="KENANG_WRITEBACK_MODEL" if settings.writeback_model else "KENANG_LLM_MODEL",
+                temperature=0 if own else None,  # some hosted models refuse any but their own
+            )
             if own:  # Ollama and llama.cpp take one request at a time unless they are told otherwise
                 chat = writeback = RepliesFirst(chat, writeback)
-            yield Models(
-                chat=chat,
-                writeback=writeback,
-                context_tokens=settings.context_tokens or (_OWN_SERVER_BUDGET if own else _HOSTED_BUDGET),
-            )
+            yield Models(chat=chat, writeback=writeback, context_tokens=budget)
         else:
-            budget = settings.context_tokens or _BUILT_IN_BUDGET
             server = builtin.builtin_server(_gguf(settings), context_tokens=max(4096, 2 * budget))
             endpoint = await stack.enter_async_context(server)
             model = RepliesFirst(client(endpoint, 400, temperature=0.3), client(endpoint, 700, temperature=0))

@@ -42,6 +42,7 @@ class Background:
     pool: Pool
     model: ChatModel
     clock: Clock
+    is_small: bool = False  # it needs its work cut down for it
     daily_tokens: int | None = None  # for each person, in any 24 hours
 
     async def extract(

@@ -79,7 +79,7 @@ async def _build(
 ) -> None:
     log.info("Indexing a large archive's vectors. Recall is slower until that is done.")
     await db.execute(f"SET max_parallel_maintenance_workers = {int(in_parallel)}")
-    # A sparser graph than pgvector's default builds in half the time, and a wide search makes up for it.
+    # A sparser graph than pgvector's default builds sooner, and a wide search makes up for it.
     await db.execute(
         f"""
         CREATE INDEX CONCURRENTLY {name} ON vectors

@@ -28,6 +28,7 @@ class _Recorded:
         self._settings, self._stack, self._folder = settings.load(), stack, folder
         self._model: ChatModel | None = None
         self.name = self._settings.writeback_model or self._settings.llm_model or BUILTIN_MODEL.source
+        self.is_small = models.is_small(models.context_tokens(self._settings))
         folder.mkdir(exist_ok=True)
 
     async def reply(self, turns: Sequence[ChatTurn], *, draft: Draft | None = None) -> Completion:
@@ -57,7 +58,9 @@ class Harness:
         pool = self.memory.pool
         for role, text in turns:
             await self.memory.add(person, role, text)
-        background = Background(pool=pool, model=self.model, clock=self.memory.clock)
+        background = Background(
+            pool=pool, model=self.model, clock=self.memory.clock, is_small=self.model.is_small
+        )
         while await backlog.hurry(pool, person.id):
             await pool.execute(
                 "DELETE FROM unlearned WHERE failures > 1; UPDATE unlearned SET due_at = now()"

@@ -30,7 +30,7 @@ class PlainHybrid:
         self._pool, self._embedder, self._language = pool, embedder, language
 
     async def load(self, people: list[str], *, hnsw: bool) -> Self:
-        rows = await stored(self._pool, people)
+        rows = await stored(self._pool, self._embedder, people)
         await self._pool.execute(
             f"""
             DROP TABLE IF EXISTS plain_hybrid;

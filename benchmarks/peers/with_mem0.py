@@ -25,7 +25,7 @@ def answers(data: Path, dataset: str, home: Path) -> Iterator[Answer]:
 
     async def messages_of(person: str) -> list[Stored]:
         async with open_database(home) as database:
-            return await stored(database.pool, [person])
+            return await stored(database.pool, embedder, [person])
 
     with asyncio.Runner() as runner:
         for person, cases in itertools.groupby(common.cases(data, dataset), lambda case: case.person):

@@ -10,12 +10,15 @@ LIKINGS = ("likes", "dislikes")  # a thing has one of these at a time
 _SINGLE_VALUED = frozenset(
     {"name", "age", "birthday", "lives in", "hometown", "job", "employer", "date", "time zone"}
 )
+_FILLER = re.compile(r"['’]s\b|^(?:user|my|current|currently|new|now)\b")
 _FAVOURITE = "favorite "
 
 
 def canonical(attribute: str) -> str:
     """One name for "Dog_name", "dog's name" and "anjing", or for "occupation" and "job"."""
-    plain = " ".join(re.sub(r"['’]s\b|_", " ", attribute.lower()).split()).replace("favourite ", _FAVOURITE)
+    plain = " ".join(_FILLER.sub(" ", attribute.lower().replace("_", " ")).split()).replace(
+        "favourite ", _FAVOURITE
+    )
     rest = [word for word in entities.telling_words(plain) if word not in ("name", "nama", "pet")]
     if len(rest) == 1 and (role := entities.role(rest[0])):
         return role

@@ -12,11 +12,11 @@ from memory.database.connection import Connection, Db
 from memory.lessons import Lesson
 from memory.models.embedder import Embedder, Vectors
 
-# Cosines between the embeddings of two short phrases.
-_SAME_ATTRIBUTE_GIVEN_VALUE = 0.75
-_SAME_ATTRIBUTE = 0.85
+# Cosines between the embeddings of two short phrases. They are high, since a wrong fold loses a fact.
+_SAME_ATTRIBUTE_GIVEN_VALUE = 0.6
+_SAME_ATTRIBUTE = 0.88
 _SAME_VALUE = 0.93
-_SAME_RULE = 0.85
+_SAME_RULE = 0.88
 
 _MOST_CLAIMS = 500  # in a night
 _MOST_PEERS = 300
@@ -105,7 +105,8 @@ def _home(claim: Record, peer: Record, meanings: _Meanings) -> tuple[str, str] |
     if is_same_value and closeness >= _SAME_ATTRIBUTE_GIVEN_VALUE:
         return peer["attribute"], peer["value_key"]
     # Under a synonym, a new value would stand beside the old one that it contradicts.
-    if attributes.is_single_valued(peer["attribute"]) and closeness >= _SAME_ATTRIBUTE:
+    is_narrower = peer["attribute"] in attribute  # "surname" is not "name"
+    if attributes.is_single_valued(peer["attribute"]) and closeness >= _SAME_ATTRIBUTE and not is_narrower:
         return peer["attribute"], claim["value_key"]
     return None
 

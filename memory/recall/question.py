@@ -13,7 +13,7 @@ from memory.periods import Period
 from memory.text import clip, one_line
 from memory.traits import Traits
 
-_READ_TOKENS = 1000  # of a long paste, from its two ends
+_READ_TOKENS = 500  # of a long paste, from its two ends
 _FOLLOW_UP_WORDS = 3  # a question with more words of its own stands alone
 _CONTEXT_TOKENS = 60
 _MOST_KEYWORDS = 60

@@ -11,11 +11,13 @@ from pgvector import HalfVector
 from memory.database.connection import Db
 from memory.models.embedder import Embedder, EmbedderUnavailable
 from memory.recall.question import Question
+from memory.text import clip
 from memory.vector_index import indexed
 
 log = logging.getLogger(__name__)
 
 _VECTORS_PER_MESSAGE = 4  # read for each message wanted, since one has several and many may be repeats
+_EMBEDDED_TOKENS = 80  # of a long paste, from its two ends: the time grows with the length
 _ALIKE = 3  # of messages that say just the same
 
 
@@ -29,7 +31,8 @@ class Probe:
 
 async def probe(db: Db, embedder: Embedder, question: Question) -> Probe | None:
     """None if there is no searching by meaning just now."""
-    texts = [question.text, f"{question.context} {question.text}"] if question.context else [question.text]
+    text = clip(question.text, _EMBEDDED_TOKENS)
+    texts = [text, f"{question.context} {text}"] if question.context else [text]
     try:
         vector = (await embedder.embed(texts, query=True)).sum(axis=0)
     except EmbedderUnavailable as error:

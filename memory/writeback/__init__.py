@@ -15,7 +15,7 @@ from memory.leases import Lease, LeaseLost
 from memory.models.answers import Garbled
 from memory.models.chat import ModelFailed
 from memory.usage import AllowanceSpent, Background, Purpose
-from memory.writeback import applying, backlog, corrections, exchanges, proposal
+from memory.writeback import applying, backlog, exchanges, proposal
 
 log = logging.getLogger(__name__)
 
@@ -59,17 +59,17 @@ async def learn(
     batch = await exchanges.load(pool, person_id, ids)
     telling = [each for each in batch if not each.is_bare]
     rules = []
-    if any(map(corrections.may_teach, telling)):
+    if any(each.may_teach for each in telling):
         earlier = [
             each for each in await lessons.in_force(pool, person_id) if each.learned_at < batch[0].said.at
         ]
         rules = sorted(earlier, key=lambda each: (each.is_instruction, each.learned_at))[-_RULES_SHOWN:]
 
     proposed = applying.of_chatter(batch)
-    if telling:
+    request = proposal.request(telling, rules, is_model_small=background.is_small)
+    if not request.is_empty:
         purpose: Purpose = "relearning" if again else "learning"
-        request = proposal.request(telling, rules)
-        proposed = proposal.parse(await background.extract(person_id, purpose, request, proposal.SCHEMA))
+        proposed = proposal.parse(await background.extract(person_id, purpose, request.turns, request.schema))
 
     async with lease.transaction() as db:
         person = await people.get(db, person_id)

@@ -19,11 +19,6 @@ class Teaching:
     reverses: int | None  # a lesson's id
 
 
-def may_teach(exchange: Exchange) -> bool:
-    words = lowered(exchange.said.text)
-    return evidence.shows("instructs", words, exchange) or bool(cue("corrects").search(words))
-
-
 def judge(
     proposed: ProposedLesson, exchanges: Sequence[Exchange], rules: Sequence[Lesson]
 ) -> Teaching | None:

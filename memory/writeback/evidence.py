@@ -9,6 +9,7 @@ import regex
 
 from memory import entities, languages, terms
 from memory.languages import cue
+from memory.recall.question import is_chatter
 from memory.writeback.exchanges import Exchange, lowered
 
 _REACH = 1000  # characters on either side of a quote
@@ -90,6 +91,10 @@ class Passage:
         return self.words[self._clause].strip()
 
     @property
+    def clause_end(self) -> int:
+        return int(self._clause.stop)
+
+    @property
     def lead_in(self) -> str:
         """The clause, up to this place."""
         return self.words[self._clause.start : self.at].lstrip()
@@ -132,6 +137,26 @@ class Passage:
                 yield SOMEONE_ELSE
             elif cue("theirs").fullmatch(word) and not before:
                 yield next(reversed(entities.roles_in(self.words[:start])), SOMEONE_ELSE)
+
+
+def statements(text: str, *, is_answer: bool) -> Iterator[str]:
+    """The stretches of a message that may state a fact: not its questions, pleasantries and reactions."""
+    words, at = lowered(text), 0
+    while at < len(words):
+        passage = Passage(words=words, at=at)
+        clause, is_first, at = text[at : passage.clause_end], at == 0, passage.clause_end
+        subject = [
+            word
+            for word in entities.telling_words(cue("empty_words").sub(" ", passage.clause))
+            if not is_chatter(word)
+        ]
+        is_personal = cue("own").search(passage.clause) or entities.roles_in(clause)
+        is_reaction = cue("reacts").search(passage.clause) or cue("yours").search(passage.clause)
+        is_telling = subject and (
+            is_personal or (not is_reaction and (len(subject) > 1 or (is_answer and is_first)))
+        )
+        if is_telling and not passage.is_question:
+            yield clause.strip(" \n,.!")
 
 
 def shows(name: str, text: str, exchange: Exchange) -> bool:

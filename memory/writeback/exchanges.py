@@ -3,7 +3,7 @@
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
-from memory import archive, terms
+from memory import archive, languages, terms
 from memory.archive import Message
 from memory.database.connection import Db
 from memory.languages import cue
@@ -39,6 +39,13 @@ class Exchange:
             and not cue("negates").search(words)
             and "?" not in words
             and (cue("proposes").search(self.prompt_words) or "\n2" in self.prompt_words)
+        )
+
+    @property
+    def may_teach(self) -> bool:
+        words = lowered(self.said.text)
+        return bool(
+            cue("instructs").search(words) or cue("corrects").search(words) or languages.is_unknown(words)
         )
 
     @property

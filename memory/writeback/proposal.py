@@ -1,22 +1,27 @@
 """What a model is asked about some exchanges, and what it proposes to remember."""
 
 from collections.abc import Sequence
-from typing import Literal
+from dataclasses import dataclass
+from typing import Any, Literal
 
 from pydantic import Field, TypeAdapter
 
 from memory import prompts
 from memory.channels import Feeling
 from memory.claims.timeline import ClaimType
+from memory.languages import cue
 from memory.lessons import Lesson
 from memory.models import answers
 from memory.models.answers import Phrase, Shape
 from memory.models.chat import ChatTurn
-from memory.text import clip
+from memory.text import clip, sentences
+from memory.traits import is_question
+from memory.writeback import evidence
 from memory.writeback.backlog import BATCH_TOKENS, REPLY_TOKENS
-from memory.writeback.exchanges import Exchange
+from memory.writeback.exchanges import Exchange, lowered
 
 _MOST_FACTS = 12
+_WORDS_PER_FACT = 9
 _MOST_LESSONS = 4
 _MOST_FEELINGS = 3
 
@@ -24,9 +29,9 @@ _MOST_FEELINGS = 3
 class ProposedFact(Shape):
     quote: Phrase
     subject: Phrase
-    type: ClaimType
     attribute: Phrase
     value: Phrase
+    type: ClaimType
     status: Literal["true", "changed", "ended"] = "true"
 
 
@@ -46,21 +51,48 @@ class Proposal(Shape):
     casual: bool
 
 
-SCHEMA = Proposal.model_json_schema()
+@dataclass(frozen=True, kw_only=True)
+class Request:
+    turns: list[ChatTurn]
+    schema: dict[str, Any]
+    is_empty: bool  # there is nothing to ask about
 
 
-def request(exchanges: Sequence[Exchange], rules: Sequence[Lesson]) -> list[ChatTurn]:
+def request(exchanges: Sequence[Exchange], rules: Sequence[Lesson], *, is_model_small: bool) -> Request:
     """Rules go by their place in the list, so a model never sees an id, and cannot name anyone else's."""
     lines = [f"RULE {number}: {prompts.quoted(each.rule)}" for number, each in enumerate(rules, 1)]
-    for exchange in exchanges:
-        if exchange.prompt:
-            lines.append(f"ASSISTANT: {prompts.quoted(clip(exchange.prompt.text, REPLY_TOKENS))}")
-        lines.append(f"USER: {prompts.quoted(clip(exchange.said.text, BATCH_TOKENS))}")
+    said = [line for each in exchanges for line in (_essence(each) if is_model_small else _whole(each))]
+    lines += [f"{speaker}: {prompts.quoted(text)}" for speaker, text in said]
     turns = [ChatTurn(role="system", text=prompts.text("writeback"))]
     for example in prompts.table("writeback_examples")["examples"]:
         turns.append(ChatTurn(role="user", text=example["conversation"]))
         turns.append(ChatTurn(role="assistant", text=example["answer"]))
-    return [*turns, ChatTurn(role="user", text="\n".join(lines))]
+
+    schema = Proposal.model_json_schema()
+    if is_model_small:  # it fills whatever room it has with repeats
+        facts = sum(1 + len(text.split()) // _WORDS_PER_FACT for speaker, text in said if speaker == "USER")
+        schema["properties"]["facts"]["maxItems"] = min(facts, _MOST_FACTS)
+        schema["properties"]["lessons"]["maxItems"] = min(
+            sum(each.may_teach for each in exchanges), _MOST_LESSONS
+        )
+    return Request(
+        turns=[*turns, ChatTurn(role="user", text="\n".join(lines))], schema=schema, is_empty=not said
+    )
+
+
+def _whole(exchange: Exchange) -> list[tuple[str, str]]:
+    lead = [("ASSISTANT", clip(exchange.prompt.text, REPLY_TOKENS))] if exchange.prompt else []
+    return [*lead, ("USER", clip(exchange.said.text, BATCH_TOKENS))]
+
+
+def _essence(exchange: Exchange) -> list[tuple[str, str]]:
+    """Only what may state a fact. A small model notes every line that it sees, the bot's too."""
+    if exchange.may_teach or exchange.may_accept:
+        return _whole(exchange)
+    asked = [each.strip() for each in sentences(exchange.prompt_words) if is_question(each)][-1:]
+    stated = list(evidence.statements(clip(exchange.said.text, BATCH_TOKENS), is_answer=bool(asked)))
+    needs_question = stated and not cue("own").search(lowered(stated[0]))
+    return [*(("ASSISTANT", each) for each in asked if needs_question), *(("USER", each) for each in stated)]
 
 
 def parse(answer: str) -> Proposal:

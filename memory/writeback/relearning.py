@@ -45,7 +45,9 @@ async def cost(db: Db, person_id: int) -> Cost:
         is_resumed,
     )
     calls = sum(1 for _ in backlog.batches(sizes))
-    instructions = sum(count_tokens(turn.text) for turn in proposal.request([], []))
+    instructions = sum(
+        count_tokens(turn.text) for turn in proposal.request([], [], is_model_small=False).turns
+    )
     each = backlog.REPLY_TOKENS // 2 + _WRITTEN_PER_MESSAGE
     tokens = calls * instructions + sum(min(row["tokens"], backlog.BATCH_TOKENS) + each for row in sizes)
     return Cost(is_resumed=is_resumed, messages=len(sizes), calls=calls, tokens=tokens)

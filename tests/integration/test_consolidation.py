@@ -48,28 +48,30 @@ async def test_duplicates_are_folded_with_every_source_and_a_second_night_change
         ("my job: nurse", "job", "a nurse"),
         ("I fear every nurse", "phobia", "nurse"),
         ("I love coffee", "likes", "coffee"),
-        ("aku suka kopi", "likes", "kopi"),
         ("I love tea", "likes", "tea"),
-        ("I live in Bandung", "lives in", "Bandung"),
-        ("I moved to Solo", "currently lives in", "Solo"),
+        ("aku suka teh", "likes", "teh"),
+        ("I am a baker now", "employment", "baker"),
+        ("I am Sari", "name", "Sari"),
+        ("my surname is Lubis", "surname", "Lubis"),
     ]:
         await tell(said, fact(said, attribute, value))
     for said in (
         "keep answers short",
-        "please keep replies brief",
+        "keep your responses short",
         "don't call me sir",
         "don't call me Budi",
     ):
         await tell(said, lessons=[lesson(said, said)])
     outcome = await night()
     assert await known(db, me) == [
-        "job: nurse",
+        "job: baker",
         "likes: coffee",
         "likes: tea",
-        "lives in: Solo",
+        "name: Sari",
         "phobia: nurse",
+        "surname: Lubis",
     ]
-    assert await db.fetchval("SELECT count(claim_id) FROM statements") == 8
+    assert await db.fetchval("SELECT count(claim_id) FROM statements") == 9
     assert [(each.rule, each.importance) for each in await lessons.in_force(db, me.id)] == [
         ("keep answers short", 5), ("don't call me sir", 4), ("don't call me Budi", 4),
     ]  # fmt: skip
