@@ -7,8 +7,9 @@ they hold, and they are left out of the share that is supported.
 """
 
 import asyncio
+import itertools
 import json
-from collections import Counter
+from collections import Counter, defaultdict
 from pathlib import Path
 from typing import Any
 
@@ -37,29 +38,28 @@ async def score(bench: Harness, name: str, chat: dict[str, Any], unjudged: list[
             unjudged.append({"key": key, "chat": name, "claim": claim.wording, "quote": claim.quote})
         found.update(facts)
         tally.update(stored=1)
-    return tally + Counter(said=len(said), found=len(said & found))
+    return tally + Counter(chats=1, said=len(said), found=len(said & found))
 
 
 def share(tally: Counter[str], part: str, whole: str) -> str:
     return f"{tally[part] / tally[whole]:.0%} ({tally[part]} of {tally[whole]})" if tally[whole] else "-"
 
 
-async def measure(data: Path, home: Path, chats: int) -> None:
+async def measure(data: Path, home: Path, parts: dict[str, range]) -> None:
     rows: list[list[object]] = []
     unjudged: list[object] = []
+    totals: defaultdict[str, Counter[str]] = defaultdict(Counter)
+    chats = {each: (data / f"personas-{each}.jsonl").read_text("utf-8").splitlines() for each in ("en", "id")}
     async with harness.opened(home) as bench:
-        for language in ("en", "id"):
-            lines = (data / f"personas-{language}.jsonl").read_text("utf-8").splitlines()[:chats]
-            tallies = [
-                await score(bench, f"{language} {n}", json.loads(line), unjudged)
-                for n, line in enumerate(lines)
-            ]
-            for part, some in (("development", tallies[:DEVELOPMENT]), ("held out", tallies[DEVELOPMENT:])):
-                total = sum(some, Counter[str]())
-                shares = share(total, "supported", "judged"), share(total, "found", "said")
-                rows.append([f"{language}, {part} ({len(some)} chats)", total["stored"], *shares])
+        for part, numbers in parts.items():
+            for number, language in itertools.product(numbers, chats):
+                chat = json.loads(chats[language][number])
+                totals[f"{language}, {part}"] += await score(bench, f"{language} {number}", chat, unjudged)
+        for label, total in sorted(totals.items()):
+            shares = share(total, "supported", "judged"), share(total, "found", "said")
+            rows.append([label, total["chats"], total["stored"], *shares])
         common.print_table(
-            [bench.model.name, "Claims", "Supported", "Facts said aloud that were found"], rows
+            [bench.model.name, "Chats", "Claims", "Supported", "Facts said aloud, found"], rows
         )
     (home / "unjudged.jsonl").write_text("".join(json.dumps(each) + "\n" for each in unjudged))
     print(f"Claims with no verdict: {len(unjudged)}")
@@ -67,9 +67,14 @@ async def measure(data: Path, home: Path, chats: int) -> None:
 
 def main() -> None:
     parser = common.parser(__doc__)
-    parser.add_argument("--chats", type=int, default=40, help="of each language")
+    parser.add_argument("--development", type=int, default=DEVELOPMENT, metavar="CHATS")
+    parser.add_argument("--held-out", type=int, default=30, metavar="CHATS")
     options = parser.parse_args()
-    asyncio.run(measure(options.data, options.home, options.chats))
+    parts = {
+        "development": range(options.development),
+        "held out": range(DEVELOPMENT, DEVELOPMENT + options.held_out),
+    }
+    asyncio.run(measure(options.data, options.home, parts))
 
 
 if __name__ == "__main__":

@@ -22,6 +22,7 @@ from memory.writeback.exchanges import Exchange, lowered
 
 _MOST_FACTS = 12
 _WORDS_PER_FACT = 9
+_BARE_ANSWER = 2  # words
 _MOST_LESSONS = 4
 _MOST_FEELINGS = 3
 
@@ -91,7 +92,9 @@ def _essence(exchange: Exchange) -> list[tuple[str, str]]:
         return _whole(exchange)
     asked = [each.strip() for each in sentences(exchange.prompt_words) if is_question(each)][-1:]
     stated = list(evidence.statements(clip(exchange.said.text, BATCH_TOKENS), is_answer=bool(asked)))
-    needs_question = stated and not cue("own").search(lowered(stated[0]))
+    needs_question = (
+        stated and len(stated[0].split()) <= _BARE_ANSWER and not cue("own").search(lowered(stated[0]))
+    )
     return [*(("ASSISTANT", each) for each in asked if needs_question), *(("USER", each) for each in stated)]
 
 

@@ -165,3 +165,14 @@ async def test_a_wrong_database_url_is_one_sentence(kenang, closed_port):
         line = one_sentence(await kenang("people", KENANG_DATABASE_URL=url))
         assert "KENANG_DATABASE_URL" in line
         assert "hunter2" not in line
+
+
+async def test_relearn_shows_the_cost_and_asks_and_consolidate_reports(kenang, model, db):
+    await kenang.ok("chat", stdin="I love jazz\nhaha\n")
+    model.notes = {"jazz": {"facts": [fact("I love jazz", "likes", "jazz")]}}
+    declined = await kenang("relearn", stdin="n\n")
+    assert (declined.status, len(model.writebacks)) == (1, 1)
+    assert "To learn again: 2 messages, in up to 1 calls and about" in declined.err
+    assert await kenang.ok("relearn", stdin="y\n") == "Done. Facts: 1. Lessons: 0.\n"
+    assert "Threads summarised: 0." in await kenang.ok("consolidate")
+    assert "220 for replies" in await kenang.ok("people")
