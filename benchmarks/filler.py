@@ -12,7 +12,7 @@ from pathlib import Path
 
 import numpy as np
 
-from memory import passages
+from memory import Memory, embeddings, passages
 from memory.models.embedder import Vectors
 from memory.text import sentences
 
@@ -40,7 +40,7 @@ class Filler:
         random = np.random.default_rng(number)
         return random.integers(len(self.pool), size=1 + (random.random() < _TWO_SENTENCES)).tolist(), random
 
-    def write(self, path: Path, *, until: datetime) -> None:
+    def write(self, path: Path, *, until: datetime, people: int = 1) -> None:
         with path.open("w", encoding="utf-8") as file:
             for number in range(self.size):
                 picks, random = self._picks(number)
@@ -54,9 +54,18 @@ class Filler:
                     "role": ("user", "assistant")[number % 2],
                     "text": rare + " ".join(self.pool[pick] for pick in picks),
                 }
+                if people > 1:
+                    message["person"] = f"person {number * people // self.size}"
                 print(json.dumps(message), file=file)
 
-    def vectors(self, key: str, text: str) -> Iterator[Vectors]:
+    async def store_vectors(self, memory: Memory) -> None:
+        owed = "SELECT id, import_key, text FROM unembedded JOIN messages ON id = message_id LIMIT 5000"
+        while rows := await memory.pool.fetch(owed):
+            parts = [(id_, *each) for id_, key, text in rows for each in enumerate(self._vectors(key, text))]
+            ids, numbers, vectors = zip(*parts, strict=True)
+            await embeddings.store(memory.pool, memory.embedder.name, ids, numbers, np.array(vectors))
+
+    def _vectors(self, key: str, text: str) -> Iterator[Vectors]:
         """As many as the real embedder would have been asked for."""
         picks, random = self._picks(int(key.removeprefix(KEY)))
         bases = [self.pool_vectors[picks].sum(axis=0), *self.pool_vectors[picks]]

@@ -16,7 +16,7 @@ from benchmarks import common, filler
 from benchmarks.common import Case
 from benchmarks.filler import Filler
 from benchmarks.peers.plain_hybrid import PlainHybrid
-from memory import Memory, Message, archive, context, embeddings, vector_index
+from memory import Memory, Message, archive, context, vector_index
 from memory.database.connection import transaction
 from memory.models.embedder import DEFAULT_EMBEDDING_MODEL
 from memory.models.local_embedder import LocalEmbedder
@@ -48,17 +48,7 @@ async def fill(memory: Memory, data: Path, home: Path, size: int, person: str) -
     made.write(home / "filler.jsonl", until=datetime.fromisoformat(real[-1]["at"]))
     imported = timed_import(home, home / "filler.jsonl")
 
-    owed = (
-        "SELECT id, import_key, text FROM messages WHERE id IN (SELECT message_id FROM unembedded LIMIT 5000)"
-    )
-    while rows := await memory.pool.fetch(owed):
-        parts = [
-            (id_, part, vector)
-            for id_, key, text in rows
-            for part, vector in enumerate(made.vectors(key, text))
-        ]
-        ids, numbers, vectors = zip(*parts, strict=True)
-        await embeddings.store(memory.pool, memory.embedder.name, ids, numbers, np.array(vectors))
+    await made.store_vectors(memory)
     started = time.perf_counter()
     await vector_index.update(memory.database)
     indexed = "Building the vector index", f"{time.perf_counter() - started:.0f} s"

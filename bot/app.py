@@ -1,8 +1,9 @@
 """Everything that the pipeline works with, opened once for a process."""
 
+import asyncio
 from collections.abc import AsyncIterator, Mapping
 from contextlib import asynccontextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from bot import models
 from bot.jobs.queue import Wake
@@ -23,6 +24,7 @@ class App:
     models: Models
     outlets: Mapping[str, Outlet]  # the platforms that this process can speak on
     wake: Wake
+    is_stopping: asyncio.Event = field(default_factory=asyncio.Event)
 
     @property
     def pool(self) -> Pool:

@@ -11,6 +11,7 @@ from urllib.parse import urlsplit
 from bot.settings import Settings, expand_path, reveal
 from memory import ChatModel, ChatTurn, Embedder, prompts
 from memory.models import builtin
+from memory.models.builtin_model import BUILTIN_MODEL
 from memory.models.chat import ModelFailed
 from memory.models.endpoint import Endpoint
 from memory.models.priority import RepliesFirst
@@ -34,6 +35,10 @@ def context_tokens(settings: Settings) -> int:
     return settings.context_tokens or (
         _OWN_SERVER_BUDGET if _is_own_server(settings.llm_base_url) else _HOSTED_BUDGET
     )
+
+
+def name(settings: Settings) -> str:
+    return settings.llm_model or BUILTIN_MODEL.source
 
 
 def is_small(budget: int) -> bool:

@@ -1,4 +1,4 @@
-"""A running server: the platforms, a worker and the schedules."""
+"""A running server: a worker and, while no other process has them, the platforms and the schedules."""
 
 import asyncio
 import logging
@@ -6,49 +6,73 @@ from collections.abc import Sequence
 from contextlib import suppress
 from functools import partial
 
-from bot import commands
 from bot.app import App
-from bot.jobs import schedules
-from bot.jobs.worker import Worker
-from bot.pipeline.ingest import ingest
+from bot.hosting import PlatformHost
+from bot.jobs import duty, schedules, worker
+from bot.pipeline.deliver import Courier
 from bot.platforms.base import Platform, Unreachable
 from bot.platforms.patience import growing_pauses
 from memory import KenangError
 from memory.archive import platform_name
-from memory.database.connection import Db
+from memory.database.connection import PASSING, Db
 
 log = logging.getLogger(__name__)
 
 
 async def connect(db: Db, platform: Platform) -> None:
     await db.execute(
-        "INSERT INTO bot_usernames VALUES ($1, $2) ON CONFLICT (platform) DO UPDATE SET username = $2",
+        "INSERT INTO platforms VALUES ($1, $2) ON CONFLICT (platform) DO UPDATE SET username = $2",
         platform.name,
         await platform.connect(),
     )
 
 
-async def run(app: App, connected: Sequence[Platform], away: Sequence[Platform] = ()) -> None:
+async def run(app: App, platforms: Sequence[Platform], away: Sequence[Platform] = ()) -> None:
     """Serve until cancelled, or until no platform can go on. One that is `away` joins when it answers."""
-    with schedules.running(app):
-        async with asyncio.TaskGroup() as tasks:
-            worker = tasks.create_task(Worker(app).run())
-            await asyncio.wait(
-                [tasks.create_task(_receive(app, each, is_away=each in away)) for each in (*connected, *away)]
-            )
-            worker.cancel()
+    url = app.memory.database.url
+    services = [_Service(app, each, is_connected=each not in away) for each in (*platforms, *away)]
+    async with asyncio.TaskGroup() as tasks:
+        others = [
+            tasks.create_task(worker.work(app)),
+            tasks.create_task(duty.alone(url, "the schedules", partial(schedules.run, app))),
+        ]
+        serving = [tasks.create_task(duty.alone(url, each.name, each.serve)) for each in services]
+        await asyncio.wait(serving)
+        for task in others:
+            task.cancel()
     raise KenangError("No platform is left to serve: fix what is reported above, and start again.")
 
 
-async def _receive(app: App, platform: Platform, *, is_away: bool) -> None:
-    pauses = growing_pauses()
-    try:
-        while is_away:
+class _Service:
+    """Receiving from one platform, and sending to it."""
+
+    def __init__(self, app: App, platform: Platform, *, is_connected: bool) -> None:
+        self.name = platform_name(platform.name)
+        self._app = app
+        self._platform = platform
+        self._is_connected = is_connected
+        self._host = PlatformHost(app, platform)
+        self._courier = Courier(app, platform)
+
+    async def serve(self) -> None:
+        self._courier.is_on_duty = True
+        sending = asyncio.create_task(worker.send(self._app, self._platform.name, self._courier))
+        try:
+            await self._receive()
+        except KenangError as error:
+            await self._host.troubled(str(error))
+        finally:
+            self._is_connected = False  # a session that was broken off is begun afresh
+            self._courier.is_on_duty = False  # it finishes the piece in hand, and no more
+            sending.cancel()
+            await asyncio.wait([sending])
+
+    async def _receive(self) -> None:
+        pauses = growing_pauses()
+        while not self._is_connected:
+            with suppress(Unreachable, *PASSING):
+                await connect(self._app.pool, self._platform)
+                break
             await asyncio.sleep(next(pauses))
-            with suppress(Unreachable):
-                await connect(app.pool, platform)
-                is_away = False
-        log.info("Listening on %s.", platform_name(platform.name))
-        await platform.receive(partial(ingest, app), commands.menu())
-    except KenangError as error:
-        log.error("%s", error)
+        log.info("Listening on %s.", self.name)
+        await self._platform.receive(self._host)

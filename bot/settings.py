@@ -126,11 +126,17 @@ class Settings(BaseModel):
     allow: Annotated[dict[tuple[str, str], str | None], BeforeValidator(_allow_list)] = {}
     context_tokens: Annotated[int, _at_least(SMALLEST_BUDGET)] | None = None
     background_tokens: Annotated[int, _at_least(0)] = 300_000
+    burst_seconds: Annotated[float, Field(ge=0, le=5)] = 0.8
+    backup_dir: Annotated[Path, AfterValidator(expand_path)] | None = None
     timezone: Annotated[ZoneInfo, BeforeValidator(_zone)] = Field(default_factory=_machine_zone)
 
     @property
     def database(self) -> Path | str:
         return self.database_url.get_secret_value() if self.database_url else self.home
+
+    @property
+    def backups(self) -> Path:
+        return self.backup_dir or self.home / "backups"
 
     @property
     def has_platform(self) -> bool:
@@ -172,7 +178,9 @@ def load() -> Settings:
     except ValidationError as invalid:
         error = invalid.errors()[0]
         setting = f"{PREFIX}{str(error['loc'][0]).upper()} " if error["loc"] else ""
-        raise KenangError(f"{setting}{error['msg'].removeprefix('Value error, ')}.") from None
+        raise KenangError(
+            f"{setting}{error['msg'].removeprefix('Value error, ').removeprefix('Input ')}."
+        ) from None
 
 
 def _read(path: Path) -> dict[str, str]:

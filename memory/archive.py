@@ -26,6 +26,7 @@ class Utterance:
     origin: Origin = "typed"
     platform: str | None = None  # where it was said
     speaker: str | None = None  # a display name
+    quoted: str | None = None  # the words that it replies to
     import_key: str | None = None  # its id in the file that it came from
 
 
@@ -41,7 +42,7 @@ class Message(Utterance):
     thread_id: int
 
 
-COLUMNS = "id, thread_id, at, role, text, origin, platform, speaker, import_key"
+COLUMNS = "id, thread_id, at, role, text, origin, platform, speaker, quoted, import_key"
 
 
 async def append(db: Connection, person_id: int, messages: Sequence[NewMessage]) -> list[int]:
@@ -55,12 +56,12 @@ async def append(db: Connection, person_id: int, messages: Sequence[NewMessage])
         WITH stored AS (
             INSERT INTO messages (
                 person_id, thread_id, account_id, at, role, origin, platform, speaker, import_key,
-                text, terms, words, asks, tells_time, tells_number, about_self
+                text, terms, words, asks, tells_time, tells_number, about_self, quoted
             )
             SELECT $1, * FROM unnest(
                 $2::bigint[], $3::bigint[], $4::timestamptz[], $5::text[], $6::text[], $7::text[],
                 $8::text[], $9::text[], $10::text[], $11::text[]::tsvector[], $12::integer[],
-                $13::real[], $14::boolean[], $15::boolean[], $16::boolean[]
+                $13::real[], $14::boolean[], $15::boolean[], $16::boolean[], $17::text[]
             )
             RETURNING id
         )
@@ -82,8 +83,31 @@ async def append(db: Connection, person_id: int, messages: Sequence[NewMessage])
         [each.tells_time for each in traits],
         [each.tells_number for each in traits],
         [each.about_self for each in traits],
+        [message.quoted and storable(message.quoted) for message in messages],
     )
     return sorted(row["message_id"] for row in rows)
+
+
+async def edit(db: Connection, person_id: int, message: Message, text: str, at: datetime) -> None:
+    """Give a message a new text, and keep the earlier one."""
+    indexed, traits = terms.index(text, _labels(message)), Traits.of(text)
+    await db.execute(
+        """
+        WITH kept AS (
+            INSERT INTO earlier_texts SELECT id, person_id, $3, text FROM messages
+            WHERE (person_id, id) = ($1, $2)
+        ), stale AS (
+            DELETE FROM vectors WHERE message_id = $2
+        ), owed AS (
+            INSERT INTO unembedded VALUES ($2, $1) ON CONFLICT (message_id) DO UPDATE SET due_at = now()
+        )
+        UPDATE messages SET (text, terms, words, asks, tells_time, tells_number, about_self)
+            = ($4, $5::text::tsvector, $6, $7, $8, $9, $10)
+        WHERE (person_id, id) = ($1, $2)
+        """,
+        *(person_id, message.id, at, text, indexed.tsvector, indexed.words),
+        *(traits.asks, traits.tells_time, traits.tells_number, traits.about_self),
+    )
 
 
 def _labels(message: Utterance) -> Iterator[str]:

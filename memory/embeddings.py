@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Sequence
-from datetime import timedelta
+from datetime import datetime, timedelta
 
 from pgvector import HalfVector
 
@@ -70,9 +70,9 @@ async def embed_batch(pool: Pool, embedder: Embedder) -> int:
                 WHERE due_at <= now() AND (SELECT is_current FROM embedding_models WHERE name = $1)
                 ORDER BY message_id DESC LIMIT $2 FOR UPDATE SKIP LOCKED
             ))
-            RETURNING message_id
+            RETURNING message_id, due_at
         )
-        SELECT id, role, left(text, $4) AS text FROM taken JOIN messages ON id = message_id
+        SELECT id, role, due_at, left(text, $4) AS text FROM taken JOIN messages ON id = message_id
         """,
         embedder.name,
         _BATCH,
@@ -89,7 +89,7 @@ async def embed_batch(pool: Pool, embedder: Embedder) -> int:
     ids, numbers, texts = zip(*parts, strict=True)
     vectors = await embedder.embed(texts)
     await _note_dimensions(pool, embedder.name, vectors.shape[1])
-    await store(pool, embedder.name, ids, numbers, vectors)
+    await store(pool, embedder.name, ids, numbers, vectors, taken_until=rows[0]["due_at"])
     return len(rows)
 
 
@@ -104,15 +104,25 @@ async def _note_dimensions(pool: Pool, model: str, dimensions: int) -> None:
 
 
 async def store(
-    db: Db, model: str, message_ids: Sequence[int], parts: Sequence[int], vectors: Vectors
+    db: Db,
+    model: str,
+    message_ids: Sequence[int],
+    parts: Sequence[int],
+    vectors: Vectors,
+    *,
+    taken_until: datetime | None = None,
 ) -> None:
-    """Keep vectors in place of any from an earlier model, unless the model has changed again meanwhile."""
+    """Keep vectors in place of any from an earlier model, unless the model or the text has changed since."""
     await db.execute(
         """
         WITH model AS (
             SELECT id FROM embedding_models WHERE name = $1 AND is_current FOR SHARE
         ), owed AS (
-            DELETE FROM unembedded WHERE message_id = ANY($2) AND EXISTS (SELECT FROM model) RETURNING *
+            DELETE FROM unembedded WHERE message_id = ANY($2) AND EXISTS (SELECT FROM model)
+                AND NOT EXISTS (
+                    SELECT FROM earlier_texts WHERE message_id = unembedded.message_id AND due_at <> $5
+                )
+            RETURNING *
         ), outdated AS (
             DELETE FROM vectors WHERE message_id = ANY($2) AND model_id <> (SELECT id FROM model)
         )
@@ -127,4 +137,5 @@ async def store(
         message_ids,
         parts,
         [HalfVector(vector) for vector in vectors],
+        taken_until,
     )

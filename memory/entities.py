@@ -12,6 +12,7 @@ CLOSE_ROLES = frozenset({
     "wife", "husband", "partner", "mother", "father", "child", "son", "daughter", "sister", "brother",
     "older sibling", "younger sibling", "dog", "cat",
 })  # fmt: skip
+SOLE_ROLES = frozenset({"wife", "husband", "partner", "boss"})  # where a new one usually succeeds the last
 
 
 @cache

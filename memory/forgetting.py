@@ -1,45 +1,74 @@
 """Erasing messages, and everything that was derived from them or repeats them."""
 
+import re
 from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from datetime import timedelta
 from typing import Self
 
-from memory import entities, languages, leases, state, terms
+from memory import languages, leases, state, terms
 from memory.archive import NewMessage
 from memory.claims import statements
 from memory.database.connection import Connection, Db
+from memory.languages import cue
 
 # Every table of a person's is one of these, and a test holds them against the schema.
-SEARCHED = ("messages", "threads", "statements", "lessons", "readings", "private_messages", "traces")
+SEARCHED = (
+    "messages",
+    "earlier_texts",
+    "threads",
+    "statements",
+    "lessons",
+    "readings",
+    "private_messages",
+    "traces",
+)
 DERIVED = (
     "vectors", "unembedded", "unlearned", "term_counts", "archive_sizes", "claims", "lesson_sources", "state",
 )  # fmt: skip
 WORDLESS = ("leases", "tombstones", "token_use", "private_talks")
 
+_DISTINCTIVE = 5  # letters
 _OTHER_CLOCK = timedelta(hours=26)  # an export may give the same message in another zone
 
 
 @dataclass(frozen=True)
 class Words:
-    """What is to be forgotten: text that has all of these words, in any case, accents or ending."""
+    """What is to be forgotten: text that has all of these words, in any case and with any accents.
 
-    spellings: tuple[frozenset[str], ...]
+    A short word counts with a common ending, and a longer one anywhere within another word.
+    """
+
+    words: tuple[str, ...]
 
     @classmethod
     def of(cls, phrase: str) -> Self:
-        endings = ("", *languages.all_of("endings"))
-        words = dict.fromkeys(entities.telling_words(phrase) or terms.words(phrase))
-        return cls(tuple(frozenset(word + ending for ending in endings) for word in words))
+        bare = cue("forget_about").sub("", cue("forget_about").sub("", phrase.lower()).strip())
+        return cls(tuple(dict.fromkeys(terms.words(re.sub(r"['’]s\b", "", bare)) or terms.words(phrase))))
 
     def are_in(self, *texts: str | None) -> bool:
         present = set(terms.words(" ".join(filter(None, texts))))
-        return bool(self.spellings) and all(not present.isdisjoint(each) for each in self.spellings)
+        present |= set(map(terms.undrawn, present))
+        return bool(self.words) and all(
+            any(word in each for each in present) if len(word) >= _DISTINCTIVE else present & _spellings(word)
+            for word in self.words
+        )
 
-    def query(self, person_id: int) -> str:
-        forms = ({form for spelling in each for form in terms.forms(spelling)} for each in self.spellings)
-        return terms.owned(person_id, *map(terms.any_of, forms))
+    async def query(self, db: Db, person_id: int) -> str:
+        """For the messages that may have them."""
+        alternatives = []
+        for word in self.words:
+            found = {form for spelling in _spellings(word) for form in terms.forms(spelling)}
+            if len(word) >= _DISTINCTIVE:  # a stem may have lost its last letter
+                within = "SELECT term FROM term_counts WHERE person_id = $1 AND strpos(term, $2) > 0"
+                found.update(row[0] for row in await db.fetch(within, person_id, word[:-1]))
+            alternatives.append(terms.any_of(found))
+        return terms.owned(person_id, *alternatives)
+
+
+def _spellings(word: str) -> set[str]:
+    return {word, *(word + ending for ending in languages.all_of("endings"))}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -51,6 +80,7 @@ class Doomed:
     statements: list[int]
     claims: list[int]
     lessons: list[int]
+    private: int  # messages that are off the record
 
     @property
     def messages(self) -> list[int]:
@@ -67,10 +97,12 @@ async def find(db: Connection, person_id: int, words: Words) -> Doomed:
             ORDER BY at DESC, id DESC
             """,
             person_id,
-            words.query(person_id),
+            await words.query(db, person_id),
         )
         if words.are_in(row["text"])
     ]
+    earlier = await db.fetch("SELECT message_id, text FROM earlier_texts WHERE person_id = $1", person_id)
+    matching += {row["message_id"] for row in earlier if words.are_in(row["text"])}.difference(matching)
     replies = await _replies_to(db, person_id, matching)
     gone = {*matching, *replies}
 
@@ -87,17 +119,19 @@ async def find(db: Connection, person_id: int, words: Words) -> Doomed:
     lost = Counter(row["claim_id"] for row in doomed if row["claim_id"])
     taught = await db.fetch(
         """
-        SELECT id, rule, message_id FROM lessons JOIN lesson_sources ON lesson_id = id
-        WHERE lessons.person_id = $1
+        SELECT id, rule, ARRAY(SELECT message_id FROM lesson_sources WHERE lesson_id = id) FROM lessons
+        WHERE person_id = $1
         """,
         person_id,
     )
+    off_record = await db.fetch("SELECT text FROM private_messages WHERE person_id = $1", person_id)
     return Doomed(
         matching=matching,
         replies=replies,
         statements=[row["id"] for row in doomed],
         claims=[claim_id for claim_id, count in lost.items() if count == support[claim_id]],
-        lessons=list({row["id"] for row in taught if row["message_id"] in gone or words.are_in(row["rule"])}),
+        lessons=[id_ for id_, rule, sources in taught if gone.issuperset(sources) or words.are_in(rule)],
+        private=sum(words.are_in(row["text"]) for row in off_record),
     )
 
 
@@ -130,15 +164,41 @@ async def forget(db: Connection, person_id: int, words: Words) -> Doomed:
     doomed = await find(db, person_id, words)
     await statements.withdraw(db, person_id, doomed.statements)
     await db.execute("DELETE FROM lessons WHERE person_id = $1 AND id = ANY($2)", person_id, doomed.lessons)
-    await db.execute(
-        "DELETE FROM traces WHERE person_id = $1 AND (recalled_ids || recent_ids) && $2::bigint[]",
+    await _unpick(db, person_id, doomed.messages)
+    await _erase_messages(db, person_id, doomed.messages)
+    for table, text, change in _SCRUBBED:
+        await scrub(db, person_id, words, table, text, change)
+    return doomed
+
+
+async def retract(db: Connection, person_id: int, message_id: int, *, erase: bool) -> None:
+    """Take back all that came of a message that its writer has edited or, with `erase`, deleted."""
+    await _stop_work(db, person_id)
+    await _unpick(db, person_id, [message_id])
+    if erase:
+        await _erase_messages(db, person_id, [message_id])
+
+
+async def _unpick(db: Connection, person_id: int, ids: Collection[int]) -> None:
+    drawn = await db.fetch(
+        "SELECT id FROM statements WHERE person_id = $1 AND (message_id = ANY($2) OR accepted_id = ANY($2))",
         person_id,
-        doomed.messages,
+        ids,
     )
+    await statements.withdraw(db, person_id, [row["id"] for row in drawn])
     # A summary or a topic can tell of a message in other words, so all of its thread's go.
     await db.execute(
         """
-        WITH touched AS (SELECT thread_id FROM messages WHERE person_id = $1 AND id = ANY($2)), topics AS (
+        WITH touched AS (
+            SELECT thread_id FROM messages WHERE person_id = $1 AND id = ANY($2)
+        ), taught AS (
+            DELETE FROM lesson_sources WHERE message_id = ANY($2)
+        ), untaught AS (
+            DELETE FROM lessons WHERE person_id = $1
+                AND NOT EXISTS (SELECT FROM lesson_sources WHERE lesson_id = id AND message_id <> ALL($2))
+        ), traced AS (
+            DELETE FROM traces WHERE person_id = $1 AND (recalled_ids || recent_ids) && $2::bigint[]
+        ), topics AS (
             UPDATE readings SET topic = NULL FROM messages
             WHERE id = message_id AND thread_id IN (TABLE touched)
         )
@@ -146,12 +206,8 @@ async def forget(db: Connection, person_id: int, words: Words) -> Doomed:
         WHERE id IN (TABLE touched)
         """,
         person_id,
-        doomed.messages,
+        ids,
     )
-    await _erase_messages(db, person_id, doomed.messages)
-    for table, text, change in _SCRUBBED:
-        await scrub(db, person_id, words, table, text, change)
-    return doomed
 
 
 async def forget_everything(db: Connection, person_id: int) -> None:
@@ -185,6 +241,8 @@ async def _erase_messages(db: Connection, person_id: int, ids: Collection[int] |
 # Where else the words can stand: a table, its text, and what becomes of a row that has them.
 _SCRUBBED = (
     ("private_messages", "text", "DELETE FROM private_messages"),
+    ("private_messages", "quoted", "UPDATE private_messages SET quoted = NULL"),
+    ("messages", "quoted", "UPDATE messages SET quoted = NULL"),
     ("lessons", "mistake", "UPDATE lessons SET mistake = ''"),
     ("readings", "topic", "UPDATE readings SET topic = NULL"),
     ("threads", "import_key", "UPDATE threads SET import_key = md5(import_key)"),

@@ -26,9 +26,9 @@ class Correction:
         return bool(cue("negates").search(self.rule.lower().replace("’", "'")))
 
     @property
-    def subject(self) -> frozenset[str]:
-        """What the rule is about, without the words that any rule has."""
-        return frozenset(terms.keywords(cue("instruction_words").sub(" ", self.rule.lower())))
+    def subject(self) -> list[str]:
+        """What the rule is about, in order, without the words that any rule has."""
+        return terms.keywords(cue("instruction_words").sub(" ", self.rule.lower()))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -78,7 +78,7 @@ async def record(
         VALUES ($1, $2, $3, $4, $5::text::tsvector) RETURNING id
         """,
         *(person_id, correction.mistake, correction.rule, correction.is_instruction),
-        terms.index(f"{correction.rule} {correction.quote}").tsvector,
+        terms.index(correction.rule).tsvector,
     )
     await db.execute(
         "INSERT INTO lesson_sources VALUES ($1, $2, $3, $4, $5, $6, $7) ON CONFLICT DO NOTHING",
@@ -111,8 +111,16 @@ def _is_same(one: Correction, other: Correction) -> bool:
 
 def _is_reverse(one: Correction, other: Correction) -> bool:
     """ "Use emoji" reverses "no emoji". "Use emoji on birthdays" only makes an exception."""
-    is_about_the_same = bool(one.subject) and one.subject == other.subject
-    return one.is_instruction and other.is_instruction and is_about_the_same and one.forbids != other.forbids
+    is_about_the_same = bool(one.subject) and set(one.subject) == set(other.subject)
+    is_swapped = (
+        one.forbids and other.forbids and one.subject != other.subject
+    )  # "Kak, not Bu"; "Bu, not Kak"
+    return (
+        one.is_instruction
+        and other.is_instruction
+        and is_about_the_same
+        and (one.forbids != other.forbids or is_swapped)
+    )
 
 
 async def in_force(db: Db, person_id: int) -> list[Lesson]:

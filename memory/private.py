@@ -44,19 +44,28 @@ async def add(db: Db, talk_id: int, message: Utterance) -> int | None:
     message_id: int | None = await db.fetchval(
         """
         WITH talk AS (UPDATE private_talks SET last_at = greatest(last_at, $2) WHERE id = $1 RETURNING *)
-        INSERT INTO private_messages (person_id, talk_id, at, role, origin, text)
-        SELECT person_id, id, $2, $3, $4, $5 FROM talk RETURNING id
+        INSERT INTO private_messages (person_id, talk_id, at, role, origin, text, quoted)
+        SELECT person_id, id, $2, $3, $4, $5, $6 FROM talk RETURNING id
         """,
-        *(talk_id, message.at, message.role, message.origin, storable(message.text)),
+        *(talk_id, message.at, message.role, message.origin, storable(message.text), message.quoted),
     )
     return message_id
+
+
+async def revise(db: Db, person_id: int, message_id: int, text: str | None) -> None:
+    """Edit a message or, with no text, delete it."""
+    where = "WHERE person_id = $1 AND id = $2"
+    if text is None:
+        await db.execute(f"DELETE FROM private_messages {where}", person_id, message_id)
+    else:
+        await db.execute(f"UPDATE private_messages SET text = $3 {where}", person_id, message_id, text)
 
 
 async def talk_around(db: Db, person_id: int, message_id: int) -> list[Message]:
     """The talk that a message is in, oldest first. Its id stands as their thread's."""
     rows = await db.fetch(
         """
-        SELECT id, talk_id AS thread_id, at, role, origin, text FROM private_messages
+        SELECT id, talk_id AS thread_id, at, role, origin, text, quoted FROM private_messages
         WHERE person_id = $1 AND talk_id = (SELECT talk_id FROM private_messages WHERE id = $2) ORDER BY id
         """,
         person_id,

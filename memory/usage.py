@@ -35,6 +35,10 @@ async def tokens(db: Db, person_id: int, since: datetime) -> dict[Purpose, int]:
     return {row[0]: row[1] for row in rows}
 
 
+async def everyones(db: Db, since: datetime) -> int:
+    return await db.fetchval("SELECT sum(read + written) FROM token_use WHERE at > $1", since) or 0
+
+
 @dataclass(frozen=True, kw_only=True)
 class Background:
     """A model for the work that nobody is waiting for."""

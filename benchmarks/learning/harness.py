@@ -11,7 +11,6 @@ from pathlib import Path
 from bot import models, settings
 from memory import ChatModel, ChatTurn, Completion, Memory, Person, writeback
 from memory.archive import Role
-from memory.models.builtin_model import BUILTIN_MODEL
 from memory.models.chat import Draft
 from memory.usage import Background
 from memory.writeback import backlog
@@ -27,7 +26,7 @@ class _Recorded:
     def __init__(self, folder: Path, stack: AsyncExitStack) -> None:
         self._settings, self._stack, self._folder = settings.load(), stack, folder
         self._model: ChatModel | None = None
-        self.name = self._settings.writeback_model or self._settings.llm_model or BUILTIN_MODEL.source
+        self.name = self._settings.writeback_model or models.name(self._settings)
         self.is_small = models.is_small(models.context_tokens(self._settings))
         folder.mkdir(exist_ok=True)
 

@@ -25,4 +25,4 @@ async def stored(db: Db, embedder: Embedder, people: list[str]) -> list[Stored]:
         people,
     )
     spoken = iter(await embedder.embed([row[2] for row in rows if row["speaker"]]))
-    return [(*row[:3], HalfVector(next(spoken)) if row["speaker"] else row[3]) for row in rows]
+    return [(row[0], row[1], row[2], HalfVector(next(spoken)) if row["speaker"] else row[3]) for row in rows]

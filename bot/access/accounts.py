@@ -6,7 +6,7 @@ from bot.platforms.base import Incoming
 from memory.database.connection import Connection, Db
 from memory.text import one_line, storable
 
-_COLUMNS = "id, person_id, platform, sender, name, address"
+_COLUMNS = "id, person_id, platform, sender, name, address, is_blocking"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -17,6 +17,7 @@ class Account:
     sender: str  # its id on the platform
     name: str
     address: str
+    is_blocking: bool  # the platform refuses what we send it
 
     @property
     def handle(self) -> str:
@@ -37,6 +38,33 @@ async def of_person(db: Db, person_id: int) -> list[Account]:
     return [Account(**row) for row in rows]
 
 
+async def by_recency(db: Db, *, platform: str | None = None, owners: bool = False) -> list[Account]:
+    """Attached accounts, the last used first."""
+    rows = await db.fetch(
+        f"""
+        SELECT {_COLUMNS} FROM accounts WHERE attached AND platform = coalesce($1, platform)
+            AND (NOT $2 OR (SELECT is_owner FROM people WHERE id = person_id))
+        ORDER BY last_at DESC NULLS LAST
+        """,
+        platform,
+        owners,
+    )
+    return [Account(**row) for row in rows]
+
+
+async def note_activity(db: Db, account: Account, incoming: Incoming) -> None:
+    await db.execute(
+        "UPDATE accounts SET (last_incoming_id, last_at, is_blocking) = ($2, $3, false) WHERE id = $1",
+        *(account.id, incoming.id, incoming.at),
+    )
+
+
+async def note_blocking(db: Db, platform: str, address: str) -> None:
+    await db.execute(
+        "UPDATE accounts SET is_blocking = true WHERE (platform, address) = ($1, $2)", platform, address
+    )
+
+
 async def was_ever_attached(db: Db, platform: str, sender: str) -> bool:
     return bool(
         await db.fetchval("SELECT true FROM accounts WHERE platform = $1 AND sender = $2", platform, sender)
@@ -46,7 +74,8 @@ async def was_ever_attached(db: Db, platform: str, sender: str) -> bool:
 async def attach(db: Db, person_id: int, incoming: Incoming) -> Account:
     [row] = await db.fetch(
         f"""
-        INSERT INTO accounts (person_id, platform, sender, name, address) VALUES ($1, $2, $3, $4, $5)
+        INSERT INTO accounts (person_id, platform, sender, name, address, last_at)
+        VALUES ($1, $2, $3, $4, $5, $6)
         RETURNING {_COLUMNS}
         """,
         person_id,
@@ -54,6 +83,7 @@ async def attach(db: Db, person_id: int, incoming: Incoming) -> Account:
         incoming.sender,
         one_line(storable(incoming.sender_name), 64),
         incoming.address,
+        incoming.at,
     )
     return Account(**row)
 

@@ -38,5 +38,4 @@ async def tell_other_accounts(
     )
     for other in await accounts.of_person(db, person.id):
         if other.id != account.id:
-            recipient = Recipient(person_id=person.id, platform=other.platform, address=other.address)
-            await outbox.add(app, db, recipient, text)
+            await outbox.add(app, db, Recipient.of(other), text)

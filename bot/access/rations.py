@@ -24,6 +24,9 @@ class Ration:
 
     async def take(self, db: Db, platform: str, sender: str, now: datetime) -> bool:
         """Count one use, and say whether it was within the allowance."""
+        return await self.use(db, platform, sender, now) <= self.allowance
+
+    async def use(self, db: Db, platform: str, sender: str, now: datetime) -> int:
         used: int = await db.fetchval(
             """
             INSERT INTO rations AS ration VALUES ($1, $2, $3, 1, $5)
@@ -38,4 +41,4 @@ class Ration:
             now,
             now + self.window,
         )
-        return used <= self.allowance
+        return used

@@ -12,7 +12,7 @@ from bot.commands.private import end_silent
 from bot.jobs import queue
 from bot.locales import Voice
 from bot.pipeline import inbox, ingest, setbacks
-from bot.pipeline.deliver import deliver
+from bot.pipeline.deliver import Courier
 from bot.pipeline.turn import take_turns
 from bot.platforms.base import Incoming
 from bot.platforms.terminal import Terminal
@@ -105,7 +105,7 @@ async def _exchange(app: App, terminal: Terminal, person: Person, text: str, num
     while any(item.incoming_id == incoming.id for item in await inbox.waiting(app.pool, person.id)):
         await asyncio.sleep(_POLL_SECONDS)  # another process has the person's turn
         await take_turns(app, person.id)
-    await deliver(app.pool, terminal, terminal.address)
+    await Courier(app, terminal).deliver(terminal.address)
 
 
 async def _say_if_private(app: App, person: Person) -> None:

@@ -23,7 +23,5 @@ async def invite(shell: Shell, name: str | None) -> None:
         f"This code opens the whole memory of {Voice('en').name(person)}. It works once, for {_HOURS} hours."
     )
     print(f"In a direct message to the bot, send: /link {code}")
-    if username := await shell.pool.fetchval(
-        "SELECT username FROM bot_usernames WHERE platform = 'telegram'"
-    ):
+    if username := await shell.pool.fetchval("SELECT username FROM platforms WHERE platform = 'telegram'"):
         print(f"Or, on Telegram, open: https://t.me/{username}?start={code}")

@@ -52,9 +52,13 @@ class Shell:
 
 
 def launch(
-    command: Callable[..., Awaitable[int | None]], arguments: Mapping[str, object], clock: Clock | None
+    command: Callable[..., Awaitable[int | None]],
+    arguments: Mapping[str, object],
+    clock: Clock | None,
+    *,
+    opens_database: bool,
 ) -> int:
-    """Run a command to its end, and return the exit status."""
+    """Run a command to its end, and return the exit status. It is given a Shell, or only the settings."""
 
     async def run() -> int:
         task = asyncio.current_task()
@@ -64,7 +68,9 @@ def launch(
             if signal.getsignal(stop) is not signal.SIG_IGN:  # as under nohup
                 asyncio.get_running_loop().add_signal_handler(stop, task.cancel)
         configured = settings.load()
-        async with open_database(configured.database) as database:
+        if not opens_database:
+            return await command(configured, **arguments) or 0
+        async with open_database(configured.database, backup_folder=configured.backups) as database:
             shell = Shell(settings=configured, database=database, clock=clock or system_clock)
             return await command(shell, **arguments) or 0
 

@@ -2,6 +2,7 @@
 
 import sys
 
+from bot import models
 from bot.app import open_app
 from bot.cli import console
 from bot.cli.launch import Shell
@@ -31,7 +32,7 @@ async def relearn(shell: Shell, name: str, yes: bool) -> int:
     print(
         f"{'Still to learn' if cost.is_resumed else 'To learn'} again: {cost.messages:,} messages, "
         f"in up to {cost.calls:,} calls and about {cost.tokens:,} tokens, with "
-        f"{settings.writeback_model or settings.llm_model or 'the built-in model'}.",
+        f"{settings.writeback_model or models.name(settings)}.",
         file=sys.stderr,
     )
     if not yes and not await console.agrees("Go ahead?"):

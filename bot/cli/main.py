@@ -17,12 +17,12 @@ PersonArgument = Annotated[str, typer.Argument(help=_PERSON_HELP)]
 YesOption = Annotated[bool, typer.Option("--yes", help="Don't ask first.")]
 
 
-def _launch(context: typer.Context, target: str, **arguments: object) -> None:
+def _launch(context: typer.Context, target: str, *, opens_database: bool = True, **arguments: object) -> None:
     from bot.cli.launch import launch
 
     module, _, function = target.partition(".")
     command = getattr(import_module(f"bot.cli.{module}"), function)
-    raise typer.Exit(launch(command, arguments, clock=context.obj))
+    raise typer.Exit(launch(command, arguments, clock=context.obj, opens_database=opens_database))
 
 
 @app.callback(invoke_without_command=True)
@@ -39,6 +39,18 @@ def kenang(context: typer.Context) -> None:
 def run(context: typer.Context) -> None:
     """Serve the platforms, workers and schedules."""
     _launch(context, "serve.serve")
+
+
+@app.command()
+def worker(context: typer.Context) -> None:
+    """One more worker on the same database."""
+    _launch(context, "serve.work")
+
+
+@app.command()
+def health(context: typer.Context) -> None:
+    """Exit with 0 if every platform that is set up has answered in the last two minutes."""
+    _launch(context, "serve.health")
 
 
 @app.command()
@@ -106,6 +118,22 @@ def consolidate(context: typer.Context, person: PersonOption = "me") -> None:
 def relearn(context: typer.Context, person: PersonOption = "me", yes: YesOption = False) -> None:
     """Rebuild facts and lessons from the archive, after showing the cost. It resumes if interrupted."""
     _launch(context, "learning.relearn", name=person, yes=yes)
+
+
+@app.command()
+def backup(
+    context: typer.Context, path: Annotated[Path, typer.Argument(help="A new file, or a folder.")]
+) -> None:
+    """Write everyone's memory to one file, even while the bot is running."""
+    _launch(context, "backups.back_up", path=path)
+
+
+@app.command()
+def restore(
+    context: typer.Context, path: Annotated[Path, typer.Argument(help="A backup.")], yes: YesOption = False
+) -> None:
+    """Put a backup in place of everything that is stored now."""
+    _launch(context, "backups.restore", opens_database=False, path=path, yes=yes)
 
 
 @people_app.callback(invoke_without_command=True)

@@ -20,7 +20,9 @@ async def list_people(shell: Shell) -> None:
         size = await archive.size(shell.pool, person.id)
         print(printable(f"{Voice('en').name(person)}: {size:,} message{'s' * (size != 1)}"))
         for account in await accounts.of_person(shell.pool, person.id):
-            print(printable(f"  {account.handle}  {account.name}"))
+            print(
+                printable(f"  {account.handle}  {account.name}" + "  (blocks the bot)" * account.is_blocking)
+            )
         if used := await usage.tokens(shell.pool, person.id, since=shell.clock() - timedelta(days=30)):
             print(
                 "  Tokens in 30 days:",

@@ -1,40 +1,80 @@
-"""`kenang run`: connect to the platforms that are set up, and serve them."""
+"""`kenang run`, `kenang worker` and `kenang health`."""
 
 import asyncio
 import logging
 from collections.abc import Iterator
 from contextlib import AsyncExitStack, suppress
 
-from bot import logs, server
-from bot.app import open_app
+from bot import logs, server, troubles
+from bot.app import App, open_app
 from bot.cli.launch import Shell
-from bot.jobs import queue
+from bot.hosting import PlatformHost
+from bot.jobs import queue, worker
 from bot.platforms.base import Platform, Unreachable
 from bot.settings import Settings
 from memory import KenangError
+from memory.archive import platform_name
 
 log = logging.getLogger(__name__)
 
 
 async def serve(shell: Shell) -> None:
-    if not shell.settings.has_platform:
-        raise KenangError(
-            "No platform is set up: set KENANG_TELEGRAM_TOKEN or KENANG_DISCORD_TOKEN, or try `kenang chat`."
-        )
+    _require_platform(shell.settings)
     async with AsyncExitStack() as stack:
         # First, so that a wrong token is found before any download.
-        connected, away = await _connect(shell, stack)
-        logs.configure(serving=True)
-        outlets = {platform.name: platform for platform in (*connected, *away)}
-        app = await stack.enter_async_context(
-            open_app(shell.settings, shell.database, shell.clock, outlets, queue.enqueue)
-        )
+        connected, away, refused = await _connect(shell, stack)
+        if not connected:
+            raise KenangError("\n".join(refused.values()))
+        app = await _open(shell, stack, [*connected, *away])
+        for platform, problem in refused.items():
+            await PlatformHost(app, platform).troubled(problem)
         if not shell.settings.allow and not await shell.pool.fetchval(
             "SELECT true FROM accounts WHERE attached"
         ):
             log.info("Nobody can talk to the bot yet. Run `kenang invite`, and send the bot the code.")
         with suppress(asyncio.CancelledError):  # being stopped is how a server ends well
             await server.run(app, connected, away)
+
+
+async def work(shell: Shell) -> None:
+    """It neither receives nor sends. With the platforms' tokens, it shows typing and drafts."""
+    async with AsyncExitStack() as stack:
+        connected, _, refused = await _connect(shell, stack)
+        app = await _open(shell, stack, connected)
+        for problem in refused.values():
+            log.warning("%s", problem)
+        log.info("Working.")
+        with suppress(asyncio.CancelledError):
+            await worker.work(app)
+
+
+async def health(shell: Shell) -> None:
+    _require_platform(shell.settings)
+    heard, limit = await troubles.last_heard(shell.pool), shell.clock() - troubles.SILENT_AFTER
+    tokens = {"telegram": shell.settings.telegram_token, "discord": shell.settings.discord_token}
+    silent = [
+        platform_name(name) for name, token in tokens.items() if token and (heard.get(name) or limit) <= limit
+    ]
+    if silent:
+        raise KenangError(
+            f"Nothing has been heard from {' or '.join(silent)} lately: check the log of `kenang run`."
+        )
+    print("Healthy.")
+
+
+def _require_platform(settings: Settings) -> None:
+    if not settings.has_platform:
+        raise KenangError(
+            "No platform is set up: set KENANG_TELEGRAM_TOKEN or KENANG_DISCORD_TOKEN, or try `kenang chat`."
+        )
+
+
+async def _open(shell: Shell, stack: AsyncExitStack, platforms: list[Platform]) -> App:
+    logs.configure(serving=True)
+    outlets = {platform.name: platform for platform in platforms}
+    return await stack.enter_async_context(
+        open_app(shell.settings, shell.database, shell.clock, outlets, queue.enqueue)
+    )
 
 
 def _configured(settings: Settings) -> Iterator[Platform]:
@@ -50,19 +90,17 @@ def _configured(settings: Settings) -> Iterator[Platform]:
         )
 
 
-async def _connect(shell: Shell, stack: AsyncExitStack) -> tuple[list[Platform], list[Platform]]:
-    """The platforms that let us in, and those that did not answer. One does not stop the other."""
-    connected, away, failures = [], [], []
+async def _connect(
+    shell: Shell, stack: AsyncExitStack
+) -> tuple[list[Platform], list[Platform], dict[Platform, str]]:
+    """The platforms that let us in, those that did not answer, and what went wrong with each that failed."""
+    connected, away, failures = [], [], {}
     for platform in _configured(shell.settings):
         stack.push_async_callback(platform.close)
         try:
             await server.connect(shell.pool, platform)
             connected.append(platform)
         except KenangError as error:
-            failures.append(str(error))
+            failures[platform] = str(error)
             away += [platform] if isinstance(error, Unreachable) else []
-    if not connected:
-        raise KenangError("\n".join(failures))
-    for failure in failures:
-        log.error("%s", failure)
-    return connected, away
+    return connected, away, failures

@@ -18,7 +18,7 @@ _SNIPPET_TOKENS = 40
 
 async def preview(request: Request) -> str:
     say, person_id, phrase = request.say, request.person.id, request.argument
-    if len(phrase) > _LONGEST or not Words.of(phrase).spellings:
+    if len(phrase) > _LONGEST or not Words.of(phrase).words:
         return say("forget.usage", limit=_LONGEST)
     db = await request.transaction()
     if phrase.lower() in _EVERYTHING:
@@ -26,7 +26,7 @@ async def preview(request: Request) -> str:
         sections = [say("forget.everything", messages=size[0], facts=size[1])]
     else:
         doomed = await forgetting.find(db, person_id, Words.of(phrase))
-        if not (doomed.messages or doomed.statements or doomed.lessons):
+        if not (doomed.messages or doomed.private or doomed.statements or doomed.lessons):
             return say("forget.nothing")
         sections = [
             say("forget.preview", what=_tally(request, doomed)),
@@ -61,5 +61,8 @@ async def erase(request: Request) -> str:
 
 def _tally(request: Request, doomed: forgetting.Doomed) -> str:
     return request.say(
-        "forget.tally", messages=len(doomed.messages), facts=len(doomed.claims), lessons=len(doomed.lessons)
+        "forget.tally",
+        messages=len(doomed.messages) + doomed.private,
+        facts=len(doomed.claims),
+        lessons=len(doomed.lessons),
     )

@@ -39,5 +39,9 @@ async def end_silent(app: App) -> None:
         for person_id in await private.erase_silent(db, app.memory.clock()):
             person = await people.get(db, person_id)
             for account in await accounts.of_person(db, person_id):
-                to = Recipient(person_id=person_id, platform=account.platform, address=account.address)
-                await outbox.add(app, db, to, Voice(person.language if person else None)("private.lapsed"))
+                await outbox.add(
+                    app,
+                    db,
+                    Recipient.of(account),
+                    Voice(person.language if person else None)("private.lapsed"),
+                )

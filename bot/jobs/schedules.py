@@ -1,18 +1,18 @@
 """The ticks. What is due is always read from the tables, so a missed or repeated tick changes nothing."""
 
 import asyncio
-from collections.abc import Awaitable, Callable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 
 from apscheduler.schedulers.asyncio import AsyncIOScheduler
 
 from bot.app import App
 from bot.commands import private
-from bot.jobs import queue
+from bot.jobs import queue, watch
 from bot.pipeline import inbox, outbox
 from memory import consolidation, embeddings, state
-from memory.database.connection import CONNECTION_LOST
+from memory.database.connection import PASSING
 from memory.writeback import backlog
 
 
@@ -21,9 +21,8 @@ async def sweep(app: App) -> None:
     pool = app.pool
     for person_id in await inbox.people_due(pool):
         await app.wake(pool, "turn", person_id)
-    for platform in app.outlets:
-        for address in await outbox.addresses_due(pool, platform):
-            await app.wake(pool, f"deliver:{platform}", address)
+    for platform, address in await outbox.addresses_due(pool):
+        await app.wake(pool, f"deliver:{platform}", address)
     for person_id in await backlog.people_due(pool):
         await app.wake(pool, "learn", person_id)
     if await embeddings.any_due(pool):
@@ -54,18 +53,20 @@ _EVERY = {
     consolidate_overnight: timedelta(minutes=10),
     decay_state: timedelta(hours=1),
     private.end_silent: timedelta(minutes=1),
+    watch.back_up_overnight: timedelta(minutes=30),
+    watch.check_disk: timedelta(minutes=5),
+    watch.check_learning: timedelta(minutes=5),
     tidy: timedelta(minutes=10),
 }
 
 
 async def _tick(job: Callable[[App], Awaitable[None]], app: App) -> None:
     # The worker reports an outage; and APScheduler would log a tick that shutdown cut short as an error.
-    with suppress(asyncio.CancelledError, *CONNECTION_LOST):
+    with suppress(asyncio.CancelledError, *PASSING):
         await job(app)
 
 
-@contextmanager
-def running(app: App) -> Iterator[None]:
+async def run(app: App) -> None:
     scheduler = AsyncIOScheduler(timezone=UTC, job_defaults={"misfire_grace_time": None})
     for job, interval in _EVERY.items():
         scheduler.add_job(
@@ -78,6 +79,6 @@ def running(app: App) -> Iterator[None]:
         )
     scheduler.start()
     try:
-        yield
+        await asyncio.Event().wait()
     finally:
         scheduler.shutdown(wait=False)

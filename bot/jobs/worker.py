@@ -2,16 +2,15 @@
 
 import asyncio
 import logging
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass
-from functools import partial
 
 from bot.app import App
 from bot.jobs import queue
-from bot.pipeline.deliver import deliver
+from bot.pipeline.deliver import Courier
 from bot.pipeline.turn import take_turns
 from memory import consolidation, embeddings, vector_index, writeback
-from memory.database.connection import CONNECTION_LOST
+from memory.database.connection import PASSING
 
 log = logging.getLogger(__name__)
 
@@ -25,20 +24,42 @@ class _Kind:
     finish_at_shutdown: bool = False
 
 
-class Worker:
+async def work(app: App) -> None:
+    """Take turns, and do the work that follows from them, until cancelled."""
+    memory = app.memory
+
+    async def learn(person: str) -> None:
+        await writeback.catch_up(app.background, int(person), memory.default_zone)
+
+    async def embed(_: str) -> None:
+        await embeddings.catch_up(memory.pool, memory.embedder)
+        await vector_index.update(memory.database)
+
+    async def consolidate(person: str) -> None:
+        await consolidation.consolidate(app.background, memory.embedder, int(person))
+
+    kinds = {
+        "turn": _Kind(lambda person: take_turns(app, int(person)), asyncio.Semaphore(64), True),
+        "learn": _Kind(learn, asyncio.Semaphore(4)),
+        "embed": _Kind(embed, asyncio.Semaphore(1)),
+        "consolidate": _Kind(consolidate, asyncio.Semaphore(1)),
+    }
+    await _Worker(app, kinds, on_stop=app.is_stopping.set).run()
+
+
+async def send(app: App, platform: str, courier: Courier) -> None:
+    await _Worker(app, {f"deliver:{platform}": _Kind(courier.deliver, asyncio.Semaphore(16), True)}).run()
+
+
+class _Worker:
     """Runs at most one task for each kind of work and key. Being woken meanwhile makes it run once more."""
 
-    def __init__(self, app: App) -> None:
+    def __init__(
+        self, app: App, kinds: Mapping[str, _Kind], on_stop: Callable[[], None] = lambda: None
+    ) -> None:
         self._app = app
-        self._kinds = {
-            "turn": _Kind(lambda person: take_turns(app, int(person)), asyncio.Semaphore(64), True),
-            "learn": _Kind(self._learn, asyncio.Semaphore(4)),
-            "embed": _Kind(self._embed, asyncio.Semaphore(1)),
-            "consolidate": _Kind(self._consolidate, asyncio.Semaphore(1)),
-        } | {
-            f"deliver:{name}": _Kind(partial(deliver, app.pool, outlet), asyncio.Semaphore(16), True)
-            for name, outlet in app.outlets.items()
-        }
+        self._kinds = kinds
+        self._on_stop = on_stop
         self._tasks: dict[tuple[str, str], asyncio.Task[None]] = {}
         self._woken: set[tuple[str, str]] = set()
 
@@ -60,25 +81,15 @@ class Worker:
                 async with kind.slots:
                     self._woken.discard((work, key))
                     await kind.run(key)
-        except CONNECTION_LOST:
-            log.warning("The database went away during %s; it will be tried again.", work)
+        except PASSING:
+            log.warning("The database failed during %s; it will be tried again.", work)
         except Exception:
             log.exception("Work failed (%s); it will be tried again.", work)
         finally:
             del self._tasks[work, key]
 
-    async def _learn(self, person: str) -> None:
-        await writeback.catch_up(self._app.background, int(person), self._app.memory.default_zone)
-
-    async def _embed(self, _: str) -> None:
-        memory = self._app.memory
-        await embeddings.catch_up(memory.pool, memory.embedder)
-        await vector_index.update(memory.database)
-
-    async def _consolidate(self, person: str) -> None:
-        await consolidation.consolidate(self._app.background, self._app.memory.embedder, int(person))
-
     async def _wind_down(self) -> None:
+        self._on_stop()
         self._woken.clear()
         if finishing := [
             task for (work, _), task in self._tasks.items() if self._kinds[work].finish_at_shutdown

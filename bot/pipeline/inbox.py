@@ -1,6 +1,5 @@
 """What has been accepted and is not yet answered."""
 
-import itertools
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import timedelta
@@ -8,6 +7,8 @@ from datetime import timedelta
 from bot.pipeline.outbox import Recipient
 from bot.platforms.base import Incoming
 from memory.database.connection import Db
+
+LONGEST_BURST = 5.0  # seconds, after which messages are answered even if more keep coming
 
 _FIRST_RETRY = timedelta(seconds=2)
 _LONGEST_RETRY = timedelta(minutes=1)
@@ -24,8 +25,14 @@ class Pending:
     message_id: int | None  # a message in the archive,
     private_id: int | None  # or one that is off the record,
     command: str | None  # or else a command
+    has_attachment: bool
     failures: int
     is_due: bool
+    waited: float  # seconds
+
+    @property
+    def is_said(self) -> bool:
+        return bool(self.message_id or self.private_id)
 
     @property
     def sender(self) -> Recipient:
@@ -57,13 +64,17 @@ async def add(
 ) -> None:
     await db.execute(
         """
-        INSERT INTO inbox (
-            person_id, account_id, platform, address, incoming_id, message_id, private_id, command
+        WITH noted AS (
+            UPDATE receipts SET message_id = $6, private_id = $7 WHERE (platform, incoming_id) = ($3, $5)
         )
-        VALUES ($1, $2, $3, $4, $5, $6, $7, $8)
+        INSERT INTO inbox (
+            person_id, account_id, platform, address, incoming_id, message_id, private_id, command,
+            has_attachment
+        )
+        VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9)
         """,
         *(person_id, account_id, incoming.platform, incoming.address, incoming.id),
-        *(message_id, private_id, command),
+        *(message_id, private_id, command, incoming.has_attachment),
     )
 
 
@@ -71,7 +82,8 @@ async def waiting(db: Db, person_id: int) -> list[Pending]:
     rows = await db.fetch(
         """
         SELECT id, person_id, account_id, platform, address, incoming_id, message_id, private_id, command,
-            failures, due_at <= now() AS is_due
+            has_attachment, failures, due_at <= now() AS is_due,
+            date_part('epoch', now() - arrived_at) AS waited
         FROM inbox WHERE person_id = $1 ORDER BY id
         """,
         person_id,
@@ -88,11 +100,24 @@ def next_turn(queue: Sequence[Pending]) -> list[Pending]:
     ready = [item for item in queue if (item.is_due if item.command else messages_due)]
     if not ready or ready[0].command:
         return ready[:1]
-    return list(itertools.takewhile(lambda item: _kind(item) == _kind(ready[0]), ready))
+    turn: list[Pending] = []
+    for item in ready:
+        is_elsewhere = (item.platform, item.address) != (ready[0].platform, ready[0].address)
+        changes_record = item.is_said and any(
+            bool(item.private_id) != bool(each.private_id) for each in turn if each.is_said
+        )
+        if item.command or is_elsewhere or changes_record:
+            break
+        turn.append(item)
+    return turn
 
 
-def _kind(item: Pending) -> tuple[str, str, bool, bool]:
-    return item.platform, item.address, item.command is None, item.private_id is None
+def burst_left(queue: Sequence[Pending], pause: float) -> float:
+    """Seconds to wait for more of the same thought. Whatever else comes after it ends the wait."""
+    turn = next_turn(queue)
+    if not turn or turn[0].command or turn[-1] != queue[-1] or turn[0].account_id is None:
+        return 0
+    return min(pause - turn[-1].waited, LONGEST_BURST - turn[0].waited)
 
 
 async def finish(db: Db, turn: Sequence[Pending]) -> None:

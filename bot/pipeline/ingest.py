@@ -4,26 +4,33 @@ from datetime import datetime, timedelta
 from functools import partial
 
 from bot import commands, locales
-from bot.access import admission, codes
+from bot.access import accounts, admission, codes
+from bot.access.rations import Ration
 from bot.app import App
 from bot.commands.base import parse_command
 from bot.locales import Voice
-from bot.pipeline import inbox, outbox
+from bot.pipeline import inbox, outbox, revisions
 from bot.pipeline.outbox import Recipient
 from bot.platforms.base import Incoming
 from memory import archive, languages, people, private
 from memory.archive import NewMessage
 from memory.database.connection import Connection, transaction
-from memory.text import storable
+from memory.text import one_line, storable
+
+RATE = Ration(name="messages", allowance=120, window=timedelta(minutes=1))
 
 _CLOCK_SKEW = timedelta(minutes=1)
+_LONGEST_QUOTE = 500  # characters
 
 
 async def ingest(app: App, incoming: Incoming) -> None:
     """Take a message from a platform. Once this returns, it cannot be lost."""
     async with transaction(app.pool) as db:
-        if account := await admission.account_of(app, db, incoming):
+        if incoming.revises:
+            await revisions.apply(app, db, incoming)
+        elif account := await admission.account_of(app, db, incoming):
             await store(app, db, incoming, account.person_id, account.id)
+            await accounts.note_activity(db, account, incoming)
         else:
             await admission.meet_stranger(app, db, incoming)
 
@@ -39,14 +46,18 @@ async def store(app: App, db: Connection, incoming: Incoming, person_id: int, ac
     say = Voice(
         await people.note_language(db, person_id, written_in, hint=locales.supported(incoming.language))
     )
-    sender = Recipient.answering(incoming, person_id)
+    refuse = partial(outbox.add, app, db, Recipient.answering(incoming, person_id), is_error=True)
 
-    if len(text) > archive.TEXT_LIMIT:
-        await outbox.add(app, db, sender, say("notice.too_long", limit=archive.TEXT_LIMIT), is_error=True)
+    # By the time of sending, so that what piled up during downtime is not taken for a flood.
+    if (
+        account_id
+        and (used := await RATE.use(db, incoming.platform, incoming.sender, incoming.at)) > RATE.allowance
+    ):
+        if used == RATE.allowance + 1:
+            await refuse(say("notice.too_fast", limit=RATE.allowance))
         return
-    if incoming.has_attachment:
-        await outbox.add(app, db, sender, say("notice.attachment"))
-    if not text.strip():
+    if len(text) > archive.TEXT_LIMIT:
+        await refuse(say("notice.too_long", limit=archive.TEXT_LIMIT))
         return
 
     now = app.memory.clock()
@@ -57,17 +68,26 @@ async def store(app: App, db: Connection, incoming: Incoming, person_id: int, ac
         origin="forwarded" if incoming.forwarded else "typed",
         platform=incoming.platform,
         speaker=storable(incoming.sender_name),
+        quoted=_quoted(incoming),
         account_id=account_id,
     )
     queue = partial(inbox.add, db, incoming, person_id, account_id)
     if is_command:
         await queue(command=await commands.on_arrival(db, person_id, text, now))
+    elif not text.strip():
+        if incoming.has_attachment:
+            await queue()
     elif talk_id := await private.open_talk(db, person_id):
         await queue(private_id=await private.add(db, talk_id, message))
     else:
         [message_id] = await archive.append(db, person_id, [message])
         await queue(message_id=message_id)
     await app.wake(db, "turn", person_id)
+
+
+def _quoted(incoming: Incoming) -> str | None:
+    is_fit = incoming.quoted and not codes.as_command(incoming.quoted)
+    return one_line(storable(incoming.quoted or ""), _LONGEST_QUOTE) if is_fit else None
 
 
 def _time_of(incoming: Incoming, now: datetime) -> datetime:

@@ -1,9 +1,10 @@
 """Replies and notices that are committed and not yet delivered."""
 
 from dataclasses import dataclass
-from datetime import timedelta
+from datetime import datetime, timedelta
 from typing import Self
 
+from bot.access.accounts import Account
 from bot.app import App
 from bot.platforms.base import Incoming, Outgoing
 from memory.database.connection import Connection, Db
@@ -21,6 +22,10 @@ class Recipient:
     answers: str | None = None  # the id of the Incoming that is being answered
 
     @classmethod
+    def of(cls, account: Account) -> Self:
+        return cls(person_id=account.person_id, platform=account.platform, address=account.address)
+
+    @classmethod
     def answering(cls, incoming: Incoming, person_id: int | None = None) -> Self:
         return cls(
             person_id=person_id, platform=incoming.platform, address=incoming.address, answers=incoming.id
@@ -32,6 +37,7 @@ class Letter:
     id: int
     content: Outgoing
     pieces_sent: int
+    failures: int
 
 
 async def add(
@@ -61,25 +67,31 @@ async def add(
     await app.wake(db, f"deliver:{to.platform}", to.address)
 
 
-async def next_due(db: Db, platform: str, address: str) -> Letter | None:
-    """The oldest letter for an address. While it waits for a retry, so do all behind it."""
+async def take_next(db: Db, platform: str, address: str, now: datetime) -> Letter | None:
+    """The oldest letter for an address, marked as tried. While it waits for a retry, so do all behind it."""
     row = await db.fetchrow(
         """
-        SELECT id, pieces_sent, address, key, text, markdown, answers, is_error, picture
-        FROM (SELECT * FROM outbox WHERE platform = $1 AND address = $2 ORDER BY id LIMIT 1) oldest
-        WHERE due_at <= now()
+        UPDATE outbox SET tried_at = coalesce(outbox.tried_at, $3)
+        FROM (SELECT id, tried_at FROM outbox WHERE platform = $1 AND address = $2 ORDER BY id LIMIT 1) oldest
+        WHERE outbox.id = oldest.id AND due_at <= now()
+        RETURNING outbox.id, pieces_sent, failures, address, key, text, markdown, answers, is_error, picture,
+            oldest.tried_at
         """,
-        platform,
-        address,
+        *(platform, address, now),
     )
     if row is None:
         return None
     fields = dict(row)
-    return Letter(id=fields.pop("id"), pieces_sent=fields.pop("pieces_sent"), content=Outgoing(**fields))
+    own = {name: fields.pop(name) for name in ("id", "pieces_sent", "failures")}
+    return Letter(**own, content=Outgoing(**fields))
 
 
 async def mark_progress(db: Db, letter: Letter, pieces_sent: int) -> None:
-    await db.execute("UPDATE outbox SET pieces_sent = $2, failures = 0 WHERE id = $1", letter.id, pieces_sent)
+    await db.execute(
+        "UPDATE outbox SET pieces_sent = $2, failures = 0, tried_at = NULL WHERE id = $1",
+        letter.id,
+        pieces_sent,
+    )
 
 
 async def remove(db: Db, letter: Letter) -> None:
@@ -90,6 +102,7 @@ async def put_off(db: Db, letter: Letter, seconds: float | None) -> None:
     await db.execute(
         """
         UPDATE outbox SET failures = failures + 1,
+            tried_at = CASE WHEN $2::interval IS NULL THEN tried_at END,  -- a named wait is a clear refusal
             due_at = now() + coalesce($2, least($3::interval * 2 ^ least(failures, 20), $4))
         WHERE id = $1
         """,
@@ -100,8 +113,9 @@ async def put_off(db: Db, letter: Letter, seconds: float | None) -> None:
     )
 
 
-async def addresses_due(db: Db, platform: str) -> list[str]:
+async def addresses_due(db: Db) -> list[tuple[str, str]]:
+    """Those on a chat service. A terminal empties its own."""
     rows = await db.fetch(
-        "SELECT DISTINCT address FROM outbox WHERE platform = $1 AND due_at <= now()", platform
+        "SELECT DISTINCT platform, address FROM outbox JOIN platforms USING (platform) WHERE due_at <= now()"
     )
-    return [row[0] for row in rows]
+    return [(row[0], row[1]) for row in rows]

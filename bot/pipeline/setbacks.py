@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Sequence
 
+from bot import troubles
 from bot.app import App
 from bot.locales import Voice
 from bot.pipeline import inbox, outbox
@@ -10,7 +11,7 @@ from bot.pipeline.inbox import Pending
 from memory import Person
 from memory.database.connection import Connection
 from memory.leases import Lease
-from memory.models.chat import ModelFailed, ModelRefused
+from memory.models.chat import ModelFailed, ModelRefused, OutOfCredit
 from memory.writeback import backlog
 
 log = logging.getLogger(__name__)
@@ -29,12 +30,20 @@ async def handle(app: App, lease: Lease, person: Person, turn: Sequence[Pending]
                 await _give_up(app, db, turn, say("notice.model_failed") + reason)
             else:
                 await _wait_for_model(app, db, person, say("notice.model_away") + reason)
+            if isinstance(error, OutOfCredit) and not at_terminal:
+                await troubles.report(app, db, "credit", is_told=person.is_owner)
         else:
             log.error("A turn failed.", exc_info=error)
             if at_terminal or turn[0].failures + 1 >= _ATTEMPTS:
                 await _give_up(app, db, turn, say("notice.crashed"))
             else:
                 await inbox.put_off(db, turn)
+
+
+async def decline_attachments(app: App, lease: Lease, person: Person, turn: Sequence[Pending]) -> None:
+    async with lease.transaction() as db:
+        await inbox.finish(db, turn)
+        await outbox.add(app, db, turn[-1].sender, Voice(person.language)("notice.attachment"))
 
 
 async def abandon(db: Connection, platform: str, address: str) -> None:

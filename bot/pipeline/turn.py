@@ -1,90 +1,104 @@
 """Stage two: run a command or make a reply. In order for one person, and at once for different people."""
 
+import asyncio
 from collections.abc import Sequence
 from contextlib import nullcontext
 
-from bot import commands
+from bot import commands, troubles
 from bot.app import App
-from bot.pipeline import inbox, outbox, setbacks
+from bot.locales import Voice
+from bot.pipeline import answering, inbox, outbox, setbacks
 from bot.pipeline.inbox import Pending
 from memory import Message, Person, archive, context, leases, people, private, traces, usage
 from memory.archive import NewMessage
-from memory.database.connection import CONNECTION_LOST
+from memory.database.connection import PASSING
 from memory.leases import Lease, LeaseLost
+from memory.models.chat import ModelRefused
 from memory.writeback import backlog
 
 
 async def take_turns(app: App, person_id: int) -> None:
     # Looks again after letting the lease go: a worker woken meanwhile found it taken, and left.
-    while inbox.next_turn(await inbox.waiting(app.pool, person_id)):
+    while not app.is_stopping.is_set() and inbox.next_turn(queue := await inbox.waiting(app.pool, person_id)):
+        if (wait := inbox.burst_left(queue, app.settings.burst_seconds)) > 0:
+            await asyncio.sleep(wait)
+            continue
         async with leases.hold(app.pool, person_id, "turn") as lease:
             if lease is None:
                 return
-            await _take_turn(app, lease)
+            queue = await inbox.waiting(app.pool, person_id)
+            if (turn := inbox.next_turn(queue)) and (person := await people.get(app.pool, person_id)):
+                await _take_turn(app, lease, person, turn, queue)
 
 
-async def _take_turn(app: App, lease: Lease) -> None:
-    queue = await inbox.waiting(app.pool, lease.person_id)
-    turn = inbox.next_turn(queue)
-    person = await people.get(app.pool, lease.person_id)
-    if not turn or not person:
-        return
+async def _take_turn(
+    app: App, lease: Lease, person: Person, turn: Sequence[Pending], queue: Sequence[Pending]
+) -> None:
     try:
         if turn[0].command:
             await commands.run(app, lease, person, turn[0])
-        else:
+        elif any(item.is_said for item in turn):
             await _reply(app, lease, person, turn, later=[item for item in queue if item not in turn])
-    except (LeaseLost, *CONNECTION_LOST):
+        else:
+            await setbacks.decline_attachments(app, lease, person, turn)
+    except (LeaseLost, *PASSING):
         raise  # no fault of the message, which stays in the inbox
     except Exception as error:
-        await setbacks.handle(app, lease, person, turn, error)
+        if isinstance(error, ModelRefused) and len(turn) > 1:  # one message must not cost the others theirs
+            await _take_turn(app, lease, person, turn[:1], queue)
+        else:
+            await setbacks.handle(app, lease, person, turn, error)
 
 
 async def _reply(
     app: App, lease: Lease, person: Person, turn: Sequence[Pending], later: Sequence[Pending]
 ) -> None:
-    last = turn[-1]
+    memory, last, failures = app.memory, turn[-1], max(item.failures for item in turn)
     asked, off_record = await _asked(app, person, turn, later)
 
-    outlet = app.outlets.get(last.platform)
-    async with outlet.typing(last.address) if outlet else nullcontext() as draft:
-        prompt = await context.build(
-            app.pool,
-            app.memory.embedder,
-            person.id,
-            asked,
-            now=app.memory.clock(),
-            zone=person.zone(app.memory.default_zone),
-            tokens=app.models.context_tokens,
+    async def build(tokens: int) -> context.Prompt:
+        return await context.build(
+            *(app.pool, memory.embedder, person.id, asked),
+            now=memory.clock(),
+            zone=person.zone(memory.default_zone),
+            tokens=tokens,
             unseen=inbox.message_ids(later),
             private=off_record,
         )
-        answer = await app.models.chat.reply(prompt.turns, draft=draft)
 
-    now = app.memory.clock()
+    outlet = app.outlets.get(last.platform)
+    async with outlet.typing(last.address) if outlet else nullcontext() as draft:
+        prompt, answer = await answering.answer(
+            app.models.chat, build, asked, tokens=app.models.context_tokens, failures=failures, draft=draft
+        )
+
+    now, say = memory.clock(), Voice(person.language)
     reply = NewMessage(
         at=now, role="assistant", text=answer.text, platform=last.platform, account_id=last.account_id
     )
+    remarks = [say("notice.cut_off")] * answer.is_cut_off + [say("notice.attachment")] * any(
+        item.has_attachment for item in turn
+    )
     async with lease.transaction() as db:
-        if last.private_id:
-            await private.add(db, asked[-1].thread_id, reply)
-        else:
+        if off_record is None:
             [reply_id] = await archive.append(db, person.id, [reply])
             await traces.record(db, person.id, reply_id, prompt.trace)
             await backlog.owe(db, person.id, inbox.message_ids(turn))
+        else:
+            await private.add(db, asked[-1].thread_id, reply)
         await usage.record(db, person.id, "replies", answer, now)
         await inbox.finish(db, turn)
-        await outbox.add(app, db, last.sender, answer.text, markdown=True)
+        await outbox.add(app, db, last.sender, "\n\n".join([answer.text, *remarks]), markdown=True)
+        if failures:
+            await troubles.clear(db, "credit")
 
 
 async def _asked(
     app: App, person: Person, turn: Sequence[Pending], later: Sequence[Pending]
 ) -> tuple[list[Message], list[Message] | None]:
     """The messages to answer and, if they are off the record, that talk so far."""
-    if not turn[-1].private_id:
+    if not (asking := [item.private_id for item in turn if item.private_id]):
         return await archive.fetch(app.pool, person.id, inbox.message_ids(turn)), None
-    talk = await private.talk_around(app.pool, person.id, turn[-1].private_id)
-    asking, waiting = ({item.private_id for item in items} for items in (turn, later))
-    return [each for each in talk if each.id in asking], [
-        each for each in talk if each.id not in asking | waiting
-    ]
+    talk = await private.talk_around(app.pool, person.id, asking[-1])
+    unanswered = {*asking, *(item.private_id for item in later)}
+    return [each for each in talk if each.id in asking], [each for each in talk if each.id not in unanswered]

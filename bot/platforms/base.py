@@ -1,9 +1,9 @@
 """The two message types, and what an adapter does with them."""
 
-from collections.abc import Awaitable, Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import AbstractAsyncContextManager
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import datetime, timedelta
 from typing import Protocol
 
 from memory.errors import KenangError
@@ -23,6 +23,18 @@ class Incoming:
     language: str | None = None  # the language of the sender's app, such as "id" or "en-GB"
     forwarded: bool = False  # the words are somebody else's
     has_attachment: bool = False  # `text` is then its caption, and may be empty
+    quoted: str | None = None  # the words that it replies to
+    revises: str | None = None  # the id of the Incoming that it edits or, if it has no text, deletes
+
+
+@dataclass(frozen=True, kw_only=True)
+class Chat:
+    """Someone whose messages may have been missed."""
+
+    sender: str
+    address: str | None  # unknown until they have written
+    last_id: str | None  # of the last Incoming from them
+    since: datetime  # when we were last listening, in place of that
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -35,6 +47,7 @@ class Outgoing:
     markdown: bool = False  # if not, every character shows as it is
     answers: str | None = None  # the id of the Incoming that it answers
     is_error: bool = False  # it says that something failed
+    tried_at: datetime | None = None  # of an earlier attempt, which may have arrived
     picture: bytes | None = None  # a PNG that adds to the text, and is left out where it cannot be shown
 
 
@@ -63,8 +76,30 @@ class Undeliverable(Exception):
     """The platform will never take this message. The reason is fit for a log."""
 
 
-Accept = Callable[[Incoming], Awaitable[None]]
-"""Returns once the message is committed. Harmless to repeat. If it raises, the message was not stored."""
+class Blocked(Undeliverable):
+    """The platform will take nothing for this address, until its user does something about it."""
+
+
+class Host(Protocol):
+    """What an adapter reports to."""
+
+    @property
+    def menu(self) -> Sequence[MenuEntry]: ...
+
+    async def accept(self, incoming: Incoming) -> None:
+        """Returns once the message is committed. Harmless to repeat. If it raises, it was not stored."""
+
+    async def heard(self) -> None:
+        """The platform has just answered, so all is well with it. Never raises."""
+
+    async def troubled(self, problem: str) -> None:
+        """Something that the owner must fix keeps messages from arriving. Never raises."""
+
+    async def chats(self) -> Sequence[Chat]:
+        """For a platform that does not keep messages for a bot that is away."""
+
+    async def before_login(self) -> None:
+        """Waits, if this bot has been logging in too often."""
 
 
 class Outlet(Protocol):
@@ -88,11 +123,13 @@ class Outlet(Protocol):
 class Platform(Outlet, Protocol):
     """An adapter for a chat service."""
 
+    keeps_messages: timedelta | None  # for a bot that is away; None is for ever
+
     async def connect(self) -> str:
         """Check the token and return the bot's username, or raise Unreachable or another KenangError."""
 
-    async def receive(self, accept: Accept, menu: Sequence[MenuEntry]) -> None:
-        """Publish the menu, then hand every direct message to `accept`, in order, until cancelled.
+    async def receive(self, host: Host) -> None:
+        """Publish the menu, then hand every direct message to the host, in order, until cancelled.
 
         Waits out passing trouble, and raises KenangError only when it cannot go on.
         """

@@ -3,8 +3,9 @@
 import asyncio
 import logging
 import re
-from collections.abc import Sequence
-from contextlib import AbstractAsyncContextManager
+from collections.abc import AsyncIterator, Sequence
+from contextlib import asynccontextmanager
+from datetime import timedelta
 from typing import Any
 
 import aiohttp
@@ -13,13 +14,14 @@ from discord.gateway import DiscordWebSocket
 from discord.http import Route
 from yarl import URL
 
-from bot.platforms.base import Accept, MenuEntry, Outgoing, SendLater, Undeliverable, Unreachable
+from bot.platforms import discord_history
+from bot.platforms.base import Blocked, Host, MenuEntry, Outgoing, SendLater, Undeliverable, Unreachable
 from bot.platforms.discord_client import DirectMessageClient
 from bot.platforms.discord_slash import attached, definition
 from bot.platforms.discord_text import MAX_LENGTH, escape, escaped_length, simplify
 from bot.platforms.patience import growing_pauses, hand_over
 from bot.platforms.splitting import split, well_formed
-from bot.platforms.typing_indicator import TypingIndicator
+from bot.platforms.typing_indicator import TypingIndicator, Writing
 from memory.errors import KenangError
 
 log = logging.getLogger(__name__)
@@ -28,6 +30,7 @@ API_URL = Route.BASE
 GATEWAY_URL = str(DiscordWebSocket.DEFAULT_GATEWAY)
 TYPING_RENEWAL = 8.0  # it shows for ten seconds
 CONNECT_TIMEOUT = 40.0
+PULSE = 15.0
 _TOKEN_SHAPE = re.compile(r"[\w.-]+", re.ASCII)
 _TOKEN_FIX = "set KENANG_DISCORD_TOKEN to the token on the Bot page of the Discord Developer Portal"
 _AUTHENTICATION_FAILED = 4004
@@ -36,13 +39,14 @@ _TROUBLE = (discord.DiscordException, aiohttp.ClientError, OSError)
 
 class Discord:
     name = "discord"
+    keeps_messages: timedelta | None = None
 
     def __init__(self, token: str, api_url: str | None = None, gateway_url: str | None = None) -> None:
         self._token = token.strip()
         self._api_url = (api_url or API_URL).rstrip("/")
         self._gateway_url = gateway_url or GATEWAY_URL
         self._client = DirectMessageClient()
-        self._typing = TypingIndicator(self._signal_typing, every=TYPING_RENEWAL)
+        self._typing = TypingIndicator(self._signal_typing, lambda _: TYPING_RENEWAL)
         logging.getLogger("discord").setLevel(logging.WARNING)  # lower down, it logs whole messages
 
     async def connect(self) -> str:
@@ -84,14 +88,23 @@ class Discord:
         await self._typing.close()
         await self._client.close()
 
-    async def receive(self, accept: Accept, menu: Sequence[MenuEntry]) -> None:
-        await self._publish(menu)
-        handing_over = asyncio.create_task(self._hand_over_arrivals(accept))
+    async def receive(self, host: Host) -> None:
+        await self._publish(host.menu)
+        self._client.host = host
+        helpers = [asyncio.create_task(each) for each in (self._hand_over_arrivals(host), self._pulse(host))]
         try:
             await self._listen()
         finally:
-            handing_over.cancel()
-            await asyncio.wait([handing_over])
+            for helper in helpers:
+                helper.cancel()
+            await asyncio.wait(helpers)
+
+    async def _pulse(self, host: Host) -> None:
+        """discord.py closes a socket whose heartbeats go unanswered, so an open one is a live one."""
+        while True:
+            await asyncio.sleep(PULSE)
+            if self._client.ws and self._client.ws.open and self._client.arrivals.empty():
+                await host.heard()
 
     async def _publish(self, menu: Sequence[MenuEntry]) -> None:
         assert self._client.application_id
@@ -119,10 +132,13 @@ class Discord:
                     raise
                 await asyncio.sleep(next(pauses))
 
-    async def _hand_over_arrivals(self, accept: Accept) -> None:
+    async def _hand_over_arrivals(self, host: Host) -> None:
         while True:
-            message = await self._client.arrivals.get()
-            await hand_over(message, accept)
+            if (message := await self._client.arrivals.get()) is None:
+                await discord_history.catch_up(self._client, host)
+                await host.heard()
+                continue
+            await hand_over(message, host)
             if command := self._client.unanswered.get(message.id):
                 command.stored.set()
 
@@ -136,8 +152,12 @@ class Discord:
             raise SendLater
         content = well_formed(piece.text if piece.markdown else escape(piece.text))
         try:
+            if piece.tried_at and await discord_history.has_arrived(
+                self._client, piece.address, content, piece.tried_at
+            ):
+                return
             if not await self._answer_command(piece, content):
-                await self._channel(piece.address).send(
+                await self._client.chat(piece.address).send(
                     content, files=attached(piece.picture), nonce=piece.key, suppress_embeds=True
                 )
         except discord.RateLimited as error:
@@ -145,7 +165,8 @@ class Discord:
         except discord.HTTPException as error:
             if error.status in (401, 429) or error.status >= 500:  # a 401 passes when the token is replaced
                 raise SendLater from None
-            raise Undeliverable(f"Discord refused the message ({error.status}, code {error.code})") from None
+            refusal = Blocked if error.status == 403 else Undeliverable
+            raise refusal(f"Discord refused the message ({error.status}, code {error.code})") from None
         except _TROUBLE:
             raise SendLater from None
 
@@ -157,11 +178,10 @@ class Discord:
         self._client.unanswered.pop(command.message.id, None)
         return answered
 
-    def typing(self, address: str) -> AbstractAsyncContextManager[None]:
-        return self._typing.showing(address)
+    @asynccontextmanager
+    async def typing(self, address: str) -> AsyncIterator[None]:
+        async with self._typing.showing(address):
+            yield
 
-    async def _signal_typing(self, address: str) -> None:
-        await self._channel(address).typing()
-
-    def _channel(self, address: str) -> discord.PartialMessageable:
-        return self._client.get_partial_messageable(int(address), type=discord.ChannelType.private)
+    async def _signal_typing(self, writing: Writing) -> None:
+        await self._client.chat(writing.address).typing()

@@ -1,13 +1,36 @@
 """Turns Discord's events into a queue of direct messages."""
 
 import asyncio
+from dataclasses import replace
 
 import discord
 
-from bot.platforms.base import Incoming
+from bot.platforms.base import Host, Incoming
 from bot.platforms.discord_slash import SlashCommand
 
 _WRITTEN_BY_A_PERSON = (discord.MessageType.default, discord.MessageType.reply)
+
+
+def direct_message(message: discord.Message) -> Incoming | None:
+    """Translate a message, if it is something that a person sent in a DM."""
+    if message.channel.type is not discord.ChannelType.private:
+        return None
+    if message.author.bot or message.type not in _WRITTEN_BY_A_PERSON:
+        return None
+    body = message.message_snapshots[0] if message.message_snapshots else message
+    target = message.reference.resolved if message.reference else None
+    return Incoming(
+        platform="discord",
+        id=str(message.id),
+        sender=str(message.author.id),
+        sender_name=message.author.display_name,
+        address=str(message.channel.id),
+        at=message.created_at,
+        text=body.content,
+        forwarded=body is not message,
+        has_attachment=bool(body.attachments or body.stickers or message.poll),
+        quoted=target.content if isinstance(target, discord.Message) else None,
+    )
 
 
 class DirectMessageClient(discord.Client):
@@ -21,27 +44,46 @@ class DirectMessageClient(discord.Client):
             max_messages=None,
             max_ratelimit_timeout=30,  # a longer wait is the outbox's job
         )
-        self.arrivals: asyncio.Queue[Incoming] = asyncio.Queue()
+        # None marks a new session, before which messages may have been missed.
+        self.arrivals: asyncio.Queue[Incoming | None] = asyncio.Queue()
         self.unanswered: dict[str, SlashCommand] = {}  # by the id of their Incoming
+        self.host: Host | None = None
+
+    def chat(self, address: str) -> discord.PartialMessageable:
+        return self.get_partial_messageable(int(address), type=discord.ChannelType.private)
+
+    async def before_identify_hook(self, shard_id: int | None, *, initial: bool = False) -> None:
+        await super().before_identify_hook(shard_id, initial=initial)
+        if self.host:
+            await self.host.before_login()
+
+    async def on_connect(self) -> None:
+        self.arrivals.put_nowait(None)
 
     async def on_message(self, message: discord.Message) -> None:
-        is_direct = isinstance(message.channel, discord.DMChannel)
-        if not is_direct or message.author.bot or message.type not in _WRITTEN_BY_A_PERSON:
-            return
-        body = message.message_snapshots[0] if message.message_snapshots else message
-        self.arrivals.put_nowait(
-            Incoming(
-                platform="discord",
-                id=str(message.id),
-                sender=str(message.author.id),
-                sender_name=message.author.display_name,
-                address=str(message.channel.id),
-                at=message.created_at,
-                text=body.content,
-                forwarded=body is not message,
-                has_attachment=bool(body.attachments or body.stickers or message.poll),
+        if incoming := direct_message(message):
+            self.arrivals.put_nowait(incoming)
+
+    async def on_raw_message_edit(self, event: discord.RawMessageUpdateEvent) -> None:
+        edited_at = event.message.edited_at  # a link preview that appears is no edit
+        if edited_at and (new := direct_message(event.message)) and new.text:
+            self.arrivals.put_nowait(
+                replace(new, id=f"{new.id} edit {edited_at.timestamp()}", revises=new.id)
             )
-        )
+
+    async def on_raw_message_delete(self, event: discord.RawMessageDeleteEvent) -> None:
+        if event.guild_id is None:
+            deletion = Incoming(
+                platform="discord",
+                id=f"{event.message_id} deleted",
+                sender="",  # Discord does not say
+                sender_name="",
+                address=str(event.channel_id),
+                at=discord.utils.utcnow(),
+                text="",
+                revises=str(event.message_id),
+            )
+            self.arrivals.put_nowait(deletion)
 
     async def on_interaction(self, interaction: discord.Interaction) -> None:
         if interaction.type is not discord.InteractionType.application_command:

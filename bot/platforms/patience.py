@@ -4,7 +4,7 @@ import asyncio
 import logging
 from collections.abc import Iterator
 
-from bot.platforms.base import Accept, Incoming
+from bot.platforms.base import Host, Incoming
 
 log = logging.getLogger(__name__)
 
@@ -19,11 +19,11 @@ def growing_pauses() -> Iterator[float]:
         pause = min(2 * pause, LONGEST_PAUSE)
 
 
-async def hand_over(message: Incoming, accept: Accept) -> None:
+async def hand_over(message: Incoming, host: Host) -> None:
     """Offer a message until it is stored. Moving on without it would lose it."""
     for pause in growing_pauses():
         try:
-            await accept(message)
+            await host.accept(message)
             return
         except Exception as error:
             # Only its type: a database error can quote the message.

@@ -5,8 +5,8 @@ import logging
 import os
 import re
 import time
-from collections.abc import Iterator, Sequence
-from contextlib import AbstractAsyncContextManager, contextmanager, suppress
+from collections.abc import AsyncIterator, Callable, Iterator, Sequence
+from contextlib import asynccontextmanager, contextmanager, suppress
 from datetime import timedelta
 from typing import Any
 
@@ -15,18 +15,29 @@ from telegram.constants import ChatAction
 from telegram.error import BadRequest, Conflict, Forbidden, InvalidToken, RetryAfter, TelegramError
 from telegram.request import HTTPXRequest
 
-from bot.platforms.base import Accept, Incoming, MenuEntry, Outgoing, SendLater, Undeliverable, Unreachable
+from bot.platforms.base import (
+    Blocked,
+    Host,
+    Incoming,
+    MenuEntry,
+    Outgoing,
+    SendLater,
+    Undeliverable,
+    Unreachable,
+)
 from bot.platforms.patience import growing_pauses, hand_over
 from bot.platforms.splitting import split, utf16_length, well_formed
 from bot.platforms.telegram_text import MAX_LENGTH, render, rendered_length
 from bot.platforms.telegram_updates import PollingBot, direct_message
-from bot.platforms.typing_indicator import TypingIndicator
+from bot.platforms.typing_indicator import TypingIndicator, Writing
 from memory.errors import KenangError
 
 log = logging.getLogger(__name__)
 
 API_URL = "https://api.telegram.org"
-TYPING_RENEWAL = 4.0  # it shows for five seconds
+TYPING_RENEWAL = 2.0  # typing shows for five seconds, and a chat takes about one call a second
+_QUICK_SIGNALS = 30  # after which a long reply slows down, since hundreds earn a flood wait
+_LINK = re.compile(r"\S+://\S*|\S+\.[a-z]{2,}\S*", re.IGNORECASE)
 _LONGEST_CAPTION = 1024
 _TOKEN_SHAPE = re.compile(r"\d+:[\w-]+", re.ASCII)
 _FORMATTING_ERROR = re.compile("entit|url", re.IGNORECASE)
@@ -35,6 +46,7 @@ _TOKEN_FIX = "set KENANG_TELEGRAM_TOKEN to the token that @BotFather gives you"
 
 class Telegram:
     name = "telegram"
+    keeps_messages: timedelta | None = timedelta(hours=24)
 
     def __init__(self, token: str, api_url: str | None = None) -> None:
         self._token = token.strip()
@@ -42,7 +54,8 @@ class Telegram:
         self._connected_bot: PollingBot | None = None
         self._webhook_removed = False  # Telegram refuses to be polled while one is set
         self._not_before: dict[str, float] = {}  # by chat, on the monotonic clock
-        self._typing = TypingIndicator(self._signal_typing, every=TYPING_RENEWAL)
+        self._typing = TypingIndicator(self._signal_typing, _pause_between_signals)
+        self._has_drafts = True
         # The token is in every URL, and these libraries log URLs, messages and error pages.
         logging.getLogger("httpx").setLevel(logging.WARNING)
         logging.getLogger("telegram").setLevel(logging.CRITICAL + 1)
@@ -78,14 +91,15 @@ class Telegram:
             self._connected_bot = None
             await bot.shutdown()
 
-    async def receive(self, accept: Accept, menu: Sequence[MenuEntry]) -> None:
-        await self._publish(menu)
+    async def receive(self, host: Host) -> None:
+        await self._publish(host.menu)
         offset = None
         while True:
-            updates = await self._poll(offset)
+            updates = await self._poll(offset, host)
+            await host.heard()
             for update in updates:
                 if message := self._read(update):
-                    await hand_over(message, accept)
+                    await hand_over(message, host)
             # Polling with this offset makes Telegram forget the batch. It is used for no longer than
             # that, because ids start afresh, perhaps lower, after a quiet week.
             offset = updates[-1]["update_id"] + 1 if updates else None
@@ -103,7 +117,7 @@ class Telegram:
             except TelegramError as error:  # typed commands work without it
                 log.warning("Could not publish the Telegram menu in %s (%s)", language, type(error).__name__)
 
-    async def _poll(self, offset: int | None) -> list[dict[str, Any]]:
+    async def _poll(self, offset: int | None, host: Host) -> list[dict[str, Any]]:
         pauses = growing_pauses()
         while True:
             pause = next(pauses)
@@ -115,7 +129,7 @@ class Telegram:
                 raise KenangError(f"Telegram no longer accepts the bot token, so {_TOKEN_FIX}.") from None
             except Conflict:
                 self._webhook_removed = False
-                log.error(
+                await host.troubled(
                     "Another program is taking this Telegram bot's messages (409 Conflict). "
                     "Stop it, or give each its own KENANG_TELEGRAM_TOKEN."
                 )
@@ -157,12 +171,22 @@ class Telegram:
         no_preview = LinkPreviewOptions(is_disabled=True)
         await self._bot.send_message(address, text, entities=entities, link_preview_options=no_preview)
 
-    def typing(self, address: str) -> AbstractAsyncContextManager[None]:
-        return self._typing.showing(address)
+    @asynccontextmanager
+    async def typing(self, address: str) -> AsyncIterator[Callable[[str], None]]:
+        async with self._typing.showing(address) as writing:
+            yield writing.show
 
-    async def _signal_typing(self, address: str) -> None:
-        with self._calling(address):
-            await self._bot.send_chat_action(address, ChatAction.TYPING)
+    async def _signal_typing(self, writing: Writing) -> None:
+        with self._calling(writing.address):
+            if writing.text and self._has_drafts:
+                # A draft has no switch for link previews, so it has no links.
+                draft = well_formed(_LINK.sub("…", writing.text[-MAX_LENGTH // 2 :]))
+                try:
+                    await self._bot.send_message_draft(int(writing.address), writing.id, draft)
+                    return
+                except InvalidToken:  # a 404, from an older Bot API server
+                    self._has_drafts = False
+            await self._bot.send_chat_action(writing.address, ChatAction.TYPING)
 
     @contextmanager
     def _calling(self, address: str) -> Iterator[None]:
@@ -177,11 +201,15 @@ class Telegram:
             self._not_before[address] = time.monotonic() + wait
             raise SendLater(wait) from None
         except Forbidden:
-            raise Undeliverable("the user has blocked the bot or left Telegram (403)") from None
+            raise Blocked("the user has blocked the bot or left Telegram (403)") from None
         except BadRequest:
             raise Undeliverable("Telegram refused the message or does not know the chat (400)") from None
         except TelegramError:  # after a timeout it may have arrived, but twice is better than never
             raise SendLater from None
+
+
+def _pause_between_signals(writing: Writing) -> float:
+    return TYPING_RENEWAL * (1 if writing.signals < _QUICK_SIGNALS else 5 if writing.text else 2)
 
 
 def _seconds(error: RetryAfter) -> float:

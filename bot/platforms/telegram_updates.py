@@ -18,23 +18,26 @@ class PollingBot(Bot):
 
         `get_updates` would refuse the whole batch, for ever, over one update that it cannot parse.
         """
-        query = {"offset": offset, "timeout": POLL_SECONDS, "allowed_updates": [Update.MESSAGE]}
+        kinds = [Update.MESSAGE, Update.EDITED_MESSAGE]
+        query = {"offset": offset, "timeout": POLL_SECONDS, "allowed_updates": kinds}
         updates = await self._post("getUpdates", query, read_timeout=POLL_SECONDS + 10)
         return cast("list[dict[str, Any]]", updates)
 
 
 def direct_message(update: dict[str, Any], bot: Bot) -> Incoming | None:
     """Translate an update, if it is something that a person sent in a private chat."""
-    message = Update.de_json(update, bot).message
+    parsed = Update.de_json(update, bot)
+    message = parsed.message or parsed.edited_message
     if not message or not message.from_user or message.chat.type != Chat.PRIVATE:
         return None
     text = message.text or message.caption or ""
     has_attachment = bool(message.effective_attachment)
-    if not text and not has_attachment:
-        return None  # a service message, such as a pin
+    if not text and (parsed.edited_message or not has_attachment):
+        return None  # a service message, such as a pin; or a live location that moved
+    message_id, target = f"{bot.id}:{message.chat_id}:{message.message_id}", message.reply_to_message
     return Incoming(
         platform="telegram",
-        id=f"{bot.id}:{message.chat_id}:{message.message_id}",
+        id=f"{message_id} edit {parsed.update_id}" if parsed.edited_message else message_id,
         sender=str(message.from_user.id),
         sender_name=message.from_user.full_name,
         address=str(message.chat_id),
@@ -43,6 +46,8 @@ def direct_message(update: dict[str, Any], bot: Bot) -> Incoming | None:
         language=message.from_user.language_code,
         forwarded=message.forward_origin is not None,
         has_attachment=has_attachment,
+        quoted=message.quote.text if message.quote else (target.text or target.caption) if target else None,
+        revises=message_id if parsed.edited_message else None,
     )
 
 

@@ -1,27 +1,44 @@
-"""Keeps "typing…" showing, which platforms do for only a few seconds at a time."""
+"""Keeps "typing…" or a draft showing, which platforms do for only a few seconds at a time."""
 
 import asyncio
 import logging
+import random
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager, suppress
+from dataclasses import dataclass, field
 
 log = logging.getLogger(__name__)
 
 
+@dataclass
+class Writing:
+    """A reply that is on its way."""
+
+    address: str
+    text: str = ""  # so far
+    signals: int = 0  # sent so far
+    id: int = field(default_factory=lambda: random.randrange(1, 2**31))
+
+    def show(self, text: str) -> None:
+        self.text = text
+
+
 class TypingIndicator:
-    def __init__(self, signal: Callable[[str], Awaitable[None]], *, every: float) -> None:
+    def __init__(
+        self, signal: Callable[[Writing], Awaitable[None]], pause: Callable[[Writing], float]
+    ) -> None:
         self._signal = signal
-        self._every = every
+        self._pause = pause
         self._renewals: set[asyncio.Task[None]] = set()
 
     @asynccontextmanager
-    async def showing(self, address: str) -> AsyncIterator[None]:
-        finished = asyncio.Event()
-        renewal = asyncio.create_task(self._renew(address, finished))
+    async def showing(self, address: str) -> AsyncIterator[Writing]:
+        writing, finished = Writing(address), asyncio.Event()
+        renewal = asyncio.create_task(self._renew(writing, finished))
         self._renewals.add(renewal)
         renewal.add_done_callback(self._renewals.discard)
         try:
-            yield
+            yield writing
         finally:
             # Not a cancellation: one that lands in discord.py's global rate-limit wait blocks it for good.
             finished.set()
@@ -31,12 +48,13 @@ class TypingIndicator:
             renewal.cancel()
         await asyncio.gather(*self._renewals, return_exceptions=True)
 
-    async def _renew(self, address: str, finished: asyncio.Event) -> None:
+    async def _renew(self, writing: Writing, finished: asyncio.Event) -> None:
         while not finished.is_set():
             try:
-                await self._signal(address)
+                await self._signal(writing)
             except Exception as error:
                 log.debug("Could not show typing (%s)", type(error).__name__)
+            writing.signals += 1
             with suppress(TimeoutError):
-                async with asyncio.timeout(self._every):
+                async with asyncio.timeout(self._pause(writing)):
                     await finished.wait()

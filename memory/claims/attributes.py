@@ -5,12 +5,18 @@ import re
 from memory import entities, languages, terms
 
 NOTE = "note"  # something that the person asked to have remembered, as they wrote it
+SAID = "said"  # a statement that the model filed wrongly, kept in the person's words
+PLAIN_VERBS = frozenset({"has", "owns", "does", "eats", "drinks", "plays", "diet"})
+VACUOUS = frozenset({  # a model's names for what is no lasting fact
+    "says", "saying", "said", "comment", "greeting", "feeling", "feelings", "feels", "mood", "can", "opinion",
+})  # fmt: skip
 LIKINGS = ("likes", "dislikes")  # a thing has one of these at a time
 
 _SINGLE_VALUED = frozenset(
     {"name", "age", "birthday", "lives in", "hometown", "job", "employer", "date", "time zone"}
 )
 _FILLER = re.compile(r"['’]s\b|^(?:user|my|current|currently|new|now)\b")
+_SMALL_DIFFERENCE = re.compile(r"(?<=\w )[A-Z]$|(?<=\w)[+#]+")  # vitamin A, C++
 _FAVOURITE = "favorite "
 
 
@@ -23,6 +29,10 @@ def canonical(attribute: str) -> str:
     if len(rest) == 1 and (role := entities.role(rest[0])):
         return role
     return languages.glossary("attributes").get(plain, plain)
+
+
+def favourite(attribute: str) -> str:
+    return attribute if is_known(attribute) else _FAVOURITE + attribute.removeprefix(_FAVOURITE)
 
 
 def is_single_valued(attribute: str) -> bool:
@@ -50,4 +60,6 @@ def value_key(attribute: str, value: str) -> str:
     """Equal for two wordings of one value. Empty where it only repeats the attribute, as in "dog: a dog"."""
     if canonical(" ".join(entities.telling_words(value))) == attribute:
         return ""
-    return entities.name_key(value) if entities.is_role(attribute) else " ".join(terms.gist(value))
+    if entities.is_role(attribute):
+        return entities.name_key(value)
+    return " ".join([*terms.gist(value), *_SMALL_DIFFERENCE.findall(value)])

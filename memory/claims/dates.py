@@ -16,7 +16,7 @@ def dated(fact: Fact, context: str, said_at: datetime) -> Fact:
     if fact.attribute in ("birthday", "age"):  # one comes every year, and the other is no date
         return fact
     clause = one_line(context).lower()
-    is_ahead = not cue("past").search(clause)
+    is_ahead = bool(cue("future").search(clause)) or not cue("past").search(clause)
     for words in (f"on {fact.value.lower()}", clause):
         if period := periods.named(words, said_at, is_ahead=is_ahead):
             last = period.end - timedelta(days=1)

@@ -32,6 +32,8 @@ async def correct(db: Connection, person_id: int, claim: Claim, new: NewMessage)
     source = Source(message_id=message_id, at=new.at, is_owners=True)
     await _strike(db, person_id, claim, source, "denies")
     await statements.record(db, person_id, fact, source)
+    if entities.is_role(claim.attribute):
+        await statements.rename(db, person_id, entities.name_key(claim.value), entities.name_key(fact.value))
     return fact
 
 

@@ -131,17 +131,22 @@ async def settle(db: Connection, person_id: int, topics: Iterable[Topic]) -> Non
 
 async def _give_to_holder(db: Connection, person_id: int, role: str) -> None:
     """What was said of "my dog" belongs to Bimo, once the dog has a name."""
-    if (holder := await entities.resolve(db, person_id, role)) != role:
+    await rename(db, person_id, role, await entities.resolve(db, person_id, role))
+
+
+async def rename(db: Connection, person_id: int, old: str, new: str) -> None:
+    """Give all that was said of one entity, by its key, to another."""
+    if old and new and old != new:
         moved = await db.fetch(
             """
             UPDATE statements SET subject_key = $3 WHERE (person_id, subject_key) = ($1, $2)
             RETURNING attribute
             """,
             person_id,
-            role,
-            holder,
+            old,
+            new,
         )
-        await settle(db, person_id, [(key, row[0]) for row in moved for key in (role, holder)])
+        await settle(db, person_id, [(key, row[0]) for row in moved for key in (old, new)])
 
 
 async def _settle(db: Connection, person_id: int, subject_key: str, family: tuple[str, ...]) -> None:

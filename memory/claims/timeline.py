@@ -113,7 +113,7 @@ def _says_again(new: Statement, old: Statement) -> bool:
         return True
     # "A nurse", after "a night nurse". But "dogs" is not "hot dogs", so only where there can be one value.
     is_vaguer = set(new.value_key.split()) < set(old.value_key.split())
-    return is_vaguer and attributes.is_single_valued(new.attribute)
+    return is_vaguer and new.effect == "holds" and attributes.is_single_valued(new.attribute)
 
 
 def _replaced_by(new: Statement, others: Sequence[Spell]) -> Sequence[Spell]:

@@ -28,11 +28,11 @@ async def people_due(db: Db, now: datetime, default_zone: ZoneInfo) -> list[int]
     return [
         person_id
         for person_id, zone, last in rows
-        if last is None or last < _last_night(now, ZoneInfo(zone) if zone else default_zone)
+        if last is None or last < last_night(now, ZoneInfo(zone) if zone else default_zone)
     ]
 
 
-def _last_night(now: datetime, zone: ZoneInfo) -> datetime:
+def last_night(now: datetime, zone: ZoneInfo) -> datetime:
     local = now.astimezone(zone)
     return datetime.combine(local.date() - timedelta(days=local.time() < _NIGHT), _NIGHT, zone)
 

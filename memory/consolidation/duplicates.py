@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from asyncpg import Record
 
-from memory import entities, lessons
+from memory import entities, lessons, terms
 from memory.claims import attributes, statements
 from memory.database.connection import Connection, Db
 from memory.lessons import Lesson
@@ -15,8 +15,8 @@ from memory.models.embedder import Embedder, Vectors
 # Cosines between the embeddings of two short phrases. They are high, since a wrong fold loses a fact.
 _SAME_ATTRIBUTE_GIVEN_VALUE = 0.6
 _SAME_ATTRIBUTE = 0.88
-_SAME_VALUE = 0.93
-_SAME_RULE = 0.88
+_SAME_IN_OTHER_WORDS = 0.94
+_SAME_WITH_MORE_WORDS = 0.9
 
 _MOST_CLAIMS = 500  # in a night
 _MOST_PEERS = 300
@@ -44,6 +44,13 @@ class _Meanings:
         if re.findall(r"\d+", one) != re.findall(r"\d+", other):
             return 0.0
         return float(self._vectors[one] @ self._vectors[other])
+
+    def are_alike(self, one: str, other: str) -> bool:
+        """Two phrases that differ in one word, as "left knee" and "right knee" do, also look alike."""
+        ours, theirs = set(terms.words(one)), set(terms.words(other))
+        if ours.isdisjoint(theirs):
+            return self.cosine(one, other) >= _SAME_IN_OTHER_WORDS
+        return (ours <= theirs or theirs <= ours) and self.cosine(one, other) >= _SAME_WITH_MORE_WORDS
 
 
 async def find(db: Db, embedder: Embedder, person_id: int) -> Duplicates:
@@ -96,8 +103,8 @@ def _home(claim: Record, peer: Record, meanings: _Meanings) -> tuple[str, str] |
     """Where a claim belongs, if this other one shows that it is filed under other words."""
     attribute, is_same_value = claim["attribute"], claim["value_key"] == peer["value_key"]
     if attribute == peer["attribute"]:  # "likes: kopi" and "likes: coffee"; but two names are two dogs
-        is_name = entities.is_role(attribute) or attribute == attributes.NOTE
-        is_same = not is_name and meanings.cosine(claim["value"], peer["value"]) >= _SAME_VALUE
+        is_name = entities.is_role(attribute) or attribute in (attributes.NOTE, attributes.SAID)
+        is_same = not is_name and meanings.are_alike(claim["value"], peer["value"])
         return (attribute, peer["value_key"]) if is_same else None
     if attributes.is_known(attribute) or "(" in attribute or attribute.startswith("other "):
         return None
@@ -121,7 +128,7 @@ def _repeated(known: list[Lesson], untidy: set[int], kept: set[int], meanings: _
             if lesson.id not in kept
             and {lesson.id, other.id} & untidy
             and (lesson.forbids, lesson.is_instruction, other.is_instruction) == (other.forbids, True, True)
-            and meanings.cosine(lesson.rule, other.rule) >= _SAME_RULE
+            and meanings.are_alike(lesson.rule, other.rule)
         )
         if twin := next(twins, None):
             joins[lesson.id] = twin

@@ -67,7 +67,9 @@ async def build(
     wanted = min(max(tokens // _TOKENS_PER_EXCERPT, 2), _MOST_EXCERPTS)
     shown = {*hidden, *(message.id for message in recent)}
     question = read(
-        "\n".join(message.text for message in asked), now.astimezone(zone), _just_before(latest, now)
+        "\n".join(f"{message.quoted or ''} {message.text}" for message in asked),
+        now.astimezone(zone),
+        _just_before(latest, now),
     )
     hits = []
     if not question.is_small_talk:
@@ -108,6 +110,15 @@ async def build(
             recalled_ids=[message.id for passage in quoted.items for message in passage.messages],
             recent_ids=[message.id for message in recent],
         ),
+    )
+
+
+def bare(asked: Sequence[Message], tokens: int) -> Prompt:
+    """The least that can be answered, for a model that will not take something in the memory."""
+    last_turn = clip("\n\n".join(wording.turn(message).text for message in asked), tokens // 2)
+    return Prompt(
+        turns=[ChatTurn(role="system", text=prompts.text("persona")), ChatTurn(role="user", text=last_turn)],
+        trace=Trace(lesson_ids=[], claim_ids=[], channels=[], recalled_ids=[], recent_ids=[]),
     )
 
 

@@ -82,11 +82,11 @@ def _speaker(message: Message) -> str:
 
 
 def turn(message: Message) -> ChatTurn:
-    text = (
-        _PHRASES["forwarded_turn"].format(text=message.text)
-        if message.origin == "forwarded"
-        else message.text
-    )
+    text = message.text
+    if message.origin == "forwarded":
+        text = _PHRASES["forwarded_turn"].format(text=text)
+    if message.quoted:
+        text = _PHRASES["replying_turn"].format(quoted=one_line(message.quoted), text=text)
     return ChatTurn(role=message.role, text=prompts.inert(text))
 
 

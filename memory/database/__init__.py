@@ -1,13 +1,16 @@
 """Postgres: the embedded server, connections and migrations."""
 
+import logging
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager, nullcontext
+from contextlib import AbstractAsyncContextManager, asynccontextmanager, nullcontext
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from memory.database import backups, migrate
 from memory.database.connection import Pool, open_pool
 from memory.database.embedded import embedded_postgres
-from memory.database.migrate import migrate
+
+log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -17,10 +20,24 @@ class Database:
     is_embedded: bool
 
 
+def server_at(where: Path | str) -> AbstractAsyncContextManager[str]:
+    """The URL of the embedded server in a folder, kept running; or a URL, as it is."""
+    return embedded_postgres(where) if isinstance(where, Path) else nullcontext(where)
+
+
 @asynccontextmanager
-async def open_database(where: Path | str) -> AsyncIterator[Database]:
-    """The embedded server in a folder, or another by its URL, migrated and ready."""
-    async with embedded_postgres(where) if isinstance(where, Path) else nullcontext(where) as url:
-        await migrate(url)
+async def open_database(where: Path | str, *, backup_folder: Path | None = None) -> AsyncIterator[Database]:
+    """The database, migrated and ready. It is backed up before any migration, given a place for that."""
+    folder = backup_folder or (where / "backups" if isinstance(where, Path) else None)
+    async with server_at(where) as url:
+
+        async def back_up() -> None:
+            if folder:
+                log.warning(
+                    "Upgrading the database. Its backup is %s.",
+                    await backups.precaution(url, None, folder, "upgrade"),
+                )
+
+        await migrate.migrate(url, back_up=back_up)
         async with open_pool(url) as pool:
             yield Database(url=url, pool=pool, is_embedded=isinstance(where, Path))

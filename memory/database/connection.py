@@ -23,24 +23,35 @@ Db: TypeAlias = Pool | Connection
 CONNECTION_LOST = (
     OSError,
     asyncpg.InterfaceError,
+    asyncpg.InternalClientError,
     asyncpg.PostgresConnectionError,
     asyncpg.OperatorInterventionError,
 )
 
+PASSING = (*CONNECTION_LOST, asyncpg.InsufficientResourcesError, asyncpg.TransactionRollbackError)
+"""Failures that are no fault of the work in hand: those, a full disk, or a deadlock."""
+
 _CONNECT_SECONDS = 10
 _POOL_SIZE = 10
+_OURS = {"application_name": "kenang"}
 
 
 async def connect(url: str) -> "asyncpg.Connection[asyncpg.Record]":
     with _explained():
-        return await asyncpg.connect(url, timeout=_CONNECT_SECONDS)
+        return await asyncpg.connect(url, timeout=_CONNECT_SECONDS, server_settings=_OURS)
 
 
 @asynccontextmanager
 async def open_pool(url: str) -> AsyncIterator[Pool]:
     with _explained():
         pool = await asyncpg.create_pool(
-            url, min_size=1, max_size=_POOL_SIZE, timeout=_CONNECT_SECONDS, init=_prepare, reset=_keep
+            url,
+            min_size=1,
+            max_size=_POOL_SIZE,
+            timeout=_CONNECT_SECONDS,
+            server_settings=_OURS,
+            init=_prepare,
+            reset=_keep,
         )
     try:
         yield pool

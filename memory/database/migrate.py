@@ -1,5 +1,7 @@
 """Bringing the schema up to date at start."""
 
+from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import asynccontextmanager
 from importlib.resources import files
 
 import asyncpg
@@ -12,41 +14,48 @@ _OLDEST_POSTGRES = 15
 _OLDEST_PGVECTOR = (0, 8)
 
 
-async def migrate(url: str) -> None:
+async def migrate(url: str, *, back_up: Callable[[], Awaitable[None]] | None = None) -> None:
     """Apply every pending migration in one transaction, while other processes wait."""
     db = await connect(url)
     try:
-        if await _revision(db) == _known_revisions()[-1]:
+        if await revision(db) == known_revisions()[-1]:
             return
         await db.execute("SELECT pg_advisory_lock($1)", _MIGRATION_LOCK)
-        if await _revision(db) not in (None, *_known_revisions()):
-            raise KenangError("This database was written by a newer Kenang: upgrade Kenang to open it.")
-        await _check_server(db)
-        await _upgrade(url)
+        if (stored := await revision(db)) not in (None, *known_revisions()):
+            raise KenangError(
+                "This database was written by a newer Kenang: upgrade Kenang, or restore an older backup."
+            )
+        if stored == known_revisions()[-1]:
+            return
+        if stored and back_up:
+            await back_up()
+        await check_server(db)
+        async with changing_schema(url) as (_, upgrade):
+            await upgrade("head")
     except asyncpg.PostgresError as error:
         raise KenangError(
-            f"The database could not be set up ({error.args[0]}): "
+            f"The database could not be set up, and is unchanged ({error.args[0]}): "
             "point KENANG_DATABASE_URL at a database that its user owns and that only Kenang uses."
         ) from None
     finally:
         await db.close()
 
 
-def _known_revisions() -> list[str]:
+def known_revisions() -> list[str]:
     # Read from the file names, so that an ordinary start need not import Alembic.
     scripts = (files("migrations") / "versions").iterdir()
     return sorted(script.name.partition("_")[0] for script in scripts if script.name.endswith(".py"))
 
 
-async def _revision(db: Connection) -> str | None:
+async def revision(db: Connection) -> str | None:
     try:
-        revision: str | None = await db.fetchval("SELECT version_num FROM alembic_version")
+        stored: str | None = await db.fetchval("SELECT version_num FROM alembic_version")
     except asyncpg.UndefinedTableError:
         return None
-    return revision
+    return stored
 
 
-async def _check_server(db: Connection) -> None:
+async def check_server(db: Connection) -> None:
     if (major := db.get_server_version().major) < _OLDEST_POSTGRES:
         raise KenangError(f"This server is Postgres {major}: upgrade it to {_OLDEST_POSTGRES} or later.")
     if (encoding := await db.fetchval("SHOW server_encoding")) != "UTF8":
@@ -66,20 +75,25 @@ async def _check_server(db: Connection) -> None:
         raise KenangError(f"This database has pgvector {version}: upgrade it to 0.8 or later.")
 
 
-async def _upgrade(url: str) -> None:
+@asynccontextmanager
+async def changing_schema(url: str) -> AsyncIterator[tuple[Connection, Callable[[str], Awaitable[None]]]]:
+    """One transaction, and a function that upgrades to a revision within it."""
     import sqlalchemy
     from alembic import command
     from alembic.config import Config
     from sqlalchemy.ext.asyncio import create_async_engine
 
-    def upgrade(connection: sqlalchemy.Connection) -> None:
+    def upgrade(connection: sqlalchemy.Connection, target: str) -> None:
         config = Config(attributes={"connection": connection})
         config.set_main_option("script_location", "migrations:")
-        command.upgrade(config, "head")
+        command.upgrade(config, target)
 
     engine = create_async_engine("postgresql+asyncpg://", async_creator=lambda: connect(url))
     try:
         async with engine.begin() as connection:
-            await connection.run_sync(upgrade)
+            await connection.exec_driver_sql("SELECT 1")  # SQLAlchemy begins only at its first statement
+            db = (await connection.get_raw_connection()).driver_connection
+            assert db
+            yield db, lambda target: connection.run_sync(upgrade, target)
     finally:
         await engine.dispose()

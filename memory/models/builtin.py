@@ -1,6 +1,7 @@
 """The chat model that runs on this machine, behind the same kind of endpoint as any other."""
 
 import asyncio
+import logging
 import os
 import secrets
 from collections.abc import AsyncIterator
@@ -15,38 +16,81 @@ from memory.models.endpoint import Endpoint
 
 __all__ = ["builtin_server", "check_room"]
 
+log = logging.getLogger(__name__)
+
+RESTART_SECONDS = 5
+
 
 @asynccontextmanager
 async def builtin_server(gguf: Path | None = None, *, context_tokens: int = 4096) -> AsyncIterator[Endpoint]:
     """Serves a GGUF file, or else the default model, on loopback for the length of the block."""
     await asyncio.to_thread(check_room, gguf)
     path = gguf or await BUILTIN_MODEL.prepare() / GGUF_FILE
-    api_key = secrets.token_urlsafe(32)
-    # An 8-bit attention cache saves the default model 750 MB, but not every architecture can use one.
-    cache_type = "F16" if gguf else "Q8_0"
-    server = await asyncio.create_subprocess_exec(
-        *python_command("llama_server", str(path), str(context_tokens), cache_type),
-        stdin=PIPE,
-        stdout=PIPE,
-        stderr=DEVNULL,
-        # Threads that spin long for each other write ten times slower when anything else wants a core.
-        env={"GOMP_SPINCOUNT": "3000", **os.environ},
-        start_new_session=True,  # Ctrl-C is for Kenang, which may still want to finish a reply
-    )
-    assert server.stdin
-    assert server.stdout
+    server = _Server(path, context_tokens, is_default=gguf is None)
     try:
-        server.stdin.write(f"{api_key}\n".encode())  # any user can read a command line
-        address = (await server.stdout.readline()).decode().strip()
-        if not address:
-            remedy = "set KENANG_LLM_MODEL to another GGUF file" if gguf else f"delete {path.parent}"
-            raise KenangError(
-                f"llama.cpp could not load {path}, which is damaged, unsupported or too large for memory; "
-                f"{remedy}, or {USE_A_HOSTED_MODEL}."
-            )
-        yield Endpoint(f"{address}/v1", api_key, gguf.stem if gguf else BUILTIN_MODEL.source)
+        address = await server.start()
+        reviving = asyncio.create_task(server.keep_running())
+        try:
+            yield Endpoint(f"{address}/v1", server.api_key, gguf.stem if gguf else BUILTIN_MODEL.source)
+        finally:
+            reviving.cancel()
+            await asyncio.wait([reviving])
     finally:
-        server.stdin.close()
-        with suppress(ProcessLookupError):
-            server.kill()  # it has nothing to save
-        await server.wait()
+        await server.stop()
+
+
+class _Server:
+    def __init__(self, path: Path, context_tokens: int, *, is_default: bool) -> None:
+        self.api_key = secrets.token_urlsafe(32)
+        self._path = path
+        self._context_tokens = context_tokens
+        self._is_default = is_default
+        self._port = "0"  # any, and then the same one again
+        self._process: asyncio.subprocess.Process | None = None
+
+    async def start(self) -> str:
+        # An 8-bit attention cache saves the default model 750 MB, but not every architecture can use one.
+        cache_type = "Q8_0" if self._is_default else "F16"
+        process = self._process = await asyncio.create_subprocess_exec(
+            *python_command(
+                "llama_server", str(self._path), str(self._context_tokens), cache_type, self._port
+            ),
+            stdin=PIPE,
+            stdout=PIPE,
+            stderr=DEVNULL,
+            # Threads that spin long for each other write ten times slower when anything else wants a core.
+            env={"GOMP_SPINCOUNT": "3000", **os.environ},
+            start_new_session=True,  # Ctrl-C is for Kenang, which may still want to finish a reply
+        )
+        assert process.stdin
+        assert process.stdout
+        process.stdin.write(f"{self.api_key}\n".encode())  # any user can read a command line
+        if not (address := (await process.stdout.readline()).decode().strip()):
+            remedy = (
+                f"delete {self._path.parent}"
+                if self._is_default
+                else "set KENANG_LLM_MODEL to another GGUF file"
+            )
+            raise KenangError(
+                f"llama.cpp could not load {self._path}, which is damaged, unsupported or too large for "
+                f"memory; {remedy}, or {USE_A_HOSTED_MODEL}."
+            )
+        self._port = address.rpartition(":")[2]
+        return address
+
+    async def keep_running(self) -> None:
+        """It is the largest process, and so the first that the system kills when memory runs out."""
+        while self._process:
+            await self._process.wait()
+            await self.stop()
+            log.warning("The built-in model has stopped, and is being started again.")
+            await asyncio.sleep(RESTART_SECONDS)
+            with suppress(KenangError):
+                await self.start()
+
+    async def stop(self) -> None:
+        if self._process and self._process.stdin:
+            self._process.stdin.close()
+            with suppress(ProcessLookupError):
+                self._process.kill()  # it has nothing to save
+            await self._process.wait()

@@ -22,6 +22,7 @@ class Completion:
     model: str
     tokens_read: int
     tokens_written: int
+    is_cut_off: bool = False
 
 
 class ModelFailed(KenangError):
@@ -30,6 +31,18 @@ class ModelFailed(KenangError):
 
 class ModelRefused(ModelFailed):
     """The model will never take this request."""
+
+
+class PromptTooLong(ModelRefused):
+    pass
+
+
+class ModelFaltered(ModelFailed):
+    """The server took the request and failed at it. The request itself may be the cause."""
+
+
+class OutOfCredit(ModelFailed):
+    pass
 
 
 class ChatModel(Protocol):

@@ -5,23 +5,49 @@ from typing import Any
 
 import openai
 
-from memory.models.chat import ModelFailed, ModelRefused
+from memory.models.chat import ModelFailed, ModelFaltered, ModelRefused, OutOfCredit, PromptTooLong
 
 _NO_CREDIT = ("insufficient_quota", "credit_balance", "credit balance", "billing_not_active", "spend_limit")
-_TOO_LONG = ("context length", "context_length", "context size", "context window", "too long")
+_TOO_LONG = (
+    "context length",
+    "context_length",
+    "context size",
+    "context window",
+    "too long",
+    "exceeds the maximum number of tokens",
+)
+_NO_SYSTEM_ROLE = (
+    "system role",
+    "developer instruction",
+    "does not support 'system'",
+    "roles must alternate",
+)
 
 
 class ErrorInReply(Exception):
     """The status was 200, and the body an error."""
 
+    def __init__(self, body: object) -> None:
+        self.body = body
+
 
 def refused_feature(error: Exception, request: Mapping[str, Any]) -> str | None:
     """The part of the request that the server objects to, if we can do without it."""
-    if not isinstance(error, openai.BadRequestError | openai.UnprocessableEntityError):
+    # llama.cpp reports a chat template's objection as a 500.
+    if not isinstance(error, openai.APIStatusError) or error.status_code not in (400, 422, 500, 501):
         return None
     complaint = str(error.body).lower()
+    if any(phrase in complaint for phrase in _TOO_LONG):
+        return None
+    if request["messages"][0]["role"] == "system" and any(phrase in complaint for phrase in _NO_SYSTEM_ROLE):
+        return "system"
+    if error.status_code == 500:
+        return None
     if "max_tokens" in request and "max_completion_tokens" in complaint:
         return "max_tokens"
+    for field in ("temperature", "stream_options", "stream"):
+        if field in request and field in complaint:
+            return field
     if "response_format" in request and any(
         word in complaint for word in ("response_format", "json", "schema")
     ):
@@ -42,8 +68,13 @@ def explain(error: Exception, model: str, setting: str) -> ModelFailed:
             return ModelFailed(
                 "The model's server cannot be reached: check KENANG_LLM_BASE_URL, and that it is up."
             )
+        case (
+            ErrorInReply(body={"code": int(status)} as body)
+            | openai.APIError(body={"code": int(status)} as body)
+        ):
+            return _explain_status(status, str(body).lower(), model, setting)
         case ErrorInReply() | openai.APIError():
-            return ModelFailed(f"{model} failed while answering: try again, or change {setting}.")
+            return ModelFaltered(f"{model} failed while answering: try again, or change {setting}.")
     return ModelFailed(
         "The server's answer was not a chat reply: check KENANG_LLM_BASE_URL, which often ends in /v1."
     )
@@ -51,7 +82,9 @@ def explain(error: Exception, model: str, setting: str) -> ModelFailed:
 
 def _explain_status(status: int, complaint: str, model: str, setting: str) -> ModelFailed:
     if status == 402 or any(phrase in complaint for phrase in _NO_CREDIT):
-        return ModelFailed("The model's account is out of credit: add some, or change KENANG_LLM_API_KEY.")
+        return OutOfCredit("The model's account is out of credit: add some, or change KENANG_LLM_API_KEY.")
+    if status == 403 and any(word in complaint for word in ("moderation", "flagged")):
+        return ModelRefused("The model's provider refused the conversation under its content rules.")
     if status in (401, 403) or "api key" in complaint:
         return ModelFailed("The model's server refused the key: check KENANG_LLM_API_KEY.")
     if status in (404, 405) or "valid model" in complaint:
@@ -63,8 +96,9 @@ def _explain_status(status: int, complaint: str, model: str, setting: str) -> Mo
         return ModelFailed(
             "The model's server is limiting requests: wait a while, or raise the account's limit."
         )
-    if status >= 500 or status in (408, 409):
-        return ModelFailed(f"The model's server failed with status {status}: wait a while, or check its log.")
     if any(phrase in complaint for phrase in _TOO_LONG):
-        return ModelRefused(f"The prompt is too long for {model}: lower KENANG_CONTEXT_TOKENS.")
+        return PromptTooLong(f"The prompt is too long for {model}: lower KENANG_CONTEXT_TOKENS.")
+    if status >= 500 or status in (408, 409):
+        kind = ModelFaltered if status == 500 else ModelFailed
+        return kind(f"The model's server failed with status {status}: wait a while, or check its log.")
     return ModelRefused(f"The server refused the request with status {status}: check {setting}.")

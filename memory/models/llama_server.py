@@ -14,7 +14,7 @@ import xllamacpp
 from memory.models.child import exit_with_parent
 
 
-def main(gguf: str, context_tokens: str, cache_type: str) -> None:
+def main(gguf: str, context_tokens: str, cache_type: str, port: str) -> None:
     api_key = sys.stdin.readline().strip()
     if not api_key:
         return  # the parent is gone already
@@ -22,16 +22,16 @@ def main(gguf: str, context_tokens: str, cache_type: str) -> None:
     with os.fdopen(os.dup(sys.stdout.fileno()), "w") as parent:
         # Whatever llama.cpp prints can quote a prompt, so it goes where standard error does: nowhere.
         os.dup2(sys.stderr.fileno(), sys.stdout.fileno())
-        server = xllamacpp.Server(_parameters(gguf, int(context_tokens), cache_type, api_key))
+        server = xllamacpp.Server(_parameters(gguf, int(context_tokens), cache_type, api_key, int(port)))
         print(server.listening_address, file=parent)
     threading.Event().wait()
 
 
-def _parameters(gguf: str, context_tokens: int, cache_type: str, api_key: str) -> Any:
+def _parameters(gguf: str, context_tokens: int, cache_type: str, api_key: str, port: int) -> Any:
     params = xllamacpp.CommonParams()
     params.model.path = gguf
     params.hostnames = ["127.0.0.1"]
-    params.port = 0
+    params.port = port
     params.api_keys = [api_key]
     params.ui = False
     params.endpoint_slots = False

@@ -3,20 +3,29 @@
 import asyncio
 import re
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 from typing import Any
 
 import openai
 
 from memory.models import failures
-from memory.models.chat import ChatTurn, Completion, Draft, ModelFailed
+from memory.models.chat import ChatTurn, Completion, Draft, ModelFaltered, ModelRefused, alternating
 from memory.models.endpoint import Endpoint
 from memory.text import count_tokens, storable
 
 _DEADLINE_SECONDS = 300
+_ROOM_TO_REASON = 4
 # A leading block, which may be cut off; or the end of one that the chat template opened.
 _REASONING = re.compile(
     r"\A\s*<think(?:ing)?>.*?(?:</think(?:ing)?>|\Z)|\A(?:(?!<think).)*?(?<![` ])</think(?:ing)?>", re.DOTALL
 )
+
+
+@dataclass
+class _Output:
+    text: str = ""
+    finish: str | None = None
+    usage: object = None
 
 
 class OpenAIChat:
@@ -33,6 +42,7 @@ class OpenAIChat:
         self._client = endpoint.client()
         self._headers = endpoint.headers()
         self._max_tokens = max_tokens
+        self._most_tokens = max_tokens * _ROOM_TO_REASON
         self._temperature = temperature
         self._refused: set[str] = set()  # what this server turned out not to support
 
@@ -49,26 +59,42 @@ class OpenAIChat:
         self, turns: Sequence[ChatTurn], *, schema: Mapping[str, object] | None, draft: Draft | None
     ) -> Completion:
         while True:
-            request = self._request(turns, schema)
+            request = self._request(turns, schema, streamed=bool(draft))
             try:
                 async with asyncio.timeout(_DEADLINE_SECONDS):
-                    written, usage = await (self._stream(request, draft) if draft else self._fetch(request))
+                    output = await (
+                        self._stream(request, draft)
+                        if draft and "stream" in request
+                        else self._fetch(request)
+                    )
             except Exception as error:  # a server's reply is unchecked, so any error can come of it
                 if feature := failures.refused_feature(error, request):
                     self._refused.add(feature)
                     continue
                 raise failures.explain(error, self.name, self._setting) from None
-            if text := _visible(written):
+            if text := _visible(output.text):
                 return Completion(
                     text=text,
                     model=self.name,
-                    tokens_read=_counted(usage, "prompt_tokens") or sum(count_tokens(t.text) for t in turns),
-                    tokens_written=_counted(usage, "completion_tokens") or count_tokens(written),
+                    tokens_read=_counted(output.usage, "prompt_tokens")
+                    or sum(count_tokens(t.text) for t in turns),
+                    tokens_written=_counted(output.usage, "completion_tokens") or count_tokens(output.text),
+                    is_cut_off=output.finish == "length",
                 )
-            raise ModelFailed(f"{self.name} gave an empty reply: try again, or change {self._setting}.")
+            if output.finish == "content_filter":
+                raise ModelRefused("The model's provider refused the conversation under its content rules.")
+            if output.finish != "length" or self._max_tokens >= self._most_tokens:
+                raise ModelFaltered(f"{self.name} gave an empty reply: try again, or change {self._setting}.")
+            self._max_tokens = self._most_tokens  # it spent them all on reasoning
 
-    def _request(self, turns: Sequence[ChatTurn], schema: Mapping[str, object] | None) -> dict[str, Any]:
+    def _request(
+        self, turns: Sequence[ChatTurn], schema: Mapping[str, object] | None, *, streamed: bool
+    ) -> dict[str, Any]:
         """As few fields as will do, since some servers refuse any that they don't know."""
+        if "system" in self._refused:
+            turns = alternating(
+                replace(turn, role="user") if turn.role == "system" else turn for turn in turns
+            )
         # The older name goes first: a server that dislikes it says so, but Ollama ignores the newer.
         cap = "max_completion_tokens" if "max_tokens" in self._refused else "max_tokens"
         request: dict[str, Any] = {
@@ -78,8 +104,10 @@ class OpenAIChat:
             "extra_headers": self._headers,
             "timeout": openai.Timeout(_DEADLINE_SECONDS, connect=5),
         }
-        if self._temperature is not None:
-            request["temperature"] = self._temperature
+        optional: dict[str, object] = {} if self._temperature is None else {"temperature": self._temperature}
+        if streamed and "stream" not in self._refused:
+            optional |= {"stream": True, "stream_options": {"include_usage": True}}
+        request |= {field: value for field, value in optional.items() if field not in self._refused}
         if schema and "json_schema" not in self._refused:
             shape = {"name": "answer", "strict": True, "schema": schema}
             request["response_format"] = {"type": "json_schema", "json_schema": shape}
@@ -87,21 +115,33 @@ class OpenAIChat:
             request["response_format"] = {"type": "json_object"}
         return request
 
-    async def _fetch(self, request: dict[str, Any]) -> tuple[str, object]:
+    async def _fetch(self, request: dict[str, Any]) -> _Output:
         completion = await self._client.chat.completions.create(**request)
-        if not completion.choices:
-            raise failures.ErrorInReply
-        return completion.choices[0].message.content or "", completion.usage
+        if not completion.choices or completion.choices[0].finish_reason == "error":
+            raise failures.ErrorInReply(getattr((completion.choices or [completion])[0], "error", None))
+        choice = completion.choices[0]
+        return _Output(_words(choice.message.content), choice.finish_reason, completion.usage)
 
-    async def _stream(self, request: dict[str, Any], draft: Draft) -> tuple[str, object]:
-        written, usage = "", None
-        async with await self._client.chat.completions.create(**request, stream=True) as chunks:
+    async def _stream(self, request: dict[str, Any], draft: Draft) -> _Output:
+        output = _Output()
+        async with await self._client.chat.completions.create(**request) as chunks:
             async for chunk in chunks:
-                usage = chunk.usage or usage
-                if chunk.choices and (more := chunk.choices[0].delta.content):
-                    written += more
-                    draft(_visible(written))
-        return written, usage
+                output.usage = chunk.usage or output.usage
+                for choice in (chunk.choices or [])[:1]:
+                    output.finish = choice.finish_reason or output.finish
+                    if choice.delta and (more := _words(choice.delta.content)):
+                        output.text += more
+                        draft(_visible(output.text))
+        if output.finish == "error":
+            raise failures.ErrorInReply(None)
+        return output
+
+
+def _words(content: Any) -> str:
+    """Some servers give a list of parts, reasoning among them."""
+    if isinstance(content, list):
+        return "".join(part["text"] for part in content if part.get("type") == "text")
+    return content or ""
 
 
 def _counted(usage: object, field: str) -> int | None:

@@ -4,7 +4,6 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
-from itertools import pairwise
 
 from memory import languages, periods, terms
 from memory.archive import Message, Role
@@ -34,7 +33,7 @@ class Question:
     context: str  # the turns that a follow-up leans on
     keywords: list[Keyword]
     period: Period | None
-    after_preposition: list[str]  # words that may name a platform
+    maybe_platforms: list[str]  # words that stand where a platform's name would
     role: Role | None  # "what did I say", "what did you suggest"
     is_asking: bool  # rather than stating, or listing words to search for
     asks_time: bool
@@ -80,7 +79,11 @@ def read(query: str, now: datetime, recent: Sequence[Message] = ()) -> Question:
         context=context if is_follow_up else "",
         keywords=keywords,
         period=period,
-        after_preposition=[word for before, word in pairwise(words) if cue("on_platform").fullmatch(before)],
+        maybe_platforms=[
+            word
+            for before, word, after in zip(["", *words], words, [*words[1:], ""], strict=False)
+            if cue("on_platform").fullmatch(before) or cue("after_platform").fullmatch(after)
+        ],
         role="assistant" if cue("bots").search(lowered) else "user" if cue("own").search(lowered) else None,
         is_asking=Traits.of(text).asks > 0.5,
         asks_time=bool(cue("asks_time").search(lowered)),

@@ -44,7 +44,7 @@ async def weigh(db: Db, person_id: int, question: Question) -> Weighed:
     wanted = [
         *(form for keyword in question.keywords for form in keyword.forms),
         *(terms.speaker_label(keyword.word) for keyword in question.keywords),
-        *map(terms.platform_label, question.after_preposition),
+        *map(terms.platform_label, question.maybe_platforms),
     ]
     row = await db.fetchrow(
         """
@@ -69,9 +69,7 @@ async def weigh(db: Db, person_id: int, question: Question) -> Weighed:
         rarity = {form: scale * _rarity(form, count, total) for form, count in known.items()}
         return Word(rarity=rarity, postings=min(sum(known.values()), total))
 
-    platform = next(
-        (word for word in question.after_preposition if terms.platform_label(word) in counts), None
-    )
+    platform = next((word for word in question.maybe_platforms if terms.platform_label(word) in counts), None)
     speakers = [keyword.word for keyword in question.keywords if spoken(keyword)]
     subject = [
         keyword

@@ -10,7 +10,7 @@ from zoneinfo import ZoneInfo
 
 from memory import leases, lessons, people
 from memory.claims import statements
-from memory.database.connection import CONNECTION_LOST
+from memory.database.connection import PASSING
 from memory.leases import Lease, LeaseLost
 from memory.models.answers import Garbled
 from memory.models.chat import ModelFailed
@@ -36,7 +36,7 @@ async def catch_up(background: Background, person_id: int, default_zone: ZoneInf
                 )
                 await backlog.postpone(pool, person_id, _WHEN_SPENT)
                 return
-            except (LeaseLost, *CONNECTION_LOST):
+            except (LeaseLost, *PASSING):
                 raise  # no fault of the batch
             except Exception as error:  # even our own bug must not call the model again every few seconds
                 _report(error)

@@ -17,6 +17,7 @@ from memory.writeback.facts import Finding
 from memory.writeback.proposal import Proposal
 
 _LONGEST_TOPIC = 40
+_RESTATES = 0.9
 
 
 async def unlearn(db: Connection, person_id: int, message_ids: Sequence[int]) -> None:
@@ -49,27 +50,43 @@ async def claims(
     findings = [finding for each in proposed.facts if (finding := facts.judge(each, exchanges, zone))]
     for finding in sorted(findings, key=lambda each: each.exchange.said.id):
         said, prompt, fact = finding.exchange.said, finding.exchange.prompt, finding.fact
-        kept = await db.fetch(
-            "SELECT id, attribute, value FROM statements WHERE message_id = $1 AND is_kept", said.id
-        )
-        if any(row["attribute"] != attributes.NOTE and _overlap(fact.value, row["value"]) for row in kept):
-            continue  # the owner has ruled on this very statement, however it is worded this time
+        if await _is_overruled(db, person_id, finding):
+            continue
         source = Source(
             message_id=said.id, at=said.at, accepted_id=prompt.id if prompt and finding.accepts else None
         )
-        if said.origin == "noted" and finding.effect in ("holds", "replaces"):
-            # A typed fact can change with time, as a note cannot. It takes over all of the note's words.
+        if said.origin == "noted" and terms.share_present(said.text, fact.wording) >= _RESTATES:
+            # A typed fact that says as much takes a note's place, since it can change with time.
             await _absorb_note(db, person_id, said.id)
             fact, source = (
                 dataclasses.replace(fact, quote=said.text),
                 dataclasses.replace(source, is_owners=True),
             )
-        await _deny_corrected(db, person_id, finding, source)
+        misnamed = await _deny_corrected(db, person_id, finding, source)
         await statements.record(db, person_id, fact, source, finding.effect)
+        for name in misnamed if entities.is_role(fact.attribute) else ():
+            await statements.rename(db, person_id, entities.name_key(name), entities.name_key(fact.value))
+
+
+async def _is_overruled(db: Connection, person_id: int, finding: Finding) -> bool:
+    """Whether the owner has ruled on this statement, or on its value since, however it is worded now."""
+    said, fact = finding.exchange.said, finding.fact
+    rulings = await db.fetch(
+        """
+        SELECT value FROM statements WHERE message_id = $2 AND is_kept AND attribute <> $5
+        UNION ALL
+        SELECT value FROM statements
+        WHERE (person_id, subject_key) = ($1, $3) AND is_kept AND effect IN ('retires', 'denies') AND at > $4
+            AND (value_key = $6 OR attribute = $7)
+        """,
+        *(person_id, said.id, await entities.resolve(db, person_id, fact.subject), said.at, attributes.NOTE),
+        *(attributes.value_key(fact.attribute, fact.value), fact.attribute),
+    )
+    return any(_overlap(fact.value, row["value"]) for row in rulings)
 
 
 def _overlap(one: str, other: str) -> bool:
-    return max(terms.share_present(one, other), terms.share_present(other, one)) >= 0.5
+    return max(terms.share_present(one, other), terms.share_present(other, one)) > 0.5
 
 
 async def _absorb_note(db: Connection, person_id: int, message_id: int) -> None:
@@ -79,7 +96,8 @@ async def _absorb_note(db: Connection, person_id: int, message_id: int) -> None:
     await statements.withdraw(db, person_id, [row["id"] for row in notes])
 
 
-async def _deny_corrected(db: Connection, person_id: int, finding: Finding, source: Source) -> None:
+async def _deny_corrected(db: Connection, person_id: int, finding: Finding, source: Source) -> list[str]:
+    denied = []
     for claim_id, value in await db.fetch(
         """
         SELECT id, value FROM claims WHERE (person_id, subject_key, attribute) = ($1, $2, $3)
@@ -93,6 +111,8 @@ async def _deny_corrected(db: Connection, person_id: int, finding: Finding, sour
     ):
         if facts.denied(value, finding):
             await statements.strike(db, person_id, claim_id, source, "denies")
+            denied.append(value)
+    return denied
 
 
 async def lessons_taught(

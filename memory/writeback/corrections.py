@@ -31,7 +31,7 @@ def judge(
     is_about_a_fact = (
         exchange.prompt and cue("corrects").search(passage.words) and not cue("opinion").search(passage.words)
     )
-    if not (is_instruction or is_about_a_fact) or not passage.is_meant:
+    if not (is_instruction or is_about_a_fact) or not passage.is_earnest:
         return None
     if any(map(sensitive.is_secret, (proposed.rule, proposed.mistake, quote.text))):
         return None
@@ -50,7 +50,7 @@ def judge(
     )
     named = rules[proposed.replaces - 1] if 0 < proposed.replaces <= len(rules) else None
     is_reversal = named and (
-        named.subject & correction.subject or evidence.shows("reverses", words, exchange)
+        set(named.subject) & set(correction.subject) or evidence.shows("reverses", words, exchange)
     )
     return Teaching(
         correction=correction, exchange=exchange, reverses=named.id if named and is_reversal else None

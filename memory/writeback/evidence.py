@@ -13,6 +13,7 @@ from memory.recall.question import is_chatter
 from memory.writeback.exchanges import Exchange, lowered
 
 _REACH = 1000  # characters on either side of a quote
+_LONGEST_CLAUSE = 300
 _SENTENCE_END = re.compile(r"(?:[!?。！？؟\n]|\.(?!\w))+")
 _PAUSE = re.compile(r"[,;，、]")
 # Words in quotation marks that speak for themselves, a quoted line, or code.
@@ -60,6 +61,11 @@ def locate(quote: str, exchanges: Sequence[Exchange]) -> Quote | None:
     return None
 
 
+def clause_with(value: str, exchange: Exchange) -> Quote | None:
+    found = locate(value, [exchange])
+    return found and locate(found.around().clause[:_LONGEST_CLAUSE], [exchange])
+
+
 @dataclass(frozen=True, kw_only=True)
 class Passage:
     """One place in a message, in lower case."""
@@ -100,6 +106,23 @@ class Passage:
         return self.words[self._clause.start : self.at].lstrip()
 
     @property
+    def negation(self) -> str:
+        """What a "not" before this place denies, from that word to the end of the clause. Empty if none."""
+        lead_in = cue("no_denial").sub(lambda found: " " * len(found[0]), self.lead_in)
+        own = max((found.start() for found in cue("self").finditer(lead_in)), default=0)
+        found = cue("negates").search(lead_in, own)
+        return self.clause[found.start() :].rstrip(" .,!") if found else ""
+
+    @property
+    def parts_with(self) -> bool:
+        """ "I sold the car", and not the Vespa that the same breath goes on to."""
+        before = re.search(rf"{cue('parts_with').pattern}(?: [\w']+){{0,2}} $", self.lead_in)
+        after = re.match(
+            rf"(?:[\w']+ ){{1,3}}{cue('parts_with').pattern}", self.words[self.at : self._clause.stop]
+        )
+        return bool(before or after) and not self.negation
+
+    @property
     def is_question(self) -> bool:
         """Of "I'm a nurse, what do you do?", only the second half is."""
         bare = self.clause.rstrip(" .,!")
@@ -109,13 +132,16 @@ class Passage:
         return bool(bare.endswith(("?", "？", "؟")) or is_unmarked or is_in_question)
 
     @property
-    def is_meant(self) -> bool:
-        """Whether it is said in earnest, as the writer's own."""
-        return not (
+    def is_earnest(self) -> bool:
+        """Whether it is the writer's own, and no joke."""
+        is_quoted = any(found.start() <= self.at < found.end() for found in _NOT_OWN.finditer(self.words))
+        return not is_quoted and not cue("joking").search(self.words[self._sentence.start :])
+
+    @property
+    def is_supposed(self) -> bool:
+        return bool(
             cue("unreal").search(self.words[self._sentence.start : self.at].strip())
-            or cue("joking").search(self.words[self._sentence.start :])
             or cue("task").search(self.words)
-            or any(found.start() <= self.at < found.end() for found in _NOT_OWN.finditer(self.words))
         )
 
     def whose(self) -> list[str]:
@@ -131,8 +157,8 @@ class Passage:
                 is_owned = cue("mine").fullmatch(word) or cue("self").fullmatch(after)
                 if is_owned or not before or any(map(cue("mine").fullmatch, words[: words.index(word)][-2:])):
                     yield role
-            elif cue("self").fullmatch(word) and not entities.role(before):
-                yield entities.USER
+            elif (word == "me" or cue("self").fullmatch(word)) and not entities.role(before):
+                yield from () if cue("reports").fullmatch(after) else (entities.USER,)
             elif cue("yours").fullmatch(word) and before != "thank" and after != "know":
                 yield SOMEONE_ELSE
             elif cue("theirs").fullmatch(word) and not before:

@@ -88,8 +88,10 @@ def _whole(exchange: Exchange) -> list[tuple[str, str]]:
 
 def _essence(exchange: Exchange) -> list[tuple[str, str]]:
     """Only what may state a fact. A small model notes every line that it sees, the bot's too."""
-    if exchange.may_teach or exchange.may_accept:
+    if exchange.may_accept:
         return _whole(exchange)
+    if exchange.may_teach:
+        return _whole(exchange)[-1:]
     asked = [each.strip() for each in sentences(exchange.prompt_words) if is_question(each)][-1:]
     stated = list(evidence.statements(clip(exchange.said.text, BATCH_TOKENS), is_answer=bool(asked)))
     needs_question = (

@@ -51,6 +51,7 @@ CREATE TABLE messages (
     speaker text,
     import_key text,
     text text NOT NULL,
+    quoted text,  -- the words that it replies to, which may be anyone's
     terms tsvector NOT NULL,
     words integer NOT NULL,
     asks real NOT NULL,  -- the share of it that is questions
@@ -65,6 +66,14 @@ CREATE UNIQUE INDEX messages_imported_once ON messages (person_id, import_key) W
 
 CREATE INDEX messages_by_term ON messages USING gin (owned_terms(person_id, terms))
     WITH (gin_pending_list_limit = 256);
+
+CREATE TABLE earlier_texts (
+    message_id bigint NOT NULL REFERENCES messages ON DELETE CASCADE,
+    person_id bigint NOT NULL REFERENCES people ON DELETE CASCADE,
+    edited_at timestamptz NOT NULL,
+    text text NOT NULL
+);
+CREATE INDEX earlier_texts_by_message ON earlier_texts (message_id);
 
 -- What BM25 needs to know of each person's archive. Triggers keep it true, whoever writes.
 CREATE TABLE archive_sizes (
@@ -170,5 +179,6 @@ CREATE TABLE private_messages (
     at timestamptz NOT NULL,
     role text NOT NULL CHECK (role IN ('user', 'assistant')),
     origin text NOT NULL,
-    text text NOT NULL
+    text text NOT NULL,
+    quoted text
 );

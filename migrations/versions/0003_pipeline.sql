@@ -5,6 +5,9 @@ CREATE TABLE accounts (
     sender text NOT NULL,
     name text NOT NULL,
     address text NOT NULL,
+    last_incoming_id text,  -- where catching up after downtime begins
+    last_at timestamptz,
+    is_blocking boolean NOT NULL DEFAULT false,  -- the platform refuses what we send it
     attached boolean NOT NULL DEFAULT true  -- a detached account stays, since its messages name it
 );
 CREATE UNIQUE INDEX attached_once ON accounts (platform, sender) WHERE attached;
@@ -39,19 +42,31 @@ CREATE TABLE confirmations (
     PRIMARY KEY (platform, address)
 );
 
-CREATE TABLE bot_usernames (
+CREATE TABLE platforms (
     platform text PRIMARY KEY,
-    username text NOT NULL
+    username text NOT NULL,
+    heard_at timestamptz  -- the last successful poll or heartbeat
 );
 
--- Every message that was accepted, with no text, so that one delivered again is known.
+-- What is wrong now. The owner is told when a row appears.
+CREATE TABLE troubles (
+    kind text PRIMARY KEY,
+    detail text NOT NULL,
+    since timestamptz NOT NULL
+);
+
+-- Every message that was accepted, with no text, so that one delivered again, edited or deleted is known.
 CREATE TABLE receipts (
     platform text,
     incoming_id text,
+    message_id bigint REFERENCES messages ON DELETE SET NULL,
+    private_id bigint REFERENCES private_messages ON DELETE SET NULL,
     PRIMARY KEY (platform, incoming_id)
 );
+CREATE INDEX receipts_by_message ON receipts (message_id) WHERE message_id IS NOT NULL;
+CREATE INDEX receipts_by_private_message ON receipts (private_id) WHERE private_id IS NOT NULL;
 
--- What is still unanswered. A row is a message, or a command, which is never archived.
+-- What is still unanswered. A row is a message, a bare attachment, or a command, which is never archived.
 CREATE TABLE inbox (
     id bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
     person_id bigint NOT NULL REFERENCES people ON DELETE CASCADE,
@@ -62,9 +77,11 @@ CREATE TABLE inbox (
     message_id bigint REFERENCES messages ON DELETE CASCADE,
     private_id bigint REFERENCES private_messages ON DELETE CASCADE,
     command text,
+    has_attachment boolean NOT NULL,
+    arrived_at timestamptz NOT NULL DEFAULT clock_timestamp(),
     failures integer NOT NULL DEFAULT 0,
     due_at timestamptz NOT NULL DEFAULT now(),
-    CHECK (num_nonnulls(message_id, private_id, command) = 1)
+    CHECK (num_nonnulls(message_id, private_id, command) <= 1)
 );
 CREATE INDEX inbox_by_person ON inbox (person_id, id);
 
@@ -81,6 +98,7 @@ CREATE TABLE outbox (
     answers text,
     is_error boolean NOT NULL,
     pieces_sent integer NOT NULL DEFAULT 0,
+    tried_at timestamptz,  -- when the next piece may have gone out, with no answer to say so
     failures integer NOT NULL DEFAULT 0,
     due_at timestamptz NOT NULL DEFAULT now()
 );

@@ -114,13 +114,13 @@ YEAR = [
 ]
 
 
-async def test_a_year(memory, me, db, model, chat_model, telegram, discord, clock):
+async def test_a_year(memory, me, db, model, chat_model, telegram, discord, clock, tmp_path):
     users = [telegram.user(1, "Sari"), discord.user(4)]
     standing, gone = set(), set()
     for number, month in enumerate(YEAR, 1):
         clock.now = datetime(2027, number, 9, 10, tzinfo=ZoneInfo("Asia/Jakarta"))
         model.notes = month.says
-        async with serving(memory, chat_model, telegram, discord) as bot:
+        async with serving(memory, chat_model, telegram, discord, tmp_path) as bot:
             await consolidation.consolidate(bot.background, memory.embedder, me.id)
             for text in month.says:
                 clock.now += timedelta(days=1)

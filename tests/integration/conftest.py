@@ -4,8 +4,8 @@ from tests.support.serving import serving
 
 
 @pytest.fixture
-async def bot(memory, chat_model, telegram, discord):
-    async with serving(memory, chat_model, telegram, discord) as app:
+async def bot(memory, chat_model, telegram, discord, tmp_path):
+    async with serving(memory, chat_model, telegram, discord, tmp_path) as app:
         yield app
 
 

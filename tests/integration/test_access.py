@@ -91,7 +91,7 @@ async def test_two_histories_merge_only_after_confirming_and_lose_nothing(sari, 
     model.notes = {
         "Bandung": {"facts": [fact("I live in Bandung", "lives in", "Bandung")], "feelings": ["stressed"]},
         "Jakarta": {"facts": [fact("I moved to Jakarta", "lives in", "Jakarta")]},
-        "brief": {"lessons": [lesson("be brief", "Keep replies short.")]},
+        "brief": {"lessons": [lesson("be brief", "Be brief.")]},
     }
     other = discord.user(3)
     await other.ask("I live in Bandung")
@@ -112,7 +112,7 @@ async def test_two_histories_merge_only_after_confirming_and_lose_nothing(sari, 
     assert await db.fetch("SELECT id, text, account_id FROM messages ORDER BY id") == before
     assert await archive.size(db, owner.id) == 6
     assert "I live in Bandung" in await sari.ask("/search Bandung")
-    assert "Keep replies short." in await sari.ask("/lessons")
+    assert "Be brief." in await sari.ask("/lessons")
     assert "under pressure" in await sari.ask("/mood")
     known = await other.ask("/memory")
     assert "lives in: Jakarta" in known

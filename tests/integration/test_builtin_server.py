@@ -3,6 +3,7 @@ import os
 import subprocess
 import sys
 import time
+from contextlib import suppress
 
 import openai
 import psutil
@@ -10,6 +11,7 @@ import pytest
 
 from memory.errors import KenangError
 from memory.models.builtin import builtin_server
+from tests.support.helpers import eventually
 
 pytestmark = pytest.mark.slow
 
@@ -109,3 +111,13 @@ def test_it_is_out_of_reach_of_ctrl_c_but_dies_with_a_killed_parent():
     while is_alive(server) and time.monotonic() < deadline:
         time.sleep(0.05)
     assert not is_alive(server)
+
+
+async def test_it_is_started_again_if_it_is_killed(client):
+    server_of(psutil.Process()).kill()
+
+    async def answers():
+        with suppress(openai.APIError):
+            return await ask(client, "Be brief.", "Hello")
+
+    assert (await eventually(answers, seconds=90)).choices

@@ -6,7 +6,7 @@ import pytest
 from aiohttp import web
 
 from memory import ChatTurn, prompts
-from memory.models.chat import ModelFailed, ModelRefused
+from memory.models.chat import ModelFailed
 from memory.models.priority import RepliesFirst
 from tests.support.chat import until
 from tests.support.fake_model import KEY, error
@@ -43,12 +43,12 @@ async def test_a_draft_grows_as_the_reply_is_written(model, chat_model):
     [
         (lambda: error(401, f"Bad key {KEY}"), ModelFailed, "KENANG_LLM_API_KEY"),
         (lambda: error(404, "No such model"), ModelFailed, "KENANG_LLM_MODEL"),
-        (lambda: error(429, "Pay up", code="insufficient_quota"), ModelFailed, "out of credit"),
-        (lambda: error(200, "Upstream died"), ModelFailed, "failed while answering"),
+        (lambda: error(429, "Pay up", code="insufficient_quota"), OutOfCredit, "out of credit"),
+        (lambda: error(200, "Upstream died"), ModelFaltered, "failed while answering"),
         (lambda: web.Response(text="<html>Welcome</html>"), ModelFailed, "KENANG_LLM_BASE_URL"),
-        (lambda: None, ModelFailed, "empty reply"),
-        (lambda: "<think>never finished", ModelFailed, "empty reply"),
-        (lambda: error(400, "Exceeds the context length"), ModelRefused, "KENANG_CONTEXT_TOKENS"),
+        (lambda: None, ModelFaltered, "empty reply"),
+        (lambda: "<think>never finished", ModelFaltered, "empty reply"),
+        (lambda: error(400, "Exceeds the context length"), PromptTooLong, "KENANG_CONTEXT_TOKENS"),
     ],
 )
 async def test_each_failure_is_one_sentence_with_the_fix(model, chat_model, response, kind, advice):

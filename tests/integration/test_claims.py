@@ -77,9 +77,10 @@ async def test_statements_take_their_place_in_time_whenever_they_are_processed(m
 @pytest.mark.parametrize("correction", ["his name is Bimo, not Bima. my dog Bimo", "no, my dog Bimo"])
 async def test_a_correction_fixes_the_claim_and_is_no_history(tell, memory, db, me, correction):
     await tell("my dog Bima", fact("my dog Bima", "dog", "Bima"))
+    await tell("Bima is 3", fact("Bima is 3", "age", "3", subject="Bima"))
     await tell("my cat Kopi", fact("my cat Kopi", "cat", "Kopi"))
     await tell(correction, fact("my dog Bimo", "dog", "Bimo"), after="How are Bima and Kopi?")
-    assert await known(db, me) == ["cat: Kopi", "dog: Bimo"]
+    assert await known(db, me) == ["Bimo, age: 3", "cat: Kopi", "dog: Bimo"]
     system = await system_for(memory, me, "tell me about my dog Bima")
     assert '(Outdated: "dog: Bima" was a mistake.)' in system
     assert "- In the past" not in system
@@ -123,7 +124,12 @@ async def test_role_play_and_jokes_are_not_facts(tell, db, me):
     await tell("let's pretend we are pirates")
     await tell("I'm a captain", fact("I'm a captain", "job", "captain"))
     await tell("ok stop pretending. I'm a baker", fact("I'm a baker", "job", "baker"))
-    assert await known(db, me) == ["job: baker"]
+    for said in ("serius, gak bercanda", "jadi ceritanya aku capek", "sometimes we pretend nothing happened"):
+        await tell(said)
+    await tell(
+        "I take vitamin A and vitamin D", *(fact(f"vitamin {n}", "takes", f"vitamin {n}") for n in "AD")
+    )
+    assert await known(db, me) == ["job: baker", "takes: vitamin A", "takes: vitamin D"]
 
 
 async def test_of_ten_thousand_claims_the_prompt_has_the_core_and_the_relevant(tell, memory, db, me):

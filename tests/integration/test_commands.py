@@ -130,13 +130,14 @@ async def test_remember_keeps_notes_which_memory_pages_through(sari, model, db, 
     model.notes = {"Solo": {"facts": [fact("I live in Solo", "lives in", "Solo")]}}
     for text in ("I live in Solo", *(f"locker {number} is blue" for number in range(13))):
         assert await sari.ask(f"/remember {text}") == f"I'll remember: {text}"
+    await sari.ask("/remember I live in Solo and the key is with Tini")
     assert "password" in await sari.ask("/remember my password is hunter2")
     await learned(db)
     facts = await known(db, me)
-    assert (len(facts), facts[0]) == (14, "lives in: Solo")
+    assert (len(facts), facts[0]) == (15, "lives in: Solo")
     first, second = await sari.ask("/memory"), await sari.ask("/memory 2")
     assert "Page 1 of 2" in first
-    assert [(each in first) + (each in second) for each in (f"{each}\n" for each in facts)] == [1] * 14
+    assert [(each in first) + (each in second) for each in (f"{each}\n" for each in facts)] == [1] * 15
 
 
 async def test_why_lists_what_the_last_reply_was_given(sari, model, memory, db, me):

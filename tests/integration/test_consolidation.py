@@ -51,19 +51,23 @@ async def test_duplicates_are_folded_with_every_source_and_a_second_night_change
         ("I love tea", "likes", "tea"),
         ("aku suka teh", "likes", "teh"),
         ("I am a baker now", "employment", "baker"),
+        ("pain in my left knee", "health", "pain in left knee"),
+        ("pain in my right knee", "health", "pain in right knee"),
         ("I am Sari", "name", "Sari"),
         ("my surname is Lubis", "surname", "Lubis"),
     ]:
         await tell(said, fact(said, attribute, value))
     for said in (
         "keep answers short",
-        "keep your responses short",
-        "don't call me sir",
-        "don't call me Budi",
+        "keep answers really short",
+        "never mention my mother",
+        "never mention my father",
     ):
         await tell(said, lessons=[lesson(said, said)])
     outcome = await night()
     assert await known(db, me) == [
+        "health: pain in left knee",
+        "health: pain in right knee",
         "job: baker",
         "likes: coffee",
         "likes: tea",
@@ -71,9 +75,9 @@ async def test_duplicates_are_folded_with_every_source_and_a_second_night_change
         "phobia: nurse",
         "surname: Lubis",
     ]
-    assert await db.fetchval("SELECT count(claim_id) FROM statements") == 9
+    assert await db.fetchval("SELECT count(claim_id) FROM statements") == 11
     assert [(each.rule, each.importance) for each in await lessons.in_force(db, me.id)] == [
-        ("keep answers short", 5), ("don't call me sir", 4), ("don't call me Budi", 4),
+        ("keep answers short", 5), ("never mention my mother", 4), ("never mention my father", 4),
     ]  # fmt: skip
     assert (outcome.claims_folded, outcome.lessons_folded) == (3, 1)
 
@@ -119,10 +123,15 @@ async def test_finished_threads_are_summarised_once_and_a_garbled_answer_changes
 async def test_relearning_resumes_and_keeps_the_owners_edits(
     tell, night, background, memory, model, db, me, clock
 ):
-    said = {"I love jazz": "jazz", "I love golf": "golf", "I love tea and cats": "tea"}
+    said = {
+        "I love jazz": "jazz",
+        "I love golf": "golf",
+        "I do love golf": "golf",
+        "I love tea and cats": "tea",
+    }
     for text, value in said.items():
         clock.advance(days=1)
-        await tell(text, fact(text, "likes", value), fact(text, "junk", "love"))
+        await tell(text, *[fact(text, "likes", value)] * ("do" not in text), fact(text, "junk", "love"))
     for text in ("stop shouting", "don't use emoji", "never say bro"):
         clock.advance(days=1)
         await tell(text, lessons=[lesson(text, text)])
@@ -142,13 +151,13 @@ async def test_relearning_resumes_and_keeps_the_owners_edits(
         text: {"lessons": [lesson(text, f"{text}, please")]} for text in ("stop shouting", "don't use emoji")
     }
     cost = await relearning.cost(db, me.id)
-    assert (cost.messages, cost.calls, cost.is_resumed) == (6, 6, False)
+    assert (cost.messages, cost.calls, cost.is_resumed) == (7, 7, False)
     with pytest.raises(ModelFailed):
         await relearning.relearn(
             background, me.id, memory.default_zone, lambda _: model.failures.append(error(401, "No"))
         )
     cost = await relearning.cost(db, me.id)
-    assert (cost.messages, cost.is_resumed) == (5, True)
+    assert (cost.messages, cost.is_resumed) == (6, True)
     await relearning.relearn(background, me.id, memory.default_zone, lambda _: None)
     assert await db.fetchval("SELECT levels FROM state") == mood
     await night()

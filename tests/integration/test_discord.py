@@ -10,7 +10,7 @@ from bot.platforms import discord_slash, patience
 from bot.platforms.base import Outgoing, SendLater, Undeliverable
 from bot.platforms.discord import Discord
 from memory.errors import KenangError
-from tests.support.adapters import MENU, Inbox, dead_url, deliver, receiving
+from tests.support.adapters import Inbox, dead_url, deliver, receiving
 from tests.support.chat import until
 from tests.support.fake_discord import BOT, TOKEN, FakeDiscord
 
@@ -137,7 +137,7 @@ async def test_an_outage_before_the_first_session_is_waited_out(service, adapter
 async def test_a_revoked_token_ends_receiving(service, adapter):
     service.token = "replaced"
     with pytest.raises(KenangError, match="KENANG_DISCORD_TOKEN"):
-        await adapter.receive(Inbox().accept, MENU)
+        await adapter.receive(Inbox())
 
 
 async def test_the_menu_is_published_for_direct_messages(service, inbox):

@@ -3,12 +3,15 @@
 import asyncio
 import json
 
+import pytest
+
 from bot.commands.private import end_silent
-from memory import consolidation
+from memory import consolidation, forgetting
+from memory.database.connection import transaction
 from memory.importers import import_file
 from tests.support.chat import until
 from tests.support.fake_model import fact, lesson
-from tests.support.helpers import dump, emptied, known, learned
+from tests.support.helpers import archived, dump, emptied, known, learned
 
 
 async def settled_dump(db):
@@ -147,3 +150,21 @@ async def test_private_talk_is_erased_after_a_days_silence_and_the_person_is_tol
     await end_silent(bot)
     assert "back on the record" in (await sari.next_message()).text
     assert "zorro" not in await settled_dump(db)
+
+
+@pytest.mark.parametrize(
+    ("phrase", "erased", "kept"),
+    [
+        ("zorro", "zorrooo!!", "zero"),
+        ("selingkuh", "aku diselingkuhi", "aku selingan"),
+        ("Will Smith", "I met Will Smith", "John Smith is my dentist"),
+        ("Tim", "Tim's bike", "the race is timed"),
+        ("everything about my Vespa", "a red vespa", "everything about my day"),
+        ("北京", "我住在北京", "我住在南京"),
+    ],
+)
+async def test_which_messages_have_the_words(memory, db, me, phrase, erased, kept):
+    await archived(memory, me, erased, kept)
+    async with transaction(db) as connection:
+        await forgetting.forget(connection, me.id, forgetting.Words.of(phrase))
+    assert [row[0] for row in await db.fetch("SELECT text FROM messages")] == [kept]

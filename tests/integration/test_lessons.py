@@ -61,3 +61,9 @@ async def test_a_corrected_fact_is_a_lesson_until_the_fact_changes(tell, memory,
     assert "- They live in Bogor" in (await prompt_for(memory, me, "nice weather"))[0].text
     await tell("I moved to Solo", fact("I moved to Solo", "lives in", "Solo"))
     assert await rules(db, me) == []
+
+
+async def test_swapping_two_names_reverses_the_rule(tell, db, me):
+    for said in ("call me Kak, not Bu", "call me Bu, not Kak"):
+        await tell(said, lessons=[lesson(said, said)])
+    assert await rules(db, me) == ["call me Bu, not Kak"]

@@ -126,7 +126,7 @@ async def test_in_an_outage_the_user_is_told_once_and_answered_afterwards(sari, 
 
 
 async def test_a_request_that_the_model_refuses_does_not_block_the_next(budi, model, db):
-    model.failures.append(error(400, "Content policy"))
+    model.failures.extend([error(400, "Content policy"), error(400, "Still, with no memories")])
     assert await budi.ask("one") == "I couldn't get an answer from my language model. Your message is saved."
     assert await budi.ask("two") == "Reply 1."
     assert "couldn't" not in model.replies[-1].everything
@@ -161,12 +161,6 @@ async def test_awkward_text_is_kept_and_an_endless_one_is_refused(bot, sari, clo
 
     await ingest(bot, incoming(clock, "x" * (archive.TEXT_LIMIT + 1), id="b"))
     assert "over 1,000,000 characters" in (await sari.next_message()).text
-
-
-async def test_an_attachment_is_declined_and_its_caption_answered(sari):
-    await sari.say("look at this", attachment=True)
-    assert "only read text" in (await sari.next_message()).text
-    assert (await sari.next_message()).text == "Reply 1."
 
 
 async def test_a_forward_is_not_a_command_nor_the_users_own_word(sari, model, db):

@@ -8,7 +8,7 @@ from bot.platforms import patience, telegram
 from bot.platforms.base import Incoming, SendLater, Undeliverable
 from bot.platforms.telegram import Telegram
 from memory.errors import KenangError
-from tests.support.adapters import MENU, Inbox, dead_url, deliver, receiving
+from tests.support.adapters import Inbox, dead_url, deliver, receiving
 from tests.support.chat import until
 from tests.support.fake_telegram import BOT, TOKEN, FakeTelegram
 
@@ -98,9 +98,8 @@ async def test_forwards_attachments_and_addressed_commands(inbox, sari):
     ]
 
 
-async def test_groups_edits_and_unreadable_updates_are_passed_over(service, inbox, sari):
+async def test_groups_and_unreadable_updates_are_passed_over(service, inbox, sari):
     await sari.say_in_group("in a group")
-    service.push(edited_message=sari.message(text="edited"))
     service.push(message=sari.message(pinned_message=sari.message(text="pinned")))
     service.push(message={"chat": "nonsense"})
     await sari.say("hello")
@@ -138,20 +137,22 @@ async def test_the_menu_is_published_in_each_language(service, inbox):
     }
 
 
-async def test_a_second_poller_is_reported(service, inbox, caplog):
+async def test_a_second_poller_is_reported(service, inbox):
     rival = Telegram(service.token, service.url)
     await rival.connect()
     async with receiving(rival, service):
-        await until(lambda: "409" in caplog.text, "a conflict")
+        await until(lambda: inbox.troubles, "a conflict")
     await rival.close()
-    assert "Another program" in caplog.text
+    assert inbox.troubles[0].startswith(
+        "Another program is taking this Telegram bot's messages (409 Conflict)"
+    )
 
 
-async def test_a_webhook_is_removed(service, adapter, caplog):
+async def test_a_webhook_is_removed(service, adapter):
     service.webhook = "https://example.com/hook"
-    async with receiving(adapter, service):
+    async with receiving(adapter, service) as inbox:
         assert service.webhook is None
-    assert "409" not in caplog.text
+    assert inbox.troubles == []
 
 
 async def test_an_outage_is_waited_out(service, inbox, sari, caplog):
@@ -166,7 +167,7 @@ async def test_an_outage_is_waited_out(service, inbox, sari, caplog):
 async def test_a_revoked_token_ends_receiving(service, adapter):
     service.token = "1:replaced"
     with pytest.raises(KenangError, match="KENANG_TELEGRAM_TOKEN"):
-        await adapter.receive(Inbox().accept, MENU)
+        await adapter.receive(Inbox())
 
 
 async def test_markdown_becomes_entities_with_no_preview(adapter, sari):

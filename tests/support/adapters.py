@@ -19,6 +19,20 @@ class Inbox:
         self.messages = []
         self.refusals = 0
         self.broken = False
+        self.menu = MENU
+        self.troubles = []
+
+    async def heard(self):
+        pass
+
+    async def before_login(self):
+        pass
+
+    async def troubled(self, problem):
+        self.troubles.append(problem)
+
+    async def chats(self):
+        return []
 
     async def accept(self, message):
         if self.broken:
@@ -34,7 +48,8 @@ class Inbox:
 @asynccontextmanager
 async def receiving(adapter, service, accept=None):
     inbox = Inbox()
-    task = asyncio.create_task(adapter.receive(accept or inbox.accept, MENU))
+    inbox.accept = accept or inbox.accept
+    task = asyncio.create_task(adapter.receive(inbox))
     try:
         await service.connected(timeout=10)
         yield inbox

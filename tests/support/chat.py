@@ -50,6 +50,7 @@ class User(ABC):
         self.language = language
         self.received = []
         self.typing_count = 0
+        self.drafts = []
         self._read = 0
 
     @abstractmethod

@@ -24,7 +24,15 @@ class Kenang:
         self.days_ahead = 0
         inherited = {name: value for name, value in os.environ.items() if not name.startswith("KENANG_")}
         inherited.pop("PYTHONDONTWRITEBYTECODE", None)  # or every start compiles the source again
-        self.env = inherited | {"KENANG_HOME": str(folder / "home"), "KENANG_TIMEZONE": "Asia/Jakarta"} | env
+        self.env = (
+            inherited
+            | {
+                "KENANG_HOME": str(folder / "home"),
+                "KENANG_TIMEZONE": "Asia/Jakarta",
+                "KENANG_BURST_SECONDS": "0",
+            }
+            | env
+        )
 
     async def start(self, *arguments, **env):
         command = [self.program]

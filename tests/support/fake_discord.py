@@ -4,6 +4,7 @@ import itertools
 import json
 import re
 import time
+from collections import defaultdict
 from dataclasses import dataclass, field
 
 from aiohttp import web
@@ -67,7 +68,22 @@ class DiscordUser(User):
                 "message_reference": {"type": 1, "channel_id": "1", "message_id": "1"},
                 "message_snapshots": [{"message": {"type": 0, "embeds": [], **times, **content}}],
             }
-        await self.service.post(self.address, self.profile, **content)
+        return await self.service.post(self.address, self.profile, **content)
+
+    async def reply(self, message, text):
+        reference = {"type": 0, "channel_id": self.address, "message_id": message["id"]}
+        fields = {"type": 19, "message_reference": reference, "referenced_message": message}
+        return await self.service.post(self.address, self.profile, content=text, **fields)
+
+    async def edit(self, message, text):
+        message |= {"content": text, "edited_timestamp": self.service.now().isoformat()}
+        await self.service.gateway.dispatch("MESSAGE_UPDATE", message)
+
+    async def delete(self, message):
+        self.service.history[self.address].remove(message)
+        await self.service.gateway.dispatch(
+            "MESSAGE_DELETE", {"id": message["id"], "channel_id": self.address}
+        )
 
     async def say_in_group(self, text):
         await self.service.post("100", self.profile, content=text, guild_id="10")
@@ -108,7 +124,8 @@ class FakeDiscord(FakeChat):
         self.gateway = FakeGateway(self, BOT)
         self.commands = {}  # as published, by name
         self.interactions = {}  # by token
-        self._by_nonce = {}
+        self.history = defaultdict(list)  # by channel
+        self.by_nonce = {}
         self._serials = itertools.count(1)
 
     @property
@@ -120,12 +137,13 @@ class FakeDiscord(FakeChat):
         }
 
     def snowflake(self):
-        return str((int(self.now().timestamp() * 1000) - EPOCH_MS) << 22 | next(self._serials))
+        return str((int(self.now().timestamp() * 1000) - EPOCH_MS) << 22 | next(self._serials) % 2**22)
 
     async def post(self, channel_id, author, **fields):
         """Put a message in a channel. The bot hears of it even if it is the author."""
         message = {"id": self.snowflake(), "channel_id": channel_id, "type": 0, "author": author}
         message |= {"content": "", **fields}
+        self.history[channel_id].append(message)
         if self.gateway.intents & DIRECT_MESSAGES:
             await self.gateway.dispatch("MESSAGE_CREATE", message)
         return message
@@ -141,6 +159,8 @@ class FakeDiscord(FakeChat):
             self._route("PUT", f"/applications/{BOT['id']}/commands", self._put_commands),
             self._route("POST", "/channels/{channel}/typing", self._typing),
             self._route("POST", "/channels/{channel}/messages", self._create_message),
+            self._route("GET", "/channels/{channel}/messages", self._messages),
+            self._route("POST", "/users/@me/channels", self._open_dm),
             self._route("POST", "/interactions/{id}/{token}/callback", self._callback),
             self._route("POST", f"/webhooks/{BOT['id']}/{{token}}", self._follow_up),
         ]
@@ -151,7 +171,7 @@ class FakeDiscord(FakeChat):
                 # An interaction's token stands in for the bot's.
                 if "{token}" not in path and request.headers.get("Authorization") != f"Bot {self.token}":
                     raise Refusal(401, 0, "401: Unauthorized")
-                result = await handler(request.match_info, await _body(request))
+                result = await handler({**request.match_info, **request.query}, await _body(request))
             except Refusal as refusal:
                 return respond(refusal.body, refusal.status)
             return web.Response(status=204) if result is None else respond(result)
@@ -179,6 +199,13 @@ class FakeDiscord(FakeChat):
         self.menu = list(self.commands)
         return list(self.commands.values())
 
+    async def _open_dm(self, _path, body):
+        return {"id": self.user(int(body["recipient_id"])).address, "type": 1}
+
+    async def _messages(self, path, _body):
+        after = [each for each in self.history[path["channel"]] if int(each["id"]) > int(path["after"])]
+        return after[: min(int(path["limit"]), 100)][::-1]
+
     async def _typing(self, path, _body):
         self._recipient(path).typing_count += 1
 
@@ -187,9 +214,9 @@ class FakeDiscord(FakeChat):
         nonce = body.get("nonce")
         if len(str(nonce)) > 25:
             raise Refusal(400, 50035, "Invalid Form Body: nonce")
-        if not (nonce and body.get("enforce_nonce") and nonce in self._by_nonce):
-            self._by_nonce[nonce] = await self._deliver(self._recipient(path), body)
-        return self._by_nonce[nonce]
+        if not (nonce and body.get("enforce_nonce") and nonce in self.by_nonce):
+            self.by_nonce[nonce] = await self._deliver(self._recipient(path), body)
+        return self.by_nonce[nonce]
 
     async def _callback(self, path, body):
         interaction = self.interactions.get(path["token"])

@@ -12,6 +12,7 @@ from memory import prompts
 
 KEY = "sk-test-5f1c9e"
 NAME = "test-model"
+USAGE = {"prompt_tokens": 100, "completion_tokens": 10, "total_tokens": 110}
 
 
 @dataclass(frozen=True)
@@ -28,7 +29,7 @@ class Prompt:
 
     @property
     def last(self):
-        return self.turns[-1][1]
+        return self.body["messages"][-1]["content"]
 
     @property
     def everything(self):
@@ -43,9 +44,10 @@ class FakeModel:
     def __init__(self):
         self.replies = []  # the prompts that asked for a reply
         self.writebacks = []
-        self.reply = lambda prompt: f"Reply {len(self.replies)}."  # text or a response; may be async
+        self.reply = lambda prompt: f"Reply {len(self.replies)}."  # text, (text, finish), or a response
         self.notes = {}  # for a phrase of the user's, what write-back proposes when it sees it
         self.writeback = self._noted
+        self.chunk_seconds = 0
         self.summaries = []
         self.summary = lambda prompt: json.dumps({"title": "A chat", "summary": prompt.last[6:60]})
         self.failures = deque()  # responses that come before anything else
@@ -77,7 +79,8 @@ class FakeModel:
         if body["model"] != NAME:
             return error(404, "The model does not exist", code="model_not_found")
         roles = [message["role"] for message in body["messages"]]
-        if roles != ["system", *["user", "assistant"] * (len(roles) // 2 - 1), "user"]:
+        turns = roles[roles[0] == "system" :]
+        if turns != [*["user", "assistant"] * (len(turns) // 2), "user"]:
             return error(400, "Conversation roles must alternate user/assistant/user")
         if not all(message["content"].strip() for message in body["messages"]):
             return error(400, "Message content must not be empty")
@@ -94,22 +97,27 @@ class FakeModel:
         answer = await answer if inspect.isawaitable(answer) else answer
         if isinstance(answer, web.StreamResponse):
             return answer
+        text, finish = answer if isinstance(answer, tuple) else (answer, "stop")
         if body.get("stream"):
-            return await _stream(request, answer)
-        choice = {"index": 0, "finish_reason": "stop", "message": {"role": "assistant", "content": answer}}
-        usage = {"prompt_tokens": 100, "completion_tokens": 10, "total_tokens": 110}
+            return await _stream(request, text, finish, self.chunk_seconds)
+        choice = {"index": 0, "finish_reason": finish, "message": {"role": "assistant", "content": text}}
         return web.json_response(
-            {"object": "chat.completion", "model": NAME, "choices": [choice], "usage": usage}
+            {"object": "chat.completion", "model": NAME, "choices": [choice], "usage": USAGE}
         )
 
 
-async def _stream(request, answer):
+async def _stream(request, text, finish, seconds):
     response = web.StreamResponse(headers={"Content-Type": "text/event-stream"})
     await response.prepare(request)
-    for start in range(0, len(answer), 5):
-        chunk = {"choices": [{"index": 0, "delta": {"content": answer[start : start + 5]}}]}
+    chunks = [
+        {"choices": [{"index": 0, "delta": {"content": text[at : at + 5]}}]} for at in range(0, len(text), 5)
+    ]
+    chunks.append({"choices": [{"index": 0, "delta": {}, "finish_reason": finish}]})
+    if "stream_options" in await request.json():
+        chunks.append({"choices": [], "usage": USAGE})
+    for chunk in chunks:
         await response.write(f"data: {json.dumps(chunk)}\n\n".encode())
-        await asyncio.sleep(0)
+        await asyncio.sleep(seconds)
     await response.write(b"data: [DONE]\n\n")
     return response
 

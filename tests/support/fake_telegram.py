@@ -27,12 +27,20 @@ class TelegramUser(User):
     def address(self):
         return str(self.id)
 
-    async def say(self, text, forwarded=False, attachment=False):
+    async def say(self, text, forwarded=False, attachment=False, **fields):
         photo = {"file_id": "photo", "file_unique_id": "photo", "width": 1, "height": 1}
         content = {"photo": [photo], "caption": text or None} if attachment else {"text": text}
         if forwarded:
             content["forward_origin"] = {"type": "hidden_user", "date": 1, "sender_user_name": "Budi"}
-        self.service.push(message=self.message(**content))
+        message = self.message(**content, **fields)
+        self.service.push(message=message)
+        return message
+
+    async def reply(self, message, text):
+        return await self.say(text, reply_to_message=message)
+
+    async def edit(self, message, text):
+        self.service.push(edited_message=message | {"text": text, "edit_date": message["date"] + 1})
 
     async def say_in_group(self, text):
         self.service.push(message=self.message(text=text, chat={"id": -100, "type": "group"}))
@@ -94,6 +102,7 @@ class FakeTelegram(FakeChat):
             "sendChatAction": self._send_chat_action,
             "sendMessage": self._send_message,
             "sendPhoto": self._send_photo,
+            "sendMessageDraft": self._send_draft,
         }
         try:
             if request.match_info["token"] != self.token:
@@ -160,6 +169,12 @@ class FakeTelegram(FakeChat):
                 raise Refusal(400, f"entity URL '{entity.get('url', '')}' is invalid: wrong HTTP URL")
         user.received.append(Received(text=text, entities=entities, raw=form))
         return self.message(user.id, BOT, text=text)
+
+    async def _send_draft(self, form):
+        if not int(form["draft_id"]) or utf16_length(form["text"]) > 4096:
+            raise Refusal(400, "invalid draft")
+        self._recipient(form).drafts.append(form["text"])
+        return True
 
     async def _send_photo(self, form):
         user, caption = self._recipient(form), form.get("caption", "")

@@ -17,7 +17,7 @@ ALLOWED = "telegram:1=me,telegram:2=Budi,discord:3,discord:4=me"
 
 
 @asynccontextmanager
-async def serving(memory, chat_model, telegram, discord):
+async def serving(memory, chat_model, telegram, discord, home, **settings):
     """On the test's clock, connected to both chat services."""
     telegram.now = discord.now = memory.clock
     platforms = [
@@ -25,7 +25,9 @@ async def serving(memory, chat_model, telegram, discord):
         Discord(*(discord.env[f"KENANG_DISCORD_{name}"] for name in ("TOKEN", "API_URL", "GATEWAY_URL"))),
     ]
     app = App(
-        settings=Settings(allow=ALLOWED, timezone="Asia/Jakarta"),
+        settings=Settings(
+            **{"home": home, "allow": ALLOWED, "timezone": "Asia/Jakarta", "burst_seconds": 0} | settings
+        ),
         memory=memory,
         models=Models(chat=chat_model, writeback=chat_model, context_tokens=3000),
         outlets={platform.name: platform for platform in platforms},
@@ -34,7 +36,7 @@ async def serving(memory, chat_model, telegram, discord):
     async with AsyncExitStack() as stack:
         for platform in platforms:
             stack.push_async_callback(platform.close)
-            await platform.connect()
+            await server.connect(memory.pool, platform)
         running = asyncio.create_task(server.run(app, platforms))
         await telegram.connected()
         await discord.connected()

@@ -47,6 +47,9 @@ def judged(said, attribute, value, *, quote=None, after=None, **fields):
         ("she is a nurse", None, "job", "nurse"),
         ("just made pasta", None, "name", "pasta"),
         ("my wifi password is hunter2", "hunter2", "wifi", "hunter2"),
+        ("my wifi pw is hunter2", None, "wifi", "hunter2"),
+        ("pin BCA aku 482193", None, "bank", "482193"),
+        ("I feel great", None, "feeling", "great"),
         ("kata sandiku melati77", None, "code", "melati77"),
         ("I use sk-abcdefgh12345678 for that", None, "uses", "sk-abcdefgh12345678"),
         ("my Visa is 4111 1111 1111 1111", None, "owns", "Visa"),
@@ -77,7 +80,30 @@ def test_a_bare_answer_to_a_question_about_a_password_is_no_fact():
         ("I want to be a doctor", "user", "job", "doctor", "job (hoped for): doctor", "holds"),
         ("I used to live in Medan", "user", "lives in", "Medan", "lives in (in the past): Medan", "holds"),
         ("I also work as a tutor", "user", "job", "tutor", "other job: tutor", "holds"),
-        ("I don't have a car", "user", "owns", "car", "owns: car", "ends"),
+        ("I don't have a car", "user", "owns", "car", "said: I don't have a car", "holds"),
+        ("I just finished school", "user", "lives in", "school", "said: I just finished school", "holds"),
+        ("Don't forget my dog is Bimo", "user", "dog", "Bimo", "dog: Bimo", "holds"),
+        ("I can't believe I live in Solo", "user", "lives in", "Solo", "lives in: Solo", "holds"),
+        ("gak kerasa 5 tahun aku kerja di Gojek", "user", "employer", "Gojek", "employer: Gojek", "holds"),
+        ("I haven't sold the Jazz", "user", "car", "Jazz", "car: Jazz", "holds"),
+        ("I can't eat peanuts", "user", "allergy", "peanuts", "allergy: peanuts", "holds"),
+        ("I sold the car and bought a Vespa", "user", "owns", "Vespa", "owns: Vespa", "holds"),
+        ("I sold up and moved to Solo", "user", "lives in", "Solo", "lives in: Solo", "holds"),
+        ("I moved to Solo two years ago", "user", "lives in", "Solo", "lives in: Solo", "holds"),
+        ("I'm moving to Solo next year", "user", "lives in", "Solo", "lives in (planned): Solo", "holds"),
+        ("I was a waiter in college", "user", "job", "waiter", "job (in the past): waiter", "holds"),
+        ("My mom said I have diabetes", "user", "health", "diabetes", "health: diabetes", "holds"),
+        ("My boss promoted me to foreman", "user", "job", "foreman", "job: foreman", "holds"),
+        ("I think my sister is a nurse", "user", "job", "nurse", "sister, job: nurse", "holds"),
+        ("aku dan istriku pindah ke Solo", "user", "lives in", "Solo", "lives in: Solo", "holds"),
+        ("I work at Siemens", "user", "job", "Siemens", "employer: Siemens", "holds"),
+        ("the wedding is on 4 May", "user", "date", "4 May", "wedding, date: 4 May", "holds"),
+        ("aku resign dari Gojek", "user", "employer", "Gojek", "employer: Gojek", "ends"),
+        ("motornya udah kujual", "user", "has", "motornya udah kujual", "has: motornya", "ends"),
+        ("band favoritku Dewa", "user", "band", "Dewa", "favorite band: Dewa", "holds"),
+        ("aku guru SD", "user", "job", "guru SD", "job: guru SD", "holds"),
+        ("Write this down: I'm unemployed", "user", "job", "unemployed", "job: unemployed", "holds"),
+        ("kalau pagi aku minum kopi", "user", "drinks", "kopi", "drinks: kopi", "holds"),
         ("I sold the car", "user", "owns", "car", "owns: car", "ends"),
         ("mobilnya udah kujual", "user", "owns", "mobil", "owns: mobil", "ends"),
         ("I don't like coffee anymore", "user", "likes", "coffee", "likes: coffee", "ends"),
@@ -104,6 +130,9 @@ def test_a_models_word_alone_neither_ends_nor_replaces():
     assert judged("I drive a Jazz", "car", "Jazz", status="changed").effect == "holds"
     assert judged("I drive a Jazz now", "car", "Jazz", status="changed").effect == "replaces"
     assert judged("my new dog is Kopi", "dog", "Kopi", status="changed").effect == "holds"
+    assert judged("my boss is now Dewi", "boss", "Dewi", status="changed").effect == "replaces"
+    assert judged("I don't have a car", "owns", "car", status="ended").effect == "ends"
+    assert judged("Friday was my last day at Gojek", "employer", "Gojek", status="ended").effect == "ends"
 
 
 @pytest.mark.parametrize(
@@ -114,6 +143,9 @@ def test_a_models_word_alone_neither_ends_nor_replaces():
         ("the exam is on 3 March", "3 March", ("2027-03-03", "2027-03-03")),
         ("the exam moved to 3 March", "3 March", ("2027-03-03", "2027-03-03")),
         ("the exam was on 3 March", "3 March", ("2026-03-03", "2026-03-03")),
+        ("I'm getting married on 3 March", "3 March", ("2027-03-03", "2027-03-03")),
+        ("I booked it for December 20", "December 20", ("2026-12-20", "2026-12-20")),
+        ("I graduated on 3 March", "3 March", ("2026-03-03", "2026-03-03")),
         ("ujiannya bulan depan", "bulan depan", ("2026-12-01", "2026-12-31")),
         ("the exam was yesterday", "yesterday", ("2026-11-11", "2026-11-11")),
     ],
@@ -149,6 +181,20 @@ def taught(said, rule, after="Hi 🎉", **fields):
 )
 def test_ordinary_talk_is_no_lesson(said):
     assert taught(said, said) is None
+
+
+@pytest.mark.parametrize(
+    "said",
+    [
+        "I'd prefer shorter answers",
+        "less emoji please",
+        "If I'm sad, don't give me advice",
+        "kalau aku curhat, jangan kasih saran",
+        "Write in lowercase from now on",
+    ],
+)
+def test_an_instruction_is_a_lesson(said):
+    assert taught(said, said) == (said, 4)
 
 
 def test_a_rule_that_strays_from_the_users_words_gives_way_to_them():

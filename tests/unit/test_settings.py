@@ -31,7 +31,7 @@ def test_the_environment_beats_dot_env_which_beats_the_home_file(monkeypatch, tm
 @pytest.mark.parametrize(
     ("name", "value", "complaint"),
     [
-        ("TIMEZONE", "WIB", "is not a time zone"),
+        ("TIMEZONE", "Mars", "is not a time zone"),
         ("CONTEXT_TOKENS", "lots", "must be a whole number"),
         ("CONTEXT_TOKENS", "10", "must be a whole number, 400 or more"),
         ("ALLOW", "telegram:@sari", "cannot be read at “telegram:@sari”"),

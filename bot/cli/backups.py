@@ -1,0 +1,37 @@
+"""`kenang backup` and `kenang restore`."""
+
+import sys
+from pathlib import Path
+
+from bot.cli import console
+from bot.cli.launch import Shell
+from bot.settings import Settings
+from memory import KenangError
+from memory.database import backups, restoring, server_at
+
+
+async def back_up(shell: Shell, path: Path) -> None:
+    target = _new_file(path, f"kenang-{shell.clock():%Y%m%dT%H%M%SZ}.zip")
+    await backups.write(shell.database.url, shell.settings.home, target)
+    print(target)
+
+
+def _new_file(path: Path, name: str) -> Path:
+    target = path / name if path.is_dir() else path
+    if target.exists():
+        raise KenangError(f"{target} already exists: give a new name, or a folder.")
+    return target
+
+
+async def restore(settings: Settings, path: Path, yes: bool) -> None:
+    """It does not migrate first, so that an older Kenang can go back to a backup from before an upgrade."""
+    async with server_at(settings.database) as url:
+        if people := await restoring.check(url, path):
+            if not yes and not await console.agrees(
+                f"Replace all that is stored now (people: {people}) with {path}?"
+            ):
+                raise KenangError("Nothing was changed. Answer y, or pass --yes, to overwrite this memory.")
+            kept = await backups.precaution(url, settings.home, settings.backups, "restore")
+            print(f"What was here is kept in {kept}.", file=sys.stderr)
+        await restoring.restore(url, settings.home, path)
+    print(f"Restored {path}.")

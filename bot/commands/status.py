@@ -1,0 +1,37 @@
+"""/status: the model and the month's tokens and, for the owner, how the server is doing."""
+
+from bot import models, troubles
+from bot.access import accounts
+from bot.commands.base import Request
+from memory import usage
+from memory.archive import platform_name
+from memory.database import backups
+
+
+async def show(request: Request) -> str:
+    say, app = request.say, request.app
+    month = request.local(request.now).replace(day=1, hour=0, minute=0, second=0, microsecond=0)
+    own = sum((await usage.tokens(app.pool, request.person.id, since=month)).values())
+    lines = [say("status.model", name=models.name(app.settings)), say("status.tokens", count=own)]
+    if request.person.is_owner:
+        lines.append(say("status.all_tokens", count=await usage.everyones(app.pool, since=month)))
+        lines += await _server(request)
+    return "\n".join(lines)
+
+
+async def _server(request: Request) -> list[str]:
+    say, app = request.say, request.app
+    backed_up = backups.latest_nightly(app.settings.backups)
+    lines = [say("status.backup", when=request.stamp(backed_up) if backed_up else say("status.never"))]
+    for platform, at in (await troubles.last_heard(app.pool)).items():
+        when = request.stamp(at) if at else say("status.never")
+        lines.append(say("status.heard", platform=platform_name(platform), when=when))
+    problems = [
+        f"{each.worded(say)} ({request.stamp(each.since)})" for each in await troubles.current(app.pool)
+    ]
+    problems += [
+        say("status.blocking", account=each.name, handle=each.handle)
+        for each in await accounts.by_recency(app.pool)
+        if each.is_blocking
+    ]
+    return [*lines, "", *(problems or [say("status.fine")])]

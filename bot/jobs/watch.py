@@ -1,0 +1,46 @@
+"""The nightly backup, and looking out for trouble that nobody would otherwise notice."""
+
+import shutil
+
+from bot import troubles
+from bot.app import App
+from memory import KenangError
+from memory.consolidation import last_night
+from memory.database import backups
+from memory.database.connection import transaction
+
+_LEAST_FREE_BYTES = 500 * 10**6
+_STALLED_AFTER = 5  # failures, which take a quarter of an hour
+
+
+async def _judge(app: App, kind: str, problem: str | None) -> None:
+    async with transaction(app.pool) as db:
+        await (troubles.clear(db, kind) if problem is None else troubles.report(app, db, kind, problem))
+
+
+async def back_up_overnight(app: App) -> None:
+    settings, now = app.settings, app.memory.clock()
+    try:
+        latest = backups.latest_nightly(settings.backups)
+        is_due = latest is None or latest < last_night(now, settings.timezone)
+        if is_due and await app.pool.fetchval("SELECT true FROM messages LIMIT 1"):
+            await backups.nightly(app.memory.database.url, settings.home, settings.backups, now)
+    except KenangError as error:
+        await _judge(app, "backup", str(error))
+    else:
+        await _judge(app, "backup", None)
+
+
+async def check_disk(app: App) -> None:
+    """Before it is full, since the warning has to be stored too."""
+    folders = [folder for folder in (app.settings.home, app.settings.backups) if folder.is_dir()]
+    free = {folder: shutil.disk_usage(folder).free for folder in folders}
+    low = [f"{folder}: {left // 10**6} MB." for folder, left in free.items() if left < _LEAST_FREE_BYTES]
+    await _judge(app, "disk", low[0] if low else None)
+
+
+async def check_learning(app: App) -> None:
+    is_stalled = await app.pool.fetchval(
+        "SELECT true FROM unlearned WHERE failures >= $1 LIMIT 1", _STALLED_AFTER
+    )
+    await _judge(app, "learning", "" if is_stalled else None)

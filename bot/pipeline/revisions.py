@@ -1,0 +1,46 @@
+"""A message that its writer has edited or deleted. Memory follows it, and no new reply is made."""
+
+from bot.access import codes
+from bot.app import App
+from bot.pipeline import inbox
+from bot.platforms.base import Incoming
+from memory import archive, forgetting, leases, private
+from memory.database.connection import Connection
+from memory.text import storable
+from memory.writeback import backlog
+
+
+async def apply(app: App, db: Connection, incoming: Incoming) -> None:
+    """Only a message that was accepted has a receipt that leads to it, so this lets no stranger in."""
+    original = await db.fetchrow(
+        """
+        SELECT message_id, private_id, coalesce(messages.person_id, private_messages.person_id) AS person_id
+        FROM receipts LEFT JOIN messages ON messages.id = message_id
+            LEFT JOIN private_messages ON private_messages.id = private_id
+        WHERE (receipts.platform, incoming_id) = ($1, $2)
+            AND (SELECT attached FROM accounts WHERE id = account_id) IS NOT FALSE
+        """,
+        incoming.platform,
+        incoming.revises,
+    )
+    text = storable(incoming.text[: archive.TEXT_LIMIT])
+    if (
+        not original
+        or not original["person_id"]
+        or codes.as_command(text)
+        or not await inbox.is_new(db, incoming)
+    ):
+        return
+    message_id, private_id, person_id = original
+    if private_id:
+        await leases.revoke(db, person_id)
+        await private.revise(db, person_id, private_id, text or None)
+    elif not text:
+        await forgetting.retract(db, person_id, message_id, erase=True)
+    else:
+        for message in await archive.fetch(db, person_id, [message_id]):
+            if message.text != text:
+                await forgetting.retract(db, person_id, message_id, erase=False)
+                await archive.edit(db, person_id, message, text, app.memory.clock())
+                await backlog.owe(db, person_id, [message_id])
+    await app.wake(db, "turn", person_id)  # a reply that was being written has been called off

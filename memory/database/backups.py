@@ -1,0 +1,158 @@
+"""Backups: one zip with every table as of one moment, and the files in the home folder.
+
+It needs no pg_dump, so it works between any two servers. The schema is not in it: a restore runs the
+migrations up to the backup's revision, loads the rows, and runs the rest.
+"""
+
+import asyncio
+import graphlib
+import json
+import os
+import zipfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any
+
+import asyncpg
+
+from memory.database import migrate
+from memory.database.connection import Connection, connect
+from memory.errors import KenangError
+
+FORMAT = 1
+MANIFEST = "kenang-backup.json"
+HOME_FILES = ("persona.md", "media")  # not the settings, which hold the keys
+NIGHTS_KEPT = 7
+
+_NIGHTLY = "nightly-%Y%m%dT%H%M%SZ.zip"
+# Off the record; about a moment that will have passed; or worked out again as the rows are loaded.
+_LEFT_OUT = (
+    "private_talks", "private_messages",
+    "outbox", "confirmations", "link_codes", "leases", "troubles", "rations",
+    "archive_sizes", "term_counts", "alembic_version",
+)  # fmt: skip
+_ONLY = {"inbox": "WHERE message_id IS NOT NULL"}
+
+
+async def write(url: str, home: Path | None, path: Path) -> None:
+    """The file appears whole or not at all."""
+    db = await connect(url)
+    try:
+        with _created(path) as archive:
+            async with db.transaction(isolation="repeatable_read", readonly=True):
+                tables = await _tables(db)
+                for table, columns in tables.items():
+                    await _copy_out(db, table, columns, archive)
+                manifest = {
+                    "format": FORMAT,
+                    "revision": await migrate.revision(db),
+                    "tables": tables,
+                    "sequences": {row[0]: row[1] for row in await db.fetch(_SEQUENCES)},
+                }
+            for file in _home_files(home) if home else ():
+                await asyncio.to_thread(archive.write, file, f"home/{file.relative_to(home or '')}")
+            archive.writestr(MANIFEST, json.dumps(manifest, indent=1))
+    except (asyncpg.PostgresError, asyncpg.InterfaceError) as error:
+        raise KenangError(
+            f"The database failed during the backup ({type(error).__name__}): try again."
+        ) from None
+    finally:
+        db.terminate()
+
+
+_SEQUENCES = """
+    SELECT sequencename, last_value FROM pg_sequences
+    WHERE schemaname = current_schema() AND last_value IS NOT NULL
+        AND NOT starts_with(sequencename, 'pgqueuer')
+"""
+
+
+async def _tables(db: Connection) -> dict[str, list[str]]:
+    """Each table's columns, with every table after those that it refers to."""
+    rows = await db.fetch(
+        """
+        SELECT relname, ARRAY(
+            SELECT attname FROM pg_attribute
+            WHERE attrelid = class.oid AND attnum > 0 AND NOT attisdropped AND attname <> 'private_id'
+            ORDER BY attnum
+        ) AS columns, ARRAY(
+            SELECT relname FROM pg_constraint JOIN pg_class target ON target.oid = confrelid
+            WHERE conrelid = class.oid AND confrelid <> conrelid
+        ) AS targets
+        FROM pg_class class WHERE relkind = 'r' AND relnamespace = current_schema()::regnamespace
+            AND relname <> ALL($1) AND NOT starts_with(relname, 'pgqueuer')
+        """,
+        _LEFT_OUT,
+    )
+    columns: dict[str, Any] = {row["relname"]: row["columns"] for row in rows}
+    order = graphlib.TopologicalSorter({row["relname"]: row["targets"] for row in rows}).static_order()
+    return {table: columns[table] for table in order if table in columns}
+
+
+async def _copy_out(db: Connection, table: str, columns: list[str], archive: zipfile.ZipFile) -> None:
+    with archive.open(f"tables/{table}", "w", force_zip64=True) as member:
+
+        async def store(rows: bytes) -> None:
+            await asyncio.to_thread(member.write, rows)
+
+        names = ", ".join(f'"{column}"' for column in columns)
+        await db.copy_from_query(
+            f'SELECT {names} FROM "{table}" {_ONLY.get(table, "")}', output=store, format="binary"
+        )
+
+
+def _home_files(home: Path) -> list[Path]:
+    return [
+        file for name in HOME_FILES for file in (home / name, *(home / name).rglob("*")) if file.is_file()
+    ]
+
+
+@contextmanager
+def _created(path: Path) -> Iterator[zipfile.ZipFile]:
+    draft = path.with_name(f".{path.name}.partial")
+    try:
+        path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        try:
+            with open(draft, "wb", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
+                with zipfile.ZipFile(
+                    file, "w", zipfile.ZIP_DEFLATED, compresslevel=1, strict_timestamps=False
+                ) as archive:
+                    yield archive
+                file.flush()
+                os.fsync(file.fileno())
+            draft.replace(path)
+        finally:
+            draft.unlink(missing_ok=True)
+    except OSError as error:
+        raise KenangError(
+            f"The backup could not be written in {path.parent} ({error.strerror}): "
+            "free some space, or choose another folder, as with KENANG_BACKUP_DIR."
+        ) from None
+
+
+async def precaution(url: str, home: Path | None, folder: Path, before: str) -> Path:
+    """One that is never rotated away, ahead of something that is hard to undo."""
+    path = folder / f"before-{before}-{datetime.now(UTC):%Y%m%dT%H%M%SZ}.zip"
+    await write(url, home, path)
+    return path
+
+
+async def nightly(url: str, home: Path, folder: Path, now: datetime) -> None:
+    await write(url, home, folder / now.astimezone(UTC).strftime(_NIGHTLY))
+    _rotate(folder)
+
+
+def _rotate(folder: Path) -> None:
+    for stale in (*_nightlies(folder)[:-NIGHTS_KEPT], *folder.glob(".nightly-*.partial")):
+        stale.unlink(missing_ok=True)
+
+
+def _nightlies(folder: Path) -> list[Path]:
+    return sorted(folder.glob(f"nightly-{'[0-9]' * 8}T{'[0-9]' * 6}Z.zip"))
+
+
+def latest_nightly(folder: Path) -> datetime | None:
+    names = [path.name for path in _nightlies(folder)]
+    return datetime.strptime(names[-1], _NIGHTLY).replace(tzinfo=UTC) if names else None
