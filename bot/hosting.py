@@ -9,7 +9,7 @@ from contextlib import suppress
 from datetime import timedelta
 
 from bot import commands, troubles
-from bot.access import accounts
+from bot.access import accounts, admission
 from bot.access.rations import Ration
 from bot.app import App
 from bot.locales import Voice
@@ -46,7 +46,7 @@ class PlatformHost:
         except Exception:  # offering it again would hold up everything behind it
             log.exception("A %s message could not be stored, and is skipped.", incoming.platform)
             async with transaction(self._app.pool) as db:
-                account = await accounts.find(db, incoming.platform, incoming.sender)
+                account = await admission.account_of(self._app, db, incoming)
                 if account and await inbox.is_new(db, incoming):
                     await self._tell(db, account, "notice.not_stored")
 

@@ -93,7 +93,7 @@ class Discord:
         self._client.host = host
         helpers = [asyncio.create_task(each) for each in (self._hand_over_arrivals(host), self._pulse(host))]
         try:
-            await self._listen()
+            await self._listen(host)
         finally:
             for helper in helpers:
                 helper.cancel()
@@ -114,7 +114,8 @@ class Discord:
         except _TROUBLE as error:  # typed commands work without it
             log.warning("Could not publish the Discord menu (%s)", type(error).__name__)
 
-    async def _listen(self) -> None:
+    async def _listen(self, host: Host) -> None:
+        await host.before_login()
         pauses = growing_pauses()
         while not self._client.is_closed():
             try:

@@ -54,7 +54,7 @@ class DirectMessageClient(discord.Client):
 
     async def before_identify_hook(self, shard_id: int | None, *, initial: bool = False) -> None:
         await super().before_identify_hook(shard_id, initial=initial)
-        if self.host:
+        if self.host and not initial:  # the adapter asks before the first, when no socket is open yet
             await self.host.before_login()
 
     async def on_connect(self) -> None:

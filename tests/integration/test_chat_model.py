@@ -6,7 +6,7 @@ import pytest
 from aiohttp import web
 
 from memory import ChatTurn, prompts
-from memory.models.chat import ModelFailed
+from memory.models.chat import ModelFailed, ModelFaltered, OutOfCredit, PromptTooLong
 from memory.models.priority import RepliesFirst
 from tests.support.chat import until
 from tests.support.fake_model import KEY, error
