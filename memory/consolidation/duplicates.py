@@ -144,12 +144,19 @@ async def fold(db: Connection, person_id: int, found: Duplicates) -> None:
             """
             UPDATE statements SET attribute = $3, value_key = $4 FROM claims
             WHERE claims.id = claim_id AND claims.person_id = $1 AND claim_id = $2 AND NOT is_kept
-            RETURNING claims.subject_key, claims.attribute
+            RETURNING claims.subject_key, claims.attribute, statements.id
             """,
             *(person_id, claim_id, attribute, value_key),
         )
         await statements.settle(
-            db, person_id, [(key, each) for key, old in moved for each in (old, attribute)]
+            db, person_id, [(key, each) for key, old, _ in moved for each in (old, attribute)]
+        )
+        await db.execute(
+            """
+            UPDATE claims SET is_tidy = true
+            WHERE id IN (SELECT claim_id FROM statements WHERE id = ANY($1))
+            """,
+            [row["id"] for row in moved],
         )
     for lesson_id, twin_id in found.lessons.items():
         await db.execute(
