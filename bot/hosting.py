@@ -91,11 +91,17 @@ class PlatformHost:
         return chats
 
     async def before_login(self) -> None:
-        while not await LOGINS.take(self._app.pool, self._platform.name, "the bot", self._app.memory.clock()):
-            await self.troubled(
-                f"Kenang has logged in {LOGINS.allowance} times within an hour, and now waits: see its log."
-            )
-            await asyncio.sleep(_LOGIN_RECHECK)
+        while True:
+            try:
+                if await LOGINS.take(
+                    self._app.pool, self._platform.name, "the bot", self._app.memory.clock()
+                ):
+                    return
+            except PASSING:
+                await asyncio.sleep(1)
+            else:
+                await self.troubled(f"Kenang has logged in {LOGINS.allowance} times in an hour, so it waits.")
+                await asyncio.sleep(_LOGIN_RECHECK)
 
     async def _tell(self, db: Connection, account: accounts.Account, notice: str, **values: object) -> None:
         person = await people.get(db, account.person_id)

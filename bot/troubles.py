@@ -20,7 +20,7 @@ SILENT_AFTER = timedelta(minutes=2)  # a platform is polled at least twice a min
 
 @dataclass(frozen=True, kw_only=True)
 class Trouble:
-    kind: str  # "backup", "disk", "credit", "learning", or "platform:NAME"
+    kind: str  # "backup", "disk", "credit", "model", "learning", or "platform:NAME"
     detail: str
     since: datetime
 
@@ -49,8 +49,8 @@ async def report(app: App, db: Connection, kind: str, detail: str = "", *, is_to
         await outbox.add(app, db, Recipient.of(owners[0]), trouble.worded(Voice(owner.language)))
 
 
-async def clear(db: Db, kind: str) -> None:
-    await db.execute("DELETE FROM troubles WHERE kind = $1", kind)
+async def clear(db: Db, *kinds: str) -> None:
+    await db.execute("DELETE FROM troubles WHERE kind = ANY($1)", kinds)
 
 
 async def current(db: Db) -> list[Trouble]:

@@ -110,6 +110,12 @@ async def edit(db: Connection, person_id: int, message: Message, text: str, at: 
     )
 
 
+async def mark_refused(db: Db, person_id: int, ids: Collection[int]) -> None:
+    await db.execute(
+        "UPDATE messages SET is_refused = true WHERE person_id = $1 AND id = ANY($2)", person_id, ids
+    )
+
+
 def _labels(message: Utterance) -> Iterator[str]:
     """Terms by which a question can be seen to name a speaker or a platform."""
     if message.origin == "imported":  # elsewhere the speaker is just the account's display name
@@ -134,7 +140,7 @@ async def latest(
     rows = await db.fetch(
         f"""
         SELECT {COLUMNS} FROM messages
-        WHERE person_id = $1 AND at <= $2 AND id <> ALL($3) AND origin <> 'noted'
+        WHERE person_id = $1 AND at <= $2 AND id <> ALL($3) AND origin <> 'noted' AND NOT is_refused
         ORDER BY at DESC, id DESC LIMIT $4
         """,
         person_id,

@@ -175,6 +175,16 @@ async def retract(db: Connection, person_id: int, message_id: int, *, erase: boo
     """Take back all that came of a message that its writer has edited or, with `erase`, deleted."""
     await _stop_work(db, person_id)
     await _unpick(db, person_id, [message_id])
+    await db.execute(
+        r"""
+        UPDATE messages reply SET quoted = NULL FROM messages original
+        WHERE (original.person_id, original.id) = ($1, $2) AND reply.person_id = $1
+            AND reply.at >= original.at
+            AND strpos(regexp_replace(original.text, '\s+', ' ', 'g'), rtrim(reply.quoted, '…')) > 0
+        """,
+        person_id,
+        message_id,
+    )
     if erase:
         await _erase_messages(db, person_id, [message_id])
 

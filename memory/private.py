@@ -1,5 +1,6 @@
 """Talk that is off the record. It is outside the archive, so nothing searches, learns from or exports it."""
 
+from collections.abc import Collection
 from datetime import datetime, timedelta
 
 from memory.archive import Message, Utterance
@@ -9,11 +10,18 @@ from memory.text import storable
 SILENCE = timedelta(days=1)  # after which it is erased
 
 
-async def open_talk(db: Db, person_id: int) -> int | None:
-    """It is locked, so that it cannot be erased before the transaction has added to it."""
+async def open_talk(db: Db, person_id: int, *, at: datetime | None = None) -> int | None:
+    """The talk that is open or, for all that the person knew, was open `at` some time.
+
+    It is locked, so that it cannot be erased before the transaction has added to it.
+    """
     talk_id: int | None = await db.fetchval(
-        "SELECT id FROM private_talks WHERE person_id = $1 AND is_open ORDER BY id DESC FOR NO KEY UPDATE",
+        """
+        SELECT id FROM private_talks WHERE person_id = $1 AND (is_open OR lapsed_at > $2)
+        ORDER BY id DESC FOR NO KEY UPDATE
+        """,
         person_id,
+        at,
     )
     return talk_id
 
@@ -31,12 +39,22 @@ async def erase(db: Db, person_id: int, *, up_to: int) -> None:
     await db.execute("DELETE FROM private_talks WHERE person_id = $1 AND id <= $2", person_id, up_to)
 
 
-async def erase_silent(db: Db, now: datetime) -> list[int]:
-    """Returns the people whose open talk has ended so."""
+async def erase_silent(db: Db, now: datetime, *, spare: Collection[int]) -> list[int]:
+    """Returns the people whose talk has just lapsed. Those to `spare` are still owed an answer."""
     rows = await db.fetch(
-        "DELETE FROM private_talks WHERE last_at < $1 RETURNING person_id, is_open", now - SILENCE
+        """
+        WITH over AS (
+            SELECT id FROM private_talks
+            WHERE (last_at < $1::timestamptz - $2::interval OR lapsed_at IS NOT NULL) AND person_id <> ALL($3)
+        ), erased AS (
+            DELETE FROM private_messages WHERE talk_id IN (TABLE over)
+        )
+        UPDATE private_talks SET is_open = false, lapsed_at = $1 WHERE id IN (TABLE over) AND is_open
+        RETURNING person_id
+        """,
+        *(now, SILENCE, spare),
     )
-    return list({row["person_id"] for row in rows if row["is_open"]})
+    return list({row["person_id"] for row in rows})
 
 
 async def add(db: Db, talk_id: int, message: Utterance) -> int | None:

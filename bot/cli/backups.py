@@ -7,7 +7,13 @@ from bot.cli import console
 from bot.cli.launch import Shell
 from bot.settings import Settings
 from memory import KenangError
+from memory.clock import system_clock
 from memory.database import backups, restoring, server_at
+
+# What was written since the backup has had its answer, and may have been private or since forgotten.
+_NO_CATCHING_UP = (
+    "UPDATE accounts SET last_incoming_id = NULL, last_at = now(); UPDATE platforms SET heard_at = NULL"
+)
 
 
 async def back_up(shell: Shell, path: Path) -> None:
@@ -31,7 +37,8 @@ async def restore(settings: Settings, path: Path, yes: bool) -> None:
                 f"Replace all that is stored now (people: {people}) with {path}?"
             ):
                 raise KenangError("Nothing was changed. Answer y, or pass --yes, to overwrite this memory.")
-            kept = await backups.precaution(url, settings.home, settings.backups, "restore")
+            kept = settings.backups / f"before-restore-{system_clock():%Y%m%dT%H%M%SZ}.zip"
+            await backups.write(url, settings.home, kept)
             print(f"What was here is kept in {kept}.", file=sys.stderr)
-        await restoring.restore(url, settings.home, path)
+        await restoring.restore(url, settings.home, path, then=_NO_CATCHING_UP)
     print(f"Restored {path}.")

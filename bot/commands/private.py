@@ -36,7 +36,10 @@ async def announce(request: Request) -> str:
 async def end_silent(app: App) -> None:
     """The person is told, so that they don't go on believing that they are off the record."""
     async with transaction(app.pool) as db:
-        for person_id in await private.erase_silent(db, app.memory.clock()):
+        waiting = [
+            row[0] for row in await db.fetch("SELECT person_id FROM inbox WHERE private_id IS NOT NULL")
+        ]
+        for person_id in await private.erase_silent(db, app.memory.clock(), spare=waiting):
             person = await people.get(db, person_id)
             for account in await accounts.of_person(db, person_id):
                 await outbox.add(

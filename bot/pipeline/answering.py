@@ -5,7 +5,7 @@ from contextlib import suppress
 
 from memory import ChatModel, ChatTurn, Completion, Message, context, prompts
 from memory.context import SMALLEST_BUDGET, Prompt
-from memory.models.chat import Draft, ModelFaltered, ModelRefused, PromptTooLong
+from memory.models.chat import Draft, ModelFailed, ModelFaltered, ModelRefused, PromptTooLong
 
 _SUSPECT_AFTER = 3  # failures, after which the prompt rather than the server may be at fault
 
@@ -41,13 +41,16 @@ async def answer(
     prompt = context.bare(asked, tokens)
     try:
         return prompt, await model.reply(prompt.turns, draft=draft)
-    except ModelFaltered as error:
+    except (ModelFaltered, ModelRefused) as error:
         await _check_health(model)
         raise ModelRefused(str(error)) from None
 
 
 async def _check_health(model: ChatModel) -> None:
-    """Raises ModelFailed if it fails at anything."""
-    await model.reply(
-        [ChatTurn(role="system", text=prompts.text("persona")), ChatTurn(role="user", text="Hi")]
-    )
+    """Raises ModelFailed if it takes no prompt at all, which is an outage whatever status it comes with."""
+    try:
+        await model.reply(
+            [ChatTurn(role="system", text=prompts.text("persona")), ChatTurn(role="user", text="Hi")]
+        )
+    except ModelRefused as error:
+        raise ModelFailed(str(error)) from None

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from bot.access import accounts
 from bot.app import App
+from bot.locales import Voice
 from bot.pipeline import outbox
 from bot.pipeline.outbox import Letter
 from bot.platforms.base import Blocked, Outlet, SendLater, Undeliverable
@@ -30,25 +31,34 @@ class Courier:
         ):
             try:
                 is_finished = await self._send_next_piece(letter)
-            except SendLater as wait:
-                await outbox.put_off(pool, letter, wait.seconds)
-                return
-            except Undeliverable as reason:
-                log.warning("A message to %s:%s cannot be delivered: %s", platform, address, reason)
-                if isinstance(reason, Blocked):
-                    await accounts.note_blocking(pool, platform, address)
-                is_finished = True
-            except Exception:
-                log.exception("Sending to %s:%s failed.", platform, address)
-                if not (is_finished := letter.failures + 1 >= _ATTEMPTS):
-                    await outbox.put_off(pool, letter, None)
-                    return
+            except Exception as error:
+                await self._handle(letter, error)
+                continue
             await (
                 outbox.remove(pool, letter)
                 if is_finished
                 else outbox.mark_progress(pool, letter, letter.pieces_sent + 1)
             )
             self._last_sent.pop(address, None)
+
+    async def _handle(self, letter: Letter, error: Exception) -> None:
+        pool, platform, address = self._app.pool, self._outlet.name, letter.content.address
+        if isinstance(error, SendLater):
+            await outbox.put_off(pool, letter, error.seconds)
+            return
+        if isinstance(error, Undeliverable):
+            log.warning("A message to %s:%s cannot be delivered: %s", platform, address, error)
+        else:
+            log.error("Sending to %s:%s failed.", platform, address, exc_info=error)
+            if letter.failures + 1 < _ATTEMPTS:
+                await outbox.put_off(pool, letter, None)
+                return
+        if isinstance(error, Blocked):
+            await accounts.note_blocking(pool, platform, address)
+        if isinstance(error, Blocked) or letter.content.is_error:
+            await outbox.remove(pool, letter)
+        else:
+            await outbox.replace_with_error(pool, letter, Voice(letter.language)("notice.undelivered"))
 
     async def _send_next_piece(self, letter: Letter) -> bool:
         content, number = letter.content, letter.pieces_sent + 1

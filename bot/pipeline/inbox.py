@@ -8,8 +8,8 @@ from bot.pipeline.outbox import Recipient
 from bot.platforms.base import Incoming
 from memory.database.connection import Db
 
-LONGEST_BURST = 5.0  # seconds, after which messages are answered even if more keep coming
-
+_LONGEST_BURST = 8  # pauses, after which messages are answered even if more keep coming
+_ALBUM = 3  # times the pause, since files are slower to send
 _FIRST_RETRY = timedelta(seconds=2)
 _LONGEST_RETRY = timedelta(minutes=1)
 
@@ -117,7 +117,8 @@ def burst_left(queue: Sequence[Pending], pause: float) -> float:
     turn = next_turn(queue)
     if not turn or turn[0].command or turn[-1] != queue[-1] or turn[0].account_id is None:
         return 0
-    return min(pause - turn[-1].waited, LONGEST_BURST - turn[0].waited)
+    pause *= _ALBUM if turn[-1].has_attachment else 1
+    return min(pause - turn[-1].waited, pause * _LONGEST_BURST - turn[0].waited)
 
 
 async def finish(db: Db, turn: Sequence[Pending]) -> None:

@@ -62,7 +62,7 @@ async def store(app: App, db: Connection, incoming: Incoming, person_id: int, ac
 
     now = app.memory.clock()
     message = NewMessage(
-        at=_time_of(incoming, now),
+        at=await _time_of(db, incoming, person_id, now),
         role="user",
         text=text,
         origin="forwarded" if incoming.forwarded else "typed",
@@ -77,7 +77,7 @@ async def store(app: App, db: Connection, incoming: Incoming, person_id: int, ac
     elif not text.strip():
         if incoming.has_attachment:
             await queue()
-    elif talk_id := await private.open_talk(db, person_id):
+    elif talk_id := await private.open_talk(db, person_id, at=incoming.at):
         await queue(private_id=await private.add(db, talk_id, message))
     else:
         [message_id] = await archive.append(db, person_id, [message])
@@ -90,6 +90,16 @@ def _quoted(incoming: Incoming) -> str | None:
     return one_line(storable(incoming.quoted or ""), _LONGEST_QUOTE) if is_fit else None
 
 
-def _time_of(incoming: Incoming, now: datetime) -> datetime:
+async def _time_of(db: Connection, incoming: Incoming, person_id: int, now: datetime) -> datetime:
     """Our own clock, which also dates the replies and so keeps them in order, unless the message is late."""
-    return incoming.at if now - incoming.at > _CLOCK_SKEW else now
+    if now - incoming.at <= _CLOCK_SKEW:
+        return now
+    before: datetime | None = await db.fetchval(  # which may have been dated by our clock
+        """
+        SELECT max(at) FROM messages
+        WHERE person_id = $1 AND at > $2 AND platform = $3 AND role = 'user'
+            AND origin IN ('typed', 'forwarded')
+        """,
+        *(person_id, incoming.at, incoming.platform),
+    )
+    return before or incoming.at

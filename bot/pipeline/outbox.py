@@ -38,6 +38,7 @@ class Letter:
     content: Outgoing
     pieces_sent: int
     failures: int
+    language: str | None
 
 
 async def add(
@@ -75,14 +76,14 @@ async def take_next(db: Db, platform: str, address: str, now: datetime) -> Lette
         FROM (SELECT id, tried_at FROM outbox WHERE platform = $1 AND address = $2 ORDER BY id LIMIT 1) oldest
         WHERE outbox.id = oldest.id AND due_at <= now()
         RETURNING outbox.id, pieces_sent, failures, address, key, text, markdown, answers, is_error, picture,
-            oldest.tried_at
+            oldest.tried_at, (SELECT language FROM people WHERE id = person_id)
         """,
         *(platform, address, now),
     )
     if row is None:
         return None
     fields = dict(row)
-    own = {name: fields.pop(name) for name in ("id", "pieces_sent", "failures")}
+    own = {name: fields.pop(name) for name in ("id", "pieces_sent", "failures", "language")}
     return Letter(**own, content=Outgoing(**fields))
 
 
@@ -91,6 +92,18 @@ async def mark_progress(db: Db, letter: Letter, pieces_sent: int) -> None:
         "UPDATE outbox SET pieces_sent = $2, failures = 0, tried_at = NULL WHERE id = $1",
         letter.id,
         pieces_sent,
+    )
+
+
+async def replace_with_error(db: Db, letter: Letter, text: str) -> None:
+    await db.execute(
+        """
+        UPDATE outbox SET (text, is_error, markdown, picture, pieces_sent, failures, tried_at, key)
+            = ($2, true, false, NULL, 0, 0, NULL, DEFAULT)
+        WHERE id = $1
+        """,
+        letter.id,
+        text,
     )
 
 

@@ -8,7 +8,7 @@ from bot.app import App
 from bot.locales import Voice
 from bot.pipeline import inbox, outbox
 from bot.pipeline.inbox import Pending
-from memory import Person
+from memory import Person, archive, private
 from memory.database.connection import Connection
 from memory.leases import Lease
 from memory.models.chat import ModelFailed, ModelRefused, OutOfCredit
@@ -17,6 +17,7 @@ from memory.writeback import backlog
 log = logging.getLogger(__name__)
 
 _ATTEMPTS = 3  # at a turn that breaks our own code
+_LASTING = 4  # failures of the model, which take half a minute
 
 
 async def handle(app: App, lease: Lease, person: Person, turn: Sequence[Pending], error: Exception) -> None:
@@ -28,16 +29,33 @@ async def handle(app: App, lease: Lease, person: Person, turn: Sequence[Pending]
             reason = f" {error}" if person.is_owner or at_terminal else ""
             if at_terminal or isinstance(error, ModelRefused):
                 await _give_up(app, db, turn, say("notice.model_failed") + reason)
+                if isinstance(error, ModelRefused):
+                    await _withhold(db, person, turn)
             else:
                 await _wait_for_model(app, db, person, say("notice.model_away") + reason)
-            if isinstance(error, OutOfCredit) and not at_terminal:
-                await troubles.report(app, db, "credit", is_told=person.is_owner)
+                await _alert_owner(app, db, person, error, turn[0].failures)
         else:
             log.error("A turn failed.", exc_info=error)
             if at_terminal or turn[0].failures + 1 >= _ATTEMPTS:
                 await _give_up(app, db, turn, say("notice.crashed"))
             else:
                 await inbox.put_off(db, turn)
+
+
+async def _alert_owner(app: App, db: Connection, person: Person, error: ModelFailed, failures: int) -> None:
+    """An owner who is waiting has been given the reason for their first failure."""
+    if isinstance(error, OutOfCredit):
+        await troubles.report(app, db, "credit", is_told=person.is_owner and not failures)
+    elif failures >= _LASTING:
+        await troubles.report(app, db, "model", str(error), is_told=person.is_owner)
+
+
+async def _withhold(db: Connection, person: Person, turn: Sequence[Pending]) -> None:
+    """Or the model would refuse every prompt that has it among the recent messages."""
+    await archive.mark_refused(db, person.id, inbox.message_ids(turn))
+    for item in turn:
+        if item.private_id:
+            await private.revise(db, person.id, item.private_id, None)
 
 
 async def decline_attachments(app: App, lease: Lease, person: Person, turn: Sequence[Pending]) -> None:

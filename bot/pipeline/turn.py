@@ -89,8 +89,7 @@ async def _reply(
         await usage.record(db, person.id, "replies", answer, now)
         await inbox.finish(db, turn)
         await outbox.add(app, db, last.sender, "\n\n".join([answer.text, *remarks]), markdown=True)
-        if failures:
-            await troubles.clear(db, "credit")
+        await troubles.clear(db, "credit", "model")
 
 
 async def _asked(

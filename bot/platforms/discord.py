@@ -14,12 +14,12 @@ from discord.gateway import DiscordWebSocket
 from discord.http import Route
 from yarl import URL
 
-from bot.platforms import discord_history
 from bot.platforms.base import Blocked, Host, MenuEntry, Outgoing, SendLater, Undeliverable, Unreachable
+from bot.platforms.discord_arrivals import Arrivals
 from bot.platforms.discord_client import DirectMessageClient
 from bot.platforms.discord_slash import attached, definition
 from bot.platforms.discord_text import MAX_LENGTH, escape, escaped_length, simplify
-from bot.platforms.patience import growing_pauses, hand_over
+from bot.platforms.patience import growing_pauses
 from bot.platforms.splitting import split, well_formed
 from bot.platforms.typing_indicator import TypingIndicator, Writing
 from memory.errors import KenangError
@@ -30,7 +30,8 @@ API_URL = Route.BASE
 GATEWAY_URL = str(DiscordWebSocket.DEFAULT_GATEWAY)
 TYPING_RENEWAL = 8.0  # it shows for ten seconds
 CONNECT_TIMEOUT = 40.0
-PULSE = 15.0
+PULSE = 0.25
+_SILENT_PULSES = 480  # two minutes
 _TOKEN_SHAPE = re.compile(r"[\w.-]+", re.ASCII)
 _TOKEN_FIX = "set KENANG_DISCORD_TOKEN to the token on the Bot page of the Discord Developer Portal"
 _AUTHENTICATION_FAILED = 4004
@@ -91,7 +92,8 @@ class Discord:
     async def receive(self, host: Host) -> None:
         await self._publish(host.menu)
         self._client.host = host
-        helpers = [asyncio.create_task(each) for each in (self._hand_over_arrivals(host), self._pulse(host))]
+        arrivals = Arrivals(self._client, host)
+        helpers = [asyncio.create_task(each) for each in (arrivals.run(), self._pulse(host, arrivals))]
         try:
             await self._listen(host)
         finally:
@@ -99,12 +101,17 @@ class Discord:
                 helper.cancel()
             await asyncio.wait(helpers)
 
-    async def _pulse(self, host: Host) -> None:
+    async def _pulse(self, host: Host, arrivals: Arrivals) -> None:
         """discord.py closes a socket whose heartbeats go unanswered, so an open one is a live one."""
+        silent = 0
         while True:
             await asyncio.sleep(PULSE)
-            if self._client.ws and self._client.ws.open and self._client.arrivals.empty():
+            silent += 1
+            if self._client.ws and self._client.ws.open and arrivals.is_caught_up:
+                silent = 0
                 await host.heard()
+            elif silent % _SILENT_PULSES == 0:
+                await host.troubled("It cannot be reached, or its chats cannot be read: see the log.")
 
     async def _publish(self, menu: Sequence[MenuEntry]) -> None:
         assert self._client.application_id
@@ -133,16 +140,6 @@ class Discord:
                     raise
                 await asyncio.sleep(next(pauses))
 
-    async def _hand_over_arrivals(self, host: Host) -> None:
-        while True:
-            if (message := await self._client.arrivals.get()) is None:
-                await discord_history.catch_up(self._client, host)
-                await host.heard()
-                continue
-            await hand_over(message, host)
-            if command := self._client.unanswered.get(message.id):
-                command.stored.set()
-
     def split(self, text: str, *, markdown: bool) -> list[str]:
         if markdown:
             return split(simplify(text), MAX_LENGTH, markdown=True)
@@ -153,9 +150,7 @@ class Discord:
             raise SendLater
         content = well_formed(piece.text if piece.markdown else escape(piece.text))
         try:
-            if piece.tried_at and await discord_history.has_arrived(
-                self._client, piece.address, content, piece.tried_at
-            ):
+            if piece.tried_at and await self._client.has_arrived(piece.address, content, piece.tried_at):
                 return
             if not await self._answer_command(piece, content):
                 await self._client.chat(piece.address).send(

@@ -2,6 +2,7 @@
 
 import asyncio
 from dataclasses import replace
+from datetime import datetime, timedelta
 
 import discord
 
@@ -9,6 +10,8 @@ from bot.platforms.base import Host, Incoming
 from bot.platforms.discord_slash import SlashCommand
 
 _WRITTEN_BY_A_PERSON = (discord.MessageType.default, discord.MessageType.reply)
+_NONCE_LASTS = timedelta(minutes=1)  # at the least
+_CLOCK_SKEW = timedelta(seconds=5)
 
 
 def direct_message(message: discord.Message) -> Incoming | None:
@@ -51,6 +54,14 @@ class DirectMessageClient(discord.Client):
 
     def chat(self, address: str) -> discord.PartialMessageable:
         return self.get_partial_messageable(int(address), type=discord.ChannelType.private)
+
+    async def has_arrived(self, address: str, content: str, tried_at: datetime) -> bool:
+        """Whether an earlier send got through. A nonce tells for only a few minutes, and not for commands."""
+        is_old = discord.utils.utcnow() - tried_at > _NONCE_LASTS
+        async for message in self.chat(address).history(after=tried_at - _CLOCK_SKEW * is_old, limit=200):
+            if message.author == self.user and message.content.strip() == content.strip():
+                return True
+        return False
 
     async def before_identify_hook(self, shard_id: int | None, *, initial: bool = False) -> None:
         await super().before_identify_hook(shard_id, initial=initial)

@@ -25,7 +25,7 @@ from bot.platforms.base import (
     Undeliverable,
     Unreachable,
 )
-from bot.platforms.patience import growing_pauses, hand_over
+from bot.platforms.patience import LONGEST_PAUSE, growing_pauses, hand_over
 from bot.platforms.splitting import split, utf16_length, well_formed
 from bot.platforms.telegram_text import MAX_LENGTH, render, rendered_length
 from bot.platforms.telegram_updates import PollingBot, direct_message
@@ -93,9 +93,9 @@ class Telegram:
 
     async def receive(self, host: Host) -> None:
         await self._publish(host.menu)
-        offset = None
+        offset, waits = None, False  # the first poll returns at once, to show that all is well
         while True:
-            updates = await self._poll(offset, host)
+            updates, waits = await self._poll(offset, host, waits=waits), True
             await host.heard()
             for update in updates:
                 if message := self._read(update):
@@ -117,14 +117,14 @@ class Telegram:
             except TelegramError as error:  # typed commands work without it
                 log.warning("Could not publish the Telegram menu in %s (%s)", language, type(error).__name__)
 
-    async def _poll(self, offset: int | None, host: Host) -> list[dict[str, Any]]:
+    async def _poll(self, offset: int | None, host: Host, *, waits: bool) -> list[dict[str, Any]]:
         pauses = growing_pauses()
         while True:
             pause = next(pauses)
             try:
                 if not self._webhook_removed:
                     self._webhook_removed = await self._bot.delete_webhook()
-                return await self._bot.raw_updates(offset)
+                return await self._bot.raw_updates(offset, waits=waits)
             except InvalidToken:
                 raise KenangError(f"Telegram no longer accepts the bot token, so {_TOKEN_FIX}.") from None
             except Conflict:
@@ -137,6 +137,8 @@ class Telegram:
                 pause = _seconds(error)
             except TelegramError as error:
                 log.warning("Could not poll Telegram (%s); retrying in %g s", type(error).__name__, pause)
+                if pause == LONGEST_PAUSE:
+                    await host.troubled("It cannot be reached: check the server's network.")
             await asyncio.sleep(pause)
 
     def _read(self, update: dict[str, Any]) -> Incoming | None:

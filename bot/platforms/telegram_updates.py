@@ -13,13 +13,13 @@ POLL_SECONDS = 30
 class PollingBot(Bot):
     __slots__ = ()
 
-    async def raw_updates(self, offset: int | None) -> list[dict[str, Any]]:
+    async def raw_updates(self, offset: int | None, *, waits: bool) -> list[dict[str, Any]]:
         """Confirm the updates before `offset`, and wait for more.
 
         `get_updates` would refuse the whole batch, for ever, over one update that it cannot parse.
         """
         kinds = [Update.MESSAGE, Update.EDITED_MESSAGE]
-        query = {"offset": offset, "timeout": POLL_SECONDS, "allowed_updates": kinds}
+        query = {"offset": offset, "timeout": POLL_SECONDS * waits, "allowed_updates": kinds}
         updates = await self._post("getUpdates", query, read_timeout=POLL_SECONDS + 10)
         return cast("list[dict[str, Any]]", updates)
 

@@ -31,12 +31,10 @@ async def open_database(where: Path | str, *, backup_folder: Path | None = None)
     folder = backup_folder or (where / "backups" if isinstance(where, Path) else None)
     async with server_at(where) as url:
 
-        async def back_up() -> None:
+        async def back_up(revision: str) -> None:
             if folder:
-                log.warning(
-                    "Upgrading the database. Its backup is %s.",
-                    await backups.precaution(url, None, folder, "upgrade"),
-                )
+                await backups.write(url, None, path := folder / f"before-upgrade-from-{revision}.zip")
+                log.warning("Upgrading the database. Its backup is %s.", path)
 
         await migrate.migrate(url, back_up=back_up)
         async with open_pool(url) as pool:

@@ -20,6 +20,7 @@ import asyncpg
 from memory.database import migrate
 from memory.database.connection import Connection, connect
 from memory.errors import KenangError
+from migrations import MARK
 
 FORMAT = 1
 MANIFEST = "kenang-backup.json"
@@ -29,9 +30,9 @@ NIGHTS_KEPT = 7
 _NIGHTLY = "nightly-%Y%m%dT%H%M%SZ.zip"
 # Off the record; about a moment that will have passed; or worked out again as the rows are loaded.
 _LEFT_OUT = (
-    "private_talks", "private_messages",
+    "private_messages",
     "outbox", "confirmations", "link_codes", "leases", "troubles", "rations",
-    "archive_sizes", "term_counts", "alembic_version",
+    "archive_sizes", "term_counts",
 )  # fmt: skip
 _ONLY = {"inbox": "WHERE message_id IS NOT NULL"}
 
@@ -49,7 +50,7 @@ async def write(url: str, home: Path | None, path: Path) -> None:
                     "format": FORMAT,
                     "revision": await migrate.revision(db),
                     "tables": tables,
-                    "sequences": {row[0]: row[1] for row in await db.fetch(_SEQUENCES)},
+                    "sequences": {row[0]: row[1] for row in await db.fetch(_SEQUENCES, list(tables))},
                 }
             for file in _home_files(home) if home else ():
                 await asyncio.to_thread(archive.write, file, f"home/{file.relative_to(home or '')}")
@@ -65,7 +66,7 @@ async def write(url: str, home: Path | None, path: Path) -> None:
 _SEQUENCES = """
     SELECT sequencename, last_value FROM pg_sequences
     WHERE schemaname = current_schema() AND last_value IS NOT NULL
-        AND NOT starts_with(sequencename, 'pgqueuer')
+        AND sequencename IN (SELECT name || '_id_seq' FROM unnest($1::text[]) name)
 """
 
 
@@ -82,9 +83,11 @@ async def _tables(db: Connection) -> dict[str, list[str]]:
             WHERE conrelid = class.oid AND confrelid <> conrelid
         ) AS targets
         FROM pg_class class WHERE relkind = 'r' AND relnamespace = current_schema()::regnamespace
+            AND obj_description(oid, 'pg_class') = $2
             AND relname <> ALL($1) AND NOT starts_with(relname, 'pgqueuer')
         """,
         _LEFT_OUT,
+        MARK,
     )
     columns: dict[str, Any] = {row["relname"]: row["columns"] for row in rows}
     order = graphlib.TopologicalSorter({row["relname"]: row["targets"] for row in rows}).static_order()
@@ -130,13 +133,6 @@ def _created(path: Path) -> Iterator[zipfile.ZipFile]:
             f"The backup could not be written in {path.parent} ({error.strerror}): "
             "free some space, or choose another folder, as with KENANG_BACKUP_DIR."
         ) from None
-
-
-async def precaution(url: str, home: Path | None, folder: Path, before: str) -> Path:
-    """One that is never rotated away, ahead of something that is hard to undo."""
-    path = folder / f"before-{before}-{datetime.now(UTC):%Y%m%dT%H%M%SZ}.zip"
-    await write(url, home, path)
-    return path
 
 
 async def nightly(url: str, home: Path, folder: Path, now: datetime) -> None:

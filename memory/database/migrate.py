@@ -14,7 +14,7 @@ _OLDEST_POSTGRES = 15
 _OLDEST_PGVECTOR = (0, 8)
 
 
-async def migrate(url: str, *, back_up: Callable[[], Awaitable[None]] | None = None) -> None:
+async def migrate(url: str, *, back_up: Callable[[str], Awaitable[None]] | None = None) -> None:
     """Apply every pending migration in one transaction, while other processes wait."""
     db = await connect(url)
     try:
@@ -28,7 +28,7 @@ async def migrate(url: str, *, back_up: Callable[[], Awaitable[None]] | None = N
         if stored == known_revisions()[-1]:
             return
         if stored and back_up:
-            await back_up()
+            await back_up(stored)
         await check_server(db)
         async with changing_schema(url) as (_, upgrade):
             await upgrade("head")

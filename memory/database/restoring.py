@@ -1,12 +1,13 @@
 """Putting a backup in place of whatever a database holds, in one transaction."""
 
+import filecmp
 import json
-import shutil
+import tempfile
 import zipfile
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 from typing import Any, BinaryIO, cast
 
 import asyncpg
@@ -15,19 +16,7 @@ from memory.database import migrate
 from memory.database.backups import FORMAT, HOME_FILES, MANIFEST
 from memory.database.connection import Connection, connect
 from memory.errors import KenangError
-
-# All that the migrations made: what is in the schema, and not part of an extension such as pgvector.
-_DROP_ALL = """
-    SELECT format('DROP %s IF EXISTS %s CASCADE', kind, name) FROM (
-        SELECT oid, 'TABLE' AS kind, oid::regclass::text AS name, relnamespace AS schema FROM pg_class
-        WHERE relkind = 'r'
-        UNION ALL SELECT oid, 'FUNCTION', oid::regprocedure::text, pronamespace FROM pg_proc
-        UNION ALL SELECT oid, 'TYPE', oid::regtype::text, typnamespace FROM pg_type
-        WHERE typtype IN ('d', 'e')
-    ) object
-    WHERE schema = current_schema()::regnamespace
-        AND NOT EXISTS (SELECT FROM pg_depend WHERE objid = object.oid AND deptype = 'e')
-"""
+from migrations import MARK, OBJECTS
 
 
 @contextmanager
@@ -59,28 +48,24 @@ async def check(url: str, path: Path) -> int:
                 "Kenang is running on this database: stop every `kenang` process, then restore."
             )
         await migrate.check_server(db)
-        if await migrate.revision(db):
-            people: int = await db.fetchval("SELECT count(*) FROM people")
-            return people
-        if await db.fetchval(_DROP_ALL):
-            raise KenangError(
-                "This database holds something else: point KENANG_DATABASE_URL at an empty one."
-            )
-        return 0
+        people: int = await db.fetchval("SELECT count(*) FROM people") if await migrate.revision(db) else 0
+        return people
     finally:
         await db.close()
 
 
-async def restore(url: str, home: Path, path: Path) -> None:
-    with _opened(path) as (archive, manifest):
+async def restore(url: str, home: Path, path: Path, *, then: str = "SELECT") -> None:
+    """`then` is SQL to run at the end of the transaction."""
+    with _opened(path) as (archive, manifest), _staged(archive, home):
         try:
             async with migrate.changing_schema(url) as (db, upgrade):
-                for [statement] in await db.fetch(_DROP_ALL):
-                    await db.execute(statement)
+                ours = [row["object"] for row in await db.fetch(OBJECTS) if row["comment"] == MARK]
+                for each in (*ours, "TABLE alembic_version"):
+                    await db.execute(f"DROP {each.replace(' ', ' IF EXISTS ', 1)} CASCADE")
                 await upgrade(manifest["revision"])
                 await _load(db, archive, manifest)
                 await upgrade("head")
-                _unpack_home(archive, home)
+                await db.execute(then)
         except asyncpg.PostgresError as error:
             raise KenangError(
                 f"{path} could not be loaded ({type(error).__name__}). Nothing was changed."
@@ -98,17 +83,22 @@ async def _load(db: Connection, archive: zipfile.ZipFile, manifest: dict[str, An
     )
 
 
-def _unpack_home(archive: zipfile.ZipFile, home: Path) -> None:
-    for member in archive.infolist():
-        parts = PurePosixPath(member.filename).parts
-        if (
-            parts[:1] == ("home",)
-            and parts[1:2]
-            and parts[1] in HOME_FILES
-            and ".." not in parts
-            and not member.is_dir()
-        ):
-            target = home.joinpath(*parts[1:])
+@contextmanager
+def _staged(archive: zipfile.ZipFile, home: Path) -> Iterator[None]:
+    """The home folder's files are read in full first, and put in place only if the block succeeds."""
+    home.mkdir(mode=0o700, parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=home) as stage:
+        names = [
+            name
+            for name in archive.namelist()
+            if name.split("/")[:2] in (["home", each] for each in HOME_FILES)
+        ]
+        archive.extractall(stage, names)  # which keeps every path within the folder
+        yield
+        staged = Path(stage, "home")
+        for file in [file for file in staged.rglob("*") if file.is_file()]:
+            target = home / file.relative_to(staged)
             target.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-            with archive.open(member) as source, target.open("wb") as file:
-                shutil.copyfileobj(source, file)
+            if target.exists() and not filecmp.cmp(file, target, shallow=False):
+                target.replace(target.with_name(f"{target.name}.before-restore"))
+            file.replace(target)

@@ -7,7 +7,14 @@ import openai
 
 from memory.models.chat import ModelFailed, ModelFaltered, ModelRefused, OutOfCredit, PromptTooLong
 
-_NO_CREDIT = ("insufficient_quota", "credit_balance", "credit balance", "billing_not_active", "spend_limit")
+_NO_CREDIT = (
+    "insufficient_quota",
+    "credit_balance",
+    "credit balance",
+    "billing_not_active",
+    "spend_limit",
+    "usage limit",
+)
 _TOO_LONG = (
     "context length",
     "context_length",
@@ -61,7 +68,7 @@ def explain(error: Exception, model: str, setting: str) -> ModelFailed:
         case openai.APIStatusError(status_code=status, body=body):
             return _explain_status(status, str(body).lower(), model, setting)
         case TimeoutError() | openai.APITimeoutError():
-            return ModelFailed(
+            return ModelFaltered(
                 f"{model} took too long to answer: check its server, or choose a faster model."
             )
         case openai.APIConnectionError():
@@ -73,6 +80,10 @@ def explain(error: Exception, model: str, setting: str) -> ModelFailed:
             | openai.APIError(body={"code": int(status)} as body)
         ):
             return _explain_status(status, str(body).lower(), model, setting)
+        case ErrorInReply(body=body) | openai.APIError(body=body) if any(
+            each in str(body) for each in _NO_CREDIT
+        ):
+            return _explain_status(402, "", model, setting)
         case ErrorInReply() | openai.APIError():
             return ModelFaltered(f"{model} failed while answering: try again, or change {setting}.")
     return ModelFailed(
@@ -92,6 +103,8 @@ def _explain_status(status: int, complaint: str, model: str, setting: str) -> Mo
             f"The server has no model {model} at that address: "
             f"check {setting} and KENANG_LLM_BASE_URL, which often ends in /v1."
         )
+    if status == 413 or "request too large" in complaint:
+        return PromptTooLong(f"The prompt is too large for {model}'s server: lower KENANG_CONTEXT_TOKENS.")
     if status == 429:
         return ModelFailed(
             "The model's server is limiting requests: wait a while, or raise the account's limit."
@@ -99,6 +112,7 @@ def _explain_status(status: int, complaint: str, model: str, setting: str) -> Mo
     if any(phrase in complaint for phrase in _TOO_LONG):
         return PromptTooLong(f"The prompt is too long for {model}: lower KENANG_CONTEXT_TOKENS.")
     if status >= 500 or status in (408, 409):
-        kind = ModelFaltered if status == 500 else ModelFailed
-        return kind(f"The model's server failed with status {status}: wait a while, or check its log.")
+        return ModelFaltered(
+            f"The model's server failed with status {status}: wait a while, or check its log."
+        )
     return ModelRefused(f"The server refused the request with status {status}: check {setting}.")

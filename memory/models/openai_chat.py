@@ -15,10 +15,11 @@ from memory.text import count_tokens, storable
 
 _DEADLINE_SECONDS = 300
 _ROOM_TO_REASON = 4
+_MOST_BROKEN_STREAMS = 3
 # A leading block, which may be cut off; or the end of one that the chat template opened.
-_REASONING = re.compile(
-    r"\A\s*<think(?:ing)?>.*?(?:</think(?:ing)?>|\Z)|\A(?:(?!<think).)*?(?<![` ])</think(?:ing)?>", re.DOTALL
-)
+_TAG = "(?:think|thinking|thought)"
+_UNOPENED = rf"\A(?:(?!<{_TAG}>).)*?(?:(?<![` ])|(?<=[.!?] ))</{_TAG}>"
+_REASONING = re.compile(rf"\A\s*<{_TAG}>.*?(?:</{_TAG}>|\Z)|{_UNOPENED}", re.DOTALL)
 
 
 @dataclass
@@ -45,6 +46,8 @@ class OpenAIChat:
         self._most_tokens = max_tokens * _ROOM_TO_REASON
         self._temperature = temperature
         self._refused: set[str] = set()  # what this server turned out not to support
+        self._broken_streams = 0  # in a row
+        self._reasons_unmarked = False  # its chat template opens the block, so a draft cannot tell
 
     async def close(self) -> None:
         await self._client.close()
@@ -72,6 +75,7 @@ class OpenAIChat:
                     self._refused.add(feature)
                     continue
                 raise failures.explain(error, self.name, self._setting) from None
+            self._reasons_unmarked = bool(re.match(_UNOPENED, output.text, re.DOTALL))
             if text := _visible(output.text):
                 return Completion(
                     text=text,
@@ -131,9 +135,17 @@ class OpenAIChat:
                     output.finish = choice.finish_reason or output.finish
                     if choice.delta and (more := _words(choice.delta.content)):
                         output.text += more
-                        draft(_visible(output.text))
+                        is_reasoning = self._reasons_unmarked and not _REASONING.match(output.text)
+                        draft("" if is_reasoning else _visible(output.text))
         if output.finish == "error":
             raise failures.ErrorInReply(None)
+        if output.finish is None:  # it was broken off, or was no stream at all
+            self._broken_streams += 1
+            self._refused.update(["stream"] * (self._broken_streams >= _MOST_BROKEN_STREAMS))
+            return await self._fetch(
+                {field: value for field, value in request.items() if "stream" not in field}
+            )
+        self._broken_streams = 0
         return output
 
 

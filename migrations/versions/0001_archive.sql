@@ -57,7 +57,8 @@ CREATE TABLE messages (
     asks real NOT NULL,  -- the share of it that is questions
     tells_time boolean NOT NULL,
     tells_number boolean NOT NULL,
-    about_self boolean NOT NULL
+    about_self boolean NOT NULL,
+    is_refused boolean NOT NULL DEFAULT false  -- by the model, so it is left out of the recent window
 );
 CREATE INDEX messages_by_time ON messages (person_id, at, id);
 CREATE INDEX messages_by_platform ON messages (person_id, lower(platform), at) WHERE platform IS NOT NULL;
@@ -169,7 +170,8 @@ CREATE TABLE private_talks (
     id bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
     person_id bigint NOT NULL REFERENCES people ON DELETE CASCADE,
     is_open boolean NOT NULL DEFAULT true,  -- a closed one is erased once its last message is answered
-    last_at timestamptz NOT NULL
+    last_at timestamptz NOT NULL,
+    lapsed_at timestamptz  -- when silence ended it; a message sent before that is private, however late it comes
 );
 
 CREATE TABLE private_messages (

@@ -1,6 +1,7 @@
 """Ingest, turn and deliver."""
 
 import asyncio
+import dataclasses
 
 import pytest
 
@@ -128,9 +129,9 @@ async def test_in_an_outage_the_user_is_told_once_and_answered_afterwards(sari, 
 async def test_a_request_that_the_model_refuses_does_not_block_the_next(budi, model, db):
     model.failures.extend([error(400, "Content policy"), error(400, "Still, with no memories")])
     assert await budi.ask("one") == "I couldn't get an answer from my language model. Your message is saved."
-    assert await budi.ask("two") == "Reply 1."
+    assert await budi.ask("two") == "Reply 2."  # the first showed that the model was working
     assert "couldn't" not in model.replies[-1].everything
-    assert await transcript(db) == [("user", "one"), ("user", "two"), ("assistant", "Reply 1.")]
+    assert await transcript(db) == [("user", "one"), ("user", "two"), ("assistant", "Reply 2.")]
 
 
 async def test_a_reply_begun_before_the_lease_was_revoked_is_thrown_away(sari, model, db, me):
@@ -182,3 +183,12 @@ async def test_write_back_in_progress_does_not_delay_the_next_reply(sari, model)
     await sari.ask("one")
     await until(lambda: model.writebacks, "write-back")
     assert await sari.ask("two") == "Reply 2."
+
+
+async def test_a_backlog_keeps_its_order_as_it_falls_further_behind(bot, db, clock):
+    sent_at = clock()
+    for text, seconds in (("first", 50), ("second", 20)):
+        clock.advance(seconds=seconds)
+        await ingest(bot, dataclasses.replace(incoming(clock, text, id=text), at=sent_at))
+    rows = await db.fetch("SELECT text FROM messages WHERE role = 'user' ORDER BY at, id")
+    assert [row[0] for row in rows] == ["first", "second"]

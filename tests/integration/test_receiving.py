@@ -5,11 +5,13 @@ import asyncio
 import pytest
 
 from bot import hosting
+from bot.commands.private import end_silent
 from bot.pipeline import ingest
 from bot.platforms.discord import Discord
+from memory import private
 from tests.support.chat import until
 from tests.support.fake_model import fact
-from tests.support.helpers import dump, emptied, known, learned
+from tests.support.helpers import dump, emptied, eventually, known, learned
 from tests.support.serving import serving
 
 
@@ -24,7 +26,7 @@ def owner(request, telegram, discord):
 
 
 async def test_a_burst_or_an_album_gets_one_reply(serve, owner, model, db):
-    async with serve(burst_seconds=2):
+    async with serve(burst_seconds=0.8):
         for text, attachment in (("look", False), ("our trip", True), ("", True), ("", True)):
             await owner.say(text, attachment=attachment)
             await asyncio.sleep(0.1)
@@ -67,6 +69,8 @@ async def test_a_message_deleted_on_discord_is_erased(bot, discord, model, db, m
     user = discord.user(4)
     sent = await user.say("I love Zorro")
     await user.next_message()
+    await user.reply(sent, "I mean it")
+    await user.next_message()
     await learned(db)
     await user.delete(sent)
     assert "don't know anything" in await user.ask("/memory")
@@ -91,6 +95,7 @@ async def test_what_came_during_downtime_is_answered_once_and_in_order(
 ):
     async with serve():
         await owner.ask("before")
+        await eventually(lambda: db.fetchval("SELECT count(heard_at) = 2 FROM platforms"))
     newcomer = discord.user(3)  # allowed in, and never seen
     for number in range(105):  # more than a page of history
         clock.advance(seconds=1)
@@ -156,3 +161,28 @@ async def test_a_crash_loop_cannot_spend_discords_logins(bot, discord, db, clock
     await again.close()
     assert discord.gateway.identify_count == 1
     assert hosting.LOGINS.allowance * 24 < 1000
+
+
+async def test_what_was_sent_off_the_record_stays_so_however_late_it_comes(serve, owner, db, clock):
+    async with serve():
+        await owner.ask("/private")
+    clock.advance(hours=10)
+    await owner.say("about Zorro")
+    clock.advance(hours=20)
+    await private.erase_silent(db, clock(), spare=[])
+    async with serve() as bot:
+        await until(lambda: any(each.text == "Reply 1." for each in owner.received), "an answer")
+        await end_silent(bot)
+        await emptied(db, "outbox")
+    assert "zorro" not in (await dump(db)).lower()
+
+
+async def test_one_unreadable_discord_chat_holds_up_no_other(serve, discord):
+    async with serve():
+        await discord.user(3).ask("hello")
+    discord.unreadable.add(discord.user(3).address)
+    async with serve():
+        await discord.user(3).say("waiting")
+        assert await discord.user(4).ask("hello") == "Reply 2."
+        discord.unreadable.clear()
+        assert (await discord.user(3).next_message()).text == "Reply 3."

@@ -80,3 +80,8 @@ async def test_a_slow_reply_shows_as_a_draft_without_its_links(sari, model, monk
     assert sari.drafts == drafts
     assert any(draft.startswith("See … for") for draft in drafts)
     assert "example" not in "".join(drafts)
+
+
+async def test_a_reply_that_the_platform_refuses_gives_way_to_a_notice(sari, telegram):
+    telegram.fail_sends(400)
+    assert "this app would not take it" in await sari.ask("hello")

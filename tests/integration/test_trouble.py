@@ -94,16 +94,36 @@ async def test_a_prompt_that_overflows_is_made_smaller(sari, model, memory, me):
     assert "on the garden" in model.replies[-1].everything
 
 
-@pytest.mark.parametrize("status", [400, 500])
+@pytest.mark.parametrize("status", [400, 502])
 async def test_a_message_that_the_model_chokes_on_costs_no_other_its_answer(sari, model, db, status):
     model.reply = lambda prompt: (
         error(status, "no") if "poison" in prompt.everything else f"Re: {prompt.last}"
     )
     await sari.say("poison")
     await sari.say("and hello")
-    await retry_at_once(db, sari, 2 + (status == 500))
+    await retry_at_once(db, sari, 2 + (status == 502))
     assert "couldn't get an answer" in sari.received[-2].text
     assert sari.received[-1].text == "Re: and hello"
+    await sari.ask("and again")
+    assert ("user", "and hello") in model.replies[-1].turns
+
+
+async def test_an_outage_that_comes_as_a_400_is_waited_out_and_reaches_the_owner(sari, budi, model, db):
+    await sari.ask("/help")
+    working, model.reply = model.reply, lambda _: error(400, "This organization is suspended")
+    assert "I'll answer it" in await budi.ask("hello")
+    await retry_at_once(db, sari, 2)
+    assert sari.received[-1].text.startswith("The language model keeps failing")
+    model.reply = working
+    await retry_at_once(db, budi, 2)
+    assert budi.received[-1].text.startswith("Reply")
+
+
+async def test_a_stream_that_is_broken_off_is_fetched_whole(model, chat_model):
+    model.reply = lambda prompt: (
+        ("Take two of", None) if prompt.body.get("stream") else "Hm. </think>Take one."
+    )
+    assert (await chat_model.reply(HELLO, draft=lambda _: None)).text == "Take one."
 
 
 async def test_the_owner_hears_once_of_spent_credit_and_status_shows_it_until_it_is_over(

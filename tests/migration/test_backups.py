@@ -67,6 +67,9 @@ async def test_a_backup_is_of_one_moment_while_messages_arrive(
             await archived(memory, me, "more")
 
     await archived(memory, me, "first")
+    await memory.pool.execute(
+        "CREATE TABLE somebody_elses (id serial); INSERT INTO somebody_elses DEFAULT VALUES"
+    )
     writing = asyncio.create_task(write_on())
     await backups.write(database_url, None, tmp_path / "live.zip")
     writing.cancel()
@@ -88,12 +91,15 @@ async def test_a_damaged_backup_changes_nothing(blank_database_url, tmp_path):
     with zipfile.ZipFile(fixture) as whole, zipfile.ZipFile(tmp_path / "bad.zip", "w") as damaged:
         for name in whole.namelist():
             damaged.writestr(name, whole.read(name)[: 60 if name == "tables/vectors" else None])
+        damaged.writestr("home/persona.md", "Theirs.")
+    (tmp_path / "persona.md").write_text("Mine.")
     (tmp_path / "cut.zip").write_bytes(fixture.read_bytes()[:-99])
     for name in ("bad.zip", "cut.zip"):
         with pytest.raises(KenangError, match="Nothing was changed"):
             await restoring.restore(blank_database_url, tmp_path, tmp_path / name)
     async with asyncpg.create_pool(blank_database_url, min_size=1) as db:
         assert await db.fetchval("SELECT count(*) FROM messages") == 8
+    assert (tmp_path / "persona.md").read_text() == "Mine."
 
 
 async def test_a_week_of_nights_is_kept_and_nothing_else_is_touched(database_url, clock, tmp_path):
@@ -123,6 +129,8 @@ async def test_an_upgrade_is_backed_up_first_and_a_failed_one_leaves_the_old_sch
             None,
         )
         await db.execute("DELETE FROM people")
+
+        await db.execute("DROP TABLE pgqueuer")
 
     [backup] = tmp_path.glob("before-upgrade-*.zip")
     await restoring.restore(blank_database_url, tmp_path, backup)

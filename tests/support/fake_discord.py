@@ -125,6 +125,7 @@ class FakeDiscord(FakeChat):
         self.commands = {}  # as published, by name
         self.interactions = {}  # by token
         self.history = defaultdict(list)  # by channel
+        self.unreadable = set()  # channels whose history is a 503
         self.by_nonce = {}
         self._serials = itertools.count(1)
 
@@ -203,6 +204,8 @@ class FakeDiscord(FakeChat):
         return {"id": self.user(int(body["recipient_id"])).address, "type": 1}
 
     async def _messages(self, path, _body):
+        if path["channel"] in self.unreadable:
+            raise Refusal(503, 0, "Unavailable")
         after = [each for each in self.history[path["channel"]] if int(each["id"]) > int(path["after"])]
         return after[: min(int(path["limit"]), 100)][::-1]
 

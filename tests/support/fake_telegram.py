@@ -128,7 +128,7 @@ class FakeTelegram(FakeChat):
         self._end_poll("replaced")
         offset = int(form.get("offset", 0))
         self.unconfirmed = [update for update in self.unconfirmed if update["update_id"] >= offset]
-        if not self.unconfirmed:
+        if not self.unconfirmed and int(form.get("timeout", 0)):
             self._poll = asyncio.get_running_loop().create_future()
             with suppress(TimeoutError):
                 async with asyncio.timeout(min(int(form.get("timeout", 0)), 50)):

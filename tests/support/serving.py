@@ -33,6 +33,8 @@ async def serving(memory, chat_model, telegram, discord, home, **settings):
         outlets={platform.name: platform for platform in platforms},
         wake=queue.enqueue,
     )
+    app.settings.backups.mkdir(exist_ok=True)
+    (app.settings.backups / "nightly-29990101T000000Z.zip").touch()  # so that none is due
     async with AsyncExitStack() as stack:
         for platform in platforms:
             stack.push_async_callback(platform.close)
