@@ -9,7 +9,6 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import psutil
 
 from benchmarks import common, filler
@@ -63,9 +62,11 @@ class Traffic:
             await self._say(user)
         await asyncio.sleep(2)
 
-    async def saturated(self, turns: int) -> float:
-        """Everyone writes again as soon as they are answered. Returns turns a second."""
-        started, busy, left = time.perf_counter(), set[object](), turns
+    async def saturated(self, turns: int) -> None:
+        """Everyone writes again as soon as they are answered."""
+        for user in self._users:
+            user.received.clear()
+        busy, left = set[object](), turns
         while left or busy:
             for user in self._users:
                 if user.received:
@@ -76,7 +77,12 @@ class Traffic:
                     busy.add(user)
                     await self._say(user)
             await asyncio.sleep(0.05)
-        return turns / (time.perf_counter() - started)
+
+
+async def settled(memory: Memory) -> None:
+    await memory.pool.execute("UPDATE unlearned SET due_at = now()")  # rather than wait for a pause
+    while await memory.pool.fetchval("SELECT true FROM unlearned UNION ALL SELECT true FROM unembedded"):  # noqa: ASYNC110
+        await asyncio.sleep(0.2)
 
 
 async def measure(data: Path, home: Path, turns: int) -> list[tuple[str, str]]:
@@ -102,17 +108,21 @@ async def measure(data: Path, home: Path, turns: int) -> list[tuple[str, str]]:
             await traffic.paced(PEOPLE / ARRIVALS)  # warms up
             await traffic.paced(PACED_SECONDS)
             rows = [("From arrival to the model request, p50 / p95", common.percentiles(traffic.waits))]
-            rates, sizes = [], []
+            await settled(memory)
+            started, answering, sizes = time.perf_counter(), 0.0, []
             for _ in range(4):
-                rates.append(await traffic.saturated(turns // 4))
+                answering -= time.perf_counter()
+                await traffic.saturated(turns // 4)
+                answering += time.perf_counter()
+                await settled(memory)
                 sizes.append(f"{psutil.Process(process.pid).memory_info().rss / 1e6:.0f}")
-            owed = await memory.pool.fetchrow(
-                "SELECT (SELECT count(*) FROM unlearned), count(*) FROM unembedded"
-            )
             return [
                 *rows,
-                (f"Turns a second at saturation, over {turns:,}", f"{np.mean(rates):.1f}"),
-                ("Messages still to learn from, and to embed, at the end", "{:,}, {:,}".format(*owed or ())),
+                (f"Turns a second at saturation, over {turns:,}", f"{turns / answering:.1f}"),
+                (
+                    "The same, until all is learned and embedded",
+                    f"{turns / (time.perf_counter() - started):.1f}",
+                ),
                 ("Resident memory after each quarter", f"{', '.join(sizes)} MB"),
             ]
         finally:

@@ -51,6 +51,14 @@ class Shell:
         )
 
 
+def _new_loop() -> asyncio.AbstractEventLoop:
+    if sys.platform == "win32":
+        return asyncio.new_event_loop()
+    import uvloop
+
+    return uvloop.new_event_loop()
+
+
 def launch(
     command: Callable[..., Awaitable[int | None]],
     arguments: Mapping[str, object],
@@ -76,7 +84,8 @@ def launch(
 
     logs.configure(serving=False)
     try:
-        return asyncio.run(run())
+        with asyncio.Runner(loop_factory=_new_loop) as runner:
+            return runner.run(run())
     except (KeyboardInterrupt, asyncio.CancelledError):
         return _INTERRUPTED
     except BrokenPipeError:  # as with `| head`

@@ -10,23 +10,8 @@ from apscheduler.schedulers.asyncio import AsyncIOScheduler
 from bot.app import App
 from bot.commands import private
 from bot.jobs import queue, watch
-from bot.pipeline import inbox, outbox
-from memory import consolidation, embeddings, state
+from memory import consolidation, state
 from memory.database.connection import PASSING
-from memory.writeback import backlog
-
-
-async def sweep(app: App) -> None:
-    """Wake workers for whatever a crash, a retry or another process has left."""
-    pool = app.pool
-    for person_id in await inbox.people_due(pool):
-        await app.wake(pool, "turn", person_id)
-    for platform, address in await outbox.addresses_due(pool):
-        await app.wake(pool, f"deliver:{platform}", address)
-    for person_id in await backlog.people_due(pool):
-        await app.wake(pool, "learn", person_id)
-    if await embeddings.any_due(pool):
-        await app.wake(pool, "embed", "all")
 
 
 async def decay_state(app: App) -> None:
@@ -49,7 +34,6 @@ async def tidy(app: App) -> None:
 
 
 _EVERY = {
-    sweep: timedelta(seconds=2),
     consolidate_overnight: timedelta(minutes=10),
     decay_state: timedelta(hours=1),
     private.end_silent: timedelta(minutes=1),

@@ -2,18 +2,22 @@
 
 import asyncio
 import logging
-from collections.abc import Awaitable, Callable, Mapping
+from collections.abc import Awaitable, Callable, Iterable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 
 from bot.app import App
 from bot.jobs import queue
+from bot.pipeline import inbox, outbox
 from bot.pipeline.deliver import Courier
 from bot.pipeline.turn import take_turns
 from memory import consolidation, embeddings, vector_index, writeback
-from memory.database.connection import PASSING
+from memory.database.connection import PASSING, Db
+from memory.writeback import backlog
 
 log = logging.getLogger(__name__)
 
+_SWEEP_SECONDS = 1
 _GRACE_SECONDS = 5  # for work in hand at shutdown; what is left stays in the tables
 
 
@@ -22,6 +26,7 @@ class _Kind:
     run: Callable[[str], Awaitable[None]]
     slots: asyncio.Semaphore
     finish_at_shutdown: bool = False
+    due: Callable[[Db], Awaitable[Iterable[object]]] | None = None  # the keys that the tables say need it
 
 
 async def work(app: App) -> None:
@@ -35,20 +40,26 @@ async def work(app: App) -> None:
         await embeddings.catch_up(memory.pool, memory.embedder)
         await vector_index.update(memory.database)
 
+    async def unembedded(db: Db) -> list[str]:
+        return ["all"] * await embeddings.any_due(db)
+
     async def consolidate(person: str) -> None:
         await consolidation.consolidate(app.background, memory.embedder, int(person))
 
     kinds = {
-        "turn": _Kind(lambda person: take_turns(app, int(person)), asyncio.Semaphore(64), True),
-        "learn": _Kind(learn, asyncio.Semaphore(4)),
-        "embed": _Kind(embed, asyncio.Semaphore(1)),
+        "turn": _Kind(
+            lambda person: take_turns(app, int(person)), asyncio.Semaphore(64), True, inbox.people_due
+        ),
+        "learn": _Kind(learn, asyncio.Semaphore(4), due=backlog.people_due),
+        "embed": _Kind(embed, asyncio.Semaphore(1), due=unembedded),
         "consolidate": _Kind(consolidate, asyncio.Semaphore(1)),
     }
     await _Worker(app, kinds, on_stop=app.is_stopping.set).run()
 
 
 async def send(app: App, platform: str, courier: Courier) -> None:
-    await _Worker(app, {f"deliver:{platform}": _Kind(courier.deliver, asyncio.Semaphore(16), True)}).run()
+    kind = _Kind(courier.deliver, asyncio.Semaphore(16), True, lambda db: outbox.addresses_due(db, platform))
+    await _Worker(app, {f"deliver:{platform}": kind}).run()
 
 
 class _Worker:
@@ -64,10 +75,22 @@ class _Worker:
         self._woken: set[tuple[str, str]] = set()
 
     async def run(self) -> None:
+        sweeping = asyncio.create_task(self._sweep())
         try:
             await queue.listen(self._app.memory.database.url, self._kinds, self._wake)
         finally:
+            sweeping.cancel()
             await self._wind_down()
+
+    async def _sweep(self) -> None:
+        """Find whatever a crash, a retry or another process has left, and what was put off until now."""
+        while True:
+            with suppress(*PASSING):
+                for work, kind in self._kinds.items():
+                    for key in map(str, await kind.due(self._app.pool) if kind.due else ()):
+                        if (work, key) not in self._tasks:
+                            self._wake(work, key)
+            await asyncio.sleep(_SWEEP_SECONDS)
 
     def _wake(self, work: str, key: str) -> None:
         self._woken.add((work, key))

@@ -126,9 +126,8 @@ async def put_off(db: Db, letter: Letter, seconds: float | None) -> None:
     )
 
 
-async def addresses_due(db: Db) -> list[tuple[str, str]]:
-    """Those on a chat service. A terminal empties its own."""
+async def addresses_due(db: Db, platform: str) -> list[str]:
     rows = await db.fetch(
-        "SELECT DISTINCT platform, address FROM outbox JOIN platforms USING (platform) WHERE due_at <= now()"
+        "SELECT DISTINCT address FROM outbox WHERE platform = $1 AND due_at <= now()", platform
     )
-    return [(row[0], row[1]) for row in rows]
+    return [row[0] for row in rows]

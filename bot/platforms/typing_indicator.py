@@ -9,6 +9,8 @@ from dataclasses import dataclass, field
 
 log = logging.getLogger(__name__)
 
+_FIRST_PAUSE = 0.3  # seconds; a reply that is quicker needs no call to announce it
+
 
 @dataclass
 class Writing:
@@ -49,12 +51,15 @@ class TypingIndicator:
         await asyncio.gather(*self._renewals, return_exceptions=True)
 
     async def _renew(self, writing: Writing, finished: asyncio.Event) -> None:
-        while not finished.is_set():
+        pause = _FIRST_PAUSE
+        while True:
+            with suppress(TimeoutError):
+                async with asyncio.timeout(pause):
+                    await finished.wait()
+                    return
             try:
                 await self._signal(writing)
             except Exception as error:
                 log.debug("Could not show typing (%s)", type(error).__name__)
             writing.signals += 1
-            with suppress(TimeoutError):
-                async with asyncio.timeout(self._pause(writing)):
-                    await finished.wait()
+            pause = self._pause(writing)
