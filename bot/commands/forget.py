@@ -3,7 +3,7 @@
 from bot.commands import confirmation, entries
 from bot.commands.base import Request
 from memory import archive, claims, forgetting, lessons, terms
-from memory.forgetting import Words
+from memory.forgetting.words import Words
 from memory.recall.snippets import around
 
 # The bot's own tables that can hold someone's words, and the column that does.

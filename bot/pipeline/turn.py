@@ -76,9 +76,9 @@ async def _reply(
     reply = NewMessage(
         at=now, role="assistant", text=answer.text, platform=last.platform, account_id=last.account_id
     )
-    remarks = [say("notice.cut_off")] * answer.is_cut_off + [say("notice.attachment")] * any(
-        item.has_attachment for item in turn
-    )
+    shown = answer.text
+    shown += f"\n\n{say('notice.cut_off')}" if answer.is_cut_off else ""
+    shown += f"\n\n{say('notice.attachment')}" if any(item.has_attachment for item in turn) else ""
     async with lease.transaction() as db:
         if off_record is None:
             [reply_id] = await archive.append(db, person.id, [reply])
@@ -88,7 +88,7 @@ async def _reply(
             await private.add(db, asked[-1].thread_id, reply)
         await usage.record(db, person.id, "replies", answer, now)
         await inbox.finish(db, turn)
-        await outbox.add(app, db, last.sender, "\n\n".join([answer.text, *remarks]), markdown=True)
+        await outbox.add(app, db, last.sender, shown, markdown=True)
         await troubles.clear(db, "credit", "model")
 
 

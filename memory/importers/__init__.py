@@ -14,6 +14,7 @@ from memory import archive, forgetting, people
 from memory.archive import NewMessage
 from memory.database.connection import Pool, transaction
 from memory.errors import KenangError
+from memory.forgetting import tombstones
 from memory.importers import history
 from memory.importers.files import open_text
 from memory.importers.history import Entry, Skip
@@ -139,7 +140,7 @@ async def _store(
         )
         known = {row["import_key"]: row["text"] for row in rows}
         new = []
-        forgotten = await forgetting.were_forgotten(db, person.id, messages)
+        forgotten = await tombstones.were_forgotten(db, person.id, messages)
         for place, (entry, message) in enumerate(zip(entries, messages, strict=True)):
             if place in forgotten:
                 report.forgotten += 1

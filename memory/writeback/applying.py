@@ -11,7 +11,7 @@ from memory.claims.statements import Source
 from memory.database.connection import Connection
 from memory.languages import cue
 from memory.lessons import Lesson
-from memory.writeback import corrections, facts
+from memory.writeback import corrections, effects, facts
 from memory.writeback.exchanges import Exchange, lowered, takes_back
 from memory.writeback.facts import Finding
 from memory.writeback.proposal import Proposal
@@ -109,7 +109,7 @@ async def _deny_corrected(db: Connection, person_id: int, finding: Finding, sour
         finding.fact.attribute,
         source.at,
     ):
-        if facts.denied(value, finding):
+        if effects.corrects(finding.fact, finding.exchange, value):
             await statements.strike(db, person_id, claim_id, source, "denies")
             denied.append(value)
     return denied

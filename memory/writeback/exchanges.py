@@ -8,7 +8,8 @@ from memory.archive import Message
 from memory.database.connection import Db
 from memory.languages import cue
 from memory.recall.question import is_chatter
-from memory.writeback.backlog import EVIDENCE
+from memory.text import clip
+from memory.writeback.backlog import BATCH_TOKENS, EVIDENCE
 
 _ROLE_PLAY_REACH = 40  # of the user's messages, back from this one
 _READ = 500  # characters of each
@@ -43,7 +44,7 @@ class Exchange:
 
     @property
     def may_teach(self) -> bool:
-        words = lowered(self.said.text)
+        words = lowered(clip(self.said.text, BATCH_TOKENS))
         return bool(
             cue("instructs").search(words) or cue("corrects").search(words) or languages.is_unknown(words)
         )

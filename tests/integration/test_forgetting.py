@@ -8,6 +8,7 @@ import pytest
 from bot.commands.private import end_silent
 from memory import consolidation, forgetting
 from memory.database.connection import transaction
+from memory.forgetting.words import Words
 from memory.importers import import_file
 from tests.support.chat import until
 from tests.support.fake_model import fact, lesson
@@ -166,5 +167,5 @@ async def test_private_talk_is_erased_after_a_days_silence_and_the_person_is_tol
 async def test_which_messages_have_the_words(memory, db, me, phrase, erased, kept):
     await archived(memory, me, erased, kept)
     async with transaction(db) as connection:
-        await forgetting.forget(connection, me.id, forgetting.Words.of(phrase))
+        await forgetting.forget(connection, me.id, Words.of(phrase))
     assert [row[0] for row in await db.fetch("SELECT text FROM messages")] == [kept]

@@ -11,7 +11,7 @@ from memory import languages, leases, state, terms
 from memory.archive import NewMessage
 from memory.claims import statements
 from memory.database.connection import Connection, Db
-from memory.languages import cue
+from memory.forgetting.words import Words
 
 # Every table of a person's is one of these, and a test holds them against the schema.
 SEARCHED = (
@@ -28,47 +28,6 @@ DERIVED = (
     "vectors", "unembedded", "unlearned", "term_counts", "archive_sizes", "claims", "lesson_sources", "state",
 )  # fmt: skip
 WORDLESS = ("leases", "tombstones", "token_use", "private_talks")
-
-_DISTINCTIVE = 5  # letters
-_OTHER_CLOCK = timedelta(hours=26)  # an export may give the same message in another zone
-
-
-@dataclass(frozen=True)
-class Words:
-    """What is to be forgotten: text that has all of these words, in any case and with any accents.
-
-    A short word counts with a common ending, and a longer one anywhere within another word.
-    """
-
-    words: tuple[str, ...]
-
-    @classmethod
-    def of(cls, phrase: str) -> Self:
-        bare = cue("forget_about").sub("", cue("forget_about").sub("", phrase.lower()).strip())
-        return cls(tuple(dict.fromkeys(terms.words(re.sub(r"['’]s\b", "", bare)) or terms.words(phrase))))
-
-    def are_in(self, *texts: str | None) -> bool:
-        present = set(terms.words(" ".join(filter(None, texts))))
-        present |= set(map(terms.undrawn, present))
-        return bool(self.words) and all(
-            any(word in each for each in present) if len(word) >= _DISTINCTIVE else present & _spellings(word)
-            for word in self.words
-        )
-
-    async def query(self, db: Db, person_id: int) -> str:
-        """For the messages that may have them."""
-        alternatives = []
-        for word in self.words:
-            found = {form for spelling in _spellings(word) for form in terms.forms(spelling)}
-            if len(word) >= _DISTINCTIVE:  # a stem may have lost its last letter
-                within = "SELECT term FROM term_counts WHERE person_id = $1 AND strpos(term, $2) > 0"
-                found.update(row[0] for row in await db.fetch(within, person_id, word[:-1]))
-            alternatives.append(terms.any_of(found))
-        return terms.owned(person_id, *alternatives)
-
-
-def _spellings(word: str) -> set[str]:
-    return {word, *(word + ending for ending in languages.all_of("endings"))}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -278,26 +237,3 @@ async def scrub(db: Connection, person_id: int, words: Words, table: str, text: 
     rows = await db.fetch(f"SELECT DISTINCT {text} FROM {table} WHERE person_id = $1", person_id)
     if found := [row[0] for row in rows if words.are_in(row[0])]:
         await db.execute(f"{change} WHERE person_id = $1 AND {text} = ANY($2)", person_id, found)
-
-
-async def were_forgotten(db: Db, person_id: int, messages: Sequence[NewMessage]) -> set[int]:
-    """The places, in a batch from a file, of messages that have been forgotten here."""
-    if not await db.fetchval("SELECT true FROM tombstones WHERE person_id = $1 LIMIT 1", person_id):
-        return set()
-    rows = await db.fetch(
-        """
-        SELECT place - 1
-        FROM unnest($2::text[], $3::timestamptz[], $4::text[]) WITH ORDINALITY new (text, at, key, place)
-        WHERE EXISTS (
-            SELECT FROM tombstones WHERE person_id = $1 AND of_text = fingerprint(new.text)
-                AND at BETWEEN new.at - $5::interval AND new.at + $5::interval
-        ) OR EXISTS (SELECT FROM tombstones
-        WHERE person_id = $1 AND of_import_key = fingerprint(new.key) AND at = new.at)
-        """,
-        person_id,
-        [message.text for message in messages],
-        [message.at for message in messages],
-        [message.import_key for message in messages],
-        _OTHER_CLOCK,
-    )
-    return {row[0] for row in rows}

@@ -1,0 +1,105 @@
+"""Whom a stated fact is about, and under what attribute. The user's words outrank the model's."""
+
+import re
+from dataclasses import replace
+
+from memory import entities, languages, terms
+from memory.claims import attributes
+from memory.claims.timeline import Fact
+from memory.entities import USER
+from memory.languages import cue
+from memory.writeback.effects import is_negated
+from memory.writeback.evidence import SOMEONE_ELSE, Passage
+from memory.writeback.exchanges import Exchange
+
+
+def subject(fact: Fact, passage: Passage, exchange: Exchange) -> str | None:
+    """ "My sister is a nurse" is about the sister, whatever the model says."""
+    named = passage.whose()
+    first = named[0] if named and USER not in named else USER
+    if fact.subject == USER or (fact.attribute == "name" and fact.subject.lower() == fact.value.lower()):
+        if first == SOMEONE_ELSE:
+            return None
+        # "My dog is Bimo" is about the user's having a dog.
+        return USER if first in (USER, fact.attribute) or fact.attribute == "pet" else first
+
+    is_named = terms.share_present(fact.subject, f"{exchange.prompt_words} {passage.words}") > 0.5
+    is_named |= not set(entities.roles_in(fact.subject)).isdisjoint(entities.roles_in(passage.words))
+    # "I like dogs" is not about dogs.
+    is_users_trait = named == [USER] and _is_trait(fact) and fact.attribute != "name"
+    if is_named and (not is_users_trait or terms.share_present(fact.subject, passage.lead_in)):
+        return fact.subject
+    return None if not named or first == SOMEONE_ELSE else first
+
+
+def with_role(fact: Fact, passage: Passage) -> Fact:
+    """A name given to a role is filed one way, as "dog: Bimo", so that the entity can be found."""
+    of_subject, in_clause = entities.roles_in(fact.subject), entities.roles_in(passage.clause)
+    if of_subject and fact.attribute in ("name", of_subject[-1]):
+        fact = replace(fact, subject=USER, attribute=of_subject[-1])
+    elif in_clause and fact.attribute in ("pet", "pets", "pet name", "has"):
+        fact = replace(fact, attribute=in_clause[-1])
+    return replace(fact, type="relationship") if entities.is_role(fact.attribute) else fact
+
+
+def refined(fact: Fact, passage: Passage) -> Fact:
+    """Filed as it will be the next time, so that a new value can find the old one."""
+    lead_in = passage.lead_in
+    if fact.attribute in attributes.VACUOUS and _says_likes(passage):
+        return replace(fact, type="preference", attribute="likes")
+    if fact.attribute == "job" and re.search(rf"{cue('works_at').pattern} $", lead_in):
+        return replace(fact, attribute="employer")
+    if cue("favourite").search(lead_in) and terms.share_present(fact.attribute, lead_in) == 1:
+        return replace(fact, attribute=attributes.favourite(fact.attribute))
+    if (fact.subject, fact.attribute) == (USER, "date") and not passage.whose():  # "the wedding is on 4 May"
+        return replace(fact, subject="".join(entities.telling_words(lead_in)[:1]) or USER)
+    return fact
+
+
+def borne_out(fact: Fact, passage: Passage, exchange: Exchange) -> Fact | None:
+    """The fact, if the words show its attribute to be meant; or else, if it is the user's, in their words."""
+    if fact.attribute in attributes.VACUOUS:
+        return None
+    is_positive = attributes.is_known(fact.attribute) or fact.attribute in attributes.PLAIN_VERBS
+    is_contradicted = is_positive and is_negated(fact, passage)
+    if is_contradicted and _says_likes(passage):
+        return replace(fact, type="preference", attribute="dislikes")
+
+    sign = languages.sign(fact.attribute)
+    is_shown = not sign or sign.search(f"{exchange.prompt_words} {passage.sentence}")
+    is_pastime = fact.attribute == "job" and re.fullmatch(r"\w+ing", fact.value)  # "I am sewing"
+    if not is_contradicted and not is_pastime and (is_shown or languages.is_unknown(exchange.said.text)):
+        return fact
+    is_users = fact.subject == USER and USER in passage.whose()
+    return replace(fact, attribute=attributes.SAID, value=fact.quote) if is_users else None
+
+
+def qualified(fact: Fact, status: str, passage: Passage) -> Fact:
+    """A wish, a past or a second job must not take the place of what is so now."""
+    if not _is_trait(fact):
+        return fact
+    if cue("wants").search(passage.lead_in):
+        return replace(fact, type="goal", attribute=f"{fact.attribute} (hoped for)")
+    is_past = cue("formerly").search(passage.clause) or (
+        status == "ended" and cue("past").search(passage.clause)
+    )
+    if is_past and fact.attribute not in ("hometown", "birthday"):
+        return replace(fact, attribute=f"{fact.attribute} (in the past)")
+    if fact.attribute in ("job", "employer") and cue("also").search(passage.lead_in):
+        return replace(fact, attribute=f"other {fact.attribute}")
+    return fact
+
+
+def with_own_dates_apart(fact: Fact) -> Fact:
+    """A launch has one date. A person has many, and none replaces another."""
+    is_ambiguous = fact.subject == USER and fact.attribute == "date"
+    return replace(fact, type="event", attribute="plan") if is_ambiguous else fact
+
+
+def _is_trait(fact: Fact) -> bool:
+    return attributes.is_known(fact.attribute) and fact.attribute != "date"
+
+
+def _says_likes(passage: Passage) -> bool:
+    sign = languages.sign("likes")
+    return bool(sign and sign.search(passage.lead_in))
