@@ -1,14 +1,13 @@
 """Erasing messages, and everything that was derived from them or repeats them."""
 
-import re
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Collection
 from dataclasses import dataclass
-from datetime import timedelta
-from typing import Self
 
-from memory import languages, leases, state, terms
-from memory.archive import NewMessage
+from memory import languages as languages
+from memory import leases, state
+from memory import terms as terms
+from memory.archive import NewMessage as NewMessage
 from memory.claims import statements
 from memory.database.connection import Connection, Db
 from memory.forgetting.words import Words

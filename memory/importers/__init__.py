@@ -10,7 +10,8 @@ from datetime import UTC
 from pathlib import Path
 from zoneinfo import ZoneInfo
 
-from memory import archive, forgetting, people
+from memory import archive, people
+from memory import forgetting as forgetting
 from memory.archive import NewMessage
 from memory.database.connection import Pool, transaction
 from memory.errors import KenangError
