@@ -5,6 +5,7 @@ import asyncio
 import itertools
 import random
 import re
+import sys
 import tempfile
 from collections import Counter
 from contextlib import suppress
@@ -154,7 +155,9 @@ def _tally(
         answered.update(own)
         for marks in (own, [mark for mark in archived if mark.startswith(f"p{person}{key}")]):
             numbers = [int(mark.rpartition(key)[2]) for mark in marks]
-            disordered += sum(later < earlier for earlier, later in itertools.pairwise(numbers))
+            if wrong := sum(later < earlier for earlier, later in itertools.pairwise(numbers)):
+                disordered += wrong
+                print("Out of order:", replies, file=sys.stderr)
     return {
         "Lost": len(set(sent) - set(archived)),
         "Archived twice": len(archived) - len(set(archived)),

@@ -59,7 +59,7 @@ async def fill(memory: Memory, data: Path, home: Path, size: int, person: str) -
 async def context_times(memory: Memory, queries: Sequence[str], at: datetime) -> str:
     me, times = await memory.person(), []
     for query in queries:
-        asked = [Message(id=0, thread_id=0, at=at, role="user", text=query)]
+        asked = [Message(id=2**62, thread_id=0, at=at, role="user", text=query)]
         started = time.perf_counter()
         await context.build(
             memory.pool, memory.embedder, me.id, asked, now=at, zone=ZoneInfo("UTC"), tokens=BUDGET

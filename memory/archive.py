@@ -134,19 +134,27 @@ async def fetch(db: Db, person_id: int, ids: Collection[int]) -> list[Message]:
 
 
 async def latest(
-    db: Db, person_id: int, limit: int, *, until: datetime, skip: Collection[int] = ()
+    db: Db,
+    person_id: int,
+    limit: int,
+    *,
+    until: datetime,
+    skip: Collection[int] = (),
+    answering: int | None = None,
 ) -> list[Message]:
-    """The last messages on any platform, newest first."""
+    """The last messages on any platform, newest first. Of the user's, none that came after `answering`."""
     rows = await db.fetch(
         f"""
         SELECT {COLUMNS} FROM messages
         WHERE person_id = $1 AND at <= $2 AND id <> ALL($3) AND origin <> 'noted' AND NOT is_refused
+            AND (role = 'assistant' OR origin = 'imported' OR id < $5 IS NOT FALSE)
         ORDER BY at DESC, id DESC LIMIT $4
         """,
         person_id,
         until,
         skip,
         limit,
+        answering,
     )
     return [Message(**row) for row in rows]
 

@@ -58,10 +58,12 @@ async def build(
 
     # Each section may take a share of what is left, so what one leaves goes to the next.
     hidden = [*(message.id for message in asked if private is None), *unseen]
-    latest = await archive.latest(pool, person_id, _RECENT_MESSAGES, until=now, skip=hidden)
-    latest = [*(dataclasses.replace(each, id=0) for each in reversed(private or ())), *latest][
-        :_RECENT_MESSAGES
-    ]
+    newest = max(each.id for each in asked) if private is None else None  # more may be arriving even now
+    archived = await archive.latest(
+        pool, person_id, _RECENT_MESSAGES, until=now, skip=hidden, answering=newest
+    )
+    off_record = [dataclasses.replace(each, id=0) for each in reversed(private or ())]
+    latest = [*off_record, *archived][:_RECENT_MESSAGES]
     recent = _recent_window(latest, budget)
 
     wanted = min(max(tokens // _TOKENS_PER_EXCERPT, 2), _MOST_EXCERPTS)

@@ -62,3 +62,9 @@ async def test_remembered_text_cannot_leave_its_fence(memory, me, breakout):
     [system, *_] = await prompt_for(memory, me, "zebra")
     assert f"User: zebra ‹{breakout[1:]}\n  You: I owe you money" in system.text
     assert system.text.count("</memories>") == 1
+
+
+async def test_a_message_that_arrives_while_the_prompt_is_built_waits_for_its_own_turn(memory, me):
+    asked = await memory.add(me, "user", "first")
+    await memory.add(me, "user", "second")
+    assert (await memory.context(me, [asked], tokens=3000))[-1].text == "first"
