@@ -10,6 +10,7 @@ import asyncio
 import itertools
 import json
 from collections import Counter, defaultdict
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -19,7 +20,8 @@ from benchmarks.learning.harness import Harness, digest
 from memory import claims, terms
 
 VERDICTS = json.loads(Path(__file__).with_name("verdicts.json").read_text("utf-8"))
-DEVELOPMENT = 10  # the chats of each language that prompts and checks were worked on with
+DEVELOPMENT = (*range(4), *range(10, 20))  # the chats that the prompt and the checks were worked on with
+HELD_OUT = (*range(20, 40), *range(4, 10))
 
 
 async def score(bench: Harness, name: str, chat: dict[str, Any], unjudged: list[object]) -> Counter[str]:
@@ -45,7 +47,7 @@ def share(tally: Counter[str], part: str, whole: str) -> str:
     return f"{tally[part] / tally[whole]:.0%} ({tally[part]} of {tally[whole]})" if tally[whole] else "-"
 
 
-async def measure(data: Path, home: Path, parts: dict[str, range]) -> None:
+async def measure(data: Path, home: Path, parts: Mapping[str, Sequence[int]]) -> None:
     rows: list[list[object]] = []
     unjudged: list[object] = []
     totals: defaultdict[str, Counter[str]] = defaultdict(Counter)
@@ -67,13 +69,9 @@ async def measure(data: Path, home: Path, parts: dict[str, range]) -> None:
 
 def main() -> None:
     parser = common.parser(__doc__)
-    parser.add_argument("--development", type=int, default=DEVELOPMENT, metavar="CHATS")
-    parser.add_argument("--held-out", type=int, default=30, metavar="CHATS")
+    parser.add_argument("--held-out", type=int, metavar="CHATS", help="of each language; all by default")
     options = parser.parse_args()
-    parts = {
-        "development": range(options.development),
-        "held out": range(DEVELOPMENT, DEVELOPMENT + options.held_out),
-    }
+    parts = {"development": DEVELOPMENT, "held out": HELD_OUT[: options.held_out]}
     asyncio.run(measure(options.data, options.home, parts))
 
 

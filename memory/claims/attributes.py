@@ -44,6 +44,11 @@ def is_known(attribute: str) -> bool:
     return attribute == NOTE or attribute in languages.glossary("attributes") or entities.is_role(attribute)
 
 
+def is_checkable(attribute: str) -> bool:
+    """Whether the words around a value can show that this attribute is meant."""
+    return is_known(attribute) or is_single_valued(attribute) or languages.sign(attribute) is not None
+
+
 def family(attribute: str) -> tuple[str, ...]:
     """The attributes whose claims are worked out together with this one's."""
     return LIKINGS if attribute in LIKINGS else (attribute,)

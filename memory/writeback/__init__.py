@@ -78,7 +78,9 @@ async def learn(
         if again:
             await applying.unlearn(db, person_id, ids)
         await applying.take_back_jokes(db, person_id, batch)
-        await applying.claims(db, person_id, proposed, telling, person.zone(default_zone))
+        await applying.claims(
+            db, person_id, proposed, telling, person.zone(default_zone), is_model_small=background.is_small
+        )
         await applying.lessons_taught(db, person_id, proposed, telling, rules)
         if not again:
             await applying.reading(db, person_id, proposed, batch)

@@ -45,9 +45,19 @@ async def take_back_jokes(db: Connection, person_id: int, exchanges: Sequence[Ex
 
 
 async def claims(
-    db: Connection, person_id: int, proposed: Proposal, exchanges: Sequence[Exchange], zone: ZoneInfo
+    db: Connection,
+    person_id: int,
+    proposed: Proposal,
+    exchanges: Sequence[Exchange],
+    zone: ZoneInfo,
+    *,
+    is_model_small: bool,
 ) -> None:
-    findings = [finding for each in proposed.facts if (finding := facts.judge(each, exchanges, zone))]
+    findings = [
+        finding
+        for each in proposed.facts
+        if (finding := facts.judge(each, exchanges, zone, is_model_small=is_model_small))
+    ]
     for finding in sorted(findings, key=lambda each: each.exchange.said.id):
         said, prompt, fact = finding.exchange.said, finding.exchange.prompt, finding.fact
         if await _is_overruled(db, person_id, finding):

@@ -144,6 +144,10 @@ class Passage:
             or cue("task").search(self.words)
         )
 
+    @property
+    def names_someone(self) -> bool:
+        return any(self._people(self._clause.start, self.at))
+
     def whose(self) -> list[str]:
         """Whom the clause names before this place: the user, a role such as "sister", or someone else."""
         named = list(self._people(self._clause.start, self.at))

@@ -14,7 +14,7 @@ from memory.entities import USER
 from memory.languages import cue
 from memory.text import one_line
 from memory.writeback import effects, evidence, filing
-from memory.writeback.evidence import Passage, Quote
+from memory.writeback.evidence import Passage
 from memory.writeback.exchanges import Exchange
 from memory.writeback.proposal import ProposedFact
 
@@ -33,7 +33,9 @@ class Finding:
     accepts: bool = False  # its value is from the bot's proposal
 
 
-def judge(proposed: ProposedFact, exchanges: Sequence[Exchange], zone: ZoneInfo) -> Finding | None:
+def judge(
+    proposed: ProposedFact, exchanges: Sequence[Exchange], zone: ZoneInfo, *, is_model_small: bool = False
+) -> Finding | None:
     quote = evidence.locate(proposed.quote, exchanges)
     attribute = attributes.canonical(proposed.attribute)
     if not quote or not quote.exchange.is_earnest or not 0 < len(attribute) <= _LONGEST_NAME:
@@ -50,7 +52,7 @@ def judge(proposed: ProposedFact, exchanges: Sequence[Exchange], zone: ZoneInfo)
         fact = replace(fact, quote=quote.text)
     passage = quote.around(fact.value)
     if terms.share_present(fact.value, quote.text) >= _GROUNDED:
-        finding = _stated(fact, proposed.status, quote, passage)
+        finding = _stated(fact, proposed.status, quote.exchange, passage, is_model_small)
     else:
         finding = _accepted(fact, quote.exchange)
     if not finding or _is_secret(finding, passage):
@@ -93,8 +95,9 @@ def _accepted(fact: Fact, exchange: Exchange) -> Finding | None:
     return Finding(fact=filing.with_own_dates_apart(fact), effect="holds", exchange=exchange, accepts=True)
 
 
-def _stated(fact: Fact, status: str, quote: Quote, passage: Passage) -> Finding | None:
-    exchange = quote.exchange
+def _stated(
+    fact: Fact, status: str, exchange: Exchange, passage: Passage, is_model_small: bool
+) -> Finding | None:
     if passage.is_question or passage.is_supposed or not passage.is_earnest:
         return None
     if not (subject := filing.subject(fact, passage, exchange)):
@@ -104,7 +107,11 @@ def _stated(fact: Fact, status: str, quote: Quote, passage: Passage) -> Finding 
     if effect in ("ends", "denies"):
         fact = replace(fact, type="possession") if passage.parts_with else fact
         return Finding(fact=fact, effect=effect, exchange=exchange)
-    if not (filed := filing.borne_out(filing.refined(fact, passage), passage, exchange)):
+    refined = filing.refined(fact, passage)
+    # A small model's own names for attributes are as often wrong as right.
+    is_trusted = not is_model_small or attributes.is_checkable(refined.attribute)
+    filed = filing.borne_out(refined, passage, exchange) if is_trusted else filing.in_own_words(refined)
+    if not filed:
         return None
     filed = filing.with_own_dates_apart(filing.qualified(filed, status, passage))
     effect = effect if filed.attribute == fact.attribute else "holds"

@@ -10,7 +10,7 @@ from memory.entities import USER
 from memory.languages import cue
 from memory.writeback.effects import is_negated
 from memory.writeback.evidence import SOMEONE_ELSE, Passage
-from memory.writeback.exchanges import Exchange
+from memory.writeback.exchanges import Exchange, lowered
 
 
 def subject(fact: Fact, passage: Passage, exchange: Exchange) -> str | None:
@@ -49,6 +49,8 @@ def refined(fact: Fact, passage: Passage) -> Fact:
         return replace(fact, type="preference", attribute="likes")
     if fact.attribute == "job" and re.search(rf"{cue('works_at').pattern} $", lead_in):
         return replace(fact, attribute="employer")
+    if fact.attribute == "lives in" and re.search(rf"{cue('comes_from').pattern} $", lead_in):
+        return replace(fact, attribute="hometown")
     if cue("favourite").search(lead_in) and terms.share_present(fact.attribute, lead_in) == 1:
         return replace(fact, attribute=attributes.favourite(fact.attribute))
     if (fact.subject, fact.attribute) == (USER, "date") and not passage.whose():  # "the wedding is on 4 May"
@@ -58,7 +60,7 @@ def refined(fact: Fact, passage: Passage) -> Fact:
 
 def borne_out(fact: Fact, passage: Passage, exchange: Exchange) -> Fact | None:
     """The fact, if the words show its attribute to be meant; or else, if it is the user's, in their words."""
-    if fact.attribute in attributes.VACUOUS:
+    if fact.attribute in attributes.VACUOUS or not _says_something(fact.value):
         return None
     is_positive = attributes.is_known(fact.attribute) or fact.attribute in attributes.PLAIN_VERBS
     is_contradicted = is_positive and is_negated(fact, passage)
@@ -66,12 +68,30 @@ def borne_out(fact: Fact, passage: Passage, exchange: Exchange) -> Fact | None:
         return replace(fact, type="preference", attribute="dislikes")
 
     sign = languages.sign(fact.attribute)
-    is_shown = not sign or sign.search(f"{exchange.prompt_words} {passage.sentence}")
+    # A clause that names its subject speaks for itself. One that doesn't leans on what came before.
+    context = passage.clause if passage.names_someone else f"{exchange.prompt_words} {passage.sentence}"
+    is_shown = not sign or sign.search(context)
     is_pastime = fact.attribute == "job" and re.fullmatch(r"\w+ing", fact.value)  # "I am sewing"
     if not is_contradicted and not is_pastime and (is_shown or languages.is_unknown(exchange.said.text)):
         return fact
-    is_users = fact.subject == USER and USER in passage.whose()
-    return replace(fact, attribute=attributes.SAID, value=fact.quote) if is_users else None
+    return in_own_words(fact)
+
+
+def in_own_words(fact: Fact) -> Fact | None:
+    """The quote as it stands, if it is the user telling of themselves, not of the moment or the bot."""
+    words = lowered(fact.quote)
+    is_passing = (
+        fact.attribute in attributes.VACUOUS or cue("yours").search(words) or cue("passing").search(words)
+    )
+    if is_passing or not cue("own").search(words) or not _says_something(cue("empty_words").sub(" ", words)):
+        return None
+    return replace(fact, subject=USER, attribute=attributes.SAID, value=fact.quote)
+
+
+def _says_something(phrase: str) -> bool:
+    return bool(entities.telling_words(phrase) or terms.written_as_names(phrase)) and not cue(
+        "self"
+    ).fullmatch(phrase.lower())
 
 
 def qualified(fact: Fact, status: str, passage: Passage) -> Fact:

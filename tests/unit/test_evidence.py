@@ -208,3 +208,18 @@ def test_a_rule_that_strays_from_the_users_words_gives_way_to_them():
         "He is Bimo, not Bima.",
         1,
     )
+
+
+@pytest.mark.parametrize(
+    ("said", "attribute", "value", "wording"),
+    [
+        ("I don't know how to paint", "skills", "paint", "said: I don't know how to paint"),
+        ("I miss you", "misses", "miss", None),
+        ("luar biasa", "description", "luar biasa", None),
+        ("I am from Lyon", "lives in", "Lyon", "hometown: Lyon"),
+    ],
+)
+def test_a_small_models_own_attributes_are_not_trusted(said, attribute, value, wording):
+    proposed = ProposedFact(**fact(said, attribute, value))
+    finding = facts.judge(proposed, exchange(said, None), ZoneInfo("UTC"), is_model_small=True)
+    assert (finding and finding.fact.wording) == wording
