@@ -141,7 +141,8 @@ def _ended_by(end: Statement, holding: Sequence[Spell]) -> Sequence[Spell]:
 def _may_mean(end: Statement, held: Statement) -> bool:
     if end.attribute == held.attribute and (not end.value_key or not held.value_key):
         return True
-    if end.attribute != held.attribute and (end.type != held.type or held.attribute in attributes.LIKINGS):
+    is_akin = end.type == held.type or {end.attribute, held.attribute} == {"job", "employer"}
+    if end.attribute != held.attribute and (not is_akin or held.attribute in attributes.LIKINGS):
         return False
     # "I sold the car" names what "car: Avanza" is about, and not its value.
     about = held.value if held.attribute in attributes.LIKINGS else f"{held.wording} {held.quote}"

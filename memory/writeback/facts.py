@@ -44,7 +44,7 @@ def judge(
         type=proposed.type,
         subject=USER if entities.means_user(proposed.subject) else one_line(proposed.subject, _LONGEST_NAME),
         attribute=attribute,
-        value=_without_ending(proposed.value),
+        value=_without_verb(proposed.value),
         quote=quote.text,
     )
     if terms.share_present(fact.value, quote.text) < _GROUNDED and not quote.exchange.may_accept:
@@ -65,10 +65,12 @@ def judge(
     return replace(finding, fact=fact)
 
 
-def _without_ending(value: str) -> str:
-    """The value of "quit Lidl" is Lidl. That it is over is read from the message."""
+def _without_verb(value: str) -> str:
+    """The value in "quit Lidl" or "work at Lidl" is Lidl. The verb is read from the message."""
     bare = cue("leaves").sub("", cue("parts_with").sub("", value))
-    return value if bare == value else " ".join(entities.telling_words(cue("tells_time").sub("", bare)))
+    if bare != value:
+        return " ".join(entities.telling_words(cue("tells_time").sub("", bare)))
+    return cue("works_at").sub("", value).strip()
 
 
 def _is_secret(finding: Finding, passage: Passage) -> bool:
