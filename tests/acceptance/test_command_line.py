@@ -133,8 +133,8 @@ async def test_inviting_and_managing_people(kenang, telegram):
         await guest.ask("/link " + (await kenang.ok("invite", "--person", "Budi")).splitlines()[0])
         await guest.ask("hello")
         await kenang.ok("people", "rename", "me", "Sari")
-        assert await kenang.ok("people") == (
-            "Sari (the owner): 0 messages\n  telegram:1  Sari\nBudi: 2 messages\n  telegram:2  Budi\n"
+        assert (await kenang.ok("people")).startswith(
+            "Sari (the owner): 0 messages\n  telegram:1  Sari\nBudi: 2 messages\n  telegram:2  Budi\n  Tokens"
         )
         await kenang.ok("people", "detach", "telegram:2")
         assert "private companion" in await guest.ask("hello again")

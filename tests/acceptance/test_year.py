@@ -114,6 +114,13 @@ YEAR = [
 ]
 
 
+async def chat(user, text):
+    """Until the reply, past any notice that the bot has been away."""
+    await user.say(text)
+    while not (await user.next_message()).text.startswith("Reply"):
+        pass
+
+
 async def test_a_year(memory, me, db, model, chat_model, telegram, discord, clock, tmp_path):
     users = [telegram.user(1, "Sari"), discord.user(4)]
     standing, gone = set(), set()
@@ -124,11 +131,11 @@ async def test_a_year(memory, me, db, model, chat_model, telegram, discord, cloc
             await consolidation.consolidate(bot.background, memory.embedder, me.id)
             for text in month.says:
                 clock.now += timedelta(days=1)
-                await users[number % 2].ask(text)
+                await chat(users[number % 2], text)
             await learned(db)
             await let_time_pass(memory, me, days=0)
             await emptied(db, "unembedded")
-            await users[1 - number % 2].ask(month.asks)
+            await chat(users[1 - number % 2], month.asks)
 
         standing = standing - set(month.no_longer) | set(month.from_now_on)
         gone = (gone | set(month.no_longer)) - standing
