@@ -135,9 +135,8 @@ async def lessons_taught(
         """,
         [each.said.id for each in exchanges],
     )
-    for each in proposed.lessons:
-        teaching = corrections.judge(each, exchanges, rules)
-        if teaching and all(row["message_id"] != teaching.exchange.said.id for row in ruled_on):
+    for teaching in corrections.taught(proposed.lessons, exchanges, rules):
+        if all(row["message_id"] != teaching.exchange.said.id for row in ruled_on):
             said, prompt = teaching.exchange.said, teaching.exchange.prompt
             await lessons.record(
                 db,

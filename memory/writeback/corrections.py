@@ -6,10 +6,12 @@ from dataclasses import dataclass
 from memory import lessons, sensitive, terms
 from memory.languages import cue
 from memory.lessons import Correction, Lesson
-from memory.text import one_line
+from memory.text import clip, one_line
 from memory.writeback import evidence
 from memory.writeback.exchanges import Exchange, lowered
 from memory.writeback.proposal import ProposedLesson
+
+_READ_TOKENS = 200
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -17,6 +19,15 @@ class Teaching:
     correction: Correction
     exchange: Exchange
     reverses: int | None  # a lesson's id
+
+
+def taught(
+    proposed: Sequence[ProposedLesson], exchanges: Sequence[Exchange], rules: Sequence[Lesson]
+) -> list[Teaching]:
+    found = [teaching for each in proposed if (teaching := judge(each, exchanges, rules))]
+    for exchange in [each for each in exchanges if all(each is not teaching.exchange for teaching in found)]:
+        found += filter(None, (judge(each, [exchange], rules) for each in _plain_commands(exchange)))
+    return found
 
 
 def judge(
@@ -63,3 +74,17 @@ def _grounded(rule: str, quote: str, sentence: str) -> str:
     is_negative, says_no = (bool(cue("negates").search(lowered(text))) for text in (rule, quote))
     is_close = terms.share_present(bare, f"{quote} {sentence}") >= 0.5
     return rule if is_close and is_negative == says_no else one_line(quote, lessons.LONGEST_RULE)
+
+
+def _plain_commands(exchange: Exchange) -> list[ProposedLesson]:
+    """ "Stop using emoji" is a lesson even if the model passes it over, as a small one does."""
+    if not exchange.may_teach or exchange.said.origin == "imported":
+        return []
+    clauses = evidence.clauses(clip(exchange.said.text, _READ_TOKENS))
+    return [
+        ProposedLesson(quote=text, mistake="", rule=text, importance=lessons.PINNED_FROM)
+        for text, passage in clauses
+        if cue("commands").search(passage.clause)
+        and not passage.is_question
+        and len(text) <= lessons.LONGEST_RULE
+    ]

@@ -169,12 +169,18 @@ class Passage:
                 yield next(reversed(entities.roles_in(self.words[:start])), SOMEONE_ELSE)
 
 
-def statements(text: str, *, is_answer: bool) -> Iterator[str]:
-    """The stretches of a message that may state a fact: not its questions, pleasantries and reactions."""
+def clauses(text: str) -> Iterator[tuple[str, Passage]]:
+    """Each clause as it was written, and its start."""
     words, at = lowered(text), 0
     while at < len(words):
         passage = Passage(words=words, at=at)
-        clause, is_first, at = text[at : passage.clause_end], at == 0, passage.clause_end
+        yield text[at : passage.clause_end].strip(" \n,.!"), passage
+        at = passage.clause_end
+
+
+def statements(text: str, *, is_answer: bool) -> Iterator[str]:
+    """The clauses of a message that may state a fact: not its questions, pleasantries and reactions."""
+    for clause, passage in clauses(text):
         subject = [
             word
             for word in entities.telling_words(cue("empty_words").sub(" ", passage.clause))
@@ -183,10 +189,10 @@ def statements(text: str, *, is_answer: bool) -> Iterator[str]:
         is_personal = cue("own").search(passage.clause) or entities.roles_in(clause)
         is_reaction = cue("reacts").search(passage.clause) or cue("yours").search(passage.clause)
         is_telling = subject and (
-            is_personal or (not is_reaction and (len(subject) > 1 or (is_answer and is_first)))
+            is_personal or (not is_reaction and (len(subject) > 1 or (is_answer and passage.at == 0)))
         )
         if is_telling and not passage.is_question:
-            yield clause.strip(" \n,.!")
+            yield clause
 
 
 def shows(name: str, text: str, exchange: Exchange) -> bool:

@@ -83,7 +83,12 @@ def in_own_words(fact: Fact) -> Fact | None:
     is_passing = (
         fact.attribute in attributes.VACUOUS or cue("yours").search(words) or cue("passing").search(words)
     )
-    if is_passing or not cue("own").search(words) or not _says_something(cue("empty_words").sub(" ", words)):
+    if (
+        is_passing
+        or cue("commands").search(words)
+        or not cue("own").search(words)
+        or not _says_something(cue("empty_words").sub(" ", words))
+    ):
         return None
     return replace(fact, subject=USER, attribute=attributes.SAID, value=fact.quote)
 

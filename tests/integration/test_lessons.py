@@ -67,3 +67,14 @@ async def test_swapping_two_names_reverses_the_rule(tell, db, me):
     for said in ("call me Kak, not Bu", "call me Bu, not Kak"):
         await tell(said, lessons=[lesson(said, said)])
     assert await rules(db, me) == ["call me Bu, not Kak"]
+
+
+async def test_a_plain_instruction_is_kept_even_if_the_model_passes_it_over(tell, db, me):
+    for said in (
+        "don't worry, be happy",
+        "call me later",
+        "from now on I run daily",
+        "ugh, please stop using emoji",
+    ):
+        await tell(said)
+    assert await rules(db, me) == ["please stop using emoji"]
