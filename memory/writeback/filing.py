@@ -66,6 +66,8 @@ def borne_out(fact: Fact, passage: Passage, exchange: Exchange) -> Fact | None:
     is_contradicted = is_positive and is_negated(fact, passage)
     if is_contradicted and _says_likes(passage):
         return replace(fact, type="preference", attribute="dislikes")
+    if fact.attribute == "likes" and not passage.lead_in and cue("negates").search(passage.clause):
+        return in_own_words(fact)  # "lari bukan hobiku"
 
     sign = languages.sign(fact.attribute)
     # A clause that names its subject speaks for itself. One that doesn't leans on what came before.

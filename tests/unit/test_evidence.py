@@ -102,6 +102,7 @@ def test_a_bare_answer_to_a_question_about_a_password_is_no_fact():
         ("motornya udah kujual", "user", "has", "motornya udah kujual", "has: motornya", "ends"),
         ("band favoritku Dewa", "user", "band", "Dewa", "favorite band: Dewa", "holds"),
         ("aku kerja di Gojek", "user", "job", "kerja di Gojek", "employer: Gojek", "holds"),
+        ("lari bukan hobiku", "user", "hobby", "lari", "said: lari bukan hobiku", "holds"),
         ("aku guru SD", "user", "job", "guru SD", "job: guru SD", "holds"),
         ("Write this down: I'm unemployed", "user", "job", "unemployed", "job: unemployed", "holds"),
         ("kalau pagi aku minum kopi", "user", "drinks", "kopi", "drinks: kopi", "holds"),
