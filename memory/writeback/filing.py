@@ -62,6 +62,8 @@ def borne_out(fact: Fact, passage: Passage, exchange: Exchange) -> Fact | None:
     """The fact, if the words show its attribute to be meant; or else, if it is the user's, in their words."""
     if fact.attribute in attributes.VACUOUS or not _says_something(fact.value):
         return None
+    if fact.attribute in attributes.LIKINGS and not attributes.value_key(fact.attribute, fact.value):
+        return None  # "likes: suka"
     is_positive = attributes.is_known(fact.attribute) or fact.attribute in attributes.PLAIN_VERBS
     is_contradicted = is_positive and is_negated(fact, passage)
     if is_contradicted and _says_likes(passage):

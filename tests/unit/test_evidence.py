@@ -49,6 +49,7 @@ def judged(said, attribute, value, *, quote=None, after=None, **fields):
         ("my wifi password is hunter2", "hunter2", "wifi", "hunter2"),
         ("my wifi pw is hunter2", None, "wifi", "hunter2"),
         ("pin BCA aku 482193", None, "bank", "482193"),
+        ("saya suka", None, "likes", "suka"),
         ("I feel great", None, "feeling", "great"),
         ("kata sandiku melati77", None, "code", "melati77"),
         ("I use sk-abcdefgh12345678 for that", None, "uses", "sk-abcdefgh12345678"),
