@@ -97,7 +97,7 @@ async def test_told_on_telegram_and_asked_a_month_later_on_discord(
 
     kenang.days_ahead += 31
     async with kenang.running(telegram, discord) as second_run:
-        assert "I was away for more than 24 hours" in (await on_telegram.next_message()).text
+        assert re.search("more than 24 hours|lebih dari 24 jam", (await on_telegram.next_message()).text)
         for text, user in zip([*asked.small_talk(), asked.worry], itertools.cycle([on_telegram, on_discord])):
             await user.ask(text)
         async with (
