@@ -47,7 +47,7 @@ class Traffic:
         self.waits.append((time.perf_counter() - self._sent_at.pop(prompt.last.split()[-1])) * 1000)
         self._model.replies.clear()
         self._model.writebacks.clear()
-        return "That sounds like a good plan to me."
+        return f"That sounds like a good plan to me, {prompt.last.split()[-1]}."  # no two are alike
 
     async def _say(self, user: Any) -> None:
         text = next(self._texts)

@@ -108,4 +108,4 @@ class PlatformHost:
         text = Voice(person.language if person else None)(
             notice, platform=platform_name(account.platform), **values
         )
-        await outbox.add(self._app, db, Recipient.of(account), text)
+        await outbox.add(db, Recipient.of(account), text)

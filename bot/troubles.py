@@ -46,7 +46,7 @@ async def report(app: App, db: Connection, kind: str, detail: str = "", *, is_to
         key=lambda each: each.platform in broken or each.is_blocking,
     )
     if owners and (owner := await people.get(db, owners[0].person_id)):
-        await outbox.add(app, db, Recipient.of(owners[0]), trouble.worded(Voice(owner.language)))
+        await outbox.add(db, Recipient.of(owners[0]), trouble.worded(Voice(owner.language)))
 
 
 async def clear(db: Db, *kinds: str) -> None:

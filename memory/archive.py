@@ -126,7 +126,7 @@ def _labels(message: Utterance) -> Iterator[str]:
 async def fetch(db: Db, person_id: int, ids: Collection[int]) -> list[Message]:
     """These messages, oldest first."""
     rows = await db.fetch(
-        f"SELECT {COLUMNS} FROM messages WHERE person_id = $1 AND id = ANY($2) ORDER BY at, id",
+        f"SELECT {COLUMNS} FROM messages WHERE person_id + 0 = $1::bigint AND id = ANY($2) ORDER BY at, id",
         person_id,
         ids,
     )
@@ -160,23 +160,28 @@ async def latest(
 
 
 async def neighbours(
-    db: Db, person_id: int, ids: Collection[int], side: Literal["before", "after"]
-) -> dict[int, Message]:
-    """For each of these messages, the one next to it in its thread."""
-    beyond, order = ("<", "DESC") if side == "before" else (">", "ASC")
+    db: Db, person_id: int, ids: Collection[int]
+) -> tuple[dict[int, Message], dict[int, Message]]:
+    """For each of these messages, the one before it in its thread, and the one after."""
+    beside = f"SELECT {COLUMNS} FROM messages WHERE thread_id = anchor.thread_id"
     rows = await db.fetch(
         f"""
-        SELECT anchor.id AS anchor, neighbour.* FROM messages anchor, LATERAL (
-            SELECT {COLUMNS} FROM messages
-            WHERE thread_id = anchor.thread_id AND (at, id) {beyond} (anchor.at, anchor.id)
-            ORDER BY at {order}, id {order} LIMIT 1
+        SELECT anchor.id AS anchor, (neighbour.at, neighbour.id) > (anchor.at, anchor.id) AS is_after,
+            neighbour.*
+        FROM messages anchor, LATERAL (
+            ({beside} AND (at, id) < (anchor.at, anchor.id) ORDER BY at DESC, id DESC LIMIT 1)
+            UNION ALL ({beside} AND (at, id) > (anchor.at, anchor.id) ORDER BY at, id LIMIT 1)
         ) neighbour
-        WHERE anchor.person_id = $1 AND anchor.id = ANY($2)
+        WHERE anchor.person_id + 0 = $1::bigint AND anchor.id = ANY($2)
         """,
         person_id,
         ids,
     )
-    return {fields.pop("anchor"): Message(**fields) for fields in map(dict, rows)}
+    sides: tuple[dict[int, Message], dict[int, Message]] = {}, {}
+    for fields in map(dict, rows):
+        anchor, is_after = fields.pop("anchor"), fields.pop("is_after")
+        sides[is_after][anchor] = Message(**fields)
+    return sides
 
 
 async def size(db: Db, person_id: int) -> int:

@@ -53,7 +53,8 @@ async def any_due(db: Db) -> bool:
 async def catch_up(pool: Pool, embedder: Embedder) -> None:
     """Embed whatever is owed and that no other process has in hand, newest first."""
     batches = 0
-    while await embed_batch(pool, embedder):
+    # What arrives meanwhile waits for the next call, since a text alone costs twice what it does in a batch.
+    while await embed_batch(pool, embedder) == _BATCH:
         batches += 1
         if batches % _BATCHES_PER_REPORT == 1 and (left := await backlog(pool)) > _BATCH:
             log.info("Embedding with %s: %s messages to go.", embedder.name, f"{left:,}")

@@ -30,6 +30,7 @@ _ASCII_WORD = re.compile(r"[a-z0-9]+")
 _CAPITALISED = re.compile(r"\b[A-Z][A-Za-z]+\b")
 _DRAWN_OUT = re.compile(r"([a-z])\1{2,}")  # "bangeeet"
 
+_LAUGHTER = re.compile(r"(?:a?ha|he|hi|wk|kw|lo)+[hwkl]?|\W+")
 _LONGEST_WORD = 48
 # What one tsvector can hold.
 _MOST_REPEATS = 255
@@ -114,6 +115,11 @@ def keywords(text: str) -> list[str]:
     """The distinct terms that say what a text is about."""
     plain = languages.all_of("function_words")
     return list(dict.fromkeys(form for word in words(text) if word not in plain for form in forms(word)))
+
+
+def is_chatter(word: str) -> bool:
+    small_talk = languages.all_of("small_talk")
+    return word in small_talk or not small_talk.isdisjoint(forms(word)) or bool(_LAUGHTER.fullmatch(word))
 
 
 def gist(text: str) -> tuple[str, ...]:

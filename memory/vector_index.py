@@ -8,8 +8,7 @@ import logging
 import shutil
 from pathlib import Path
 
-import psutil
-
+from memory import machine
 from memory.database import Database
 from memory.database.connection import Db, connect
 
@@ -53,7 +52,7 @@ async def update(database: Database) -> None:
             if name not in wanted or not is_valid:  # an interrupted build leaves an invalid one
                 await db.execute(f"DROP INDEX CONCURRENTLY {name}")
         # A graph that fits in memory builds many times faster. Another server's memory is unknown.
-        room = psutil.virtual_memory().available // 3 if database.is_embedded else 256 * _MEGABYTE
+        room = machine.available_memory() // 3 if database.is_embedded else 256 * _MEGABYTE
         await db.execute(f"SET maintenance_work_mem = '{min(max(room // _MEGABYTE, 64), _MOST_MEGABYTES)}MB'")
         for name in wanted:
             if not existing.get(name):

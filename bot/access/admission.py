@@ -49,16 +49,16 @@ async def meet_stranger(app: App, db: Connection, incoming: Incoming) -> None:
 
     if (code := _code_in(incoming.text)) is None:
         if await _REFUSALS.take(db, *sender, now):
-            await outbox.add(app, db, recipient, say("notice.stranger"))
+            await outbox.add(db, recipient, say("notice.stranger"))
     elif await _ANSWERS_TO_CODES.take(db, *sender, now) and await inbox.is_new(db, incoming):
         outcome = await linking.check(app, db, *sender, codes.digest(code), say)
         if isinstance(outcome, Person):
             await codes.spend(db, codes.digest(code))
             account = await accounts.attach(db, outcome.id, incoming)
-            await linking.tell_other_accounts(app, db, outcome, account, "link.told")
+            await linking.tell_other_accounts(db, outcome, account, "link.told")
             say = Voice(outcome.language or say.language)
             outcome = say("link.done", name=say.name(outcome))
-        await outbox.add(app, db, recipient, outcome)
+        await outbox.add(db, recipient, outcome)
 
 
 def _code_in(text: str) -> str | None:

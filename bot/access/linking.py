@@ -30,12 +30,10 @@ async def check(
     return say("link.wrong")
 
 
-async def tell_other_accounts(
-    app: App, db: Connection, person: Person, account: Account, notice: str
-) -> None:
+async def tell_other_accounts(db: Connection, person: Person, account: Account, notice: str) -> None:
     text = Voice(person.language)(
         notice, platform=platform_name(account.platform), account=account.name, handle=account.handle
     )
     for other in await accounts.of_person(db, person.id):
         if other.id != account.id:
-            await outbox.add(app, db, Recipient.of(other), text)
+            await outbox.add(db, Recipient.of(other), text)

@@ -1,6 +1,7 @@
 """`kenang run`, `kenang worker` and `kenang health`."""
 
 import asyncio
+import gc
 import logging
 from collections.abc import Iterator
 from contextlib import AsyncExitStack, suppress
@@ -72,9 +73,12 @@ def _require_platform(settings: Settings) -> None:
 async def _open(shell: Shell, stack: AsyncExitStack, platforms: list[Platform]) -> App:
     logs.configure(serving=True)
     outlets = {platform.name: platform for platform in platforms}
-    return await stack.enter_async_context(
+    app = await stack.enter_async_context(
         open_app(shell.settings, shell.database, shell.clock, outlets, queue.enqueue)
     )
+    gc.freeze()  # or each full collection walks every library's objects, and holds up a turn
+    gc.set_threshold(20_000)  # a turn makes thousands of objects, which nearly all die by themselves
+    return app
 
 
 def _configured(settings: Settings) -> Iterator[Platform]:

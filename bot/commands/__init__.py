@@ -102,5 +102,5 @@ async def run(app: App, lease: Lease, person: Person, pending: Pending) -> None:
         await inbox.finish(db, [pending])
         text, picture = (answer.text, answer.picture) if isinstance(answer, Illustrated) else (answer, None)
         await outbox.add(
-            app, db, request.pending.sender, text, markdown=isinstance(text, Markdown), picture=picture
+            db, request.pending.sender, text, markdown=isinstance(text, Markdown), picture=picture
         )

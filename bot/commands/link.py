@@ -54,7 +54,7 @@ async def _redeem(request: Request, code_digest: str, *, may_merge: bool) -> str
     else:
         await _leave_empty_memory(db, source, account, target)
     request.pending = replace(request.pending, person_id=target.id)
-    await linking.tell_other_accounts(request.app, db, target, account, "link.told")
+    await linking.tell_other_accounts(db, target, account, "link.told")
     await request.app.wake(db, "turn", target.id)
     return say("link.done", name=say.name(target))
 
@@ -79,7 +79,7 @@ async def unlink(request: Request) -> str:
     if len(await accounts.of_person(db, request.person.id)) == 1:
         return say("unlink.last")
     await accounts.detach(db, account)
-    await linking.tell_other_accounts(request.app, db, request.person, account, "unlink.told")
+    await linking.tell_other_accounts(db, request.person, account, "unlink.told")
     return say("unlink.done", name=say.name(request.person))
 
 

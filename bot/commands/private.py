@@ -43,7 +43,6 @@ async def end_silent(app: App) -> None:
             person = await people.get(db, person_id)
             for account in await accounts.of_person(db, person_id):
                 await outbox.add(
-                    app,
                     db,
                     Recipient.of(account),
                     Voice(person.language if person else None)("private.lapsed"),

@@ -1,9 +1,9 @@
-"""PgQueuer, used only to wake workers. The tables say what is to be done, so a lost job costs only time."""
+"""Waking workers. The tables say what is to be done, so a lost call costs only time."""
 
 import asyncio
 import logging
-from collections.abc import Callable, Collection
-from contextlib import suppress
+from collections.abc import AsyncIterator, Callable, Collection
+from contextlib import asynccontextmanager, suppress
 from datetime import timedelta
 from typing import Any, Protocol, cast
 
@@ -18,44 +18,61 @@ _RECONNECT_SECONDS = 1
 
 
 class Wake(Protocol):
-    async def __call__(self, db: Db, work: str, key: int | str, *, after: timedelta | None = None) -> None:
+    async def __call__(self, db: Db, work: str, key: int | str) -> None:
         """Have a worker look at something, once the transaction commits. The key is an id, never text."""
 
 
-async def enqueue(db: Db, work: str, key: int | str, *, after: timedelta | None = None) -> None:
+async def enqueue(db: Db, work: str, key: int | str) -> None:
     # No dedupe key: it also covers a job that is just finishing, and would drop this one.
-    await Queries(AsyncpgDriver(cast(Any, db))).enqueue(work, str(key).encode(), execute_after=after)
+    await Queries(AsyncpgDriver(cast(Any, db))).enqueue(work, str(key).encode())
 
 
-async def wake_nobody(db: Db, work: str, key: int | str, *, after: timedelta | None = None) -> None:
+async def wake_nobody(db: Db, work: str, key: int | str) -> None:
     """For a process that runs its own stages. A server's sweep finds whatever it leaves."""
 
 
-async def listen(url: str, kinds: Collection[str], woken: Callable[[str, str], None]) -> None:
-    """Call `woken(work, key)` for each job of these kinds, until cancelled."""
-    while True:
-        with suppress(KenangError, *CONNECTION_LOST):
-            await _listen_until_disconnected(url, kinds, woken)
-        log.warning("The database connection was lost; connecting again.")
-        await asyncio.sleep(_RECONNECT_SECONDS)
+async def take_jobs(url: str, kinds: Collection[str], woken: Callable[[str, str], None]) -> None:
+    """Call `woken(work, key)` for this process's share of the jobs of these kinds, until cancelled."""
 
-
-async def _listen_until_disconnected(
-    url: str, kinds: Collection[str], woken: Callable[[str, str], None]
-) -> None:
     async def handle(job: Job) -> None:
         woken(job.entrypoint, (job.payload or b"").decode())
 
-    connection = await connect(url)
+    while True:
+        with suppress(KenangError, *CONNECTION_LOST):
+            async with _own_connection(url) as (connection, lost):
+                # A manager never listens again after losing its connection, so each gets a new one.
+                manager = QueueManager(Queries(AsyncpgDriver(connection)))
+                manager.shutdown = lost
+                for kind in kinds:
+                    manager.entrypoint(kind)(handle)
+                await manager.run(log_aggregation_interval=timedelta(0))
+        await _pause()
+
+
+async def listen(url: str, channels: Collection[str], woken: Callable[[str, str], None]) -> None:
+    """Call `woken(channel, key)` for each notification, until cancelled."""
+    while True:
+        with suppress(KenangError, *CONNECTION_LOST):
+            async with _own_connection(url) as (connection, lost):
+                for channel in channels:
+                    await connection.add_listener(channel, lambda _db, _pid, name, key: woken(name, key))
+                await lost.wait()
+        await _pause()
+
+
+@asynccontextmanager
+async def _own_connection(url: str) -> AsyncIterator[tuple[Any, asyncio.Event]]:
+    connection, lost = await connect(url), asyncio.Event()
+    connection.add_termination_listener(lambda _: lost.set())
     try:
-        # A manager never listens again after losing its connection, so each connection gets a new one.
-        manager = QueueManager(Queries(AsyncpgDriver(connection)))
-        connection.add_termination_listener(lambda _: manager.shutdown.set())
-        for kind in kinds:
-            manager.entrypoint(kind)(handle)
-        await manager.run(log_aggregation_interval=timedelta(0))
+        yield connection, lost
     finally:
         connection.terminate()
+
+
+async def _pause() -> None:
+    log.warning("The database connection was lost; connecting again.")
+    await asyncio.sleep(_RECONNECT_SECONDS)
 
 
 async def tidy(db: Db) -> None:

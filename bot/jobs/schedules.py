@@ -40,6 +40,7 @@ _EVERY = {
     watch.back_up_overnight: timedelta(minutes=30),
     watch.check_disk: timedelta(minutes=5),
     watch.check_learning: timedelta(minutes=5),
+    watch.check_model: timedelta(minutes=5),
     tidy: timedelta(minutes=10),
 }
 

@@ -44,3 +44,9 @@ async def check_learning(app: App) -> None:
         "SELECT true FROM unlearned WHERE failures >= $1 LIMIT 1", _STALLED_AFTER
     )
     await _judge(app, "learning", "" if is_stalled else None)
+
+
+async def check_model(app: App) -> None:
+    """The reply that ends an outage clears it, unless the messages that waited were erased meanwhile."""
+    if not await app.pool.fetchval("SELECT true FROM inbox WHERE failures > 0 LIMIT 1"):
+        await troubles.clear(app.pool, "credit", "model")

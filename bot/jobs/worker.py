@@ -54,12 +54,12 @@ async def work(app: App) -> None:
         "embed": _Kind(embed, asyncio.Semaphore(1), due=unembedded),
         "consolidate": _Kind(consolidate, asyncio.Semaphore(1)),
     }
-    await _Worker(app, kinds, on_stop=app.is_stopping.set).run()
+    await _Worker(app, kinds, on_stop=app.is_stopping.set).run(queue.take_jobs)
 
 
 async def send(app: App, platform: str, courier: Courier) -> None:
     kind = _Kind(courier.deliver, asyncio.Semaphore(16), True, lambda db: outbox.addresses_due(db, platform))
-    await _Worker(app, {f"deliver:{platform}": kind}).run()
+    await _Worker(app, {outbox.channel(platform): kind}).run(queue.listen)
 
 
 class _Worker:
@@ -74,10 +74,10 @@ class _Worker:
         self._tasks: dict[tuple[str, str], asyncio.Task[None]] = {}
         self._woken: set[tuple[str, str]] = set()
 
-    async def run(self) -> None:
+    async def run(self, listen: Callable[..., Awaitable[None]]) -> None:
         sweeping = asyncio.create_task(self._sweep())
         try:
-            await queue.listen(self._app.memory.database.url, self._kinds, self._wake)
+            await listen(self._app.memory.database.url, self._kinds, self._wake)
         finally:
             sweeping.cancel()
             await self._wind_down()

@@ -26,19 +26,21 @@ class Courier:
 
     async def deliver(self, address: str) -> None:
         pool, platform = self._app.pool, self._outlet.name
-        while self.is_on_duty and (
-            letter := await outbox.take_next(pool, platform, address, self._app.memory.clock())
+        has_more = True
+        while (
+            has_more
+            and self.is_on_duty
+            and (letter := await outbox.take_next(pool, platform, address, self._app.memory.clock()))
         ):
             try:
                 is_finished = await self._send_next_piece(letter)
             except Exception as error:
                 await self._handle(letter, error)
                 continue
-            await (
-                outbox.remove(pool, letter)
-                if is_finished
-                else outbox.mark_progress(pool, letter, letter.pieces_sent + 1)
-            )
+            if is_finished:
+                has_more = await outbox.remove(pool, letter)
+            else:
+                await outbox.mark_progress(pool, letter, letter.pieces_sent + 1)
             self._last_sent.pop(address, None)
 
     async def _handle(self, letter: Letter, error: Exception) -> None:

@@ -1,5 +1,6 @@
 """What has been accepted and is not yet answered."""
 
+import asyncio
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import timedelta
@@ -112,7 +113,14 @@ def next_turn(queue: Sequence[Pending]) -> list[Pending]:
     return turn
 
 
-def burst_left(queue: Sequence[Pending], pause: float) -> float:
+async def after_burst(db: Db, person_id: int, pause: float) -> list[Pending]:
+    """What is waiting, once the person has paused."""
+    while (wait := _burst_left(queue := await waiting(db, person_id), pause)) > 0:  # noqa: ASYNC110
+        await asyncio.sleep(wait)
+    return queue
+
+
+def _burst_left(queue: Sequence[Pending], pause: float) -> float:
     """Seconds to wait for more of the same thought. Whatever else comes after it ends the wait."""
     turn = next_turn(queue)
     if not turn or turn[0].command or turn[-1] != queue[-1] or turn[0].account_id is None:

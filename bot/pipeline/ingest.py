@@ -46,7 +46,7 @@ async def store(app: App, db: Connection, incoming: Incoming, person_id: int, ac
     say = Voice(
         await people.note_language(db, person_id, written_in, hint=locales.supported(incoming.language))
     )
-    refuse = partial(outbox.add, app, db, Recipient.answering(incoming, person_id), is_error=True)
+    refuse = partial(outbox.add, db, Recipient.answering(incoming, person_id), is_error=True)
 
     # By the time of sending, so that what piled up during downtime is not taken for a flood.
     if (

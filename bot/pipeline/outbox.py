@@ -5,9 +5,8 @@ from datetime import datetime, timedelta
 from typing import Self
 
 from bot.access.accounts import Account
-from bot.app import App
 from bot.platforms.base import Incoming, Outgoing
-from memory.database.connection import Connection, Db
+from memory.database.connection import Db
 from memory.text import storable
 
 _FIRST_RETRY = timedelta(seconds=1)
@@ -42,8 +41,7 @@ class Letter:
 
 
 async def add(
-    app: App,
-    db: Connection,
+    db: Db,
     to: Recipient,
     text: str,
     *,
@@ -54,7 +52,7 @@ async def add(
     await db.execute(
         """
         INSERT INTO outbox (person_id, platform, address, answers, text, markdown, is_error, picture)
-        VALUES ($1, $2, $3, $4, $5, $6, $7, $8)
+        VALUES ($1, $2, $3, $4, $5, $6, $7, $8) RETURNING pg_notify($9, address)
         """,
         to.person_id,
         to.platform,
@@ -64,8 +62,13 @@ async def add(
         markdown,
         is_error,
         picture,
+        channel(to.platform),
     )
-    await app.wake(db, f"deliver:{to.platform}", to.address)
+
+
+def channel(platform: str) -> str:
+    """Where a platform's courier hears of new letters. There is only one, so it needs no queue."""
+    return f"outbox {platform}"
 
 
 async def take_next(db: Db, platform: str, address: str, now: datetime) -> Letter | None:
@@ -107,8 +110,19 @@ async def replace_with_error(db: Db, letter: Letter, text: str) -> None:
     )
 
 
-async def remove(db: Db, letter: Letter) -> None:
-    await db.execute("DELETE FROM outbox WHERE id = $1", letter.id)
+async def remove(db: Db, letter: Letter) -> bool:
+    """Returns whether a letter may be waiting behind it."""
+    return (
+        await db.fetchval(
+            """
+            DELETE FROM outbox sent WHERE id = $1 RETURNING EXISTS (
+                SELECT FROM outbox WHERE (platform, address) = (sent.platform, sent.address) AND id <> $1
+            )
+            """,
+            letter.id,
+        )
+        is not False
+    )
 
 
 async def put_off(db: Db, letter: Letter, seconds: float | None) -> None:

@@ -28,16 +28,16 @@ async def handle(app: App, lease: Lease, person: Person, turn: Sequence[Pending]
             log.log(logging.INFO if at_terminal else logging.ERROR, "%s", error)
             reason = f" {error}" if person.is_owner or at_terminal else ""
             if at_terminal or isinstance(error, ModelRefused):
-                await _give_up(app, db, turn, say("notice.model_failed") + reason)
+                await _give_up(db, turn, say("notice.model_failed") + reason)
                 if isinstance(error, ModelRefused):
                     await _withhold(db, person, turn)
             else:
-                await _wait_for_model(app, db, person, say("notice.model_away") + reason)
+                await _wait_for_model(db, person, say("notice.model_away") + reason)
                 await _alert_owner(app, db, person, error, turn[0].failures)
         else:
             log.error("A turn failed.", exc_info=error)
             if at_terminal or turn[0].failures + 1 >= _ATTEMPTS:
-                await _give_up(app, db, turn, say("notice.crashed"))
+                await _give_up(db, turn, say("notice.crashed"))
             else:
                 await inbox.put_off(db, turn)
 
@@ -61,7 +61,7 @@ async def _withhold(db: Connection, person: Person, turn: Sequence[Pending]) -> 
 async def decline_attachments(app: App, lease: Lease, person: Person, turn: Sequence[Pending]) -> None:
     async with lease.transaction() as db:
         await inbox.finish(db, turn)
-        await outbox.add(app, db, turn[-1].sender, Voice(person.language)("notice.attachment"))
+        await outbox.add(db, turn[-1].sender, Voice(person.language)("notice.attachment"))
 
 
 async def abandon(db: Connection, platform: str, address: str) -> None:
@@ -75,13 +75,13 @@ async def abandon(db: Connection, platform: str, address: str) -> None:
         await backlog.owe(db, person_id, [message_id])
 
 
-async def _give_up(app: App, db: Connection, turn: Sequence[Pending], notice: str) -> None:
+async def _give_up(db: Connection, turn: Sequence[Pending], notice: str) -> None:
     await inbox.finish(db, turn)
-    await outbox.add(app, db, turn[-1].sender, notice, is_error=True)
+    await outbox.add(db, turn[-1].sender, notice, is_error=True)
     await backlog.owe(db, turn[0].person_id, inbox.message_ids(turn))
 
 
-async def _wait_for_model(app: App, db: Connection, person: Person, notice: str) -> None:
+async def _wait_for_model(db: Connection, person: Person, notice: str) -> None:
     """Put off all of the person's messages, and say so once to each account that is waiting."""
     messages = [item for item in await inbox.waiting(db, person.id) if not item.command]
     await inbox.put_off(db, messages)
@@ -89,4 +89,4 @@ async def _wait_for_model(app: App, db: Connection, person: Person, notice: str)
     for item in messages:
         if item.account_id not in told:
             told.add(item.account_id)
-            await outbox.add(app, db, item.sender, notice, is_error=True)
+            await outbox.add(db, item.sender, notice, is_error=True)

@@ -1,6 +1,5 @@
 """Stage two: run a command or make a reply. In order for one person, and at once for different people."""
 
-import asyncio
 from collections.abc import Sequence
 from contextlib import nullcontext
 
@@ -18,17 +17,16 @@ from memory.writeback import backlog
 
 
 async def take_turns(app: App, person_id: int) -> None:
-    # Looks again after letting the lease go: a worker woken meanwhile found it taken, and left.
-    while not app.is_stopping.is_set() and inbox.next_turn(queue := await inbox.waiting(app.pool, person_id)):
-        if (wait := inbox.burst_left(queue, app.settings.burst_seconds)) > 0:
-            await asyncio.sleep(wait)
-            continue
+    while not app.is_stopping.is_set():
         async with leases.hold(app.pool, person_id, "turn") as lease:
             if lease is None:
                 return
-            queue = await inbox.waiting(app.pool, person_id)
+            queue = await inbox.after_burst(app.pool, person_id, app.settings.burst_seconds)
             if (turn := inbox.next_turn(queue)) and (person := await people.get(app.pool, person_id)):
                 await _take_turn(app, lease, person, turn, queue)
+        # Only after letting the lease go: a worker woken meanwhile found it taken, and left.
+        if not inbox.next_turn(await inbox.waiting(app.pool, person_id)):
+            return
 
 
 async def _take_turn(
@@ -88,8 +86,9 @@ async def _reply(
             await private.add(db, asked[-1].thread_id, reply)
         await usage.record(db, person.id, "replies", answer, now)
         await inbox.finish(db, turn)
-        await outbox.add(app, db, last.sender, shown, markdown=True)
-        await troubles.clear(db, "credit", "model")
+        await outbox.add(db, last.sender, shown, markdown=True)
+        if failures:
+            await troubles.clear(db, "credit", "model")
 
 
 async def _asked(

@@ -36,8 +36,9 @@ class Passage:
 
 async def passages(db: Db, person_id: int, recalled: Sequence[Hit], shown: Collection[int]) -> list[Passage]:
     ids = [hit.message.id for hit in recalled]
-    before = await archive.neighbours(db, person_id, ids, "before")
-    after = await archive.neighbours(db, person_id, ids, "after")
+    if not ids:
+        return []
+    before, after = await archive.neighbours(db, person_id, ids)
     outdated = await claims.outdated(
         db, person_id, [*ids, *(each.id for each in (*before.values(), *after.values()))]
     )

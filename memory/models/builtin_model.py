@@ -2,11 +2,9 @@
 
 import os
 import shutil
-from collections.abc import Iterator
 from pathlib import Path
 
-import psutil
-
+from memory import machine
 from memory.errors import KenangError
 from memory.models.cache import CachedModel
 
@@ -26,21 +24,14 @@ CONVERTED_BYTES = 1_830_000_000
 RUNNING_BYTES = 3_200_000_000  # the weights, both slots' attention caches, and the prompt cache
 LEAST_OVERHEAD_BYTES = GB // 2  # what any other model takes beyond its file
 
-CGROUP_ROOT = Path("/sys/fs/cgroup")
-OWN_CGROUPS = Path("/proc/self/cgroup")
-
 
 def check_room(gguf: Path | None) -> None:
     """Raises KenangError unless this file, or with None the default model, can be had and run here."""
     needed = _gguf_size(gguf) + LEAST_OVERHEAD_BYTES if gguf else RUNNING_BYTES
-    if (available := available_memory()) < needed:
+    if (available := machine.available_memory()) < needed:
         raise _no_room(needed, "of memory", available)
     if gguf is None and not BUILTIN_MODEL.folder.is_dir():
         _check_disk()
-
-
-def available_memory() -> int:
-    return max(0, min([psutil.virtual_memory().available, *_cgroup_headroom()]))
 
 
 def _gguf_size(gguf: Path) -> int:
@@ -81,28 +72,3 @@ def _no_room(needed: int, what: str, available: int) -> KenangError:
         f"The built-in chat model needs {needed / GB:.1f} GB {what} and only {available / GB:.1f} GB "
         f"is available; free some, or {USE_A_HOSTED_MODEL}."
     )
-
-
-def _cgroup_headroom() -> Iterator[int]:
-    """What each limit on this process leaves. Inside a container, psutil sees only the host's memory."""
-    try:
-        memberships = [line.split(":", 2) for line in OWN_CGROUPS.read_text().splitlines()]
-    except OSError:
-        return  # not Linux
-    for _, controllers, path in memberships:
-        if not controllers:
-            root, limit, usage, total = CGROUP_ROOT, "memory.max", "memory.current", ""
-        elif "memory" in controllers.split(","):  # version 1
-            root, limit, usage = CGROUP_ROOT / "memory", "memory.limit_in_bytes", "memory.usage_in_bytes"
-            total = "total_"
-        else:
-            continue
-        own = Path(path.lstrip("/"))
-        for group in (root / level for level in (own, *own.parents)):
-            try:
-                unused = int((group / limit).read_text()) - int((group / usage).read_text())
-                stat = dict(line.split() for line in (group / "memory.stat").read_text().splitlines())
-            except (OSError, ValueError):
-                continue  # no limit at this level
-            # Cached files count as used, but are dropped when memory is wanted.
-            yield unused + sum(int(stat.get(f"{total}{kind}_file", 0)) for kind in ("active", "inactive"))

@@ -2,7 +2,8 @@
 
 import asyncio
 import os
-from collections.abc import Iterator, Sequence
+from collections import OrderedDict
+from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -15,6 +16,7 @@ from memory.models.encoder_recipe import Recipe, load_tokenizer
 
 PASSAGE_THREADS = min(os.cpu_count() or 1, 4)
 TOKENS_PER_BATCH = 256  # larger batches are no faster on a CPU, and take more memory
+VECTORS_KEPT = 1024
 CHARACTERS_PER_TOKEN = 16  # generous: a text is cut to this before it is tokenized
 
 
@@ -39,6 +41,8 @@ class LocalEmbedder:
             raise KenangError(
                 f"The cached copy of KENANG_EMBEDDING_MODEL cannot be loaded; delete {folder} to remake it."
             ) from error
+        # A message is wanted twice within moments: as the query for its turn, and for the archive.
+        self._recent: OrderedDict[tuple[int, ...], Vectors] = OrderedDict()
         self._query_thread = ThreadPoolExecutor(1, "embed-query")
         self._passage_threads = ThreadPoolExecutor(PASSAGE_THREADS, "embed-passage")
 
@@ -47,9 +51,15 @@ class LocalEmbedder:
         threads = self._query_thread if query else self._passage_threads
         prefix = self._recipe.query_prefix if query else self._recipe.passage_prefix
         tokens = await loop.run_in_executor(threads, lambda: [self._tokens(prefix, text) for text in texts])
-        # Padding shifts the last digits of a vector, so each query goes alone.
-        batches = _batches(tokens, budget=0 if query else TOKENS_PER_BATCH)
         vectors = np.empty((len(texts), self._recipe.dimensions), dtype=np.float32)
+        new = {}
+        for row, ids in enumerate(tokens):
+            if (known := self._recent.pop(tuple(ids), None)) is not None:
+                vectors[row] = known
+            else:
+                new[row] = ids
+        # Padding shifts the last digits of a vector, so each query goes alone.
+        batches = _batches(new, budget=0 if query else TOKENS_PER_BATCH)
 
         async def drain() -> None:
             # One batch at a time for each thread, so that concurrent calls take turns.
@@ -57,6 +67,9 @@ class LocalEmbedder:
                 vectors[rows] = await loop.run_in_executor(threads, self._encode, [tokens[i] for i in rows])
 
         await asyncio.gather(*(drain() for _ in range(PASSAGE_THREADS)))
+        self._recent.update((tuple(ids), vectors[row].copy()) for row, ids in new.items())
+        while len(self._recent) > VECTORS_KEPT:
+            self._recent.popitem(last=False)
         return vectors
 
     def _tokens(self, prefix: str, text: str) -> list[int]:
@@ -78,9 +91,9 @@ class LocalEmbedder:
         return np.asarray(pooled / np.linalg.norm(pooled, axis=1, keepdims=True), dtype=np.float32)
 
 
-def _batches(tokens: list[list[int]], *, budget: int) -> Iterator[list[int]]:
+def _batches(tokens: Mapping[int, list[int]], *, budget: int) -> Iterator[list[int]]:
     """Indexes of texts of similar length, as many at a time as fit the budget once padded."""
-    order = sorted(range(len(tokens)), key=lambda index: len(tokens[index]), reverse=True)
+    order = sorted(tokens, key=lambda index: len(tokens[index]), reverse=True)
     start = 0
     while start < len(order):
         size = max(1, budget // len(tokens[order[start]]))

@@ -119,8 +119,13 @@ class OpenAIChat:
             request["response_format"] = {"type": "json_object"}
         return request
 
+    async def _create(self, request: dict[str, Any]) -> Any:
+        # The messages are plain JSON already, and the SDK takes longer to check them than to send them.
+        request = request | {"messages": [], "extra_body": {"messages": request["messages"]}}
+        return await self._client.chat.completions.create(**request)
+
     async def _fetch(self, request: dict[str, Any]) -> _Output:
-        completion = await self._client.chat.completions.create(**request)
+        completion = await self._create(request)
         if not completion.choices or completion.choices[0].finish_reason == "error":
             raise failures.ErrorInReply(getattr((completion.choices or [completion])[0], "error", None))
         choice = completion.choices[0]
@@ -128,7 +133,7 @@ class OpenAIChat:
 
     async def _stream(self, request: dict[str, Any], draft: Draft) -> _Output:
         output = _Output()
-        async with await self._client.chat.completions.create(**request) as chunks:
+        async with await self._create(request) as chunks:
             async for chunk in chunks:
                 output.usage = chunk.usage or output.usage
                 for choice in (chunk.choices or [])[:1]:

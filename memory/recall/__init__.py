@@ -92,7 +92,9 @@ async def gather(
     async def by_meaning() -> tuple[vectors.Probe | None, list[int]]:
         probe = await vectors.probe(pool, embedder, question)
         seeds = await scope.best(pool, person_id, weighed, question.period, probe, max(limit, _SCOPE_SEEDS))
-        return probe, seeds + (await vectors.nearest(pool, person_id, probe, wanted, skip) if probe else [])
+        if probe:
+            seeds += await vectors.nearest(pool, person_id, probe, wanted, skip, messages=weighed.messages)
+        return probe, seeds
 
     (probe, seeds), by_keyword, leads = await asyncio.gather(
         by_meaning(),

@@ -9,6 +9,7 @@ from memory import languages, periods, terms
 from memory.archive import Message, Role
 from memory.languages import cue
 from memory.periods import Period
+from memory.terms import is_chatter
 from memory.text import clip, one_line
 from memory.traits import Traits
 
@@ -16,7 +17,6 @@ _READ_TOKENS = 500  # of a long paste, from its two ends
 _FOLLOW_UP_WORDS = 3  # a question with more words of its own stands alone
 _CONTEXT_TOKENS = 60
 _MOST_KEYWORDS = 60
-_LAUGHTER = re.compile(r"(?:a?ha|he|hi|wk|kw|lo)+[hwkl]?|\W+")
 _SENTENCE_START = re.compile(r"(?:^|[.!?]\s)\W*\w+")
 
 
@@ -107,13 +107,6 @@ def _keyword(word: str, language: str | None, *, is_name: bool) -> Keyword:
 
 def _respelt(word: str) -> list[str]:
     return [language.respellings.get(word, word) for language in languages.known()]
-
-
-def is_chatter(word: str) -> bool:
-    small_talk = languages.all_of("small_talk")
-    return (
-        word in small_talk or not small_talk.isdisjoint(terms.forms(word)) or bool(_LAUGHTER.fullmatch(word))
-    )
 
 
 def _asks_who(text: str, words: Sequence[str]) -> bool:

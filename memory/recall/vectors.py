@@ -12,7 +12,7 @@ from memory.database.connection import Db
 from memory.models.embedder import Embedder, EmbedderUnavailable
 from memory.recall.question import Question
 from memory.text import clip
-from memory.vector_index import indexed
+from memory.vector_index import FROM_MESSAGES, indexed
 
 log = logging.getLogger(__name__)
 
@@ -44,16 +44,19 @@ async def probe(db: Db, embedder: Embedder, question: Question) -> Probe | None:
     return Probe(vector=HalfVector(vector / np.linalg.norm(vector)), model_id=model_id) if model_id else None
 
 
-async def nearest(db: Db, person_id: int, probe: Probe, limit: int, skip: Collection[int]) -> list[int]:
+async def nearest(
+    db: Db, person_id: int, probe: Probe, limit: int, skip: Collection[int], *, messages: int
+) -> list[int]:
     size = probe.vector.dimensions()
-    # The ids are written out, because the planner must see them to choose the person's own index.
+    whose, ids = "person_id = $3 AND model_id = $4", [person_id, probe.model_id]
+    if messages >= FROM_MESSAGES:  # the planner must see the ids to choose the person's own index
+        whose, ids = f"person_id = {person_id:d} AND model_id = {probe.model_id:d}", []
     rows = await db.fetch(
         f"""
         SELECT message_id, {indexed("embedding", size)} <#> {indexed("$1::halfvec", size)} AS distance
-        FROM vectors WHERE person_id = {person_id:d} AND model_id = {probe.model_id:d}
-        ORDER BY distance LIMIT {(limit + len(skip)) * _VECTORS_PER_MESSAGE:d}
+        FROM vectors WHERE {whose} ORDER BY distance LIMIT $2
         """,
-        probe.vector,
+        *(probe.vector, (limit + len(skip)) * _VECTORS_PER_MESSAGE, *ids),
     )
     chosen: dict[int, None] = {}
     seen: Counter[float] = Counter()

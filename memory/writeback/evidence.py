@@ -9,7 +9,7 @@ import regex
 
 from memory import entities, languages, terms
 from memory.languages import cue
-from memory.recall.question import is_chatter
+from memory.terms import is_chatter
 from memory.writeback.exchanges import Exchange, lowered
 
 _REACH = 1000  # characters on either side of a quote

@@ -2,12 +2,13 @@
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 from memory import archive, languages, terms
 from memory.archive import Message
 from memory.database.connection import Db
 from memory.languages import cue
-from memory.recall.question import is_chatter
+from memory.terms import is_chatter
 from memory.text import clip
 from memory.writeback.backlog import BATCH_TOKENS, EVIDENCE
 
@@ -17,7 +18,7 @@ _READ = 500  # characters of each
 
 def lowered(text: str) -> str:
     """As cues are written, and with every character still in its place."""
-    return "".join(letter.lower()[0] for letter in text).replace("’", "'")
+    return text.replace("İ", "i").lower().replace("’", "'")  # the one letter that would become two
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -42,7 +43,7 @@ class Exchange:
             and (cue("proposes").search(self.prompt_words) or "\n2" in self.prompt_words)
         )
 
-    @property
+    @cached_property
     def may_teach(self) -> bool:
         words = lowered(clip(self.said.text, BATCH_TOKENS))
         return bool(
@@ -60,7 +61,7 @@ class Exchange:
 
 
 async def load(db: Db, person_id: int, ids: Collection[int]) -> list[Exchange]:
-    before = await archive.neighbours(db, person_id, ids, "before")
+    before, _ = await archive.neighbours(db, person_id, ids)
     found = []
     for message in await archive.fetch(db, person_id, ids):
         prompt = before.get(message.id)

@@ -1,5 +1,6 @@
 """What a model is asked about some exchanges, and what it proposes to remember."""
 
+import copy
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
@@ -69,7 +70,7 @@ def request(exchanges: Sequence[Exchange], rules: Sequence[Lesson], *, is_model_
         turns.append(ChatTurn(role="user", text=example["conversation"]))
         turns.append(ChatTurn(role="assistant", text=example["answer"]))
 
-    schema = Proposal.model_json_schema()
+    schema = copy.deepcopy(_SCHEMA)
     if is_model_small:  # it fills whatever room it has with repeats
         facts = sum(1 + len(text.split()) // _WORDS_PER_FACT for speaker, text in said if speaker == "USER")
         schema["properties"]["facts"]["maxItems"] = min(facts, _MOST_FACTS)
@@ -111,6 +112,7 @@ def parse(answer: str) -> Proposal:
     )
 
 
+_SCHEMA = Proposal.model_json_schema()
 _FACT = TypeAdapter(ProposedFact)
 _LESSON = TypeAdapter(ProposedLesson)
 _FEELING: TypeAdapter[Feeling] = TypeAdapter(Feeling)

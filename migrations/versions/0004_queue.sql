@@ -119,6 +119,7 @@ BEGIN
 END;
 $$ LANGUAGE plpgsql;
 
+-- Only for new jobs, unlike the original: a worker woken by its own bookkeeping asks four more queries.
 CREATE TRIGGER tg_pgqueuer_changed
-AFTER INSERT OR UPDATE OR DELETE OR TRUNCATE ON pgqueuer
+AFTER INSERT ON pgqueuer
 EXECUTE FUNCTION fn_pgqueuer_changed();

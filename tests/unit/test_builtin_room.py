@@ -4,9 +4,9 @@ import pytest
 from huggingface_hub import constants
 
 from memory.errors import KenangError
-from memory.models import builtin_model
+from memory.machine import available_memory
 from memory.models.builtin import builtin_server, check_room
-from memory.models.builtin_model import BUILTIN_MODEL, GB, available_memory
+from memory.models.builtin_model import BUILTIN_MODEL, GB
 
 HOSTED = "KENANG_LLM_BASE_URL, KENANG_LLM_API_KEY and KENANG_LLM_MODEL"
 
@@ -19,8 +19,8 @@ def machine(tmp_path, monkeypatch):
     monkeypatch.setattr("shutil.disk_usage", lambda _: machine)
     monkeypatch.setattr("platformdirs.user_cache_path", lambda name: tmp_path / name)
     monkeypatch.setattr(constants, "HF_HUB_CACHE", str(tmp_path / "hub"))
-    monkeypatch.setattr(builtin_model, "CGROUP_ROOT", tmp_path / "cgroup")
-    monkeypatch.setattr(builtin_model, "OWN_CGROUPS", tmp_path / "own")
+    monkeypatch.setattr("memory.machine.CGROUP_ROOT", tmp_path / "cgroup")
+    monkeypatch.setattr("memory.machine.OWN_CGROUPS", tmp_path / "own")
     return machine
 
 

@@ -15,6 +15,7 @@ from pathlib import Path
 
 import psutil
 
+from memory import machine
 from memory.database.postgres.locks import is_locked, locked
 from memory.database.postgres.programs import failure, spawn
 from memory.errors import KenangError
@@ -31,7 +32,6 @@ SETTINGS = {
     "unix_socket_permissions": "0700",
     "timezone": "UTC",
     "log_timezone": "UTC",
-    "shared_buffers": "128MB",
     "effective_cache_size": "512MB",
     "work_mem": "8MB",
     "maintenance_work_mem": "64MB",
@@ -93,7 +93,9 @@ class Server:
 
     def _start(self) -> None:
         """Only the start is logged: no setting keeps Postgres from quoting the query that crashed it."""
+        megabytes = min(max(machine.available_memory() // 16 // 2**20, 128), 1024)
         options = [f"--{name}={value}" for name, value in SETTINGS.items()]
+        options.append(f"--shared_buffers={megabytes}MB")
         with locked(self._lock) as lock:
             self._pid_file.unlink(missing_ok=True)
             (self._data / f"{SOCKET_NAME}.lock").unlink(missing_ok=True)
