@@ -21,9 +21,11 @@ log = logging.getLogger(__name__)
 
 async def connect(db: Db, platform: Platform) -> None:
     await db.execute(
-        "INSERT INTO platforms VALUES ($1, $2) ON CONFLICT (platform) DO UPDATE SET username = $2",
-        platform.name,
-        await platform.connect(),
+        """
+        INSERT INTO platforms VALUES ($1, $2, $3)
+        ON CONFLICT (platform) DO UPDATE SET username = $2, largest_file = $3
+        """,
+        *(platform.name, await platform.connect(), platform.largest_file),
     )
 
 

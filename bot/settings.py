@@ -27,8 +27,8 @@ from bot import zones
 from memory import people
 from memory.context import SMALLEST_BUDGET
 from memory.errors import KenangError
-from memory.importers.files import open_text
 from memory.models.embedder import DEFAULT_EMBEDDING_MODEL
+from memory.text_files import open_text
 
 log = logging.getLogger(__name__)
 

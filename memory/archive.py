@@ -10,9 +10,11 @@ from memory.database.connection import Connection, Db
 from memory.text import storable
 from memory.traits import Traits
 
-Role = Literal["user", "assistant"]
-Origin = Literal["typed", "forwarded", "imported", "noted"]  # the last: with /remember, or as an edit
+Role = Literal["user", "assistant", "other"]  # the last: someone else, in an imported chat
+# "noted" is with /remember, or as an edit.
+Origin = Literal["typed", "transcribed", "photo", "forwarded", "imported", "noted"]
 
+_SPELLINGS = {"chatgpt": "ChatGPT", "whatsapp": "WhatsApp"}
 TEXT_LIMIT = 1_000_000  # characters in one message
 
 
@@ -34,6 +36,8 @@ class Utterance:
 class NewMessage(Utterance):
     thread: str | None = None  # what an imported file calls its thread
     account_id: int | None = None
+    import_id: int | None = None
+    is_aside: bool = False  # it is no part of the conversation with the bot
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -56,12 +60,13 @@ async def append(db: Connection, person_id: int, messages: Sequence[NewMessage])
         WITH stored AS (
             INSERT INTO messages (
                 person_id, thread_id, account_id, at, role, origin, platform, speaker, import_key,
-                text, terms, words, asks, tells_time, tells_number, about_self, quoted
+                text, terms, words, asks, tells_time, tells_number, about_self, quoted, import_id, is_aside
             )
             SELECT $1, * FROM unnest(
                 $2::bigint[], $3::bigint[], $4::timestamptz[], $5::text[], $6::text[], $7::text[],
                 $8::text[], $9::text[], $10::text[], $11::text[]::tsvector[], $12::integer[],
-                $13::real[], $14::boolean[], $15::boolean[], $16::boolean[], $17::text[]
+                $13::real[], $14::boolean[], $15::boolean[], $16::boolean[], $17::text[],
+                $18::bigint[], $19::boolean[]
             )
             RETURNING id
         )
@@ -84,6 +89,8 @@ async def append(db: Connection, person_id: int, messages: Sequence[NewMessage])
         [each.tells_number for each in traits],
         [each.about_self for each in traits],
         [message.quoted and storable(message.quoted) for message in messages],
+        [message.import_id for message in messages],
+        [message.is_aside or message.origin == "noted" for message in messages],
     )
     return sorted(row["message_id"] for row in rows)
 
@@ -110,9 +117,9 @@ async def edit(db: Connection, person_id: int, message: Message, text: str, at: 
     )
 
 
-async def mark_refused(db: Db, person_id: int, ids: Collection[int]) -> None:
+async def set_aside(db: Db, person_id: int, ids: Collection[int]) -> None:
     await db.execute(
-        "UPDATE messages SET is_refused = true WHERE person_id = $1 AND id = ANY($2)", person_id, ids
+        "UPDATE messages SET is_aside = true WHERE person_id = $1 AND id = ANY($2)", person_id, ids
     )
 
 
@@ -146,7 +153,7 @@ async def latest(
     rows = await db.fetch(
         f"""
         SELECT {COLUMNS} FROM messages
-        WHERE person_id = $1 AND at <= $2 AND id <> ALL($3) AND origin <> 'noted' AND NOT is_refused
+        WHERE person_id = $1 AND at <= $2 AND id <> ALL($3) AND NOT is_aside
             AND (role = 'assistant' OR origin = 'imported' OR id < $5 IS NOT FALSE)
         ORDER BY at DESC, id DESC LIMIT $4
         """,
@@ -190,4 +197,5 @@ async def size(db: Db, person_id: int) -> int:
 
 def platform_name(platform: str | None) -> str:
     """A platform as people write it."""
-    return platform.capitalize() if platform and platform.islower() else platform or ""
+    name = platform or ""
+    return _SPELLINGS.get(name) or (name.capitalize() if name.islower() else name)

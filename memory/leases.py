@@ -9,11 +9,11 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass
 from datetime import timedelta
-from typing import Literal
+from typing import Literal, get_args
 
 from memory.database.connection import CONNECTION_LOST, Connection, Db, Pool, transaction
 
-Work = Literal["turn", "learn", "relearn", "consolidate"]
+Work = Literal["turn", "learn", "relearn", "consolidate", "import"]
 
 TERM = timedelta(seconds=10)  # how long a killed worker holds a person up
 
@@ -92,8 +92,10 @@ async def hold(pool: Pool, person_id: int, work: Work) -> AsyncIterator[Lease | 
         await lease._expire_in(timedelta(0))
 
 
-async def revoke(db: Db, person_id: int) -> None:
-    """Void all work in flight for a person."""
+async def revoke(db: Db, person_id: int, *work: Work) -> None:
+    """Void a person's work in flight: of these kinds, or else all."""
     await db.execute(
-        "UPDATE leases SET token = token + 1, expires_at = now() WHERE person_id = $1", person_id
+        "UPDATE leases SET token = token + 1, expires_at = now() WHERE person_id = $1 AND work = ANY($2)",
+        person_id,
+        work or get_args(Work),
     )

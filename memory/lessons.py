@@ -39,14 +39,17 @@ class Lesson(Correction):
     platform: str | None
 
 
-# Each time that a lesson is taught again raises it. A corrected fact lapses when that fact changes again.
+# Each time that this bot is taught a lesson again raises it. A corrected fact lapses when that fact changes.
 _LESSONS = f"""
     SELECT id, mistake, rule, is_instruction, importance, learned_at, quote, platform,
         coalesce(pinned, importance >= {PINNED_FROM}) AS pinned
     FROM lessons, LATERAL (
-        SELECT quote, at AS learned_at, message_id, (SELECT platform FROM messages WHERE id = message_id),
-            least(max(importance) OVER () + count(*) OVER () - 1, {MOST_IMPORTANT})::integer AS importance
-        FROM lesson_sources WHERE lesson_id = id ORDER BY at DESC LIMIT 1
+        SELECT quote, source.at AS learned_at, message_id, platform, least(
+            max(importance) OVER () + greatest(count(*) FILTER (WHERE origin <> 'imported') OVER () - 1, 0),
+            {MOST_IMPORTANT}
+        )::integer AS importance
+        FROM lesson_sources source JOIN messages ON messages.id = message_id
+        WHERE lesson_id = lessons.id ORDER BY source.at DESC LIMIT 1
     ) taught
     WHERE person_id = $1
 """

@@ -8,7 +8,7 @@ from memory.database.connection import Connection
 MOVED = (
     "threads", "messages", "vectors", "unembedded", "unlearned",
     "claims", "statements", "lessons", "lesson_sources", "readings", "traces",
-    "earlier_texts", "tombstones", "token_use", "private_talks", "private_messages",
+    "earlier_texts", "tombstones", "token_use", "private_talks", "private_messages", "media",
 )  # fmt: skip
 REBUILT = ("archive_sizes", "term_counts", "state", "leases")
 

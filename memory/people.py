@@ -122,5 +122,10 @@ async def lock(db: Connection, *person_ids: int) -> None:
     await db.execute("SELECT FROM people WHERE id = ANY($1) ORDER BY id FOR UPDATE", person_ids)
 
 
+async def take_turn(db: Connection, person_id: int) -> None:
+    """Imports and forgetting take turns, until the transaction ends. Messages can still arrive."""
+    await db.execute("SELECT FROM people WHERE id = $1 FOR NO KEY UPDATE", person_id)
+
+
 async def remove(db: Db, person_id: int) -> None:
     await db.execute("DELETE FROM people WHERE id = $1", person_id)

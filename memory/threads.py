@@ -1,10 +1,11 @@
 """Threads: stretches of conversation, ended by a long silence and not by a change of platform."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
+from memory import terms
 from memory.database.connection import Connection, Db
 
 SILENCE = timedelta(hours=3)
@@ -68,6 +69,37 @@ async def assign(db: Connection, person_id: int, moments: Sequence[tuple[datetim
     groups = [*named.values(), *stretches]
     thread_of = {index: row["id"] for group, row in zip(groups, rows, strict=True) for index in group}
     return [thread_of[index] for index in range(len(moments))]
+
+
+async def trim(db: Db, person_id: int, ids: Sequence[int]) -> None:
+    """Fit threads to the messages that they have left, and remove those that have none."""
+    await db.execute(
+        """
+        MERGE INTO threads USING (
+            SELECT id, span.* FROM unnest($2::bigint[]) touched (id),
+                LATERAL (SELECT min(at), max(at) FROM messages WHERE thread_id = touched.id) span
+        ) rest ON threads.id = rest.id AND person_id = $1
+        WHEN MATCHED AND min IS NULL THEN DELETE
+        WHEN MATCHED THEN UPDATE SET started_at = min, ended_at = max
+        """,
+        person_id,
+        ids,
+    )
+
+
+async def name(db: Db, person_id: int, titles: Mapping[str, str]) -> None:
+    """Give imported threads, by their keys, the titles that they came with."""
+    await db.execute(
+        """
+        UPDATE threads SET title = new.title, terms = new.terms::tsvector
+        FROM unnest($2::text[], $3::text[], $4::text[]) new (key, title, terms)
+        WHERE person_id = $1 AND import_key = new.key AND threads.title IS NULL
+        """,
+        person_id,
+        list(titles),
+        list(titles.values()),
+        [terms.index(title).tsvector for title in titles.values()],
+    )
 
 
 async def latest(db: Db, person_id: int, limit: int) -> list[Thread]:

@@ -17,16 +17,9 @@ _NO_CATCHING_UP = (
 
 
 async def back_up(shell: Shell, path: Path) -> None:
-    target = _new_file(path, f"kenang-{shell.clock():%Y%m%dT%H%M%SZ}.zip")
+    target = console.new_file(path, f"kenang-{shell.clock():%Y%m%dT%H%M%SZ}.zip")
     await backups.write(shell.database.url, shell.settings.home, target)
     print(target)
-
-
-def _new_file(path: Path, name: str) -> Path:
-    target = path / name if path.is_dir() else path
-    if target.exists():
-        raise KenangError(f"{target} already exists: give a new name, or a folder.")
-    return target
 
 
 async def restore(settings: Settings, path: Path, yes: bool) -> None:

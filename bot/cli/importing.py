@@ -1,52 +1,159 @@
 """`kenang import`."""
 
 import asyncio
+import shlex
 import sys
+from dataclasses import replace
 from pathlib import Path
 
-from bot import models
-from bot.cli import console
+from bot import importing, models, zones
+from bot.access import accounts
+from bot.cli import console, learning
 from bot.cli.launch import Shell
+from bot.locales import Voice
 from bot.platforms.terminal import printable
-from memory import KenangError, embeddings, vector_index
-from memory.importers import Report, import_file
+from memory import KenangError, Person, embeddings, importers, people, vector_index
+from memory.importers import Options, ledger
+from memory.importers.entries import DateOrder
+from memory.importers.owner import OwnerUnknown
+from memory.importers.report import Report
 
 
-async def import_history(shell: Shell, path: Path, name: str, wait: bool) -> int:
-    if ":" in name:
-        name = (await shell.person(name)).name
-    with console.progress() as progress:
-        reading = progress.add_task("Reading", total=None)
-        report = await import_file(
-            shell.pool,
-            path,
-            person=name,
-            default_zone=shell.settings.timezone,
-            advance=lambda count: progress.advance(reading, count),
-        )
-    _print(report, path)
+async def import_history(
+    shell: Shell,
+    path: Path,
+    name: str,
+    me: list[str],
+    dates: DateOrder | None,
+    timezone: str | None,
+    dry_run: bool,
+    wait: bool,
+    learn: bool,
+    yes: bool,
+) -> int:
+    if timezone and not zones.find(timezone):
+        raise KenangError(f"{timezone} is not a time zone: give --timezone a name like Asia/Jakarta.")
+    name = (await shell.person(name)).name if ":" in name else people.checked_name(name)
+    options = await importing.options_for(shell.pool, name, shell.settings.timezone)
+    zone = zones.find(timezone) if timezone else None
+    report = await _read(shell, path, replace(options, me=me, dates=dates, zone=zone, is_dry_run=dry_run))
+    _print(report, path, dry_run)
+    if dry_run:
+        return int(bool(report.faults))
+    filled = [await shell.person(each) for each in report.added]
+    await _warn_of_no_account(shell, filled)
     if wait:
         await _embed(shell)
-    return int(bool(report.skipped))
+    statuses = [await _learn(shell, each, yes) if learn else await _offer(shell, each) for each in filled]
+    return int(bool(report.faults) or any(statuses))
 
 
-def _print(report: Report, path: Path) -> None:
-    if not report.added:
+async def _read(shell: Shell, path: Path, options: Options) -> Report:
+    while True:
+        try:
+            with console.progress() as progress:
+                task = progress.add_task(printable(f"Reading for {options.person}"), total=None)
+                return await importers.import_path(
+                    *(shell.pool, path, options),
+                    now=shell.clock(),
+                    progress=lambda done, total: progress.update(task, completed=done, total=total),  # noqa: B023
+                )
+        except OwnerUnknown as unknown:
+            question = printable(f"{unknown.problem} Which are you: {', '.join(unknown.names)}?")
+            if not sys.stdin.isatty() or not (answer := await console.ask(question)):
+                raise
+            options = replace(options, me=[answer])
+
+
+def _print(report: Report, path: Path, is_dry_run: bool) -> None:
+    if not report.added and not report.forgotten:
         why = "".join(f" ({place}: {reason})" for reason, place in list(report.first_skipped.items())[:1])
-        raise KenangError(
-            f"{path} holds no messages that can be read{why}: "
-            'give a JSON Lines file with "at", "role" and "text" on each line.'
-        )
-    for name, count in report.added.items():
-        print(printable(f"Imported {count:,} new message{'s' * (count != 1)} for {name}."))
+        raise KenangError(printable(f"{path} holds no messages that can be imported{why}."))
+    lines = [
+        f"{'Would import' if is_dry_run else 'Imported'} {console.counted(count, 'new message')} "
+        f"from {' and '.join(report.formats)} into the memory of {name}."
+        for name, count in report.added.items()
+    ]
+    if report.owners:
+        lines.append(f"Taken as the user: {', '.join(report.owners)}. Everyone else keeps their own name.")
     if report.already_there:
-        print(f"Already there: {report.already_there:,}.")
+        lines.append(f"Already there: {report.already_there:,}.")
     if report.forgotten:
-        print(f"Left out, because they were forgotten with /forget: {report.forgotten:,}.")
-    for reason, count in report.skipped.items():
-        print(f"Skipped {count:,}, the first at {report.first_skipped[reason]}: {reason}.", file=sys.stderr)
-    if report.skipped:
-        print("Fix those lines and import the file again; nothing is stored twice.", file=sys.stderr)
+        lines.append(f"Left out, because they were forgotten with /forget: {report.forgotten:,}.")
+    lines += [
+        f"Skipped {count:,}, the first at {report.first_skipped[reason]}: {reason}."
+        for reason, count in report.skipped.items()
+    ]
+    if report.assumed_zone:
+        lines.append(
+            f"Times with no zone were read as {report.assumed_zone}. "
+            f"If that is wrong, {'pass' if is_dry_run else 'undo this and import again with'} --timezone."
+        )
+    print(printable("\n".join(lines)), flush=True)
+    if report.faults:
+        print(
+            f"Some of it could not be read: {report.faults[0]}. Fix that and import it again; "
+            "nothing is stored twice.",
+            file=sys.stderr,
+        )
+
+
+async def _warn_of_no_account(shell: Shell, filled: list[Person]) -> None:
+    if alone := [each.name for each in filled if not await accounts.of_person(shell.pool, each.id)]:
+        whom = ", ".join(alone[:5]) + " and others" * (len(alone) > 5)
+        print(
+            printable(
+                f"No account opens the memory of {whom} yet, "
+                f"so only the terminal can use it: `kenang invite{_flag(alone[0])}` gives a code."
+            ),
+            file=sys.stderr,
+        )
+
+
+def _flag(name: str) -> str:
+    return "" if name == people.OWNER else f" --person {shlex.quote(name)}"
+
+
+async def _offer(shell: Shell, person: Person) -> int:
+    if (cost := await learning.cost_of(shell, person, "imported")).messages:
+        command = f"kenang import --learn{_flag(person.name)}"
+        print(f"To learn facts from it, run `{command}`: {learning.worded(shell, cost)}", file=sys.stderr)
+    return 0
+
+
+async def learn_imported(shell: Shell, name: str, yes: bool) -> int:
+    return await _learn(shell, await shell.person(name), yes)
+
+
+async def _learn(shell: Shell, person: Person, yes: bool) -> int:
+    if not (cost := await learning.cost_of(shell, person, "imported")).messages:
+        print(f"Nothing that was imported for {person.name} is left to learn from.")
+        return 0
+    print(f"To learn from: {learning.worded(shell, cost)}", file=sys.stderr)
+    if sys.stdin.isatty() and not yes and not await console.agrees("Go ahead?"):
+        return 0
+    return await learning.learn(shell, person, "imported", cost)
+
+
+async def undo(shell: Shell, path: Path | None, name: str, dry_run: bool, yes: bool) -> None:
+    person_id = 0 if path else (await shell.person(name)).id
+    found = await ledger.latest(shell.pool, person_id, importers.origin_of(path) if path else None)
+    if found is None:
+        raise KenangError(
+            f"Nothing is stored from {path}: leave the path out to undo the last import."
+            if path
+            else f"Nothing has been imported for {name}."
+        )
+    counts = ", ".join(
+        f"{console.counted(count, 'message')} for {whom}" for whom, count in found.messages.items()
+    )
+    when = Voice("en").stamp(found.at.astimezone(shell.settings.timezone))
+    what = printable(f"the import from {found.formats} on {when} ({counts}), and what was learned from it")
+    if not dry_run:
+        if not yes and not await console.agrees(f"Remove {what}?"):
+            raise KenangError("Nothing was changed. Answer y, or pass --yes, to go ahead.")
+        await ledger.undo(shell.pool, found.id)
+    print(f"{'Would remove' if dry_run else 'Removed'} {what}.")
 
 
 async def _embed(shell: Shell) -> None:

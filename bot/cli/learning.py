@@ -7,8 +7,10 @@ from bot.app import open_app
 from bot.cli import console
 from bot.cli.launch import Shell
 from bot.jobs import queue
-from memory import KenangError, claims, consolidation, lessons
+from memory import KenangError, Person, claims, consolidation, lessons
 from memory.writeback import relearning
+from memory.writeback.backlog import Batching, Lane
+from memory.writeback.relearning import Cost
 
 
 async def consolidate(shell: Shell, name: str) -> None:
@@ -24,33 +26,45 @@ async def consolidate(shell: Shell, name: str) -> None:
 
 
 async def relearn(shell: Shell, name: str, yes: bool) -> int:
-    person, settings = await shell.person(name), shell.settings
-    cost = await relearning.cost(shell.pool, person.id)
-    if not cost.messages:
+    person = await shell.person(name)
+    if not (cost := await cost_of(shell, person, "again")).messages:
         print(f"{person.name} has written nothing to learn again from.")
         return 0
     print(
-        f"{'Still to learn' if cost.is_resumed else 'To learn'} again: {cost.messages:,} messages, "
-        f"in up to {cost.calls:,} calls and about {cost.tokens:,} tokens, with "
-        f"{settings.writeback_model or models.name(settings)}.",
-        file=sys.stderr,
+        f"{'Still to learn' if cost.is_resumed else 'To learn'} again: {worded(shell, cost)}", file=sys.stderr
     )
     if not yes and not await console.agrees("Go ahead?"):
         raise KenangError("Nothing was changed. Answer y, or pass --yes, to go ahead.")
+    return await learn(shell, person, "again", cost)
 
-    async with open_app(settings, shell.database, shell.clock, {}, queue.wake_nobody) as app:
+
+def _batching(shell: Shell) -> Batching:
+    return Batching.in_bulk(models.context_tokens(shell.settings))
+
+
+async def cost_of(shell: Shell, person: Person, lane: Lane) -> Cost:
+    return await relearning.cost(shell.pool, person.id, lane, _batching(shell))
+
+
+def worded(shell: Shell, cost: Cost) -> str:
+    return (
+        f"{console.counted(cost.messages, 'message')}, in about {console.counted(cost.calls, 'call')} and "
+        f"{cost.tokens:,} tokens, with {shell.settings.writeback_model or models.name(shell.settings)}."
+    )
+
+
+async def learn(shell: Shell, person: Person, lane: Lane, cost: Cost) -> int:
+    async with open_app(shell.settings, shell.database, shell.clock, {}, queue.wake_nobody) as app:
         with console.progress() as progress:
             task = progress.add_task("Learning", total=cost.messages)
-            passed_over = await relearning.relearn(
-                app.background, person.id, settings.timezone, lambda count: progress.advance(task, count)
+            passed_over = await relearning.learn(
+                *(app.background, person.id, lane, _batching(shell), shell.settings.timezone),
+                lambda count: progress.advance(task, count),
             )
-    if await relearning.left(shell.pool, person.id):
+    if await relearning.left(shell.pool, person.id, lane):
         raise KenangError("The memory was changed meanwhile, by /forget or a merge: run this again to go on.")
-    facts, taught = (
-        await claims.count(shell.pool, person.id),
-        len(await lessons.in_force(shell.pool, person.id)),
-    )
-    print(f"Done. Facts: {facts:,}. Lessons: {taught:,}.")
+    facts, taught = await claims.count(shell.pool, person.id), await lessons.in_force(shell.pool, person.id)
+    print(f"Done. Facts: {facts:,}. Lessons: {len(taught):,}.")
     if passed_over:
         print(
             f"Left as they were, since the model gave no usable answer: {passed_over:,} messages.",

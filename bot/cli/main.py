@@ -3,7 +3,7 @@
 import os
 from importlib import import_module
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 
@@ -74,12 +74,56 @@ def invite(
 @app.command("import")
 def import_(
     context: typer.Context,
-    path: Annotated[Path, typer.Argument(help="A history file: JSON Lines, plain, .gz or .xz.")],
+    path: Annotated[Path | None, typer.Argument(help="An export: a zip, a folder or one file.")] = None,
     person: PersonOption = "me",
+    me: Annotated[
+        list[str] | None, typer.Option(metavar="NAME", help="Who you are, in a chat between people.")
+    ] = None,
+    dates: Annotated[
+        Literal["dmy", "mdy", "ymd"] | None,
+        typer.Option(case_sensitive=False, help="The order of day, month and year, if that is unclear."),
+    ] = None,
+    timezone: Annotated[
+        str | None, typer.Option(metavar="ZONE", help="The zone of times that have none.")
+    ] = None,
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Only show what would happen.")] = False,
+    learn: Annotated[
+        bool, typer.Option("--learn", help="Learn facts from what is imported, with the chat model.")
+    ] = False,
+    undo: Annotated[bool, typer.Option("--undo", help="Take back this import, or the last one.")] = False,
     wait: Annotated[bool, typer.Option(help="Embed now, rather than leave it to the workers.")] = True,
+    yes: YesOption = False,
 ) -> None:
-    """Import past conversations."""
-    _launch(context, "importing.import_history", path=path, name=person, wait=wait)
+    """Import chats from ChatGPT, Claude, Telegram, Discord, WhatsApp or Kenang."""
+    if undo:
+        _launch(context, "importing.undo", path=path, name=person, dry_run=dry_run, yes=yes)
+    if path is None and learn and not dry_run:
+        _launch(context, "importing.learn_imported", name=person, yes=yes)
+    if path is None:
+        raise typer.BadParameter("give the path of an export")
+    _launch(
+        context,
+        "importing.import_history",
+        path=path,
+        name=person,
+        dry_run=dry_run,
+        wait=wait,
+        learn=learn,
+        yes=yes,
+        me=me or [],
+        dates=dates,
+        timezone=timezone,
+    )
+
+
+@app.command()
+def export(
+    context: typer.Context,
+    path: Annotated[Path, typer.Argument(help="A new file, or a folder.")],
+    person: PersonOption = "me",
+) -> None:
+    """Write one person's whole memory to a zip, with a copy that a person can read."""
+    _launch(context, "exporting.export", path=path, name=person)
 
 
 @app.command()

@@ -18,7 +18,7 @@ async def list_people(shell: Shell) -> None:
         print("Nobody yet. Start with `kenang chat` or `kenang invite`.", file=sys.stderr)
     for person in everyone:
         size = await archive.size(shell.pool, person.id)
-        print(printable(f"{Voice('en').name(person)}: {size:,} message{'s' * (size != 1)}"))
+        print(printable(f"{Voice('en').name(person)}: {console.counted(size, 'message')}"))
         for account in await accounts.of_person(shell.pool, person.id):
             print(
                 printable(f"  {account.handle}  {account.name}" + "  (blocks the bot)" * account.is_blocking)

@@ -7,7 +7,9 @@ from bot import locales
 from bot.app import App
 from bot.commands import (
     confirmation,
+    export,
     forget,
+    imports,
     lessons,
     link,
     memory,
@@ -62,6 +64,8 @@ COMMANDS: dict[str, Command] = {
         Command("private", private.announce, on_arrival=private.switch),
         Command("timezone", timezone.show_or_set, argument="zone"),
         Command("status", status.show),
+        Command("export", export.send),
+        Command("import", imports.answer, argument="answer", confirmed=imports.begin),
         Command("link", link.link, argument="code", confirmed=link.merge_confirmed),
         Command("unlink", link.unlink),
         Command("confirm", _confirm),
@@ -100,7 +104,10 @@ async def run(app: App, lease: Lease, person: Person, pending: Pending) -> None:
         answer = await command.run(request) if command else say("notice.unknown_command", name=name)
         db = await request.transaction()
         await inbox.finish(db, [pending])
-        text, picture = (answer.text, answer.picture) if isinstance(answer, Illustrated) else (answer, None)
+        answer = answer if isinstance(answer, Illustrated) else Illustrated(answer)
         await outbox.add(
-            db, request.pending.sender, text, markdown=isinstance(text, Markdown), picture=picture
+            *(db, request.pending.sender, answer.text),
+            markdown=isinstance(answer.text, Markdown),
+            picture=answer.picture,
+            file=answer.file,
         )

@@ -9,6 +9,7 @@ from datetime import datetime
 from bot.app import App
 from bot.locales import Voice
 from bot.pipeline.inbox import Pending
+from bot.platforms.base import File
 from memory import Person
 from memory.database.connection import Connection
 from memory.leases import Lease
@@ -29,7 +30,8 @@ class Markdown(str):
 @dataclass(frozen=True)
 class Illustrated:
     text: str
-    picture: bytes
+    picture: bytes | None = None
+    file: File | None = None
 
 
 @dataclass(kw_only=True)

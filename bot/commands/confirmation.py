@@ -37,3 +37,8 @@ async def take(request: Request) -> tuple[str, str] | None:
         request.now,
     )
     return (row["action"], row["argument"]) if row else None
+
+
+async def withdraw(request: Request) -> None:
+    db = await request.transaction()
+    await db.execute("DELETE FROM confirmations WHERE person_id = $1", request.person.id)

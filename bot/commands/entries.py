@@ -15,7 +15,7 @@ def number(text: str) -> int | None:
 
 def message(request: Request, message: Message, snippet: str) -> str:
     speaker = message.speaker if message.origin == "imported" else None
-    speaker = speaker or request.say("you" if message.role == "user" else "kenang")
+    speaker = speaker or request.say(f"speaker.{message.role}")
     return f"{request.stamp(message.at, message.platform)}\n{speaker}: {one_line(snippet)}"
 
 

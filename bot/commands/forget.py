@@ -7,7 +7,7 @@ from memory.forgetting.words import Words
 from memory.recall.snippets import around
 
 # The bot's own tables that can hold someone's words, and the column that does.
-SCRUBBED = {"inbox": "command", "outbox": "text", "confirmations": "argument"}
+SCRUBBED = {"inbox": "command", "outbox": "text", "confirmations": "argument", "uploads": "name"}
 WORDLESS = ("accounts", "link_codes")
 
 _EVERYTHING = ("everything", "semua", "semuanya")
@@ -56,6 +56,9 @@ async def erase(request: Request) -> str:
     doomed = await forgetting.forget(db, person_id, words)
     for table, column in SCRUBBED.items():
         await forgetting.scrub(db, person_id, words, table, column, f"DELETE FROM {table}")
+    # A file that is on its way in or out may have the words too.
+    await db.execute("DELETE FROM uploads WHERE person_id = $1", person_id)
+    await db.execute("DELETE FROM outbox WHERE person_id = $1 AND file IS NOT NULL", person_id)
     return request.say("forget.done", what=_tally(request, doomed))
 
 

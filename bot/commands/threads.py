@@ -18,7 +18,6 @@ async def show(request: Request) -> str:
 
 def _entry(request: Request, thread: Thread) -> str:
     size = request.say("threads.size", count=thread.messages)
-    about = (
-        f"{thread.title}: {thread.summary}" if thread.title else one_line(thread.opening, _OPENING_CHARACTERS)
-    )
+    about = thread.summary or one_line(thread.opening, _OPENING_CHARACTERS)
+    about = f"{thread.title}: {about}" if thread.title else about
     return f"{request.stamp(thread.started_at, *thread.platforms)} · {size}\n{about}"

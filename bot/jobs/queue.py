@@ -15,6 +15,7 @@ from memory.errors import KenangError
 log = logging.getLogger(__name__)
 
 _RECONNECT_SECONDS = 1
+_NEXT_LOOK = timedelta(milliseconds=5)  # for a job that came while it was taking others
 
 
 class Wake(Protocol):
@@ -43,6 +44,8 @@ async def take_jobs(url: str, kinds: Collection[str], woken: Callable[[str, str]
                 # A manager never listens again after losing its connection, so each gets a new one.
                 manager = QueueManager(Queries(AsyncpgDriver(connection)))
                 manager.shutdown = lost
+                manager.min_dequeue_poll_interval = _NEXT_LOOK
+                await connection.execute("SET synchronous_commit = off")  # nothing here must outlive a crash
                 for kind in kinds:
                     manager.entrypoint(kind)(handle)
                 await manager.run(log_aggregation_interval=timedelta(0))

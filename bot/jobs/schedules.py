@@ -29,6 +29,7 @@ async def tidy(app: App) -> None:
         ("link_codes", "expires_at"),
         ("confirmations", "expires_at"),
         ("rations", "resets_at"),
+        ("uploads", "expires_at"),
     ):
         await app.pool.execute(f"DELETE FROM {table} WHERE {expiry} < $1", app.memory.clock())
 

@@ -6,6 +6,7 @@ from collections.abc import Awaitable, Callable, Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 
+from bot import importing
 from bot.app import App
 from bot.jobs import queue
 from bot.pipeline import inbox, outbox
@@ -19,6 +20,7 @@ log = logging.getLogger(__name__)
 
 _SWEEP_SECONDS = 1
 _GRACE_SECONDS = 5  # for work in hand at shutdown; what is left stays in the tables
+_Due = Callable[[Db], Awaitable[Iterable[object]]]  # the keys that the tables say need some work
 
 
 @dataclass(frozen=True)
@@ -26,7 +28,7 @@ class _Kind:
     run: Callable[[str], Awaitable[None]]
     slots: asyncio.Semaphore
     finish_at_shutdown: bool = False
-    due: Callable[[Db], Awaitable[Iterable[object]]] | None = None  # the keys that the tables say need it
+    due: _Due | None = None
 
 
 async def work(app: App) -> None:
@@ -52,6 +54,11 @@ async def work(app: App) -> None:
         ),
         "learn": _Kind(learn, asyncio.Semaphore(4), due=backlog.people_due),
         "embed": _Kind(embed, asyncio.Semaphore(1), due=unembedded),
+        "import": _Kind(
+            lambda person: importing.import_confirmed(app, int(person)),
+            asyncio.Semaphore(1),
+            due=importing.people_due,
+        ),
         "consolidate": _Kind(consolidate, asyncio.Semaphore(1)),
     }
     await _Worker(app, kinds, on_stop=app.is_stopping.set).run(queue.take_jobs)
@@ -75,22 +82,26 @@ class _Worker:
         self._woken: set[tuple[str, str]] = set()
 
     async def run(self, listen: Callable[..., Awaitable[None]]) -> None:
-        sweeping = asyncio.create_task(self._sweep())
+        sweeps = [
+            asyncio.create_task(self._sweep(work, kind.due)) for work, kind in self._kinds.items() if kind.due
+        ]
         try:
             await listen(self._app.memory.database.url, self._kinds, self._wake)
         finally:
-            sweeping.cancel()
+            for sweep in sweeps:
+                sweep.cancel()
             await self._wind_down()
 
-    async def _sweep(self) -> None:
+    async def _sweep(self, work: str, due: _Due) -> None:
         """Find whatever a crash, a retry or another process has left, and what was put off until now."""
         while True:
+            keys = []
             with suppress(*PASSING):
-                for work, kind in self._kinds.items():
-                    for key in map(str, await kind.due(self._app.pool) if kind.due else ()):
-                        if (work, key) not in self._tasks:
-                            self._wake(work, key)
-            await asyncio.sleep(_SWEEP_SECONDS)
+                keys = [key for key in map(str, await due(self._app.pool)) if (work, key) not in self._tasks]
+            for key in keys:  # spread out, since all at once would hold up a turn that comes just then
+                self._wake(work, key)
+                await asyncio.sleep(_SWEEP_SECONDS / len(keys))
+            await asyncio.sleep(0 if keys else _SWEEP_SECONDS)
 
     def _wake(self, work: str, key: str) -> None:
         self._woken.add((work, key))

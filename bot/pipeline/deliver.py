@@ -67,7 +67,7 @@ class Courier:
         pieces = self._outlet.split(content.text, markdown=content.markdown)
         key, is_last = f"{content.key}-{number}", number >= len(pieces)
         if number <= len(pieces) and self._last_sent.get(content.address) != key:
-            picture = content.picture if is_last else None
-            await self._outlet.send(replace(content, text=pieces[number - 1], key=key, picture=picture))
+            piece = replace(content, text=pieces[number - 1], key=key)
+            await self._outlet.send(piece if is_last else replace(piece, picture=None, file=None))
             self._last_sent[content.address] = key
         return is_last

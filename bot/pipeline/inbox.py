@@ -6,8 +6,9 @@ from dataclasses import dataclass
 from datetime import timedelta
 
 from bot.pipeline.outbox import Recipient
-from bot.platforms.base import Incoming
+from bot.platforms.base import File, Incoming
 from memory.database.connection import Db
+from memory.text import one_line, storable
 
 _LONGEST_BURST = 8  # pauses, after which messages are answered even if more keep coming
 _ALBUM = 3  # times the pause, since files are slower to send
@@ -26,7 +27,7 @@ class Pending:
     message_id: int | None  # a message in the archive,
     private_id: int | None  # or one that is off the record,
     command: str | None  # or else a command
-    has_attachment: bool
+    file_kind: str | None  # of what came with it, until that has been read
     failures: int
     is_due: bool
     waited: float  # seconds
@@ -63,6 +64,7 @@ async def add(
     private_id: int | None = None,
     command: str | None = None,
 ) -> None:
+    file = next(iter(incoming.attachments), None)
     await db.execute(
         """
         WITH noted AS (
@@ -70,12 +72,24 @@ async def add(
         )
         INSERT INTO inbox (
             person_id, account_id, platform, address, incoming_id, message_id, private_id, command,
-            has_attachment
+            file_kind, file_name, file
         )
-        VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9)
+        VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11)
         """,
         *(person_id, account_id, incoming.platform, incoming.address, incoming.id),
-        *(message_id, private_id, command, incoming.has_attachment),
+        *(message_id, private_id, command),
+        *((file.kind, one_line(storable(file.name), 200), file.content) if file else (None, None, None)),
+    )
+
+
+async def file_of(db: Db, item: Pending) -> File:
+    row = await db.fetchrow("SELECT file_name, file FROM inbox WHERE id = $1", item.id)
+    return File(row["file_name"], row["file"] or b"") if row else File("", b"")
+
+
+async def mark_read(db: Db, item: Pending) -> None:
+    await db.execute(
+        "UPDATE inbox SET (file_kind, file_name, file) = (NULL, NULL, NULL) WHERE id = $1", item.id
     )
 
 
@@ -83,7 +97,7 @@ async def waiting(db: Db, person_id: int) -> list[Pending]:
     rows = await db.fetch(
         """
         SELECT id, person_id, account_id, platform, address, incoming_id, message_id, private_id, command,
-            has_attachment, failures, due_at <= now() AS is_due,
+            file_kind, failures, due_at <= now() AS is_due,
             date_part('epoch', now() - arrived_at) AS waited
         FROM inbox WHERE person_id = $1 ORDER BY id
         """,
@@ -125,7 +139,7 @@ def _burst_left(queue: Sequence[Pending], pause: float) -> float:
     turn = next_turn(queue)
     if not turn or turn[0].command or turn[-1] != queue[-1] or turn[0].account_id is None:
         return 0
-    pause *= _ALBUM if turn[-1].has_attachment else 1
+    pause *= _ALBUM if turn[-1].file_kind else 1
     return min(pause - turn[-1].waited, pause * _LONGEST_BURST - turn[0].waited)
 
 

@@ -1,5 +1,7 @@
 """Stage one: admit, deduplicate and store, in one transaction."""
 
+from collections.abc import Iterator
+from dataclasses import replace
 from datetime import datetime, timedelta
 from functools import partial
 
@@ -29,10 +31,18 @@ async def ingest(app: App, incoming: Incoming) -> None:
         if incoming.revises:
             await revisions.apply(app, db, incoming)
         elif account := await admission.account_of(app, db, incoming):
-            await store(app, db, incoming, account.person_id, account.id)
+            for part in _parts(incoming):
+                await store(app, db, part, account.person_id, account.id)
             await accounts.note_activity(db, account, incoming)
         else:
             await admission.meet_stranger(app, db, incoming)
+
+
+def _parts(incoming: Incoming) -> Iterator[Incoming]:
+    """One for each file, as in an album."""
+    yield replace(incoming, attachments=incoming.attachments[:1])
+    for number, attachment in enumerate(incoming.attachments[1:], start=2):
+        yield replace(incoming, id=revisions.part_id(incoming.id, number), text="", attachments=(attachment,))
 
 
 async def store(app: App, db: Connection, incoming: Incoming, person_id: int, account_id: int | None) -> None:
@@ -75,7 +85,7 @@ async def store(app: App, db: Connection, incoming: Incoming, person_id: int, ac
     if is_command:
         await queue(command=await commands.on_arrival(db, person_id, text, now))
     elif not text.strip():
-        if incoming.has_attachment:
+        if incoming.attachments:
             await queue()
     elif talk_id := await private.open_talk(db, person_id, at=incoming.at):
         await queue(private_id=await private.add(db, talk_id, message))

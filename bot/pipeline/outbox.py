@@ -5,7 +5,7 @@ from datetime import datetime, timedelta
 from typing import Self
 
 from bot.access.accounts import Account
-from bot.platforms.base import Incoming, Outgoing
+from bot.platforms.base import File, Incoming, Outgoing
 from memory.database.connection import Db
 from memory.text import storable
 
@@ -48,11 +48,14 @@ async def add(
     markdown: bool = False,
     is_error: bool = False,
     picture: bytes | None = None,
+    file: File | None = None,
 ) -> None:
     await db.execute(
         """
-        INSERT INTO outbox (person_id, platform, address, answers, text, markdown, is_error, picture)
-        VALUES ($1, $2, $3, $4, $5, $6, $7, $8) RETURNING pg_notify($9, address)
+        INSERT INTO outbox (
+            person_id, platform, address, answers, text, markdown, is_error, picture, file_name, file
+        )
+        VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10) RETURNING pg_notify($11, address)
         """,
         to.person_id,
         to.platform,
@@ -62,6 +65,7 @@ async def add(
         markdown,
         is_error,
         picture,
+        *((file.name, file.content) if file else (None, None)),
         channel(to.platform),
     )
 
@@ -79,7 +83,7 @@ async def take_next(db: Db, platform: str, address: str, now: datetime) -> Lette
         FROM (SELECT id, tried_at FROM outbox WHERE platform = $1 AND address = $2 ORDER BY id LIMIT 1) oldest
         WHERE outbox.id = oldest.id AND due_at <= now()
         RETURNING outbox.id, pieces_sent, failures, address, key, text, markdown, answers, is_error, picture,
-            oldest.tried_at, (SELECT language FROM people WHERE id = person_id)
+            file_name, file, oldest.tried_at, (SELECT language FROM people WHERE id = person_id)
         """,
         *(platform, address, now),
     )
@@ -87,7 +91,8 @@ async def take_next(db: Db, platform: str, address: str, now: datetime) -> Lette
         return None
     fields = dict(row)
     own = {name: fields.pop(name) for name in ("id", "pieces_sent", "failures", "language")}
-    return Letter(**own, content=Outgoing(**fields))
+    name, content = fields.pop("file_name"), fields.pop("file")
+    return Letter(**own, content=Outgoing(**fields, file=File(name, content) if name else None))
 
 
 async def mark_progress(db: Db, letter: Letter, pieces_sent: int) -> None:
@@ -101,8 +106,9 @@ async def mark_progress(db: Db, letter: Letter, pieces_sent: int) -> None:
 async def replace_with_error(db: Db, letter: Letter, text: str) -> None:
     await db.execute(
         """
-        UPDATE outbox SET (text, is_error, markdown, picture, pieces_sent, failures, tried_at, key)
-            = ($2, true, false, NULL, 0, 0, NULL, DEFAULT)
+        UPDATE outbox
+        SET (text, is_error, markdown, picture, file_name, file, pieces_sent, failures, tried_at, key)
+            = ($2, true, false, NULL, NULL, NULL, 0, 0, NULL, DEFAULT)
         WHERE id = $1
         """,
         letter.id,

@@ -9,38 +9,45 @@ from memory.database.connection import Connection
 from memory.text import storable
 from memory.writeback import backlog
 
+_MOST_PARTS = 11
+
+
+def part_id(incoming_id: str, number: int) -> str:
+    """For a message's second file, and those after it."""
+    return f"{incoming_id} part {number}"
+
 
 async def apply(app: App, db: Connection, incoming: Incoming) -> None:
     """Only a message that was accepted has a receipt that leads to it, so this lets no stranger in."""
-    original = await db.fetchrow(
+    text, revised = storable(incoming.text[: archive.TEXT_LIMIT]), incoming.revises or ""
+    ids = [revised, *(part_id(revised, number) for number in range(2, _MOST_PARTS + 1) if not text)]
+    originals = await db.fetch(
         """
         SELECT message_id, private_id, coalesce(messages.person_id, private_messages.person_id) AS person_id
         FROM receipts LEFT JOIN messages ON messages.id = message_id
             LEFT JOIN private_messages ON private_messages.id = private_id
-        WHERE (receipts.platform, incoming_id) = ($1, $2)
+        WHERE receipts.platform = $1 AND incoming_id = ANY($2) AND num_nonnulls(message_id, private_id) = 1
             AND (SELECT attached FROM accounts WHERE id = account_id) IS NOT FALSE
         """,
         incoming.platform,
-        incoming.revises,
+        ids,
     )
-    text = storable(incoming.text[: archive.TEXT_LIMIT])
-    if (
-        not original
-        or not original["person_id"]
-        or codes.as_command(text)
-        or not await inbox.is_new(db, incoming)
-    ):
+    if not originals or codes.as_command(text) or not await inbox.is_new(db, incoming):
         return
-    message_id, private_id, person_id = original
-    if private_id:
-        await leases.revoke(db, person_id)
-        await private.revise(db, person_id, private_id, text or None)
-    elif not text:
-        await forgetting.retract(db, person_id, message_id, erase=True)
-    else:
-        for message in await archive.fetch(db, person_id, [message_id]):
-            if message.text != text:
-                await forgetting.retract(db, person_id, message_id, erase=False)
-                await archive.edit(db, person_id, message, text, app.memory.clock())
-                await backlog.owe(db, person_id, [message_id])
-    await app.wake(db, "turn", person_id)  # a reply that was being written has been called off
+    for message_id, private_id, person_id in originals:
+        if private_id:
+            await leases.revoke(db, person_id)
+            await private.revise(db, person_id, private_id, text or None)
+        elif text:
+            await _edit(app, db, person_id, message_id, text)
+        else:
+            await forgetting.retract(db, person_id, message_id, erase=True)
+        await app.wake(db, "turn", person_id)  # a reply that was being written has been called off
+
+
+async def _edit(app: App, db: Connection, person_id: int, message_id: int, text: str) -> None:
+    for message in await archive.fetch(db, person_id, [message_id]):
+        if message.text != text:
+            await forgetting.retract(db, person_id, message_id, erase=False)
+            await archive.edit(db, person_id, message, text, app.memory.clock())
+            await backlog.owe(db, person_id, [message_id])

@@ -52,16 +52,10 @@ async def _alert_owner(app: App, db: Connection, person: Person, error: ModelFai
 
 async def _withhold(db: Connection, person: Person, turn: Sequence[Pending]) -> None:
     """Or the model would refuse every prompt that has it among the recent messages."""
-    await archive.mark_refused(db, person.id, inbox.message_ids(turn))
+    await archive.set_aside(db, person.id, inbox.message_ids(turn))
     for item in turn:
         if item.private_id:
             await private.revise(db, person.id, item.private_id, None)
-
-
-async def decline_attachments(app: App, lease: Lease, person: Person, turn: Sequence[Pending]) -> None:
-    async with lease.transaction() as db:
-        await inbox.finish(db, turn)
-        await outbox.add(db, turn[-1].sender, Voice(person.language)("notice.attachment"))
 
 
 async def abandon(db: Connection, platform: str, address: str) -> None:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from contextlib import nullcontext
 
-from bot import commands, troubles
+from bot import attachments, commands, troubles
 from bot.app import App
 from bot.locales import Voice
 from bot.pipeline import answering, inbox, outbox, setbacks
@@ -33,12 +33,12 @@ async def _take_turn(
     app: App, lease: Lease, person: Person, turn: Sequence[Pending], queue: Sequence[Pending]
 ) -> None:
     try:
-        if turn[0].command:
+        if any(item.file_kind for item in turn):
+            await attachments.read(app, lease, person, turn)
+        elif turn[0].command:
             await commands.run(app, lease, person, turn[0])
-        elif any(item.is_said for item in turn):
-            await _reply(app, lease, person, turn, later=[item for item in queue if item not in turn])
         else:
-            await setbacks.decline_attachments(app, lease, person, turn)
+            await _reply(app, lease, person, turn, later=[item for item in queue if item not in turn])
     except (LeaseLost, *PASSING):
         raise  # no fault of the message, which stays in the inbox
     except Exception as error:
@@ -76,7 +76,6 @@ async def _reply(
     )
     shown = answer.text
     shown += f"\n\n{say('notice.cut_off')}" if answer.is_cut_off else ""
-    shown += f"\n\n{say('notice.attachment')}" if any(item.has_attachment for item in turn) else ""
     async with lease.transaction() as db:
         if off_record is None:
             [reply_id] = await archive.append(db, person.id, [reply])

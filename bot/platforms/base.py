@@ -1,12 +1,34 @@
 """The two message types, and what an adapter does with them."""
 
+import mimetypes
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import AbstractAsyncContextManager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime, timedelta
-from typing import Protocol
+from typing import Any, Literal, Protocol, Self
 
 from memory.errors import KenangError
+
+
+@dataclass(frozen=True, kw_only=True)
+class Attachment:
+    kind: Literal["photo", "voice", "document", "other", "too_large", "lost"]  # the last two: not fetched
+    name: str = ""
+    size: int = 0  # in bytes, if the platform says
+    reference: str = field(default="", repr=False)  # for `Platform.download`
+    content: bytes | None = field(default=None, repr=False)  # once it is fetched
+
+    @classmethod
+    def of_file(cls, name: str, mime_type: str | None, size: int | None, reference: str) -> Self:
+        family = (mime_type or mimetypes.guess_type(name)[0] or "").partition("/")[0]
+        kinds: dict[str, Any] = {"image": "photo", "audio": "voice", "video": "other"}
+        return cls(kind=kinds.get(family, "document"), name=name, size=size or 0, reference=reference)
+
+
+@dataclass(frozen=True)
+class File:
+    name: str
+    content: bytes = field(repr=False)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -22,7 +44,7 @@ class Incoming:
     text: str  # a command is its typed form: "/search launch"
     language: str | None = None  # the language of the sender's app, such as "id" or "en-GB"
     forwarded: bool = False  # the words are somebody else's
-    has_attachment: bool = False  # `text` is then its caption, and may be empty
+    attachments: tuple[Attachment, ...] = ()  # `text` is then their caption, and may be empty
     quoted: str | None = None  # the words that it replies to
     revises: str | None = None  # the id of the Incoming that it edits or, if it has no text, deletes
 
@@ -49,6 +71,7 @@ class Outgoing:
     is_error: bool = False  # it says that something failed
     tried_at: datetime | None = None  # of an earlier attempt, which may have arrived
     picture: bytes | None = None  # a PNG that adds to the text, and is left out where it cannot be shown
+    file: File | None = None  # something to download, which the text introduces
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -124,6 +147,7 @@ class Platform(Outlet, Protocol):
     """An adapter for a chat service."""
 
     keeps_messages: timedelta | None  # for a bot that is away; None is for ever
+    largest_file: int  # that it takes from a bot, in bytes
 
     async def connect(self) -> str:
         """Check the token and return the bot's username, or raise Unreachable or another KenangError."""
@@ -133,6 +157,9 @@ class Platform(Outlet, Protocol):
 
         Waits out passing trouble, and raises KenangError only when it cannot go on.
         """
+
+    async def download(self, attachment: Attachment) -> bytes:
+        """Raises Unreachable if it cannot be had."""
 
     async def close(self) -> None:
         """Release its connections. Safe whether or not `connect` succeeded."""

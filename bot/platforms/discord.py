@@ -14,7 +14,16 @@ from discord.gateway import DiscordWebSocket
 from discord.http import Route
 from yarl import URL
 
-from bot.platforms.base import Blocked, Host, MenuEntry, Outgoing, SendLater, Undeliverable, Unreachable
+from bot.platforms.base import (
+    Attachment,
+    Blocked,
+    Host,
+    MenuEntry,
+    Outgoing,
+    SendLater,
+    Undeliverable,
+    Unreachable,
+)
 from bot.platforms.discord_arrivals import Arrivals
 from bot.platforms.discord_client import DirectMessageClient
 from bot.platforms.discord_slash import attached, definition
@@ -41,6 +50,7 @@ _TROUBLE = (discord.DiscordException, aiohttp.ClientError, OSError)
 class Discord:
     name = "discord"
     keeps_messages: timedelta | None = None
+    largest_file = 10 * 2**20
 
     def __init__(self, token: str, api_url: str | None = None, gateway_url: str | None = None) -> None:
         self._token = token.strip()
@@ -140,6 +150,12 @@ class Discord:
                     raise
                 await asyncio.sleep(next(pauses))
 
+    async def download(self, attachment: Attachment) -> bytes:
+        try:
+            return await self._client.http.get_from_cdn(attachment.reference)
+        except _TROUBLE as error:
+            raise Unreachable(f"A file could not be fetched from Discord ({type(error).__name__}).") from None
+
     def split(self, text: str, *, markdown: bool) -> list[str]:
         if markdown:
             return split(simplify(text), MAX_LENGTH, markdown=True)
@@ -154,7 +170,7 @@ class Discord:
                 return
             if not await self._answer_command(piece, content):
                 await self._client.chat(piece.address).send(
-                    content, files=attached(piece.picture), nonce=piece.key, suppress_embeds=True
+                    content, files=attached(piece), nonce=piece.key, suppress_embeds=True
                 )
         except discord.RateLimited as error:
             raise SendLater(error.retry_after) from None
@@ -170,7 +186,7 @@ class Discord:
         command = self._client.unanswered.get(piece.answers) if piece.answers else None
         if command is None or command.expired:
             return False
-        answered = await command.answer(content, piece.picture)
+        answered = await command.answer(content, piece)
         self._client.unanswered.pop(command.message.id, None)
         return answered
 

@@ -6,7 +6,7 @@ from datetime import datetime, timedelta
 
 import discord
 
-from bot.platforms.base import Host, Incoming
+from bot.platforms.base import Attachment, Host, Incoming
 from bot.platforms.discord_slash import SlashCommand
 
 _WRITTEN_BY_A_PERSON = (discord.MessageType.default, discord.MessageType.reply)
@@ -31,7 +31,13 @@ def direct_message(message: discord.Message) -> Incoming | None:
         at=message.created_at,
         text=body.content,
         forwarded=body is not message,
-        has_attachment=bool(body.attachments or body.stickers or message.poll),
+        attachments=(
+            *(
+                Attachment.of_file(each.filename, each.content_type, each.size, each.url)
+                for each in body.attachments
+            ),
+            *[Attachment(kind="other")] * bool(body.stickers or message.poll),
+        ),
         quoted=target.content if isinstance(target, discord.Message) else None,
     )
 

@@ -10,7 +10,7 @@ from typing import Any, cast
 import aiohttp
 import discord
 
-from bot.platforms.base import Incoming, MenuEntry
+from bot.platforms.base import File, Incoming, MenuEntry, Outgoing
 
 log = logging.getLogger(__name__)
 
@@ -35,8 +35,9 @@ def definition(entry: MenuEntry) -> dict[str, Any]:
     return {"name": entry.name, "contexts": [_BOT_DM_CONTEXT], "options": options, **described}
 
 
-def attached(picture: bytes | None) -> list[discord.File]:
-    return [discord.File(io.BytesIO(picture), "picture.png")] if picture else []
+def attached(piece: Outgoing) -> list[discord.File]:
+    file = piece.file or (File("picture.png", piece.picture) if piece.picture else None)
+    return [discord.File(io.BytesIO(file.content), file.name)] if file else []
 
 
 class SlashCommand:
@@ -77,17 +78,17 @@ class SlashCommand:
             except (discord.HTTPException, aiohttp.ClientError, OSError) as error:
                 log.warning("Could not acknowledge a Discord command (%s)", type(error).__name__)
 
-    async def answer(self, content: str, picture: bytes | None) -> bool:
+    async def answer(self, content: str, piece: Outgoing) -> bool:
         """Send the answer. Return False if Discord has stopped waiting for one."""
         async with self._responding:
             try:
                 if self._interaction.response.is_done():
                     await self._interaction.followup.send(
-                        content, files=attached(picture), suppress_embeds=True
+                        content, files=attached(piece), suppress_embeds=True
                     )
                 else:
                     await self._interaction.response.send_message(
-                        content, files=attached(picture), suppress_embeds=True
+                        content, files=attached(piece), suppress_embeds=True
                     )
             except discord.HTTPException as error:
                 if error.status == 429 or error.status >= 500:

@@ -16,6 +16,7 @@ from telegram.error import BadRequest, Conflict, Forbidden, InvalidToken, RetryA
 from telegram.request import HTTPXRequest
 
 from bot.platforms.base import (
+    Attachment,
     Blocked,
     Host,
     Incoming,
@@ -47,6 +48,7 @@ _TOKEN_FIX = "set KENANG_TELEGRAM_TOKEN to the token that @BotFather gives you"
 class Telegram:
     name = "telegram"
     keeps_messages: timedelta | None = timedelta(hours=24)
+    largest_file = 50 * 10**6
 
     def __init__(self, token: str, api_url: str | None = None) -> None:
         self._token = token.strip()
@@ -73,7 +75,9 @@ class Telegram:
         await self.close()
         # A send that times out may have arrived all the same, so give it long enough to be sure.
         patient = HTTPXRequest(connect_timeout=10, read_timeout=30, write_timeout=30, pool_timeout=10)
-        self._connected_bot = PollingBot(self._token, base_url=f"{self._api_url}/bot", request=patient)
+        self._connected_bot = PollingBot(
+            self._token, f"{self._api_url}/bot", f"{self._api_url}/file/bot", request=patient
+        )
         try:
             await self._bot.initialize()
         except InvalidToken:  # also what a 404 from some other server looks like
@@ -150,6 +154,15 @@ class Telegram:
             )
             return None
 
+    async def download(self, attachment: Attachment) -> bytes:
+        try:
+            file = await self._bot.get_file(attachment.reference)
+            return bytes(await file.download_as_bytearray())
+        except (TelegramError, SendLater, OSError, RuntimeError) as error:  # its words can hold the token
+            raise Unreachable(
+                f"A file could not be fetched from Telegram ({type(error).__name__})."
+            ) from None
+
     def split(self, text: str, *, markdown: bool) -> list[str]:
         sent_length = rendered_length if markdown else utf16_length
         return split(text, MAX_LENGTH, markdown=markdown, sent_length=sent_length)
@@ -158,6 +171,11 @@ class Telegram:
         source = well_formed(piece.text)
         text, entities = render(source) if piece.markdown else (source, [])
         with self._calling(piece.address):
+            if piece.file:
+                await self._bot.send_document(
+                    piece.address, piece.file.content, text, filename=piece.file.name, write_timeout=300
+                )
+                return
             if piece.picture and utf16_length(text) <= _LONGEST_CAPTION:
                 with suppress(BadRequest):  # the words matter more
                     await self._bot.send_photo(piece.address, piece.picture, text, caption_entities=entities)

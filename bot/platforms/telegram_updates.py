@@ -3,9 +3,9 @@
 import re
 from typing import Any, cast
 
-from telegram import Bot, Chat, Update
+from telegram import Bot, Chat, Message, Update
 
-from bot.platforms.base import Incoming
+from bot.platforms.base import Attachment, Incoming
 
 POLL_SECONDS = 30
 
@@ -31,8 +31,7 @@ def direct_message(update: dict[str, Any], bot: Bot) -> Incoming | None:
     if not message or not message.from_user or message.chat.type != Chat.PRIVATE:
         return None
     text = message.text or message.caption or ""
-    has_attachment = bool(message.effective_attachment)
-    if not text and (parsed.edited_message or not has_attachment):
+    if not text and (parsed.edited_message or not message.effective_attachment):
         return None  # a service message, such as a pin; or a live location that moved
     message_id, target = f"{bot.id}:{message.chat_id}:{message.message_id}", message.reply_to_message
     return Incoming(
@@ -45,10 +44,22 @@ def direct_message(update: dict[str, Any], bot: Bot) -> Incoming | None:
         text=_without_bot_name(text, bot.username),
         language=message.from_user.language_code,
         forwarded=message.forward_origin is not None,
-        has_attachment=has_attachment,
+        attachments=(_attachment(message),) if message.effective_attachment else (),
         quoted=message.quote.text if message.quote else (target.text or target.caption) if target else None,
         revises=message_id if parsed.edited_message else None,
     )
+
+
+def _attachment(message: Message) -> Attachment:
+    if message.photo:
+        largest = message.photo[-1]
+        return Attachment(kind="photo", size=largest.file_size or 0, reference=largest.file_id)
+    if sound := message.voice or message.audio:
+        name = getattr(sound, "file_name", None) or "voice.ogg"
+        return Attachment(kind="voice", name=name, size=sound.file_size or 0, reference=sound.file_id)
+    if (file := message.document) and not message.animation:
+        return Attachment.of_file(file.file_name or "file", file.mime_type, file.file_size, file.file_id)
+    return Attachment(kind="other")
 
 
 def _without_bot_name(text: str, username: str) -> str:

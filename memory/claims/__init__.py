@@ -57,6 +57,14 @@ async def current(db: Db, person_id: int, limit: int, offset: int = 0) -> list[C
     return [Claim(**row) for row in rows]
 
 
+async def everything(db: Db, person_id: int) -> list[Claim]:
+    """Past claims too, in the order that they began."""
+    rows = await db.fetch(
+        f"SELECT {_COLUMNS} FROM claims claim WHERE person_id = $1 ORDER BY valid_from, id", person_id
+    )
+    return [Claim(**row) for row in rows]
+
+
 async def count(db: Db, person_id: int) -> int:
     total: int = await db.fetchval(
         "SELECT count(*) FROM claims WHERE person_id = $1 AND ending IS NULL", person_id

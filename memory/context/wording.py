@@ -77,9 +77,10 @@ def excerpt(passage: Passage, zone: ZoneInfo, keywords: Sequence[str], *, tokens
 
 
 def _speaker(message: Message) -> str:
+    role = "forwarded" if message.origin == "forwarded" else message.role
     if message.origin == "imported" and message.speaker:
-        return str(_PHRASES["named"].format(speaker=prompts.inert(one_line(message.speaker, 64))))
-    return str(_PHRASES["forwarded" if message.origin == "forwarded" else message.role])
+        return str(_PHRASES["named"][role].format(speaker=prompts.inert(one_line(message.speaker, 64))))
+    return str(_PHRASES[role])
 
 
 def turn(message: Message) -> ChatTurn:
@@ -88,7 +89,7 @@ def turn(message: Message) -> ChatTurn:
         text = _PHRASES["forwarded_turn"].format(text=text)
     if message.quoted:
         text = _PHRASES["replying_turn"].format(quoted=one_line(message.quoted), text=text)
-    return ChatTurn(role=message.role, text=prompts.inert(text))
+    return ChatTurn(role="assistant" if message.role == "assistant" else "user", text=prompts.inert(text))
 
 
 def lesson(lesson: Lesson) -> str:

@@ -7,16 +7,14 @@ migrations up to the backup's revision, loads the rows, and runs the rest.
 import asyncio
 import graphlib
 import json
-import os
 import zipfile
-from collections.abc import Iterator
-from contextlib import contextmanager
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
 import asyncpg
 
+from memory import zips
 from memory.database import migrate
 from memory.database.connection import Connection, connect
 from memory.errors import KenangError
@@ -24,14 +22,14 @@ from migrations import MARK
 
 FORMAT = 1
 MANIFEST = "kenang-backup.json"
-HOME_FILES = ("persona.md", "media")  # not the settings, which hold the keys
+HOME_FILES = ("persona.md",)  # not the settings, which hold the keys
 NIGHTS_KEPT = 7
 
 _NIGHTLY = "nightly-%Y%m%dT%H%M%SZ.zip"
 # Off the record; about a moment that will have passed; or worked out again as the rows are loaded.
 _LEFT_OUT = (
     "private_messages",
-    "outbox", "confirmations", "link_codes", "leases", "troubles", "rations",
+    "outbox", "confirmations", "link_codes", "leases", "troubles", "rations", "uploads",
     "archive_sizes", "term_counts",
 )  # fmt: skip
 _ONLY = {"inbox": "WHERE message_id IS NOT NULL"}
@@ -41,7 +39,7 @@ async def write(url: str, home: Path | None, path: Path) -> None:
     """The file appears whole or not at all."""
     db = await connect(url)
     try:
-        with _created(path) as archive:
+        with zips.created(path, what="backup", hint=", as with KENANG_BACKUP_DIR") as archive:
             async with db.transaction(isolation="repeatable_read", readonly=True):
                 tables = await _tables(db)
                 for table, columns in tables.items():
@@ -107,32 +105,7 @@ async def _copy_out(db: Connection, table: str, columns: list[str], archive: zip
 
 
 def _home_files(home: Path) -> list[Path]:
-    return [
-        file for name in HOME_FILES for file in (home / name, *(home / name).rglob("*")) if file.is_file()
-    ]
-
-
-@contextmanager
-def _created(path: Path) -> Iterator[zipfile.ZipFile]:
-    draft = path.with_name(f".{path.name}.partial")
-    try:
-        path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-        try:
-            with open(draft, "wb", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
-                with zipfile.ZipFile(
-                    file, "w", zipfile.ZIP_DEFLATED, compresslevel=1, strict_timestamps=False
-                ) as archive:
-                    yield archive
-                file.flush()
-                os.fsync(file.fileno())
-            draft.replace(path)
-        finally:
-            draft.unlink(missing_ok=True)
-    except OSError as error:
-        raise KenangError(
-            f"The backup could not be written in {path.parent} ({error.strerror}): "
-            "free some space, or choose another folder, as with KENANG_BACKUP_DIR."
-        ) from None
+    return [home / name for name in HOME_FILES if (home / name).is_file()]
 
 
 async def nightly(url: str, home: Path, folder: Path, now: datetime) -> None:

@@ -4,10 +4,7 @@ from collections import Counter
 from collections.abc import Collection
 from dataclasses import dataclass
 
-from memory import languages as languages
-from memory import leases, state
-from memory import terms as terms
-from memory.archive import NewMessage as NewMessage
+from memory import leases, people, state, threads
 from memory.claims import statements
 from memory.database.connection import Connection, Db
 from memory.forgetting.words import Words
@@ -25,6 +22,7 @@ SEARCHED = (
 )
 DERIVED = (
     "vectors", "unembedded", "unlearned", "term_counts", "archive_sizes", "claims", "lesson_sources", "state",
+    "media",
 )  # fmt: skip
 WORDLESS = ("leases", "tombstones", "token_use", "private_talks")
 
@@ -113,7 +111,7 @@ async def _replies_to(db: Db, person_id: int, ids: Collection[int]) -> list[int]
 async def _stop_work(db: Connection, person_id: int) -> None:
     """What is being learned, summarised or imported either lands before we look, or never."""
     await leases.revoke(db, person_id)
-    await db.execute("SELECT FROM people WHERE id = $1 FOR NO KEY UPDATE", person_id)
+    await people.take_turn(db, person_id)
     await statements.lock(db, person_id)
 
 
@@ -147,7 +145,15 @@ async def retract(db: Connection, person_id: int, message_id: int, *, erase: boo
         await _erase_messages(db, person_id, [message_id])
 
 
-async def _unpick(db: Connection, person_id: int, ids: Collection[int]) -> None:
+async def take_out(db: Connection, person_id: int, ids: Collection[int]) -> None:
+    """As if these messages had never been stored, so they can be imported again."""
+    await leases.revoke(db, person_id, "learn", "relearn", "consolidate")
+    await people.take_turn(db, person_id)
+    await _unpick(db, person_id, ids, keep_titles=True)
+    await _erase_messages(db, person_id, ids, for_good=False)
+
+
+async def _unpick(db: Connection, person_id: int, ids: Collection[int], *, keep_titles: bool = False) -> None:
     drawn = await db.fetch(
         "SELECT id FROM statements WHERE person_id = $1 AND (message_id = ANY($2) OR accepted_id = ANY($2))",
         person_id,
@@ -171,10 +177,9 @@ async def _unpick(db: Connection, person_id: int, ids: Collection[int]) -> None:
             WHERE id = message_id AND thread_id IN (TABLE touched)
         )
         UPDATE threads SET (title, summary, terms, summarised_until) = (NULL, NULL, NULL, NULL)
-        WHERE id IN (TABLE touched)
+        WHERE id IN (TABLE touched) AND NOT ($3 AND summary IS NULL)
         """,
-        person_id,
-        ids,
+        *(person_id, ids, keep_titles),
     )
 
 
@@ -185,24 +190,23 @@ async def forget_everything(db: Connection, person_id: int) -> None:
     await _erase_messages(db, person_id, None)
 
 
-async def _erase_messages(db: Connection, person_id: int, ids: Collection[int] | None) -> None:
-    await db.execute(
-        """
+async def _erase_messages(
+    db: Connection, person_id: int, ids: Collection[int] | None, *, for_good: bool = True
+) -> None:
+    which = "$2::bigint[] IS NULL" if ids is None else "id = ANY($2)"
+    touched = await db.fetchval(
+        f"""
         WITH erased AS (
-            DELETE FROM messages WHERE person_id = $1 AND ($2::bigint[] IS NULL OR id = ANY($2)) RETURNING *
+            DELETE FROM messages WHERE person_id = $1 AND {which} RETURNING *
+        ), marked AS (
+            INSERT INTO tombstones SELECT person_id, at, fingerprint(text), fingerprint(import_key)
+            FROM erased WHERE $3
         )
-        INSERT INTO tombstones SELECT person_id, at, fingerprint(text), fingerprint(import_key) FROM erased
+        SELECT ARRAY(SELECT DISTINCT thread_id FROM erased)
         """,
-        person_id,
-        ids,
+        *(person_id, ids, for_good),
     )
-    await db.execute(
-        """
-        DELETE FROM threads WHERE person_id = $1
-            AND NOT EXISTS (SELECT FROM messages WHERE thread_id = threads.id)
-        """,
-        person_id,
-    )
+    await threads.trim(db, person_id, touched)
     await state.rebuild(db, person_id)
 
 
@@ -216,7 +220,7 @@ _SCRUBBED = (
     ("threads", "import_key", "UPDATE threads SET import_key = md5(import_key)"),
     (
         "threads",
-        "title || ' ' || summary",
+        "concat_ws(' ', title, summary)",
         "UPDATE threads SET (title, summary, terms, summarised_until) = (NULL, NULL, NULL, NULL)",
     ),
     (

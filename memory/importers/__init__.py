@@ -1,156 +1,166 @@
-"""Bringing past conversations into the archive. Imported messages are never answered."""
+"""Bringing past conversations into the archive. Imported messages are never answered.
 
-import hashlib
-import sqlite3
+`sources` finds the files and `formats` picks a reader for each, which yields `entries` for `storing`.
+"""
+
+import asyncio
 from collections import Counter
-from collections.abc import Callable, Iterable
-from contextlib import closing
-from dataclasses import dataclass, field
-from datetime import UTC
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from contextlib import ExitStack
+from dataclasses import dataclass, field, replace
+from datetime import datetime
 from pathlib import Path
 from zoneinfo import ZoneInfo
 
-from memory import archive, people
-from memory import forgetting as forgetting
-from memory.archive import NewMessage
-from memory.database.connection import Pool, transaction
-from memory.errors import KenangError
-from memory.forgetting import tombstones
-from memory.importers import history
-from memory.importers.files import open_text
-from memory.importers.history import Entry, Skip
-
-DERIVED_KEY = "~"  # starts the key of a message whose file gave it no id
+from memory.clock import system_clock
+from memory.database.connection import Pool
+from memory.exports import loading
+from memory.importers import formats, ledger, owner
+from memory.importers.entries import DateOrder, Entry, Item, Omission, Sender, Skip
+from memory.importers.formats import Format
+from memory.importers.report import Report
+from memory.importers.sources import Source, sources
+from memory.importers.storing import Store
+from memory.text_files import Unreadable
 
 _BATCH_MESSAGES = 1000
-_BATCH_CHARACTERS = 2_000_000
+_BATCH_CHARACTERS = 1_000_000
 
 
-@dataclass(kw_only=True)
-class Report:
-    added: Counter[str] = field(default_factory=Counter)  # by person's name
-    already_there: int = 0
-    forgotten: int = 0
-    skipped: Counter[str] = field(default_factory=Counter)  # by reason
-    first_skipped: dict[str, str] = field(default_factory=dict)  # where, for each reason
+@dataclass(frozen=True, kw_only=True)
+class Options:
+    person: str
+    default_zone: ZoneInfo
+    zone: ZoneInfo | None = None  # of times that have none, in place of the person's
+    dates: DateOrder | None = None
+    me: Collection[str] = ()  # who the user says that they are in the file
+    accounts: Mapping[str, Collection[str]] = field(default_factory=dict)  # their ids, by platform
+    names: Collection[str] = ()  # that they are known by
+    is_dry_run: bool = False
+    is_confined: bool = False  # to this person, whomever the file names
 
-    def skip(self, skip: Skip) -> None:
-        self.skipped[skip.reason] += 1
-        self.first_skipped.setdefault(skip.reason, skip.place)
 
-
-async def import_file(
+async def import_path(
     pool: Pool,
     path: Path,
+    options: Options,
     *,
-    person: str,
-    default_zone: ZoneInfo,
-    advance: Callable[[int], object] = lambda _: None,
+    origin: str | None = None,
+    now: datetime | None = None,
+    progress: Callable[[int, int], object] = lambda done, total: None,
 ) -> Report:
-    """Store what is new in a file, a batch at a time, so that an interrupted import can be run again."""
+    """Store what is new, a batch at a time, so that an interrupted import can be run again."""
     report = Report()
-    with open_text(path) as file, closing(_Occurrences()) as occurrences:
-        for batch in _batches(history.read(file), report):
-            by_person: dict[str, list[Entry]] = {}
-            for entry in batch:
-                by_person.setdefault(entry.person or person, []).append(entry)
-            for name, entries in by_person.items():
-                await _store(pool, name, entries, default_zone, occurrences, report)
-            advance(len(batch))
-    if report.added.total() >= _BATCH_MESSAGES:
-        await pool.execute(
-            "ANALYZE messages, threads, term_counts, unembedded"
-        )  # sooner than autovacuum would
+
+    async def begin(formats: list[str]) -> int | None:
+        report.formats = formats
+        if options.is_dry_run:
+            return None
+        return await ledger.begin(pool, origin or origin_of(path), ", ".join(formats), now or system_clock())
+
+    with ExitStack() as stack:
+        found = await asyncio.to_thread(sources, path, stack)
+        if export := loading.Export.among(found):
+            import_id = await begin(["Kenang export"])
+            await loading.load(pool, export, options.person, import_id, report, progress)
+        else:
+            files = await asyncio.to_thread(_recognised, path, found, report)
+            owners = await asyncio.to_thread(_owners, files, options)
+            report.owners = sorted({sender.name for sender in owners})
+            import_id = await begin(list(dict.fromkeys(each.name for _, each in files)))
+            store = Store(pool, report, import_id, zone=options.zone, default_zone=options.default_zone)
+            stack.callback(store.close)
+            for source, each in _with_progress(files, progress):
+                items = _placed(each.read(source, options.dates), source if len(found) > 1 else None)
+                await _store(store, source, items, owners, options, report)
+    if import_id:
+        await ledger.finish(pool, import_id)
+    if import_id and report.added.total() >= _BATCH_MESSAGES:
+        await pool.execute("ANALYZE messages, threads, term_counts, unembedded")  # sooner than autovacuum
     return report
 
 
-def _batches(items: Iterable[Entry | Skip], report: Report) -> Iterable[list[Entry]]:
-    batch: list[Entry] = []
-    characters = 0
+def origin_of(path: Path) -> str:
+    return str(path.absolute())
+
+
+def is_export(path: Path) -> bool:
+    """Whether it is a chat export, or an attempt at one."""
+    with ExitStack() as stack:
+        found = sources(path, stack)
+        return bool(loading.Export.among(found)) or any(map(formats.detect, found))
+
+
+def _recognised(path: Path, found: Sequence[Source], report: Report) -> list[tuple[Source, Format]]:
+    detected = [(source, formats.detect(source)) for source in found]
+    if files := [(source, each) for source, each in detected if isinstance(each, Format)]:
+        for source, each in detected:
+            if not isinstance(each, Format):
+                report.skip(Skip(place=source.name, reason=Omission.OTHER_FILE))
+        return files
+    mistakes = sorted(
+        (each for _, each in detected if isinstance(each, Unreadable)), key=lambda e: e.cause == "links"
+    )
+    raise next(iter(mistakes), None) or Unreadable(
+        "unknown",
+        f"{path.name or path} holds no chat that Kenang can read. It takes exports from ChatGPT, Claude, "
+        "Telegram Desktop, DiscordChatExporter, WhatsApp and Kenang, and JSON Lines with "
+        '"at", "role" and "text" on each line.',
+    )
+
+
+def _owners(files: Sequence[tuple[Source, Format]], options: Options) -> set[Sender]:
+    """Reads the chats through first, so that whatever is unclear is asked before anything is stored."""
+    senders = Counter(
+        item.role
+        for source, each in files
+        if each.is_between_people
+        for item in each.read(source, options.dates)
+        if isinstance(item, Entry) and isinstance(item.role, Sender)
+    )
+    names = [options.person, *options.names]
+    return owner.find(senders, me=options.me, accounts=options.accounts, names=names) if senders else set()
+
+
+def _with_progress(
+    files: Sequence[tuple[Source, Format]], progress: Callable[[int, int], object]
+) -> list[tuple[Source, Format]]:
+    done, total = 0, sum(source.size for source, _ in files)
+
+    def advance(count: int) -> None:
+        nonlocal done
+        progress(done := done + count, total)
+
+    return [(replace(source, on_read=advance), each) for source, each in files]
+
+
+def _placed(items: Iterator[Item], source: Source | None) -> Iterator[Item]:
     for item in items:
-        if isinstance(item, Skip):
-            report.skip(item)
-            continue
-        batch.append(item)
-        characters += len(item.text)
-        if len(batch) == _BATCH_MESSAGES or characters >= _BATCH_CHARACTERS:
-            yield batch
-            batch, characters = [], 0
-    yield batch
-
-
-class _Occurrences:
-    """Numbers identical messages, on disk, so that memory stays flat however long the file is."""
-
-    def __init__(self) -> None:
-        self._db = sqlite3.connect("")
-        self._db.execute(
-            "CREATE TABLE seen (person, digest, times, PRIMARY KEY (person, digest)) WITHOUT ROWID"
-        )
-
-    def key(self, person_id: int, identity: str) -> str:
-        digest = hashlib.sha256(identity.encode()).hexdigest()[:24]
-        [[times]] = self._db.execute(
-            "INSERT INTO seen VALUES (?, ?, 1) ON CONFLICT DO UPDATE SET times = times + 1 RETURNING times",
-            (person_id, digest),
-        )
-        return f"{DERIVED_KEY}{digest}-{times}"
-
-    def close(self) -> None:
-        self._db.close()
+        yield replace(item, place=f"{source.name}, {item.place}") if source else item
 
 
 async def _store(
-    pool: Pool,
-    name: str,
-    entries: list[Entry],
-    default_zone: ZoneInfo,
-    occurrences: _Occurrences,
-    report: Report,
+    store: Store, source: Source, items: Iterator[Item], owners: set[Sender], options: Options, report: Report
 ) -> None:
-    try:
-        person = await people.find_or_create(pool, name)
-    except KenangError:
-        for entry in entries:
-            report.skip(Skip(place=entry.place, reason=f'its "person" is not {people.NAME_RULE}'))
-        return
+    while batch := await asyncio.to_thread(_next_batch, items):
+        by_person: dict[str, list[Entry]] = {}
+        for item in batch:
+            if isinstance(item, Skip):
+                report.skip(item)
+                continue
+            if isinstance(item.role, Sender):
+                item = replace(item, role="user" if item.role in owners else "other")
+            name = options.person if options.is_confined else item.person or options.person
+            by_person.setdefault(name, []).append(item)
+        for name, entries in by_person.items():
+            await store.add(name, source.name, entries)
 
-    messages = []
-    for entry in entries:
-        at = entry.at.replace(tzinfo=entry.at.tzinfo or person.zone(default_zone)).astimezone(UTC)
-        messages.append(
-            NewMessage(
-                at=at,
-                role=entry.role,
-                text=entry.text,
-                origin="imported",
-                platform=entry.platform,
-                speaker=entry.speaker,
-                thread=entry.thread,
-                import_key=entry.id or occurrences.key(person.id, f"{at.isoformat()} {entry.text}"),
-            )
-        )
 
-    async with transaction(pool) as db:
-        # Two imports for one person take turns, so each sees what the other stored.
-        await db.execute("SELECT FROM people WHERE id = $1 FOR NO KEY UPDATE", person.id)
-        rows = await db.fetch(
-            "SELECT import_key, text FROM messages WHERE person_id = $1 AND import_key = ANY($2)",
-            person.id,
-            [message.import_key for message in messages],
-        )
-        known = {row["import_key"]: row["text"] for row in rows}
-        new = []
-        forgotten = await tombstones.were_forgotten(db, person.id, messages)
-        for place, (entry, message) in enumerate(zip(entries, messages, strict=True)):
-            if place in forgotten:
-                report.forgotten += 1
-            elif message.import_key not in known:
-                known[message.import_key] = message.text
-                new.append(message)
-            elif known[message.import_key] == message.text:
-                report.already_there += 1
-            else:
-                report.skip(Skip(place=entry.place, reason='its "id" already belongs to a different message'))
-        await archive.append(db, person.id, new)
-    report.added[person.name] += len(new)
+def _next_batch(items: Iterator[Item]) -> list[Item]:
+    batch, characters = [], 0
+    for item in items:
+        batch.append(item)
+        characters += len(item.text) if isinstance(item, Entry) else 0
+        if len(batch) == _BATCH_MESSAGES or characters >= _BATCH_CHARACTERS:
+            break
+    return batch

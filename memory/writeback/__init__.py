@@ -27,7 +27,7 @@ async def catch_up(background: Background, person_id: int, default_zone: ZoneInf
     """Learn from all that is due. A failure is put off until later, and changes nothing."""
     pool = background.pool
     async with leases.hold(pool, person_id, "learn") as lease:
-        while lease and (ids := await backlog.next_batch(pool, person_id, again=False)):
+        while lease and (ids := await backlog.next_batch(pool, person_id, "live", backlog.Batching())):
             try:
                 await learn(lease, background, ids, default_zone)
             except AllowanceSpent:

@@ -1,7 +1,9 @@
 """The messages that are still to be learned from, and when and in what batches."""
 
 from collections.abc import Collection, Iterable, Iterator
+from dataclasses import dataclass
 from datetime import timedelta
+from typing import Literal, Self
 
 from asyncpg import Record
 
@@ -10,6 +12,8 @@ from memory.database.connection import Db
 BATCH_TOKENS = 1200
 REPLY_TOKENS = 160  # of the reply before a message: enough to make sense of a correction or a choice
 
+LARGEST_BATCH = 30  # messages
+_INSTRUCTION_TOKENS = 1400
 _BATCH_MESSAGES = 6
 _SOON = timedelta(seconds=1)  # by when the reply is out
 _PAUSE = timedelta(seconds=20)  # in a back-and-forth, the silence after which its messages go in one call
@@ -18,14 +22,43 @@ _FIRST_RETRY = timedelta(seconds=30)
 _LONGEST_RETRY = timedelta(days=1)
 
 EVIDENCE = "role = 'user' AND origin <> 'forwarded'"  # only the user's own words are ever learned from
-SIZES = "id, thread_id, octet_length(text) / 3 AS tokens"
+SIZES = f"id, thread_id, least(octet_length(text) / 3, {BATCH_TOKENS}) AS tokens"
+
+Lane = Literal["live", "imported", "again"]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Batching:
+    messages: int = _BATCH_MESSAGES
+    tokens: int = BATCH_TOKENS
+    lead_tokens: int = 0  # counted for the reply before each message
+    is_one_thread: bool = True  # as a reading of the mood needs
+
+    @classmethod
+    def in_bulk(cls, context_tokens: int) -> Self:
+        """For the past, where there is much to read and nobody's mood to follow."""
+        if (room := context_tokens - _INSTRUCTION_TOKENS) <= BATCH_TOKENS:
+            return cls(is_one_thread=False)
+        return cls(messages=LARGEST_BATCH, tokens=room, lead_tokens=REPLY_TOKENS, is_one_thread=False)
+
+    def of(self, sizes: Iterable[Record]) -> Iterator[list[Record]]:
+        batch: list[Record] = []
+        for row in sizes:
+            tokens = sum(each["tokens"] + self.lead_tokens for each in (*batch, row))
+            is_full = len(batch) == self.messages or tokens > self.tokens
+            if batch and (is_full or (self.is_one_thread and row["thread_id"] != batch[0]["thread_id"])):
+                yield batch
+                batch = []
+            batch.append(row)
+        if batch:
+            yield batch
 
 
 async def owe(db: Db, person_id: int, message_ids: Collection[int]) -> None:
     """Mark messages to be learned from, when a batch is full or the person pauses."""
     await db.execute(
         f"""
-        INSERT INTO unlearned SELECT id, person_id FROM messages
+        INSERT INTO unlearned SELECT id, person_id, at, 'live' FROM messages
         WHERE person_id = $1 AND id = ANY($2) AND {EVIDENCE} ON CONFLICT DO NOTHING
         """,
         person_id,
@@ -34,7 +67,7 @@ async def owe(db: Db, person_id: int, message_ids: Collection[int]) -> None:
     await db.execute(
         """
         WITH waiting AS (
-            SELECT message_id FROM unlearned WHERE NOT is_again AND person_id = $1 AND failures = 0
+            SELECT message_id FROM unlearned WHERE lane = 'live' AND person_id = $1 AND failures = 0
             FOR UPDATE SKIP LOCKED
         ), latest AS (
             SELECT at FROM messages WHERE person_id = $1 AND role = 'user' ORDER BY at DESC LIMIT 2
@@ -56,11 +89,11 @@ async def hurry(db: Db, person_id: int) -> int:
         """
         WITH hurried AS (
             UPDATE unlearned SET due_at = now() WHERE message_id IN (
-                SELECT message_id FROM unlearned WHERE NOT is_again AND person_id = $1 AND failures = 0
+                SELECT message_id FROM unlearned WHERE lane = 'live' AND person_id = $1 AND failures = 0
                 FOR UPDATE SKIP LOCKED
             )
         )
-        SELECT count(*) FROM unlearned WHERE NOT is_again AND person_id = $1
+        SELECT count(*) FROM unlearned WHERE lane = 'live' AND person_id = $1
         """,
         person_id,
     )
@@ -68,41 +101,37 @@ async def hurry(db: Db, person_id: int) -> int:
 
 
 async def people_due(db: Db) -> list[int]:
-    rows = await db.fetch("SELECT DISTINCT person_id FROM unlearned WHERE NOT is_again AND due_at <= now()")
+    rows = await db.fetch("SELECT DISTINCT person_id FROM unlearned WHERE lane = 'live' AND due_at <= now()")
     return [row[0] for row in rows]
 
 
-async def next_batch(db: Db, person_id: int, *, again: bool) -> list[int]:
+async def next_batch(db: Db, person_id: int, lane: Lane, batching: Batching) -> list[int]:
+    """The oldest first."""
     rows = await db.fetch(
         f"""
         SELECT {SIZES}, failures FROM (
-            SELECT message_id, failures FROM unlearned
-            WHERE (is_again, person_id) = ($2, $1) AND due_at <= now()
-            ORDER BY message_id LIMIT $3
+            SELECT message_id, failures FROM unlearned WHERE (lane, person_id) = ($2, $1) AND due_at <= now()
+            ORDER BY at, message_id LIMIT $3
         ) owed JOIN messages ON id = message_id
-        ORDER BY id
+        ORDER BY at, id
         """,
-        person_id,
-        again,
-        _BATCH_MESSAGES,
+        *(person_id, lane, batching.messages),
     )
     if rows and rows[0]["failures"]:
         rows = rows[:1]  # alone, so that a message which the model chokes on holds no others back
-    return [row["id"] for row in next(batches(rows), [])]
+    return [row["id"] for row in next(batching.of(rows), [])]
 
 
-def batches(sizes: Iterable[Record]) -> Iterator[list[Record]]:
-    batch: list[Record] = []
-    for row in sizes:
-        is_full = (
-            len(batch) == _BATCH_MESSAGES or sum(each["tokens"] for each in (*batch, row)) > BATCH_TOKENS
-        )
-        if batch and (is_full or row["thread_id"] != batch[0]["thread_id"]):
-            yield batch
-            batch = []
-        batch.append(row)
-    if batch:
-        yield batch
+async def shelve(db: Db, person_id: int, message_ids: Collection[int]) -> None:
+    """Mark imported messages as not yet learned from. Nothing comes of that until the owner asks."""
+    await db.execute(
+        f"""
+        INSERT INTO unlearned SELECT id, person_id, at, 'imported' FROM messages
+        WHERE person_id + 0 = $1::bigint AND id = ANY($2) AND {EVIDENCE}
+        """,
+        person_id,
+        message_ids,
+    )
 
 
 async def finish(db: Db, person_id: int, message_ids: Collection[int]) -> None:
@@ -125,7 +154,7 @@ async def retry_later(db: Db, person_id: int, message_ids: Collection[int]) -> N
 
 async def postpone(db: Db, person_id: int, wait: timedelta) -> None:
     await db.execute(
-        "UPDATE unlearned SET due_at = greatest(due_at, now() + $2) WHERE NOT is_again AND person_id = $1",
+        "UPDATE unlearned SET due_at = greatest(due_at, now() + $2) WHERE lane = 'live' AND person_id = $1",
         person_id,
         wait,
     )

@@ -36,6 +36,8 @@ def judge(
     quote = evidence.locate(proposed.quote, exchanges)
     if not quote or not quote.exchange.is_earnest or not proposed.rule:
         return None
+    if quote.exchange.said.origin == "imported" and not quote.exchange.prompt:  # it may be said to a friend
+        return None
     exchange, passage = quote.exchange, quote.around()
     words = f"{passage.sentence}\n{lowered(quote.text)}"
     is_instruction = evidence.shows("instructs", words, exchange) and not cue("one_off").search(words)

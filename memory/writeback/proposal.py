@@ -18,7 +18,7 @@ from memory.models.chat import ChatTurn
 from memory.text import clip, sentences
 from memory.traits import is_question
 from memory.writeback import evidence
-from memory.writeback.backlog import BATCH_TOKENS, REPLY_TOKENS
+from memory.writeback.backlog import BATCH_TOKENS, LARGEST_BATCH, REPLY_TOKENS
 from memory.writeback.exchanges import Exchange, lowered
 
 _MOST_FACTS = 12
@@ -71,6 +71,7 @@ def request(exchanges: Sequence[Exchange], rules: Sequence[Lesson], *, is_model_
         turns.append(ChatTurn(role="assistant", text=example["answer"]))
 
     schema = copy.deepcopy(_SCHEMA)
+    schema["properties"]["facts"]["maxItems"] = max(_MOST_FACTS, len(exchanges))
     if is_model_small:  # it fills whatever room it has with repeats
         facts = sum(1 + len(text.split()) // _WORDS_PER_FACT for speaker, text in said if speaker == "USER")
         schema["properties"]["facts"]["maxItems"] = min(facts, _MOST_FACTS)
@@ -104,7 +105,7 @@ def _essence(exchange: Exchange) -> list[tuple[str, str]]:
 def parse(answer: str) -> Proposal:
     found = answers.json_object(answer, Proposal)
     return Proposal.model_construct(
-        facts=answers.valid(_FACT, found.get("facts"), _MOST_FACTS),
+        facts=answers.valid(_FACT, found.get("facts"), LARGEST_BATCH),
         lessons=answers.valid(_LESSON, found.get("lessons"), _MOST_LESSONS),
         feelings=answers.valid(_FEELING, found.get("feelings"), _MOST_FEELINGS),
         topic="".join(answers.valid(_PHRASE, [found.get("topic")], 1)),

@@ -1,4 +1,7 @@
-"""Learning again from the whole archive, a batch at a time, so that memory is whole at every moment."""
+"""Learning from the past: from what was imported, or from the whole archive again.
+
+It goes a batch at a time, so that memory is whole at every moment and an interrupted run resumes.
+"""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -12,6 +15,7 @@ from memory.models.chat import ModelRefused
 from memory.text import count_tokens
 from memory.usage import Background
 from memory.writeback import backlog, proposal
+from memory.writeback.backlog import Batching, Lane
 
 _WRITTEN_PER_MESSAGE = 60  # tokens, roughly
 _GARBLED_IN_A_ROW = 10
@@ -25,56 +29,59 @@ class Cost:
     tokens: int
 
 
-async def left(db: Db, person_id: int) -> int:
+async def left(db: Db, person_id: int, lane: Lane) -> int:
     count: int = await db.fetchval(
-        "SELECT count(*) FROM unlearned WHERE is_again AND person_id = $1", person_id
+        "SELECT count(*) FROM unlearned WHERE (lane, person_id) = ($2, $1)", person_id, lane
     )
     return count
 
 
-async def cost(db: Db, person_id: int) -> Cost:
-    """Of what an interrupted run left, or else of the whole archive."""
-    is_resumed = bool(await left(db, person_id))
+async def cost(db: Db, person_id: int, lane: Lane, batching: Batching) -> Cost:
+    """Of what is left in a lane. With nothing left to learn again, of the whole archive."""
+    is_resumed = lane == "again" and bool(await left(db, person_id, lane))
+    wanted = "= $2" if is_resumed or lane == "imported" else "IS DISTINCT FROM 'live' AND $2 = 'again'"
     sizes = await db.fetch(
         f"""
         SELECT {backlog.SIZES} FROM messages WHERE person_id = $1 AND {backlog.EVIDENCE}
-            AND (SELECT is_again FROM unlearned WHERE message_id = id) IS NOT DISTINCT FROM nullif($2, false)
-        ORDER BY id
+            AND (SELECT lane FROM unlearned WHERE message_id = id) {wanted}
+        ORDER BY at, id
         """,
         person_id,
-        is_resumed,
+        lane,
     )
-    calls = sum(1 for _ in backlog.batches(sizes))
+    calls = sum(1 for _ in batching.of(sizes))
     instructions = sum(
         count_tokens(turn.text) for turn in proposal.request([], [], is_model_small=False).turns
     )
     each = backlog.REPLY_TOKENS // 2 + _WRITTEN_PER_MESSAGE
-    tokens = calls * instructions + sum(min(row["tokens"], backlog.BATCH_TOKENS) + each for row in sizes)
+    tokens = calls * instructions + sum(row["tokens"] + each for row in sizes)
     return Cost(is_resumed=is_resumed, messages=len(sizes), calls=calls, tokens=tokens)
 
 
-async def relearn(
-    background: Background, person_id: int, default_zone: ZoneInfo, advance: Callable[[int], object]
+async def learn(
+    background: Background,
+    person_id: int,
+    lane: Lane,
+    batching: Batching,
+    default_zone: ZoneInfo,
+    advance: Callable[[int], object],
 ) -> int:
     """Returns how many messages the model gave no usable answer for. They keep what they had."""
     pool, passed_over, in_a_row = background.pool, 0, 0
     async with leases.hold(pool, person_id, "relearn") as lease:
         if lease is None:
-            raise KenangError("Another `kenang relearn` is at work on this memory: wait for it, or stop it.")
-        if not await left(pool, person_id):
-            await pool.execute(
-                f"""
-                INSERT INTO unlearned (message_id, person_id, is_again) SELECT id, person_id, true
-                FROM messages
-                WHERE person_id = $1 AND {backlog.EVIDENCE} ON CONFLICT DO NOTHING
-                """,
-                person_id,
-            )
-        while ids := await backlog.next_batch(pool, person_id, again=True):
+            raise KenangError("Another process is learning from this memory's past: wait for it, or stop it.")
+        if lane == "again" and not await left(pool, person_id, lane):
+            await _owe_everything(pool, person_id)
+        size = batching
+        while ids := await backlog.next_batch(pool, person_id, lane, size):
             try:
                 await writeback.learn(lease, background, ids, default_zone, again=True)
-                in_a_row = 0
+                in_a_row, size = 0, batching
             except (Garbled, ModelRefused):
+                if len(ids) > Batching().messages:  # the size may be to blame, and is too much to pass over
+                    size = Batching()
+                    continue
                 if (in_a_row := in_a_row + 1) >= _GARBLED_IN_A_ROW:
                     raise KenangError(
                         "The model keeps giving no usable answer: choose another, and run this again."
@@ -83,3 +90,14 @@ async def relearn(
                 passed_over += len(ids)
             advance(len(ids))
     return passed_over
+
+
+async def _owe_everything(db: Db, person_id: int) -> None:
+    await db.execute(
+        f"""
+        INSERT INTO unlearned SELECT id, person_id, at, 'again' FROM messages
+        WHERE person_id = $1 AND {backlog.EVIDENCE}
+        ON CONFLICT (message_id) DO UPDATE SET lane = 'again' WHERE unlearned.lane = 'imported'
+        """,
+        person_id,
+    )

@@ -39,14 +39,24 @@ CREATE TABLE threads (
 CREATE INDEX threads_by_term ON threads USING gin (owned_terms(person_id, terms));
 CREATE INDEX threads_by_end ON threads (person_id, ended_at);
 
+CREATE TABLE imports (
+    id bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
+    origin text NOT NULL,  -- a hash of where it came from
+    formats text NOT NULL,
+    at timestamptz NOT NULL,
+    is_finished boolean NOT NULL DEFAULT false
+);
+CREATE UNIQUE INDEX one_unfinished_import ON imports (origin) WHERE NOT is_finished;
+
 CREATE TABLE messages (
     id bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
     person_id bigint NOT NULL REFERENCES people ON DELETE CASCADE,
     thread_id bigint NOT NULL REFERENCES threads ON DELETE CASCADE,
     account_id bigint,
     at timestamptz NOT NULL,
-    role text NOT NULL CHECK (role IN ('user', 'assistant')),
-    origin text NOT NULL CHECK (origin IN ('typed', 'forwarded', 'imported', 'noted')),
+    role text NOT NULL CHECK (role IN ('user', 'assistant', 'other')),
+    origin text NOT NULL CHECK (origin IN ('typed', 'transcribed', 'photo', 'forwarded', 'imported', 'noted')),
+    import_id bigint REFERENCES imports,
     platform text,
     speaker text,
     import_key text,
@@ -58,9 +68,11 @@ CREATE TABLE messages (
     tells_time boolean NOT NULL,
     tells_number boolean NOT NULL,
     about_self boolean NOT NULL,
-    is_refused boolean NOT NULL DEFAULT false  -- by the model, so it is left out of the recent window
+    is_aside boolean NOT NULL  -- left out of the recent window: a note, said elsewhere, or refused by the model
 );
 CREATE INDEX messages_by_time ON messages (person_id, at, id);
+CREATE INDEX messages_in_window ON messages (person_id, at, id) WHERE NOT is_aside;
+CREATE INDEX messages_by_import ON messages (import_id) WHERE import_id IS NOT NULL;
 CREATE INDEX messages_by_platform ON messages (person_id, lower(platform), at) WHERE platform IS NOT NULL;
 CREATE INDEX messages_by_thread ON messages (thread_id, at, id);
 CREATE UNIQUE INDEX messages_imported_once ON messages (person_id, import_key) WHERE import_key IS NOT NULL;
@@ -75,6 +87,15 @@ CREATE TABLE earlier_texts (
     text text NOT NULL
 );
 CREATE INDEX earlier_texts_by_message ON earlier_texts (message_id);
+
+-- The photo or voice note that a message's text stands for.
+CREATE TABLE media (
+    message_id bigint PRIMARY KEY REFERENCES messages ON DELETE CASCADE,
+    person_id bigint NOT NULL REFERENCES people ON DELETE CASCADE,
+    extension text NOT NULL CHECK (extension ~ '^[a-z0-9]{1,5}$'),
+    content bytea NOT NULL
+);
+CREATE INDEX media_by_person ON media (person_id);
 
 -- What BM25 needs to know of each person's archive. Triggers keep it true, whoever writes.
 CREATE TABLE archive_sizes (

@@ -1,11 +1,13 @@
 CREATE TABLE unlearned (
     message_id bigint PRIMARY KEY REFERENCES messages ON DELETE CASCADE,
     person_id bigint NOT NULL REFERENCES people ON DELETE CASCADE,
-    is_again boolean NOT NULL DEFAULT false,  -- it is owed to `kenang relearn`, and workers leave it alone
+    at timestamptz NOT NULL,  -- the message's
+    -- Workers take only what is live. The rest costs more, and waits for `kenang import --learn` or `relearn`.
+    lane text NOT NULL CHECK (lane IN ('live', 'imported', 'again')),
     failures integer NOT NULL DEFAULT 0,
     due_at timestamptz NOT NULL DEFAULT now()
 );
-CREATE INDEX unlearned_by_person ON unlearned (is_again, person_id, message_id);
+CREATE INDEX unlearned_by_person ON unlearned (lane, person_id, at, message_id);
 
 CREATE TABLE token_use (
     person_id bigint NOT NULL REFERENCES people ON DELETE CASCADE,

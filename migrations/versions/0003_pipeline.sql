@@ -45,6 +45,7 @@ CREATE TABLE confirmations (
 CREATE TABLE platforms (
     platform text PRIMARY KEY,
     username text NOT NULL,
+    largest_file bigint NOT NULL,  -- that it takes from the bot, in bytes
     heard_at timestamptz  -- the last successful poll or heartbeat
 );
 
@@ -77,7 +78,9 @@ CREATE TABLE inbox (
     message_id bigint REFERENCES messages ON DELETE CASCADE,
     private_id bigint REFERENCES private_messages ON DELETE CASCADE,
     command text,
-    has_attachment boolean NOT NULL,
+    file_kind text,  -- of what came with it, until that has been read
+    file_name text,
+    file bytea,
     arrived_at timestamptz NOT NULL DEFAULT clock_timestamp(),
     failures integer NOT NULL DEFAULT 0,
     due_at timestamptz NOT NULL DEFAULT now(),
@@ -95,6 +98,8 @@ CREATE TABLE outbox (
     text text NOT NULL,
     markdown boolean NOT NULL,
     picture bytea,  -- a PNG, shown with the last piece of the text
+    file_name text,
+    file bytea,  -- or something to download
     answers text,
     is_error boolean NOT NULL,
     pieces_sent integer NOT NULL DEFAULT 0,
@@ -103,3 +108,15 @@ CREATE TABLE outbox (
     due_at timestamptz NOT NULL DEFAULT now()
 );
 CREATE INDEX outbox_by_address ON outbox (platform, address, id);
+
+-- A chat export that was sent to the bot, until it is imported or its question lapses.
+CREATE TABLE uploads (
+    person_id bigint PRIMARY KEY REFERENCES people ON DELETE CASCADE,
+    platform text NOT NULL,
+    address text NOT NULL,
+    name text NOT NULL,
+    content bytea NOT NULL,
+    me text,
+    dates text,
+    expires_at timestamptz  -- none, once it is confirmed
+);

@@ -100,9 +100,10 @@ async def test_a_platform_that_is_down_at_start_joins_later(kenang, telegram, di
 
 async def test_import_then_recall(kenang, model):
     (kenang.folder / "past.jsonl").write_text("\n".join(map(json.dumps, HISTORY)))
-    assert (
-        await kenang.ok("import", "past.jsonl", "--person", "Sari") == "Imported 3 new messages for Sari.\n"
-    )
+    imported = await kenang("import", "past.jsonl", "--person", "Sari")
+    assert imported.out.startswith("Imported 3 new messages from Kenang history into the memory of Sari.\n")
+    assert "No account opens the memory of Sari" in imported.err
+    assert "run `kenang import --learn --person Sari`: 2 messages, in about 1 call and" in imported.err
     assert await kenang.ok("recall", "makan soto", "--person", "sari", "--limit", "1") == (
         "2 Mar 2026 09:00 · Telegram · user\n  Lunch was soto ayam.\n"
     )
@@ -172,7 +173,7 @@ async def test_relearn_shows_the_cost_and_asks_and_consolidate_reports(kenang, m
     model.notes = {"jazz": {"facts": [fact("I love jazz", "likes", "jazz")]}}
     declined = await kenang("relearn", stdin="n\n")
     assert (declined.status, len(model.writebacks)) == (1, 1)
-    assert "To learn again: 2 messages, in up to 1 calls and about" in declined.err
+    assert "To learn again: 2 messages, in about 1 call and" in declined.err
     assert await kenang.ok("relearn", stdin="y\n") == "Done. Facts: 1. Lessons: 0.\n"
     assert "Threads summarised: 0." in await kenang.ok("consolidate")
     assert "220 for replies" in await kenang.ok("people")

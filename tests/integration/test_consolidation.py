@@ -11,6 +11,7 @@ from memory.consolidation import duplicates
 from memory.database.connection import transaction
 from memory.models.chat import ModelFailed
 from memory.writeback import relearning
+from memory.writeback.backlog import Batching
 from tests.support.fake_model import error, fact, lesson
 from tests.support.helpers import chatted, dump, known
 
@@ -150,15 +151,20 @@ async def test_relearning_resumes_and_keeps_the_owners_edits(
     model.notes |= {
         text: {"lessons": [lesson(text, f"{text}, please")]} for text in ("stop shouting", "don't use emoji")
     }
-    cost = await relearning.cost(db, me.id)
+    cost = await relearning.cost(db, me.id, "again", Batching())
     assert (cost.messages, cost.calls, cost.is_resumed) == (7, 7, False)
     with pytest.raises(ModelFailed):
-        await relearning.relearn(
-            background, me.id, memory.default_zone, lambda _: model.failures.append(error(401, "No"))
+        await relearning.learn(
+            background,
+            me.id,
+            "again",
+            Batching(),
+            memory.default_zone,
+            lambda _: model.failures.append(error(401, "No")),
         )
-    cost = await relearning.cost(db, me.id)
+    cost = await relearning.cost(db, me.id, "again", Batching())
     assert (cost.messages, cost.is_resumed) == (6, True)
-    await relearning.relearn(background, me.id, memory.default_zone, lambda _: None)
+    await relearning.learn(background, me.id, "again", Batching(), memory.default_zone, lambda _: None)
     assert await db.fetchval("SELECT levels FROM state") == mood
     await night()
 

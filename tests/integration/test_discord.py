@@ -90,8 +90,8 @@ async def test_a_message_is_translated(service, inbox, sari):
 
 async def test_forwards_and_attachments_are_marked(inbox, sari):
     await sari.say("not mine", forwarded=True)
-    await sari.say("", attachment=True)
-    assert [(m.text, m.forwarded, m.has_attachment) for m in await inbox.first(2)] == [
+    await sari.send_file("a.jpg", b"x")
+    assert [(m.text, m.forwarded, bool(m.attachments)) for m in await inbox.first(2)] == [
         ("not mine", True, False),
         ("", False, True),
     ]

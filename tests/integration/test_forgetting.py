@@ -9,7 +9,7 @@ from bot.commands.private import end_silent
 from memory import consolidation, forgetting
 from memory.database.connection import transaction
 from memory.forgetting.words import Words
-from memory.importers import import_file
+from memory.importers import Options, import_path
 from tests.support.chat import until
 from tests.support.fake_model import fact, lesson
 from tests.support.helpers import archived, dump, emptied, known, learned
@@ -97,7 +97,9 @@ async def test_neither_a_write_back_in_flight_nor_an_import_brings_it_back(
         {"at": clock().isoformat(), "role": "user", "text": text} for text in ("I love Zorro\n", "I love tea")
     ]
     (tmp_path / "export.jsonl").write_text("\n".join(map(json.dumps, lines)))
-    report = await import_file(db, tmp_path / "export.jsonl", person="me", default_zone=memory.default_zone)
+    report = await import_path(
+        db, tmp_path / "export.jsonl", Options(person="me", default_zone=memory.default_zone)
+    )
     assert (report.added.total(), report.forgotten) == (1, 1)
     assert "zorro" not in await settled_dump(db)
 

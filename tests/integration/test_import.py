@@ -7,8 +7,9 @@ from datetime import UTC, datetime
 
 import pytest
 
+from bot.pipeline import inbox
 from memory import KenangError, people
-from memory.importers import import_file
+from memory.writeback import backlog
 
 LINES = [
     {
@@ -29,16 +30,6 @@ STORED = [
     ("me", datetime(2026, 11, 12, 2, 31, tzinfo=UTC), "assistant", "ok"),
     ("Budi", datetime(2026, 11, 13, tzinfo=UTC), "user", "mine"),
 ]
-
-
-@pytest.fixture
-def load(memory, tmp_path):
-    async def load(data):
-        path = tmp_path / "history"
-        path.write_bytes(data if isinstance(data, bytes) else data.encode())
-        return await import_file(memory.pool, path, person="me", default_zone=memory.default_zone)
-
-    return load
 
 
 async def stored(db):
@@ -64,11 +55,7 @@ async def test_a_file_reads_the_same_however_it_was_saved(load, db, data):
     report = await load(data)
     assert (report.added, report.skipped) == ({"me": 3, "Budi": 1}, {})
     assert await stored(db) == STORED
-    assert (
-        await db.fetchval("SELECT count(*) FROM inbox")
-        == await db.fetchval("SELECT count(*) FROM unlearned")
-        == 0
-    )
+    assert await inbox.people_due(db) == await backlog.people_due(db) == []
 
 
 async def test_importing_again_adds_only_what_is_new(load, db):

@@ -27,18 +27,14 @@ def owner(request, telegram, discord):
 
 async def test_a_burst_or_an_album_gets_one_reply(serve, owner, model, db):
     async with serve(burst_seconds=0.8):
-        for text, attachment in (("look", False), ("our trip", True), ("", True), ("", True)):
-            await owner.say(text, attachment=attachment)
+        await owner.say("look")
+        for caption in ("our trip", "", ""):
             await asyncio.sleep(0.1)
-        assert (await owner.next_message()).text.startswith("Reply 1.\n\nI can only read text")
+            await owner.send_file("a.jpg", b"no picture", caption)
+        assert "can't open" in (await owner.next_message()).text
+        assert (await owner.next_message()).text == "Reply 1."
         await emptied(db, "inbox", "outbox")
-    assert ([each.last for each in model.replies], len(owner.received)) == (["look\n\nour trip"], 1)
-
-
-async def test_a_bare_attachment_is_declined_without_the_model(sari, model):
-    await sari.say("", attachment=True)
-    assert "only read text" in (await sari.next_message()).text
-    assert model.replies == []
+    assert ([each.last for each in model.replies], len(owner.received)) == (["look\n\nour trip"], 2)
 
 
 async def test_an_edit_changes_the_memory_keeps_the_earlier_text_and_is_not_answered(

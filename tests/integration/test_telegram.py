@@ -89,9 +89,9 @@ async def test_a_message_is_translated(service, inbox, sari):
 
 async def test_forwards_attachments_and_addressed_commands(inbox, sari):
     await sari.say("not mine", forwarded=True)
-    await sari.say("", attachment=True)
+    await sari.send_file("a.jpg", b"x")
     await sari.say("/search@Kenang_Test_Bot launch")
-    assert [(m.text, m.forwarded, m.has_attachment) for m in await inbox.first(3)] == [
+    assert [(m.text, m.forwarded, bool(m.attachments)) for m in await inbox.first(3)] == [
         ("not mine", True, False),
         ("", False, True),
         ("/search launch", False, False),

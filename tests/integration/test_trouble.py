@@ -157,7 +157,7 @@ async def test_the_owner_hears_once_of_a_failed_backup_a_full_disk_and_stalled_l
     monkeypatch.setattr(shutil, "disk_usage", lambda _: SimpleNamespace(free=10**8))
     await db.execute(
         """
-        INSERT INTO unlearned (message_id, person_id, failures, due_at) SELECT max(id), $1, 5, 'infinity'
+        INSERT INTO unlearned SELECT max(id), $1, now(), 'live', 5, 'infinity'
         FROM messages
         """,
         me.id,

@@ -1,6 +1,6 @@
 """A small fictional memory with something in every layer.
 
-When a migration is added, keep a backup of it for later releases to open:
+When the schema or the export format changes, keep a backup and an export of it for later releases to open:
 
     python -m tests.migration.stored
 """
@@ -9,7 +9,7 @@ import asyncio
 import tempfile
 from pathlib import Path
 
-from memory import Memory, usage
+from memory import Memory, embeddings, exports, media, usage
 from memory.database import backups, migrate
 from memory.models.embedder import DEFAULT_EMBEDDING_MODEL
 from memory.models.endpoint import Endpoint
@@ -21,6 +21,8 @@ from tests.support.helpers import Clock, known, prompt_for
 
 FIXTURES = Path(__file__).with_name("backups")
 
+EXPORTS = Path(__file__).with_name("exports")
+_PHOTO = bytes(range(256))
 _SAID = {
     "I live in Bandung": {"facts": [fact("I live in Bandung", "lives in", "Bandung")]},
     "I moved to Jakarta": {"facts": [fact("I moved to Jakarta", "lives in", "Jakarta")]},
@@ -35,6 +37,9 @@ async def fill(memory, model, chat_model):
         await memory.add(me, "user", text, platform="telegram")
         await memory.add(me, "assistant", "I see.", platform="telegram")
         await memory.learn(me, chat_model)
+    await media.keep(
+        memory.pool, me.id, await memory.pool.fetchval("SELECT min(id) FROM messages"), "jpg", _PHOTO
+    )
     await memory.pool.execute(
         "INSERT INTO accounts (person_id, platform, sender, name, address) "
         "VALUES ($1, 'telegram', '1', 'Sari', '1')",
@@ -45,9 +50,10 @@ async def fill(memory, model, chat_model):
 async def check(memory):
     """That it is all there, and can be searched and added to."""
     me = await memory.person()
+    await embeddings.catch_up(memory.pool, memory.embedder)
     assert await known(memory.pool, me) == ["dog: Bimo", "lives in: Jakarta"]
     assert (await memory.recall(me, "my puppy"))[0].message.text == "anjingku namanya Bimo 🐕"
-    assert await memory.pool.fetchval("SELECT sender FROM accounts") == "1"
+    assert await memory.pool.fetchval("SELECT content FROM media") == _PHOTO
     assert await usage.everyones(memory.pool, since=memory.clock().replace(year=2000)) == 440
     memory.clock.advance(minutes=1)
     system = (await prompt_for(memory, me, "did I live in Bandung?"))[0].text
@@ -64,6 +70,10 @@ async def _keep():
                 memory, model, OpenAIChat(Endpoint(model.url, fake_model.KEY, fake_model.NAME), max_tokens=99)
             )
             await backups.write(memory.database.url, None, FIXTURES / f"{migrate.known_revisions()[-1]}.zip")
+            export = EXPORTS / f"{exports.layout.VERSION}.zip"
+            await exports.write(
+                memory.pool, await memory.person(), export, now=memory.clock(), zone=memory.default_zone
+            )
 
 
 if __name__ == "__main__":

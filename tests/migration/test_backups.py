@@ -10,12 +10,15 @@ import pytest
 from memory import KenangError, Memory, private
 from memory.archive import NewMessage
 from memory.database import backups, migrate, open_database, restoring
+from memory.exports import layout
+from memory.importers import Options, import_path
 from tests.migration import stored
 from tests.support.command import Kenang
 from tests.support.helpers import archived
 
 
 def test_the_newest_schema_has_a_fixture():
+    assert (stored.EXPORTS / f"{layout.VERSION}.zip").exists()
     assert (stored.FIXTURES / f"{migrate.known_revisions()[-1]}.zip").exists()
 
 
@@ -24,7 +27,14 @@ async def test_what_each_release_stored_opens_whole(fixture, blank_database_url,
     await restoring.check(blank_database_url, fixture)
     await restoring.restore(blank_database_url, tmp_path, fixture)
     async with Memory.open(blank_database_url, embedder, clock=clock) as memory:
+        assert await memory.pool.fetchval("SELECT sender FROM accounts") == "1"
         await stored.check(memory)
+
+
+@pytest.mark.parametrize("fixture", sorted(stored.EXPORTS.glob("*.zip")), ids=lambda path: path.stem)
+async def test_what_each_release_exported_imports_whole(fixture, memory):
+    await import_path(memory.pool, fixture, Options(person="me", default_zone=memory.default_zone))
+    await stored.check(memory)
 
 
 async def test_a_backup_by_url_restores_onto_an_empty_machine_without_private_talk(
@@ -35,10 +45,8 @@ async def test_a_backup_by_url_restores_onto_an_empty_machine_without_private_ta
     await private.add(
         db, await private.open_talk(db, me.id), NewMessage(at=clock(), role="user", text="Zorro")
     )
-    files = {"persona.md": b"Be dry.", "media/1/photo.jpg": bytes(range(256))}
-    (tmp_path / "home/media/1").mkdir(parents=True)
-    for name, content in files.items():
-        (tmp_path / "home" / name).write_bytes(content)
+    (tmp_path / "home").mkdir(exist_ok=True)
+    (tmp_path / "home/persona.md").write_text("Be dry.")
     backup = tmp_path / "all.zip"
     await kenang.ok("backup", backup)
     assert "already exists" in (await kenang("backup", backup)).err
@@ -53,7 +61,7 @@ async def test_a_backup_by_url_restores_onto_an_empty_machine_without_private_ta
     refused = await fresh("restore", backup)
     assert (refused.status, "Nothing was changed" in refused.err) == (1, True)
     assert "What was here is kept in" in (await fresh("restore", backup, stdin="y\n")).err
-    assert {name: (home / name).read_bytes() for name in files} == files
+    assert (home / "persona.md").read_text() == "Be dry."
     async with Memory.open(home, embedder, clock=clock) as restored:
         await stored.check(restored)
 

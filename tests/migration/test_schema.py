@@ -8,6 +8,7 @@ from bot.commands.link import DROPPED_ON_MERGE, MOVED_ON_MERGE
 from memory import KenangError, forgetting, merge
 from memory.database import open_database
 from memory.database.migrate import migrate
+from memory.exports import layout
 
 
 async def test_processes_that_start_together_migrate_once(kenang, blank_database_url):
@@ -31,12 +32,18 @@ async def test_a_failed_migration_leaves_nothing_behind(blank_database_url):
         assert await db.fetchval("SELECT count(*) FROM pg_tables WHERE schemaname = 'public'") == 1
 
 
-async def test_merging_and_forgetting_account_for_every_table_that_belongs_to_a_person(database_url):
+async def test_merging_exporting_and_forgetting_account_for_every_table_that_belongs_to_a_person(
+    database_url,
+):
     async with open_database(database_url) as database:
         rows = await database.pool.fetch(
             "SELECT table_name FROM information_schema.columns WHERE column_name = 'person_id'"
         )
     assert {row[0] for row in rows} == {*merge.MOVED, *merge.REBUILT, *MOVED_ON_MERGE, *DROPPED_ON_MERGE}
+    assert {row[0] for row in rows} == {
+        *(table.name for table in layout.TABLES), *layout.WRITTEN_APART, *layout.LEFT_OUT,
+        *MOVED_ON_MERGE, *DROPPED_ON_MERGE,  # the bot's own, which are no part of a memory
+    }  # fmt: skip
     assert {row[0] for row in rows} == {
         *forgetting.SEARCHED, *forgetting.DERIVED, *forgetting.WORDLESS, *forget.SCRUBBED, *forget.WORDLESS,
     }  # fmt: skip

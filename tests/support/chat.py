@@ -32,6 +32,7 @@ class Received:
     raw: dict  # as the bot sent it
     entities: list[dict] = field(default_factory=list)  # Telegram's formatting
     picture: bytes | None = None
+    file: tuple[str, bytes] | None = None
 
 
 @dataclass(frozen=True)
@@ -54,8 +55,16 @@ class User(ABC):
         self._read = 0
 
     @abstractmethod
-    async def say(self, text, forwarded=False, attachment=False):
+    async def say(self, text, forwarded=False):
         """Send the bot a direct message."""
+
+    @abstractmethod
+    async def send_file(self, name, content, caption="", size=None, **options):
+        """A .jpg goes as a photo and a .ogg as a voice note. With no content, it cannot be downloaded."""
+
+    async def upload(self, *file, **options):
+        await self.send_file(*file, **options)
+        return (await self.next_message()).text
 
     @abstractmethod
     async def say_in_group(self, text):
@@ -82,6 +91,8 @@ class FakeChat(ABC):
         self.menu = []
         self.send_attempts = 0
         self.down = False  # if set, every request gets a 503
+        self.files = []
+        self.downloads = 0
         self._users = {}
         self._failures = deque()
 
@@ -90,7 +101,7 @@ class FakeChat(ABC):
         async def outage(request, handler):
             return web.Response(status=503) if self.down else await handler(request)
 
-        app = web.Application(middlewares=[outage])
+        app = web.Application(middlewares=[outage], client_max_size=2**26)
         app.add_routes(self._routes())
         # Cancelling a handler when its client goes is how a stopped bot is noticed.
         self._runner = web.AppRunner(app, handler_cancellation=True, shutdown_timeout=0.05, access_log=None)
@@ -114,6 +125,15 @@ class FakeChat(ABC):
     def fail_sends(self, *statuses, retry_after=1):
         """Refuse the next sends, one for each HTTP status: 429, 403, 400 or a 5xx."""
         self._failures.extend(Failure(status, retry_after) for status in statuses)
+
+    def store(self, content):
+        self.files.append(content)
+        return str(len(self.files) - 1)
+
+    async def _download(self, request):
+        self.downloads += 1
+        content = self.files[int(request.match_info["file"])]
+        return web.Response(status=404) if content is None else web.Response(body=content)
 
     def _scripted_failure(self):
         self.send_attempts += 1

@@ -6,6 +6,7 @@ import re
 import time
 from collections import defaultdict
 from dataclasses import dataclass, field
+from mimetypes import guess_type
 
 from aiohttp import web
 
@@ -31,7 +32,7 @@ async def _body(request):
     form = await request.post()
     body = json.loads(form["payload_json"])
     with form["files[0]"].file as file:
-        body.get("data", body)["picture"] = file.read()
+        body.get("data", body)["file"] = form["files[0]"].filename, file.read()
     return body
 
 
@@ -58,10 +59,20 @@ class DiscordUser(User):
         names = {"username": self.name.lower(), "global_name": self.name}
         return {"id": str(self.id), "discriminator": "0", "avatar": None, **names}
 
-    async def say(self, text, forwarded=False, attachment=False):
-        url = f"{self.service.url}/photo.png"
-        photo = {"id": "1", "filename": "photo.png", "size": 1, "url": url, "proxy_url": url}
-        content = {"content": text, "attachments": [photo] if attachment else []}
+    def attachment(self, name, content, size=None):
+        url = f"{self.service.url}/cdn/{self.service.store(content)}"
+        described = {
+            "filename": name,
+            "size": size or len(content or b""),
+            "content_type": guess_type(name)[0],
+        }
+        return {"id": "1", "url": url, "proxy_url": url, **described}
+
+    async def send_file(self, name, content, caption="", size=None, **options):
+        return await self.say(caption, attachments=[self.attachment(name, content, size)], **options)
+
+    async def say(self, text, forwarded=False, attachments=()):
+        content = {"content": text, "attachments": list(attachments)}
         if forwarded:
             times = {"timestamp": self.service.now().isoformat(), "edited_timestamp": None}
             content = {
@@ -154,6 +165,7 @@ class FakeDiscord(FakeChat):
 
     def _routes(self):
         return [
+            web.get("/cdn/{file}", self._download),
             web.get("/gateway", self.gateway.serve),
             self._route("GET", "/users/@me", self._me),
             self._route("GET", "/oauth2/applications/@me", self._application),
@@ -255,7 +267,9 @@ class FakeDiscord(FakeChat):
 
     async def _deliver(self, user, body):
         shown = CODE_OR_ESCAPE.sub(lambda match: match[1] or match[0], body["content"])
-        user.received.append(Received(text=shown, raw=body, picture=body.get("picture")))
+        name, content = file = body.get("file") or (None, None)
+        sent = {"picture": content} if name == "picture.png" else {"file": name and file}
+        user.received.append(Received(text=shown, raw=body, **sent))
         return await self.post(user.address, BOT, content=body["content"])
 
     def _recipient(self, path):

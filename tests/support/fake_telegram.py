@@ -27,9 +27,17 @@ class TelegramUser(User):
     def address(self):
         return str(self.id)
 
-    async def say(self, text, forwarded=False, attachment=False, **fields):
-        photo = {"file_id": "photo", "file_unique_id": "photo", "width": 1, "height": 1}
-        content = {"photo": [photo], "caption": text or None} if attachment else {"text": text}
+    async def send_file(self, name, content, caption="", size=None, **options):
+        key = self.service.store(content)
+        file = {"file_id": key, "file_unique_id": key, "file_size": size or len(content or b"")}
+        fields = {
+            "jpg": {"photo": [file | {"width": 1, "height": 1}]},
+            "ogg": {"voice": file | {"duration": 1}},
+        }.get(name[-3:], {"document": file | {"file_name": name}})
+        return await self.say(None, caption=caption or None, **fields, **options)
+
+    async def say(self, text, forwarded=False, **fields):
+        content = {"text": text}
         if forwarded:
             content["forward_origin"] = {"type": "hidden_user", "date": 1, "sender_user_name": "Budi"}
         message = self.message(**content, **fields)
@@ -84,7 +92,10 @@ class FakeTelegram(FakeChat):
         return message | {key: value for key, value in content.items() if value is not None}
 
     def _routes(self):
-        return [web.post("/bot{token}/{method}", self._call)]
+        return [
+            web.post("/bot{token}/{method}", self._call),
+            web.get("/file/bot{token}/{file}", self._download),
+        ]
 
     def _is_connected(self):
         return self._poll is not None and not self._poll.done()
@@ -101,6 +112,8 @@ class FakeTelegram(FakeChat):
             "setMyCommands": self._set_my_commands,
             "sendChatAction": self._send_chat_action,
             "sendMessage": self._send_message,
+            "getFile": self._get_file,
+            "sendDocument": self._send_document,
             "sendPhoto": self._send_photo,
             "sendMessageDraft": self._send_draft,
         }
@@ -175,6 +188,16 @@ class FakeTelegram(FakeChat):
             raise Refusal(400, "invalid draft")
         self._recipient(form).drafts.append(form["text"])
         return True
+
+    async def _get_file(self, form):
+        return {"file_id": form["file_id"], "file_unique_id": form["file_id"], "file_path": form["file_id"]}
+
+    async def _send_document(self, form):
+        user = self._recipient(form)
+        with form["document"].file as file:
+            sent = form["document"].filename, file.read()
+        user.received.append(Received(text=form["caption"], raw=form, file=sent))
+        return self.message(user.id, BOT, caption=form["caption"])
 
     async def _send_photo(self, form):
         user, caption = self._recipient(form), form.get("caption", "")

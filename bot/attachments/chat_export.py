@@ -1,0 +1,24 @@
+"""A chat export that is sent as a file. It is imported only after /confirm."""
+
+import asyncio
+
+from bot import importing
+from bot.attachments.base import Outcome
+from bot.commands import imports
+from bot.commands.base import Request
+from bot.importing import Upload
+from bot.platforms.base import File
+from memory import importers
+from memory.text_files import Unreadable
+
+
+async def read(request: Request, file: File) -> Outcome | None:
+    pending = request.pending
+    upload = Upload(platform=pending.platform, address=pending.address, name=file.name, content=file.content)
+    try:
+        with upload.on_disk() as path:
+            if not await asyncio.to_thread(importers.is_export, path):
+                return None
+    except Unreadable as error:
+        return Outcome(notice=importing.refusal(request.say, error))
+    return Outcome(notice=await imports.preview(request, upload))

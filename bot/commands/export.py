@@ -1,0 +1,28 @@
+"""/export: the person's whole memory, as a file."""
+
+import asyncio
+import shlex
+import tempfile
+from pathlib import Path
+
+from bot.commands.base import Illustrated, Request
+from bot.platforms.base import File
+from memory import exports
+
+
+async def send(request: Request) -> str | Illustrated:
+    app, person, say = request.app, request.person, request.say
+    command = f"kenang export . --person {shlex.quote(person.name)}"
+    limit = await app.pool.fetchval(
+        "SELECT largest_file FROM platforms WHERE platform = $1", request.pending.platform
+    )
+    if limit is None:
+        return say("export.terminal", command=command)
+    zone = person.zone(app.memory.default_zone)
+    with tempfile.TemporaryDirectory(prefix="kenang-") as folder:
+        path = Path(folder, exports.file_name(person, request.now))
+        try:
+            await exports.write(app.pool, person, path, now=request.now, zone=zone, limit=limit)
+        except exports.TooLarge:
+            return say("export.too_large", megabytes=limit // 10**6, command=command)
+        return Illustrated(say("export.done"), file=File(path.name, await asyncio.to_thread(path.read_bytes)))

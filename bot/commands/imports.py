@@ -1,0 +1,57 @@
+"""/import: what a chat export that was sent as a file would add, and the answers that it needs."""
+
+from dataclasses import replace
+from datetime import timedelta
+from typing import cast, get_args
+
+from bot import importing
+from bot.commands import confirmation
+from bot.commands.base import Request
+from bot.importing import Upload
+from memory import media, private
+from memory.importers.entries import DateOrder
+from memory.importers.owner import OwnerUnknown
+from memory.importers.whatsapp_dates import DatesAmbiguous
+from memory.text_files import Unreadable
+
+
+async def answer(request: Request) -> str:
+    upload = await importing.kept(request.app.pool, request.person.id, is_confirmed=False)
+    if upload is None:
+        return request.say("import.usage", megabytes=media.LARGEST // 2**20)
+    if request.argument.lower() in get_args(DateOrder):
+        return await preview(request, replace(upload, dates=cast(DateOrder, request.argument.lower())))
+    return await preview(request, replace(upload, me=request.argument or upload.me))
+
+
+async def preview(request: Request, upload: Upload) -> str:
+    say, app, person = request.say, request.app, request.person
+    if await private.open_talk(app.pool, person.id):
+        return say("remember.private")
+    if person.id in await importing.people_due(app.pool):
+        return say("import.busy")
+    try:
+        report = await upload.run(app, person, is_dry_run=True)
+    except Unreadable as error:
+        return importing.refusal(say, error)
+    except OwnerUnknown as unknown:
+        text, is_ready = say("import.who", names=", ".join(unknown.names), first=unknown.names[0]), False
+    except DatesAmbiguous as ambiguous:
+        text, is_ready = say("import.dates", example=ambiguous.example), False
+    else:
+        text, is_ready = importing.worded(say, report, "import.preview"), True
+        if not report.added.total():
+            return text
+        text += f"\n\n{say('import.ask', name=say.name(person), minutes=confirmation.MINUTES)}"
+    until = request.now + timedelta(minutes=confirmation.MINUTES)
+    await importing.keep(await request.transaction(), person.id, upload, until)
+    await (confirmation.ask(request, "import", "") if is_ready else confirmation.withdraw(request))
+    return text
+
+
+async def begin(request: Request) -> str:
+    db = await request.transaction()
+    if not await importing.confirm(db, request.person.id):
+        return request.say("confirm.nothing")
+    await request.app.wake(db, "import", request.person.id)
+    return request.say("import.begun")
