@@ -80,8 +80,12 @@ class Traffic:
 
 
 async def settled(memory: Memory) -> None:
-    await memory.pool.execute("UPDATE unlearned SET due_at = now()")  # rather than wait for a pause
-    while await memory.pool.fetchval("SELECT true FROM unlearned UNION ALL SELECT true FROM unembedded"):  # noqa: ASYNC110
+    await memory.pool.execute(
+        "UPDATE unlearned SET due_at = now() WHERE lane = 'live'"
+    )  # rather than wait for a pause
+    while await memory.pool.fetchval(
+        "SELECT true FROM unlearned WHERE lane = 'live' UNION ALL SELECT true FROM unembedded"
+    ):
         await asyncio.sleep(0.2)
 
 

@@ -40,7 +40,9 @@ async def learned(db):
 
     async def is_done():
         await db.execute("UPDATE unlearned SET due_at = now() WHERE failures = 0 AND due_at > now()")
-        return not await db.fetchval("SELECT true FROM unlearned UNION ALL SELECT true FROM inbox")
+        return not await db.fetchval(
+            "SELECT true FROM unlearned WHERE lane = 'live' UNION ALL SELECT true FROM inbox"
+        )
 
     await eventually(is_done)
 
