@@ -83,9 +83,8 @@ async def settled(memory: Memory) -> None:
     await memory.pool.execute(
         "UPDATE unlearned SET due_at = now() WHERE lane = 'live'"
     )  # rather than wait for a pause
-    while await memory.pool.fetchval(
-        "SELECT true FROM unlearned WHERE lane = 'live' UNION ALL SELECT true FROM unembedded"
-    ):
+    owed = "SELECT true FROM unlearned WHERE lane = 'live' UNION ALL SELECT true FROM unembedded"
+    while await memory.pool.fetchval(owed):  # noqa: ASYNC110
         await asyncio.sleep(0.2)
 
 

@@ -62,7 +62,7 @@ async def context_times(memory: Memory, queries: Sequence[str], at: datetime) ->
         asked = [Message(id=2**62, thread_id=0, at=at, role="user", text=query)]
         started = time.perf_counter()
         await context.build(
-            memory.pool, memory.embedder, me.id, asked, now=at, zone=ZoneInfo("UTC"), tokens=BUDGET
+            memory.pool, memory.embedder, me, asked, now=at, zone=ZoneInfo("UTC"), tokens=BUDGET
         )
         times.append((time.perf_counter() - started) * 1000)
     return common.percentiles(times)

@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import AsyncIterator, Mapping
-from contextlib import asynccontextmanager
+from contextlib import AbstractAsyncContextManager, asynccontextmanager, nullcontext
 from dataclasses import dataclass, field
 
 from bot import models
@@ -14,6 +14,7 @@ from memory import Memory, embeddings
 from memory.clock import Clock
 from memory.database import Database
 from memory.database.connection import Pool
+from memory.models.chat import Draft
 from memory.usage import Background
 
 
@@ -29,6 +30,10 @@ class App:
     @property
     def pool(self) -> Pool:
         return self.memory.pool
+
+    def typing(self, platform: str, address: str) -> AbstractAsyncContextManager[Draft | None]:
+        outlet = self.outlets.get(platform)
+        return outlet.typing(address) if outlet else nullcontext()
 
     @property
     def background(self) -> Background:

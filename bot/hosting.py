@@ -13,7 +13,7 @@ from bot.access import accounts, admission
 from bot.access.rations import Ration
 from bot.app import App
 from bot.locales import Voice
-from bot.pipeline import downloads, inbox, outbox
+from bot.pipeline import inbox, outbox
 from bot.pipeline.ingest import ingest
 from bot.pipeline.outbox import Recipient
 from bot.platforms.base import Chat, Incoming, Platform
@@ -40,7 +40,7 @@ class PlatformHost:
 
     async def accept(self, incoming: Incoming) -> None:
         try:
-            await ingest(self._app, await downloads.fetched(self._app, self._platform, incoming))
+            await ingest(self._app, incoming)
         except PASSING:
             raise
         except Exception:  # offering it again would hold up everything behind it

@@ -44,6 +44,7 @@ async def options_for(db: Db, name: str, default_zone: ZoneInfo) -> Options:
 class Upload:
     platform: str
     address: str
+    incoming_id: str
     name: str
     content: bytes = field(repr=False)
     me: str | None = None
@@ -73,11 +74,12 @@ class Upload:
 async def keep(db: Db, person_id: int, upload: Upload, until: datetime) -> None:
     await db.execute("DELETE FROM uploads WHERE person_id = $1", person_id)
     await db.execute(
-        "INSERT INTO uploads VALUES ($1, $2, $3, $4, $5, $6, $7, $8)",
+        "INSERT INTO uploads VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9)",
         *(
             person_id,
             upload.platform,
             upload.address,
+            upload.incoming_id,
             upload.name,
             upload.content,
             upload.me,
@@ -90,7 +92,7 @@ async def keep(db: Db, person_id: int, upload: Upload, until: datetime) -> None:
 async def kept(db: Db, person_id: int, *, is_confirmed: bool) -> Upload | None:
     row = await db.fetchrow(
         """
-        SELECT platform, address, name, content, me, dates FROM uploads
+        SELECT platform, address, incoming_id, name, content, me, dates FROM uploads
         WHERE person_id = $1 AND (expires_at IS NULL) = $2
         """,
         person_id,

@@ -4,20 +4,21 @@ import ipaddress
 from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from dataclasses import dataclass, replace
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
 
 from bot.settings import Settings, expand_path, reveal
-from memory import ChatModel, ChatTurn, Embedder, prompts
+from memory import ChatModel, ChatTurn, Embedder, persona
 from memory.models import builtin
 from memory.models.builtin_model import BUILTIN_MODEL
 from memory.models.chat import ModelFailed
 from memory.models.endpoint import Endpoint
 from memory.models.priority import RepliesFirst
+from memory.models.transcribers import LocalTranscriber, RemoteTranscriber, Transcriber
 
 _BUILT_IN_BUDGET = 650  # it reads slowly, and loses its way in more
-_SMALL_BUDGET = 1000  # one this small means a model like the built-in one
 _OWN_SERVER_BUDGET = 3000  # leaves room for a reply in Ollama's default context of 4,096
 _HOSTED_BUDGET = 8000
 
@@ -27,6 +28,7 @@ class Models:
     chat: ChatModel
     writeback: ChatModel
     context_tokens: int
+    transcriber: Transcriber | None = None
 
 
 def context_tokens(settings: Settings) -> int:
@@ -42,7 +44,17 @@ def name(settings: Settings) -> str:
 
 
 def is_small(budget: int) -> bool:
-    return budget <= _SMALL_BUDGET
+    return budget <= persona.SMALL_BUDGET
+
+
+def transcriber(settings: Settings) -> Transcriber | None:
+    """The endpoint that is named; or else this machine, if it can; or else the chat model's server."""
+    if not settings.transcription_base_url and find_spec("faster_whisper"):
+        return LocalTranscriber(settings.transcription_model or "small")
+    if not (url := settings.transcription_base_url or settings.llm_base_url):
+        return None
+    key = settings.transcription_api_key or (settings.llm_api_key if url == settings.llm_base_url else None)
+    return RemoteTranscriber(Endpoint(url, reveal(key), settings.transcription_model or "whisper-1"))
 
 
 def check_room(settings: Settings) -> None:
@@ -96,20 +108,24 @@ async def open_models(settings: Settings) -> AsyncIterator[Models]:
             )
             if own:  # Ollama and llama.cpp take one request at a time unless they are told otherwise
                 chat = writeback = RepliesFirst(chat, writeback)
-            yield Models(chat=chat, writeback=writeback, context_tokens=budget)
+            yield Models(
+                chat=chat, writeback=writeback, context_tokens=budget, transcriber=transcriber(settings)
+            )
         else:
             server = builtin.builtin_server(_gguf(settings), context_tokens=max(4096, 2 * budget))
             endpoint = await stack.enter_async_context(server)
             model = RepliesFirst(client(endpoint, 400, temperature=0.3), client(endpoint, 700, temperature=0))
-            await _read_persona(client(endpoint, 1))
-            yield Models(chat=model, writeback=model, context_tokens=budget)
+            await _read_persona(client(endpoint, 1), budget)
+            yield Models(
+                chat=model, writeback=model, context_tokens=budget, transcriber=transcriber(settings)
+            )
 
 
-async def _read_persona(model: ChatModel) -> None:
+async def _read_persona(model: ChatModel, budget: int) -> None:
     """Have the server cache the start of every prompt now, rather than while someone waits."""
     with suppress(ModelFailed):
         await model.reply(
-            [ChatTurn(role="system", text=prompts.text("persona")), ChatTurn(role="user", text=".")]
+            [ChatTurn(role="system", text=persona.text(None, budget)), ChatTurn(role="user", text=".")]
         )
 
 

@@ -58,7 +58,7 @@ class _Service:
 
     async def serve(self) -> None:
         self._courier.is_on_duty = True
-        sending = asyncio.create_task(worker.send(self._app, self._platform.name, self._courier))
+        sending = asyncio.create_task(worker.carry(self._app, self._platform, self._courier))
         try:
             await self._receive()
         except KenangError as error:

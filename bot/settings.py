@@ -118,6 +118,9 @@ class Settings(BaseModel):
     embedding_model: str = DEFAULT_EMBEDDING_MODEL
     embedding_base_url: HttpUrl | None = None
     embedding_api_key: Credential | None = None
+    transcription_base_url: HttpUrl | None = None
+    transcription_api_key: Credential | None = None
+    transcription_model: str | None = None
     telegram_token: Credential | None = None
     telegram_api_url: HttpUrl | None = None
     discord_token: Credential | None = None

@@ -11,8 +11,8 @@ from memory.text import storable
 from memory.traits import Traits
 
 Role = Literal["user", "assistant", "other"]  # the last: someone else, in an imported chat
-# "noted" is with /remember, or as an edit.
-Origin = Literal["typed", "transcribed", "photo", "forwarded", "imported", "noted"]
+# "noted" is with /remember, or as an edit. "scheduled" is what the bot says unasked.
+Origin = Literal["typed", "transcribed", "photo", "forwarded", "imported", "noted", "scheduled"]
 
 _SPELLINGS = {"chatgpt": "ChatGPT", "whatsapp": "WhatsApp"}
 TEXT_LIMIT = 1_000_000  # characters in one message
@@ -95,18 +95,19 @@ async def append(db: Connection, person_id: int, messages: Sequence[NewMessage])
     return sorted(row["message_id"] for row in rows)
 
 
-async def edit(db: Connection, person_id: int, message: Message, text: str, at: datetime) -> None:
-    """Give a message a new text, and keep the earlier one."""
+async def edit(db: Connection, person_id: int, message: Message, text: str, at: datetime | None) -> None:
+    """Give a message a new text. With the time of its writer's edit, the earlier one is kept."""
     indexed, traits = terms.index(text, _labels(message)), Traits.of(text)
     await db.execute(
         """
         WITH kept AS (
             INSERT INTO earlier_texts SELECT id, person_id, $3, text FROM messages
-            WHERE (person_id, id) = ($1, $2)
+            WHERE (person_id, id) = ($1, $2) AND $3::timestamptz IS NOT NULL
         ), stale AS (
             DELETE FROM vectors WHERE message_id = $2
         ), owed AS (
-            INSERT INTO unembedded VALUES ($2, $1) ON CONFLICT (message_id) DO UPDATE SET due_at = now()
+            INSERT INTO unembedded VALUES ($2, $1)
+            ON CONFLICT (message_id) DO UPDATE SET due_at = now(), is_changed = true
         )
         UPDATE messages SET (text, terms, words, asks, tells_time, tells_number, about_self)
             = ($4, $5::text::tsvector, $6, $7, $8, $9, $10)

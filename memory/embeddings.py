@@ -6,7 +6,7 @@ from datetime import datetime, timedelta
 
 from pgvector import HalfVector
 
-from memory import passages
+from memory import documents, passages
 from memory.database.connection import Db, Pool, transaction
 from memory.models.embedder import Embedder, Vectors
 
@@ -47,7 +47,8 @@ async def backlog(db: Db) -> int:
 
 
 async def any_due(db: Db) -> bool:
-    return bool(await db.fetchval("SELECT true FROM unembedded WHERE due_at <= now() LIMIT 1"))
+    owed = f"SELECT FROM unembedded WHERE due_at <= now() UNION ALL SELECT FROM ({documents.UNEMBEDDED}) rest"
+    return bool(await db.fetchval(f"SELECT EXISTS ({owed})"))
 
 
 async def catch_up(pool: Pool, embedder: Embedder) -> None:
@@ -60,6 +61,7 @@ async def catch_up(pool: Pool, embedder: Embedder) -> None:
             log.info("Embedding with %s: %s messages to go.", embedder.name, f"{left:,}")
     if batches > _BATCHES_PER_REPORT:
         log.info("Embedding is up to date.")
+    await documents.embed_missing(pool, embedder)
 
 
 async def embed_batch(pool: Pool, embedder: Embedder) -> int:
@@ -120,9 +122,7 @@ async def store(
             SELECT id FROM embedding_models WHERE name = $1 AND is_current FOR SHARE
         ), owed AS (
             DELETE FROM unembedded WHERE message_id = ANY($2) AND EXISTS (SELECT FROM model)
-                AND NOT EXISTS (
-                    SELECT FROM earlier_texts WHERE message_id = unembedded.message_id AND due_at <> $5
-                )
+                AND (is_changed AND due_at <> $5) IS NOT TRUE
             RETURNING *
         ), outdated AS (
             DELETE FROM vectors WHERE message_id = ANY($2) AND model_id <> (SELECT id FROM model)

@@ -71,7 +71,7 @@ class Memory:
         prompt = await context.build(
             self.pool,
             self.embedder,
-            person.id,
+            person,
             asked,
             now=self.clock(),
             zone=person.zone(self.default_zone),

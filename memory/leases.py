@@ -13,7 +13,7 @@ from typing import Literal, get_args
 
 from memory.database.connection import CONNECTION_LOST, Connection, Db, Pool, transaction
 
-Work = Literal["turn", "learn", "relearn", "consolidate", "import"]
+Work = Literal["turn", "learn", "relearn", "consolidate", "import", "check in"]
 
 TERM = timedelta(seconds=10)  # how long a killed worker holds a person up
 

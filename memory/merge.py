@@ -9,6 +9,7 @@ MOVED = (
     "threads", "messages", "vectors", "unembedded", "unlearned",
     "claims", "statements", "lessons", "lesson_sources", "readings", "traces",
     "earlier_texts", "tombstones", "token_use", "private_talks", "private_messages", "media",
+    "projects", "pins", "documents", "passages", "reminders",
 )  # fmt: skip
 REBUILT = ("archive_sizes", "term_counts", "state", "leases")
 
@@ -37,17 +38,13 @@ async def merge(db: Connection, source_id: int, target_id: int, *, also_move: tu
     for table in (*MOVED, *also_move):
         await db.execute(f"UPDATE {table} SET person_id = $2 WHERE person_id = $1", source_id, target_id)
 
-    await people.remove(db, source_id)
+    inherited = ", ".join(f"{name} = coalesce(people.{name}, gone.{name})" for name in people.PROFILE)
     await db.execute(
-        """
-        UPDATE people SET is_owner = is_owner OR $2, timezone = coalesce(timezone, $3),
-            language = coalesce(language, $4)
-        WHERE id = $1
-        """,
+        f"UPDATE people SET {inherited} FROM people gone WHERE (gone.id, people.id) = ($1, $2)",
+        source_id,
         target_id,
-        source.is_owner,
-        source.timezone,
-        source.language,
     )
+    await people.remove(db, source_id)
+    await db.execute("UPDATE people SET is_owner = is_owner OR $2 WHERE id = $1", target_id, source.is_owner)
     await statements.settle_all(db, target_id)
     await state.rebuild(db, target_id)

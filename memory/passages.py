@@ -24,6 +24,11 @@ def of_message(text: str, role: Role) -> list[str]:
     return passages[: 1 if role == "assistant" else _MOST_PASSAGES]
 
 
+def of_text(text: str) -> list[str]:
+    """Passages that join up to the text again."""
+    return _packed(sentences(text))
+
+
 def _packed(pieces: list[str]) -> list[str]:
     passages = [""]
     for piece in pieces:

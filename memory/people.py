@@ -24,12 +24,19 @@ class Person:
     is_owner: bool
     timezone: str | None  # an IANA name, if they have told theirs
     language: str | None  # the one that they last wrote in
+    companion_name: str | None = None  # what they call the bot
+    manner: str | None = None  # how they have asked it to talk
 
     def zone(self, default: ZoneInfo) -> ZoneInfo:
         return ZoneInfo(self.timezone) if self.timezone else default
 
 
-_COLUMNS = "id, name, is_owner, timezone, language"
+_COLUMNS = "id, name, is_owner, timezone, language, companion_name, manner"
+# What a merge and an export carry over, beside the rows that belong to a person.
+PROFILE = (
+    "timezone", "language", "consolidated_at", "companion_name", "manner",
+    "wants_checkins", "quiet_from", "quiet_until", "checked_in_at",
+)  # fmt: skip
 
 
 def checked_name(name: str) -> str:
@@ -115,6 +122,12 @@ async def note_language(db: Db, person_id: int, written_in: str | None, *, hint:
 
 async def set_timezone(db: Db, person_id: int, zone: ZoneInfo) -> None:
     await db.execute("UPDATE people SET timezone = $2 WHERE id = $1", person_id, zone.key)
+
+
+async def set_persona(db: Db, person_id: int, *, name: str | None, manner: str | None) -> None:
+    await db.execute(
+        "UPDATE people SET (companion_name, manner) = ($2, $3) WHERE id = $1", person_id, name, manner
+    )
 
 
 async def lock(db: Connection, *person_ids: int) -> None:

@@ -41,10 +41,20 @@ class Period:
 
 
 @dataclass(frozen=True, kw_only=True)
-class _Phrase:
+class Phrase:
     pattern: re.Pattern[str]
     fixed: Mapping[str, Any]  # its kind, and whatever its words don't spell out
     meanings: Mapping[str, Mapping[str, Any]]  # for each placeholder, what each of its words stands for
+
+    def fields(self, match: re.Match[str]) -> dict[str, Any]:
+        spelt = {name: word for name, word in match.groupdict().items() if word}
+        return {
+            **self.fixed,
+            **{
+                name: int(word) if word.isdecimal() else self.meanings[name][word]
+                for name, word in spelt.items()
+            },
+        }
 
 
 def find(text: str, now: datetime) -> Period | None:
@@ -58,10 +68,7 @@ def named(text: str, now: datetime, *, is_ahead: bool) -> Period | None:
     for phrase in _phrases():
         if not (match := phrase.pattern.search(text)):
             continue
-        fields = dict(phrase.fixed)
-        for name, word in match.groupdict().items():
-            if word:
-                fields[name] = int(word) if word.isdecimal() else phrase.meanings[name][word]
+        fields = phrase.fields(match)
         try:
             first, after = _days(fields, now.date(), is_ahead and not cue("past").search(match[0]))
         except (ValueError, OverflowError):  # 31 February, or 999 years ago
@@ -111,28 +118,39 @@ def _start_of(unit: str, day: date) -> date:
 
 
 @cache
-def _phrases() -> list[_Phrase]:
-    phrases = [phrase for language in languages.known() for phrase in _compiled(language.time)]
+def _phrases() -> list[Phrase]:
+    phrases = [
+        phrase
+        for language in languages.known()
+        for phrase in compiled(language.time, language.time["phrases"])
+    ]
     # Dates go first in every language: in "the week before 3 June", the date is what can be placed.
     return sorted(
         phrases, key=lambda phrase: (phrase.fixed["kind"] != "date", "{day}" not in phrase.fixed["pattern"])
     )
 
 
-def _compiled(table: Mapping[str, Any]) -> Iterator[_Phrase]:
+def compiled(table: Mapping[str, Any], phrases: Iterable[Mapping[str, Any]]) -> Iterator[Phrase]:
+    """`table` has a language's words for the placeholders."""
     meanings = {
         "month": _spellings(enumerate(table["months"], 1)),
         "weekday": _spellings(enumerate(table["weekdays"], 1)),
         "count": _spellings(enumerate(table["counts"], 1)),
         "unit": _spellings(table["units"].items()),
+        "span": _spellings((table["units"] | table["short_units"]).items()),
+        "part": _spellings(table["parts"].items()),
+        "hour": _spellings(enumerate((words.split("|")[0] for words in table["counts"]), 1)),
     }
     alternatives = {name: "|".join(sorted(words, key=len, reverse=True)) for name, words in meanings.items()}
     alternatives["count"] += "|[0-9]{1,3}"
+    alternatives["hour"] += "|[012]?[0-9]"
+    alternatives["minute"] = "[0-5][0-9]"
     alternatives |= {"day": "[0-3]?[0-9]", "month_number": "[01][0-9]", "year": "(?:19|20)[0-9]{2}"}
     groups = {name: f"(?P<{name}>{words})" for name, words in alternatives.items()}
-    for fixed in table["phrases"]:
+    groups |= {f"any_{name}": f"(?:{words})" for name, words in alternatives.items()}
+    for fixed in phrases:
         pattern = re.compile(rf"\b(?:{fixed['pattern'].format_map(groups)})\b")
-        yield _Phrase(pattern=pattern, fixed=fixed, meanings=meanings)
+        yield Phrase(pattern=pattern, fixed=fixed, meanings=meanings)
 
 
 def _spellings(entries: Iterable[tuple[Any, str]]) -> dict[str, Any]:

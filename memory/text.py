@@ -19,6 +19,11 @@ def one_line(text: str, limit: int | None = None) -> str:
     return line if limit is None or len(line) <= limit else line[: limit - 1].rstrip() + "…"
 
 
+def lowered(text: str) -> str:
+    """As cues are written, and with every character still in its place."""
+    return text.replace("İ", "i").lower().replace("’", "'")  # the one letter that would become two
+
+
 def sentences(text: str) -> list[str]:
     """Pieces that join up to the text again."""
     return _SENTENCE.findall(text)

@@ -1,6 +1,7 @@
 """What each reply was given, so that the person can ask why."""
 
 import dataclasses
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from memory.database.connection import Db
@@ -8,16 +9,21 @@ from memory.database.connection import Db
 
 @dataclass(frozen=True, kw_only=True)
 class Trace:
-    lesson_ids: list[int]
-    claim_ids: list[int]
-    channels: list[str]  # those that stood out, as "stress_high"
-    recalled_ids: list[int]
-    recent_ids: list[int]
+    lesson_ids: Sequence[int] = ()
+    claim_ids: Sequence[int] = ()
+    channels: Sequence[str] = ()  # those that stood out, as "stress_high"
+    recalled_ids: Sequence[int] = ()
+    recent_ids: Sequence[int] = ()
+    passage_ids: Sequence[int] = ()
+
+    def with_found(self, message_ids: Sequence[int]) -> "Trace":
+        """With what the model looked up for itself."""
+        return dataclasses.replace(self, recalled_ids=list(dict.fromkeys([*self.recalled_ids, *message_ids])))
 
 
 async def record(db: Db, person_id: int, reply_id: int, trace: Trace) -> None:
     await db.execute(
-        "INSERT INTO traces VALUES ($1, $2, $3, $4, $5, $6, $7)",
+        "INSERT INTO traces VALUES ($1, $2, $3, $4, $5, $6, $7, $8)",
         reply_id,
         person_id,
         *dataclasses.astuple(trace),
@@ -28,7 +34,8 @@ async def latest(db: Db, person_id: int) -> Trace | None:
     """That of the last reply. None if there is none, or it has been forgotten."""
     row = await db.fetchrow(
         """
-        SELECT lesson_ids, claim_ids, channels, recalled_ids, recent_ids FROM traces WHERE reply_id = (
+        SELECT lesson_ids, claim_ids, channels, recalled_ids, recent_ids, passage_ids FROM traces
+        WHERE reply_id = (
             SELECT id FROM messages WHERE person_id = $1 AND role = 'assistant' AND origin = 'typed'
             ORDER BY at DESC, id DESC LIMIT 1
         )

@@ -9,7 +9,7 @@ from memory.clock import Clock
 from memory.database.connection import Db, Pool
 from memory.models.chat import ChatModel, ChatTurn, Completion
 
-Purpose = Literal["replies", "learning", "summaries", "relearning"]
+Purpose = Literal["replies", "photos", "check-ins", "learning", "summaries", "relearning"]
 
 
 class AllowanceSpent(Exception):

@@ -11,7 +11,7 @@ from pathlib import Path
 from bot import models, settings
 from memory import ChatModel, ChatTurn, Completion, Memory, Person, writeback
 from memory.archive import Role
-from memory.models.chat import Draft
+from memory.models.chat import Draft, Tool
 from memory.usage import Background
 from memory.writeback import backlog
 
@@ -30,7 +30,9 @@ class _Recorded:
         self.is_small = models.is_small(models.context_tokens(self._settings))
         folder.mkdir(exist_ok=True)
 
-    async def reply(self, turns: Sequence[ChatTurn], *, draft: Draft | None = None) -> Completion:
+    async def reply(
+        self, turns: Sequence[ChatTurn], *, draft: Draft | None = None, tools: Sequence[Tool] = ()
+    ) -> Completion:
         raise NotImplementedError
 
     async def extract(self, turns: Sequence[ChatTurn], schema: Mapping[str, object]) -> Completion:

@@ -13,8 +13,16 @@ from memory.text_files import Unreadable
 
 
 async def read(request: Request, file: File) -> Outcome | None:
+    if file.name.lower().endswith((".md", ".markdown", ".pdf")):  # notes may quote a chat
+        return None
     pending = request.pending
-    upload = Upload(platform=pending.platform, address=pending.address, name=file.name, content=file.content)
+    upload = Upload(
+        platform=pending.platform,
+        address=pending.address,
+        incoming_id=pending.incoming_id,
+        name=file.name,
+        content=file.content,
+    )
     try:
         with upload.on_disk() as path:
             if not await asyncio.to_thread(importers.is_export, path):

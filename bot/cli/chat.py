@@ -6,6 +6,7 @@ import logging
 import sys
 from contextlib import suppress
 
+from bot import reminding, unasked
 from bot.app import App, open_app
 from bot.cli.launch import Shell
 from bot.commands.private import end_silent
@@ -13,17 +14,19 @@ from bot.jobs import queue
 from bot.locales import Voice
 from bot.pipeline import inbox, ingest, setbacks
 from bot.pipeline.deliver import Courier
+from bot.pipeline.outbox import Recipient
 from bot.pipeline.turn import take_turns
 from bot.platforms.base import Incoming
 from bot.platforms.terminal import Terminal
 from memory import KenangError, Person, consolidation, embeddings, people, private, writeback
-from memory.database.connection import transaction
+from memory.database.connection import PASSING, transaction
 from memory.models.embedder import EmbedderUnavailable
 from memory.writeback import backlog
 
 log = logging.getLogger(__name__)
 
 _POLL_SECONDS = 0.1
+_REMINDER_SECONDS = 5
 _BUILT_IN = (
     "This is the built-in model: private, but slow and weak, above all outside English.\n"
     "For a better one, set KENANG_LLM_BASE_URL, KENANG_LLM_API_KEY and KENANG_LLM_MODEL."
@@ -41,12 +44,16 @@ async def chat(shell: Shell, name: str) -> int:
             print("Kenang is listening. /help lists the commands, and Ctrl-D leaves.\n", file=sys.stderr)
         await _forget_killed_windows(app)
         await _say_if_private(app, person)
-        overnight = asyncio.create_task(_consolidate_if_due(app, person))
+        await _remind(app, terminal, person)
+        chores = [asyncio.create_task(_consolidate_if_due(app, person))]
+        if terminal.interactive:
+            chores.append(asyncio.create_task(_keep_reminding(app, terminal, person)))
         try:
             await _converse(app, terminal, person)
         finally:
-            overnight.cancel()  # what is left keeps for another night
-            await asyncio.wait([overnight])
+            for chore in chores:
+                chore.cancel()  # what is left keeps for another time
+            await asyncio.wait(chores)
     return int(terminal.saw_error and not terminal.interactive)
 
 
@@ -105,7 +112,12 @@ async def _exchange(app: App, terminal: Terminal, person: Person, text: str, num
     while any(item.incoming_id == incoming.id for item in await inbox.waiting(app.pool, person.id)):
         await asyncio.sleep(_POLL_SECONDS)  # another process has the person's turn
         await take_turns(app, person.id)
-    await Courier(app, terminal).deliver(terminal.address)
+    await _deliver(app, terminal)
+
+
+async def _deliver(app: App, terminal: Terminal) -> None:
+    async with terminal.printing:
+        await Courier(app, terminal).deliver(terminal.address)
 
 
 async def _say_if_private(app: App, person: Person) -> None:
@@ -116,7 +128,21 @@ async def _say_if_private(app: App, person: Person) -> None:
         print(Voice(person.language)(notice), file=sys.stderr)
 
 
-# These two do what a server's workers would, since there may be no server.
+# These do what a server would, since there may be none.
+
+
+async def _remind(app: App, terminal: Terminal, person: Person) -> None:
+    if not await unasked.recipient(app.pool, person.id):
+        here = Recipient(person_id=person.id, platform=terminal.name, address=terminal.address)
+        await reminding.send_due_to(app, person.id, here)
+        await _deliver(app, terminal)
+
+
+async def _keep_reminding(app: App, terminal: Terminal, person: Person) -> None:
+    while True:
+        await asyncio.sleep(_REMINDER_SECONDS)
+        with suppress(*PASSING):
+            await _remind(app, terminal, person)
 
 
 async def _learn(app: App, person: Person) -> None:

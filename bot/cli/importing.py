@@ -12,7 +12,7 @@ from bot.cli import console, learning
 from bot.cli.launch import Shell
 from bot.locales import Voice
 from bot.platforms.terminal import printable
-from memory import KenangError, Person, embeddings, importers, people, vector_index
+from memory import KenangError, Person, documents, embeddings, importers, people, vector_index
 from memory.importers import Options, ledger
 from memory.importers.entries import DateOrder
 from memory.importers.owner import OwnerUnknown
@@ -76,6 +76,8 @@ def _print(report: Report, path: Path, is_dry_run: bool) -> None:
     ]
     if report.owners:
         lines.append(f"Taken as the user: {', '.join(report.owners)}. Everyone else keeps their own name.")
+    if chats := report.chats_without_owner:
+        lines.append(f"The user wrote nothing in: {', '.join(chats)}. For another name of theirs, add --me.")
     if report.already_there:
         lines.append(f"Already there: {report.already_there:,}.")
     if report.forgotten:
@@ -135,14 +137,14 @@ async def _learn(shell: Shell, person: Person, yes: bool) -> int:
     return await learning.learn(shell, person, "imported", cost)
 
 
-async def undo(shell: Shell, path: Path | None, name: str, dry_run: bool, yes: bool) -> None:
-    person_id = 0 if path else (await shell.person(name)).id
+async def undo(shell: Shell, path: Path | None, name: str | None, dry_run: bool, yes: bool) -> None:
+    person_id = None if path and not name else (await shell.person(name or people.OWNER)).id
     found = await ledger.latest(shell.pool, person_id, importers.origin_of(path) if path else None)
     if found is None:
         raise KenangError(
             f"Nothing is stored from {path}: leave the path out to undo the last import."
             if path
-            else f"Nothing has been imported for {name}."
+            else f"Nothing has been imported for {name or people.OWNER}."
         )
     counts = ", ".join(
         f"{console.counted(count, 'message')} for {whom}" for whom, count in found.messages.items()
@@ -170,5 +172,6 @@ async def _embed(shell: Shell) -> None:
                     await embeddings.adopt(shell.pool, embedder.name)
                     left = await embeddings.backlog(shell.pool)
                 progress.update(embedding, completed=total - left)
+            await documents.embed_missing(shell.pool, embedder)
             progress.add_task("Indexing", total=None)
             await vector_index.update(shell.database)

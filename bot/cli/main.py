@@ -75,7 +75,7 @@ def invite(
 def import_(
     context: typer.Context,
     path: Annotated[Path | None, typer.Argument(help="An export: a zip, a folder or one file.")] = None,
-    person: PersonOption = "me",
+    person: Annotated[str | None, typer.Option(metavar="NAME", help=f"{_PERSON_HELP}  [default: me]")] = None,
     me: Annotated[
         list[str] | None, typer.Option(metavar="NAME", help="Who you are, in a chat between people.")
     ] = None,
@@ -98,14 +98,14 @@ def import_(
     if undo:
         _launch(context, "importing.undo", path=path, name=person, dry_run=dry_run, yes=yes)
     if path is None and learn and not dry_run:
-        _launch(context, "importing.learn_imported", name=person, yes=yes)
+        _launch(context, "importing.learn_imported", name=person or "me", yes=yes)
     if path is None:
         raise typer.BadParameter("give the path of an export")
     _launch(
         context,
         "importing.import_history",
         path=path,
-        name=person,
+        name=person or "me",
         dry_run=dry_run,
         wait=wait,
         learn=learn,

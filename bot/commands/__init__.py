@@ -1,11 +1,11 @@
 """The chat commands, each written once for every platform."""
 
-from contextlib import AsyncExitStack
 from datetime import datetime
 
 from bot import locales
 from bot.app import App
 from bot.commands import (
+    checkins,
     confirmation,
     export,
     forget,
@@ -14,8 +14,11 @@ from bot.commands import (
     link,
     memory,
     mood,
+    persona,
     private,
+    project,
     remember,
+    remind,
     search,
     status,
     threads,
@@ -62,6 +65,10 @@ COMMANDS: dict[str, Command] = {
         Command("mood", mood.show),
         Command("forget", forget.preview, argument="words", confirmed=forget.erase),
         Command("private", private.announce, on_arrival=private.switch),
+        Command("remind", remind.show_or_change, argument="when"),
+        Command("checkins", checkins.show_or_set, argument="change"),
+        Command("project", project.show_or_change, argument="what", confirmed=project.delete),
+        Command("persona", persona.show_or_set, argument="change"),
         Command("timezone", timezone.show_or_set, argument="zone"),
         Command("status", status.show),
         Command("export", export.send),
@@ -95,13 +102,9 @@ async def on_arrival(db: Connection, person_id: int, text: str, now: datetime) -
 async def run(app: App, lease: Lease, person: Person, pending: Pending) -> None:
     """Run a command, and commit what it did together with its answer."""
     name, argument = parse_command(pending.command or "") or ("", "")
-    async with AsyncExitStack() as stack:
-        say = Voice(person.language)
-        request = Request(
-            app=app, person=person, pending=pending, argument=argument, say=say, lease=lease, exit_stack=stack
-        )
+    async with Request.opened(app, lease, person, pending, argument) as request:
         command = COMMANDS.get(name)
-        answer = await command.run(request) if command else say("notice.unknown_command", name=name)
+        answer = await command.run(request) if command else request.say("notice.unknown_command", name=name)
         db = await request.transaction()
         await inbox.finish(db, [pending])
         answer = answer if isinstance(answer, Illustrated) else Illustrated(answer)

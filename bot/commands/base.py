@@ -1,10 +1,11 @@
 """What a chat command is, and what it is given."""
 
 import re
-from collections.abc import Awaitable, Callable
-from contextlib import AsyncExitStack
+from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass, field
 from datetime import datetime
+from typing import Self
 
 from bot.app import App
 from bot.locales import Voice
@@ -44,6 +45,23 @@ class Request:
     lease: Lease
     exit_stack: AsyncExitStack
     _db: Connection | None = field(default=None, init=False)
+
+    @classmethod
+    @asynccontextmanager
+    async def opened(
+        cls, app: App, lease: Lease, person: Person, pending: Pending, argument: str = ""
+    ) -> AsyncIterator[Self]:
+        async with AsyncExitStack() as stack:
+            say = Voice(person.language)
+            yield cls(
+                app=app,
+                person=person,
+                pending=pending,
+                argument=argument,
+                say=say,
+                lease=lease,
+                exit_stack=stack,
+            )
 
     async def transaction(self) -> Connection:
         """The transaction that will also store the answer, so that a command takes effect exactly once.

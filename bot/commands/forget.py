@@ -5,6 +5,7 @@ from bot.commands.base import Request
 from memory import archive, claims, forgetting, lessons, terms
 from memory.forgetting.words import Words
 from memory.recall.snippets import around
+from memory.text import one_line
 
 # The bot's own tables that can hold someone's words, and the column that does.
 SCRUBBED = {"inbox": "command", "outbox": "text", "confirmations": "argument", "uploads": "name"}
@@ -26,7 +27,7 @@ async def preview(request: Request) -> str:
         sections = [say("forget.everything", messages=size[0], facts=size[1])]
     else:
         doomed = await forgetting.find(db, person_id, Words.of(phrase))
-        if not (doomed.messages or doomed.private or doomed.statements or doomed.lessons):
+        if not (doomed.messages or doomed.private or doomed.statements or doomed.lessons or doomed.others):
             return say("forget.nothing")
         sections = [
             say("forget.preview", what=_tally(request, doomed)),
@@ -39,6 +40,10 @@ async def preview(request: Request) -> str:
                 for each in await claims.fetch(db, person_id, doomed.claims[:_SHOWN])
             ),
             *(each.rule for each in await lessons.fetch(db, person_id, doomed.lessons[:_SHOWN])),
+            *(
+                one_line(around(text, terms.keywords(phrase), _SNIPPET_TOKENS))
+                for text in doomed.others[:_SHOWN]
+            ),
         ]
     await confirmation.ask(request, "forget", phrase)
     return "\n\n".join([*sections, say("forget.ask", minutes=confirmation.MINUTES)])
@@ -59,13 +64,15 @@ async def erase(request: Request) -> str:
     # A file that is on its way in or out may have the words too.
     await db.execute("DELETE FROM uploads WHERE person_id = $1", person_id)
     await db.execute("DELETE FROM outbox WHERE person_id = $1 AND file IS NOT NULL", person_id)
+    await forgetting.scrub(db, person_id, words, "inbox", "file_name", "DELETE FROM inbox")
     return request.say("forget.done", what=_tally(request, doomed))
 
 
 def _tally(request: Request, doomed: forgetting.Doomed) -> str:
-    return request.say(
+    counted = request.say(
         "forget.tally",
         messages=len(doomed.messages) + doomed.private,
         facts=len(doomed.claims),
         lessons=len(doomed.lessons),
     )
+    return counted + (request.say("forget.others", count=len(doomed.others)) if doomed.others else "")

@@ -1,17 +1,19 @@
 """/search: past messages, from every platform."""
 
 from bot.commands import entries
-from bot.commands.base import Request
+from bot.commands.base import Illustrated, Request
+from memory import media
 
 _RESULTS = 6
 _SNIPPET_TOKENS = 90
 
 
-async def search(request: Request) -> str:
+async def search(request: Request) -> str | Illustrated:
     if not request.argument:
         return request.say("search.usage")
     hits = await request.app.memory.recall(request.person, request.argument, limit=_RESULTS)
-    found = [
-        entries.message(request, hit.message, hit.excerpt(_SNIPPET_TOKENS)) for hit in hits if hit.relevant
-    ]
-    return "\n\n".join(found) or request.say("search.nothing")
+    if not (hits := [hit for hit in hits if hit.relevant]):
+        return request.say("search.nothing")
+    found = [entries.message(request, hit.message, hit.excerpt(_SNIPPET_TOKENS)) for hit in hits]
+    pictures = await media.pictures(request.app.pool, request.person.id, [hits[0].message])
+    return Illustrated("\n\n".join(found), next(iter(pictures), None))

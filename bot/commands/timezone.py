@@ -2,7 +2,7 @@
 
 from bot import zones
 from bot.commands.base import Request
-from memory import people
+from memory import people, reminders
 
 
 async def show_or_set(request: Request) -> str:
@@ -11,5 +11,6 @@ async def show_or_set(request: Request) -> str:
         if (named := zones.find(request.argument)) is None:
             return f"{say('timezone.unknown')} {say('timezone.usage')}"
         await people.set_timezone(await request.transaction(), request.person.id, zone := named)
+        await reminders.follow_zone(await request.transaction(), request.person.id, request.now, zone)
     now = say("timezone.now", zone=zone.key, time=say.stamp(request.now.astimezone(zone)))
     return now if request.argument else f"{now} {say('timezone.usage')}"

@@ -2,7 +2,7 @@
 
 from bot.commands import entries
 from bot.commands.base import Request
-from memory import archive, claims, lessons, private, traces
+from memory import archive, claims, documents, lessons, private, traces
 from memory.text import one_line
 
 _SNIPPET_CHARACTERS = 200
@@ -22,6 +22,10 @@ async def show(request: Request) -> str:
             entries.claim(request, each) for each in await claims.fetch(pool, person_id, trace.claim_ids)
         ],
         "state": [say(f"mood.{name}") for name in trace.channels],
+        "passages": [
+            f"{each.name}: {one_line(each.text, _SNIPPET_CHARACTERS)}"
+            for each in await documents.fetch(pool, person_id, trace.passage_ids)
+        ],
         "recalled": [
             entries.message(request, each, one_line(each.text, _SNIPPET_CHARACTERS))
             for each in await archive.fetch(pool, person_id, trace.recalled_ids)

@@ -7,6 +7,7 @@ from datetime import UTC, datetime, timedelta
 
 from apscheduler.schedulers.asyncio import AsyncIOScheduler
 
+from bot import checking_in, reminding
 from bot.app import App
 from bot.commands import private
 from bot.jobs import queue, watch
@@ -35,6 +36,8 @@ async def tidy(app: App) -> None:
 
 
 _EVERY = {
+    reminding.send_due: timedelta(seconds=2),
+    checking_in.wake_those_due: timedelta(minutes=10),
     consolidate_overnight: timedelta(minutes=10),
     decay_state: timedelta(hours=1),
     private.end_silent: timedelta(minutes=1),

@@ -3,15 +3,15 @@
 import asyncio
 import logging
 from collections.abc import Awaitable, Callable, Iterable, Mapping
-from contextlib import suppress
 from dataclasses import dataclass
 
-from bot import importing
+from bot import checking_in, importing
 from bot.app import App
 from bot.jobs import queue
-from bot.pipeline import inbox, outbox
+from bot.pipeline import downloads, inbox, outbox
 from bot.pipeline.deliver import Courier
 from bot.pipeline.turn import take_turns
+from bot.platforms.base import Platform
 from memory import consolidation, embeddings, vector_index, writeback
 from memory.database.connection import PASSING, Db
 from memory.writeback import backlog
@@ -59,14 +59,26 @@ async def work(app: App) -> None:
             asyncio.Semaphore(1),
             due=importing.people_due,
         ),
+        "check in": _Kind(lambda person: checking_in.check_in(app, int(person)), asyncio.Semaphore(2)),
         "consolidate": _Kind(consolidate, asyncio.Semaphore(1)),
     }
     await _Worker(app, kinds, on_stop=app.is_stopping.set).run(queue.take_jobs)
 
 
-async def send(app: App, platform: str, courier: Courier) -> None:
-    kind = _Kind(courier.deliver, asyncio.Semaphore(16), True, lambda db: outbox.addresses_due(db, platform))
-    await _Worker(app, {outbox.channel(platform): kind}).run(queue.listen)
+async def carry(app: App, platform: Platform, courier: Courier) -> None:
+    """Send to one platform and fetch its files, until cancelled."""
+    name = platform.name
+    kinds = {
+        outbox.channel(name): _Kind(
+            courier.deliver, asyncio.Semaphore(16), True, lambda db: outbox.addresses_due(db, name)
+        ),
+        inbox.channel(name): _Kind(
+            lambda item: downloads.fetch(app, platform, int(item)),
+            asyncio.Semaphore(4),
+            due=lambda db: downloads.due(db, name),
+        ),
+    }
+    await _Worker(app, kinds).run(queue.listen)
 
 
 class _Worker:
@@ -96,8 +108,11 @@ class _Worker:
         """Find whatever a crash, a retry or another process has left, and what was put off until now."""
         while True:
             keys = []
-            with suppress(*PASSING):
+            try:
                 keys = [key for key in map(str, await due(self._app.pool)) if (work, key) not in self._tasks]
+            except Exception as error:
+                if not isinstance(error, PASSING):
+                    log.exception("Looking for work failed (%s); it will be tried again.", work)
             for key in keys:  # spread out, since all at once would hold up a turn that comes just then
                 self._wake(work, key)
                 await asyncio.sleep(_SWEEP_SECONDS / len(keys))

@@ -43,14 +43,14 @@ async def answer(
         return prompt, await model.reply(prompt.turns, draft=draft)
     except (ModelFaltered, ModelRefused) as error:
         await _check_health(model)
-        raise ModelRefused(str(error)) from None
+        raise ModelRefused(str(error), error.cause) from None
 
 
 async def _check_health(model: ChatModel) -> None:
     """Raises ModelFailed if it takes no prompt at all, which is an outage whatever status it comes with."""
     try:
         await model.reply(
-            [ChatTurn(role="system", text=prompts.text("persona")), ChatTurn(role="user", text="Hi")]
+            [ChatTurn(role="system", text=prompts.text("persona_brief")), ChatTurn(role="user", text="Hi")]
         )
     except ModelRefused as error:
-        raise ModelFailed(str(error)) from None
+        raise ModelFailed(str(error), error.cause) from None

@@ -1,54 +1,52 @@
-"""Fetching a message's files before it is stored, since their links expire and a worker may have no token."""
+"""Fetching the files in the inbox. The process that receives from a platform does it, as it has the token."""
 
 import asyncio
 import logging
-from dataclasses import replace
 
-from bot.access import accounts
 from bot.app import App
-from bot.platforms.base import Attachment, Incoming, Platform, Unreachable
+from bot.platforms.base import Platform, SendLater, Unreachable
 from memory import media
+from memory.database.connection import Db, transaction
 
 log = logging.getLogger(__name__)
 
-RETRY_SECONDS = 1.0
-_PATIENCE_SECONDS = 30  # for each file; the platform's other messages may be waiting
+RETRY_SECONDS = 2.0
+_PATIENCE_SECONDS = 120
 _ATTEMPTS = 3
 
 
-async def fetched(app: App, platform: Platform, incoming: Incoming) -> Incoming:
-    if not incoming.attachments or incoming.revises:
-        return incoming
-    sender = incoming.platform, incoming.sender
-    if sender not in app.settings.allow and not await accounts.find(app.pool, *sender):
-        return incoming  # nothing of a stranger's is fetched
-    return replace(
-        incoming, attachments=tuple([await _fetch(platform, each) for each in incoming.attachments])
-    )
+async def due(db: Db, platform: str) -> list[int]:
+    query = "SELECT id FROM inbox WHERE platform = $1 AND file_reference IS NOT NULL ORDER BY id"
+    return [row[0] for row in await db.fetch(query, platform)]
 
 
-async def _fetch(platform: Platform, attachment: Attachment) -> Attachment:
-    if attachment.kind == "other":
-        return attachment
-    if attachment.size > media.LARGEST:
-        return replace(attachment, kind="too_large")
+async def fetch(app: App, platform: Platform, inbox_id: int) -> None:
+    if not (reference := await app.pool.fetchval("SELECT file_reference FROM inbox WHERE id = $1", inbox_id)):
+        return
+    content = await _download(platform, reference)
+    problem = "lost" if content is None else "too_large" if len(content) > media.LARGEST else None
+    async with transaction(app.pool) as db:
+        if person_id := await db.fetchval(
+            """
+            UPDATE inbox SET (file_reference, file_kind, file) = (NULL, coalesce($2, file_kind), $3)
+            WHERE id = $1 AND file_reference IS NOT NULL RETURNING person_id
+            """,
+            *(inbox_id, problem, None if problem else content),
+        ):
+            await app.wake(db, "turn", person_id)
+
+
+async def _download(platform: Platform, reference: str) -> bytes | None:
     try:
         async with asyncio.timeout(_PATIENCE_SECONDS):
-            content = await _download(platform, attachment)
-    except (Unreachable, TimeoutError) as error:
-        log.warning("%s", str(error) or "A file took too long to fetch.")
-        return replace(attachment, kind="lost")
-    return (
-        replace(attachment, content=content)
-        if len(content) <= media.LARGEST
-        else replace(attachment, kind="too_large")
-    )
-
-
-async def _download(platform: Platform, attachment: Attachment) -> bytes:
-    for _ in range(_ATTEMPTS - 1):
-        try:
-            return await platform.download(attachment)
-        except Unreachable:
-            await asyncio.sleep(RETRY_SECONDS)
-    return await platform.download(attachment)
+            for _ in range(_ATTEMPTS):
+                try:
+                    return await platform.download(reference)
+                except SendLater as later:
+                    await asyncio.sleep(later.seconds or RETRY_SECONDS)
+                except Unreachable as error:
+                    log.warning("%s", error)
+                    await asyncio.sleep(RETRY_SECONDS)
+    except TimeoutError:
+        log.warning("A file took too long to fetch.")
+    return None

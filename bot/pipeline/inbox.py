@@ -7,11 +7,13 @@ from datetime import timedelta
 
 from bot.pipeline.outbox import Recipient
 from bot.platforms.base import File, Incoming
+from memory import media
 from memory.database.connection import Db
 from memory.text import one_line, storable
 
 _LONGEST_BURST = 8  # pauses, after which messages are answered even if more keep coming
 _ALBUM = 3  # times the pause, since files are slower to send
+_LONGEST_FETCH = timedelta(minutes=10)  # since no process may be receiving from its platform
 _FIRST_RETRY = timedelta(seconds=2)
 _LONGEST_RETRY = timedelta(minutes=1)
 
@@ -28,6 +30,7 @@ class Pending:
     private_id: int | None  # or one that is off the record,
     command: str | None  # or else a command
     file_kind: str | None  # of what came with it, until that has been read
+    is_fetching: bool
     failures: int
     is_due: bool
     waited: float  # seconds
@@ -64,7 +67,6 @@ async def add(
     private_id: int | None = None,
     command: str | None = None,
 ) -> None:
-    file = next(iter(incoming.attachments), None)
     await db.execute(
         """
         WITH noted AS (
@@ -72,24 +74,50 @@ async def add(
         )
         INSERT INTO inbox (
             person_id, account_id, platform, address, incoming_id, message_id, private_id, command,
-            file_kind, file_name, file
+            file_kind, file_name, file_reference
         )
         VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11)
+        RETURNING CASE WHEN file_reference IS NOT NULL THEN pg_notify($12, id::text) END
         """,
         *(person_id, account_id, incoming.platform, incoming.address, incoming.id),
         *(message_id, private_id, command),
-        *((file.kind, one_line(storable(file.name), 200), file.content) if file else (None, None, None)),
+        *_file(incoming),
+        channel(incoming.platform),
     )
 
 
-async def file_of(db: Db, item: Pending) -> File:
-    row = await db.fetchrow("SELECT file_name, file FROM inbox WHERE id = $1", item.id)
-    return File(row["file_name"], row["file"] or b"") if row else File("", b"")
+def channel(platform: str) -> str:
+    """Where the process that receives from a platform hears of files to fetch."""
+    return f"inbox {platform}"
+
+
+def _file(incoming: Incoming) -> tuple[str | None, str | None, str | None]:
+    for file in incoming.attachments:
+        if file.size > media.LARGEST:
+            return "too_large", "", None
+        return file.kind, one_line(storable(file.name), 200), file.reference or None
+    return None, None, None
+
+
+async def file_of(db: Db, item: Pending) -> File | None:
+    row = await db.fetchrow("SELECT file_name, file FROM inbox WHERE id = $1 AND file IS NOT NULL", item.id)
+    return File(*row) if row else None
+
+
+async def note_document(db: Db, item: Pending, document_id: int) -> None:
+    await db.execute(
+        "UPDATE receipts SET document_id = $3 WHERE (platform, incoming_id) = ($1, $2)",
+        *(item.platform, item.incoming_id, document_id),
+    )
 
 
 async def mark_read(db: Db, item: Pending) -> None:
     await db.execute(
-        "UPDATE inbox SET (file_kind, file_name, file) = (NULL, NULL, NULL) WHERE id = $1", item.id
+        """
+        UPDATE inbox SET (file_kind, file_name, file_reference, file) = (NULL, NULL, NULL, NULL)
+        WHERE id = $1
+        """,
+        item.id,
     )
 
 
@@ -97,11 +125,13 @@ async def waiting(db: Db, person_id: int) -> list[Pending]:
     rows = await db.fetch(
         """
         SELECT id, person_id, account_id, platform, address, incoming_id, message_id, private_id, command,
-            file_kind, failures, due_at <= now() AS is_due,
+            file_kind, file_reference IS NOT NULL AND arrived_at > now() - $2::interval AS is_fetching,
+            failures, due_at <= now() AS is_due,
             date_part('epoch', now() - arrived_at) AS waited
         FROM inbox WHERE person_id = $1 ORDER BY id
         """,
         person_id,
+        _LONGEST_FETCH,
     )
     return [Pending(**row) for row in rows]
 
@@ -114,7 +144,7 @@ def next_turn(queue: Sequence[Pending]) -> list[Pending]:
     messages_due = any(item.is_due for item in queue if not item.command)
     ready = [item for item in queue if (item.is_due if item.command else messages_due)]
     if not ready or ready[0].command:
-        return ready[:1]
+        return [item for item in ready[:1] if not item.is_fetching]
     turn: list[Pending] = []
     for item in ready:
         is_elsewhere = (item.platform, item.address) != (ready[0].platform, ready[0].address)
@@ -124,7 +154,7 @@ def next_turn(queue: Sequence[Pending]) -> list[Pending]:
         if item.command or is_elsewhere or changes_record:
             break
         turn.append(item)
-    return turn
+    return [] if any(item.is_fetching for item in turn) else turn
 
 
 async def after_burst(db: Db, person_id: int, pause: float) -> list[Pending]:

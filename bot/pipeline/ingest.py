@@ -14,7 +14,7 @@ from bot.locales import Voice
 from bot.pipeline import inbox, outbox, revisions
 from bot.pipeline.outbox import Recipient
 from bot.platforms.base import Incoming
-from memory import archive, languages, people, private
+from memory import archive, languages, media, people, private
 from memory.archive import NewMessage
 from memory.database.connection import Connection, transaction
 from memory.text import one_line, storable
@@ -51,7 +51,8 @@ async def store(app: App, db: Connection, incoming: Incoming, person_id: int, ac
         return
     link = codes.as_command(incoming.text)
     text = link or storable(incoming.text)
-    is_command = bool(link or (not incoming.forwarded and parse_command(text)))
+    kind = next((each.kind for each in incoming.attachments if each.size <= media.LARGEST), "")
+    is_command = bool(link or (not incoming.forwarded and kind not in media.UNREAD and parse_command(text)))
     written_in = None if is_command or incoming.forwarded else languages.detect(text)
     say = Voice(
         await people.note_language(db, person_id, written_in, hint=locales.supported(incoming.language))
@@ -71,11 +72,12 @@ async def store(app: App, db: Connection, incoming: Incoming, person_id: int, ac
         return
 
     now = app.memory.clock()
+    text = media.joined(media.UNREAD[kind], text) if kind in media.UNREAD and not link else text
     message = NewMessage(
         at=await _time_of(db, incoming, person_id, now),
         role="user",
         text=text,
-        origin="forwarded" if incoming.forwarded else "typed",
+        origin="forwarded" if incoming.forwarded else media.ORIGINS.get(kind, "typed"),
         platform=incoming.platform,
         speaker=storable(incoming.sender_name),
         quoted=_quoted(incoming),
@@ -108,7 +110,7 @@ async def _time_of(db: Connection, incoming: Incoming, person_id: int, now: date
         """
         SELECT max(at) FROM messages
         WHERE person_id = $1 AND at > $2 AND platform = $3 AND role = 'user'
-            AND origin IN ('typed', 'forwarded')
+            AND origin NOT IN ('imported', 'noted')
         """,
         *(person_id, incoming.at, incoming.platform),
     )

@@ -4,7 +4,7 @@ from bot.access import codes
 from bot.app import App
 from bot.pipeline import inbox
 from bot.platforms.base import Incoming
-from memory import archive, forgetting, leases, private
+from memory import archive, forgetting, leases, media, private
 from memory.database.connection import Connection
 from memory.text import storable
 from memory.writeback import backlog
@@ -21,6 +21,8 @@ async def apply(app: App, db: Connection, incoming: Incoming) -> None:
     """Only a message that was accepted has a receipt that leads to it, so this lets no stranger in."""
     text, revised = storable(incoming.text[: archive.TEXT_LIMIT]), incoming.revises or ""
     ids = [revised, *(part_id(revised, number) for number in range(2, _MOST_PARTS + 1) if not text)]
+    if not text:
+        await _withdraw_files(app, db, incoming.platform, ids)
     originals = await db.fetch(
         """
         SELECT message_id, private_id, coalesce(messages.person_id, private_messages.person_id) AS person_id
@@ -47,7 +49,22 @@ async def apply(app: App, db: Connection, incoming: Incoming) -> None:
 
 async def _edit(app: App, db: Connection, person_id: int, message_id: int, text: str) -> None:
     for message in await archive.fetch(db, person_id, [message_id]):
-        if message.text != text:
+        if message.text != (text := media.recaptioned(message, text)):
             await forgetting.retract(db, person_id, message_id, erase=False)
             await archive.edit(db, person_id, message, text, app.memory.clock())
             await backlog.owe(db, person_id, [message_id])
+
+
+async def _withdraw_files(app: App, db: Connection, platform: str, ids: list[str]) -> None:
+    """A file with no caption has no message, but may be waiting, or have become an upload or a document."""
+    theirs = "platform = $1 AND incoming_id = ANY($2)"
+    for [person_id] in await db.fetch(
+        f"SELECT person_id FROM inbox WHERE {theirs} AND file_kind IS NOT NULL", platform, ids
+    ):
+        await leases.revoke(db, person_id, "turn")
+        await app.wake(db, "turn", person_id)
+    await db.execute(f"DELETE FROM inbox WHERE {theirs} AND file_kind IS NOT NULL", platform, ids)
+    await db.execute(f"DELETE FROM uploads WHERE {theirs}", platform, ids)
+    await db.execute(
+        f"DELETE FROM documents WHERE id IN (SELECT document_id FROM receipts WHERE {theirs})", platform, ids
+    )

@@ -25,8 +25,9 @@ async def handle(app: App, lease: Lease, person: Person, turn: Sequence[Pending]
     at_terminal = turn[0].account_id is None  # where nobody can be answered later
     async with lease.transaction() as db:
         if isinstance(error, ModelFailed):
-            log.log(logging.INFO if at_terminal else logging.ERROR, "%s", error)
-            reason = f" {error}" if person.is_owner or at_terminal else ""
+            is_told_all = at_terminal and error.cause != "failing"
+            log.log(logging.INFO if is_told_all else logging.ERROR, "%s", error)
+            reason = f" {say(f'model.{error.cause}')}" if person.is_owner or at_terminal else ""
             if at_terminal or isinstance(error, ModelRefused):
                 await _give_up(db, turn, say("notice.model_failed") + reason)
                 if isinstance(error, ModelRefused):

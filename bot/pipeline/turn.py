@@ -1,14 +1,14 @@
 """Stage two: run a command or make a reply. In order for one person, and at once for different people."""
 
 from collections.abc import Sequence
-from contextlib import nullcontext
 
-from bot import attachments, commands, troubles
+from bot import attachments, commands, tools, troubles
 from bot.app import App
-from bot.locales import Voice
-from bot.pipeline import answering, inbox, outbox, setbacks
+from bot.pipeline import answering, footnotes, inbox, outbox, setbacks
 from bot.pipeline.inbox import Pending
-from memory import Message, Person, archive, context, leases, people, private, traces, usage
+from bot.tools.desk import Desk
+from bot.tools.reminders import take_plain_requests
+from memory import Message, Person, archive, context, leases, people, persona, private, traces, usage
 from memory.archive import NewMessage
 from memory.database.connection import PASSING
 from memory.leases import Lease, LeaseLost
@@ -53,39 +53,45 @@ async def _reply(
 ) -> None:
     memory, last, failures = app.memory, turn[-1], max(item.failures for item in turn)
     asked, off_record = await _asked(app, person, turn, later)
+    desk = Desk(app=app, person=person, asked=asked, is_private=off_record is not None)
 
     async def build(tokens: int) -> context.Prompt:
         return await context.build(
-            *(app.pool, memory.embedder, person.id, asked),
+            *(app.pool, memory.embedder, person, asked),
             now=memory.clock(),
-            zone=person.zone(memory.default_zone),
+            zone=desk.zone,
             tokens=tokens,
+            character=persona.owners(app.settings.home),
             unseen=inbox.message_ids(later),
             private=off_record,
         )
 
-    outlet = app.outlets.get(last.platform)
-    async with outlet.typing(last.address) if outlet else nullcontext() as draft:
+    async with app.typing(last.platform, last.address) as draft:
         prompt, answer = await answering.answer(
-            app.models.chat, build, asked, tokens=app.models.context_tokens, failures=failures, draft=draft
+            tools.equipped(desk, failures),
+            build,
+            asked,
+            tokens=app.models.context_tokens,
+            failures=failures,
+            draft=draft,
         )
-
-    now, say = memory.clock(), Voice(person.language)
+    await take_plain_requests(desk)
+    text = "\n\n".join([answer.text, *desk.receipts()])
     reply = NewMessage(
-        at=now, role="assistant", text=answer.text, platform=last.platform, account_id=last.account_id
+        at=memory.clock(), role="assistant", text=text, platform=last.platform, account_id=last.account_id
     )
-    shown = answer.text
-    shown += f"\n\n{say('notice.cut_off')}" if answer.is_cut_off else ""
+
     async with lease.transaction() as db:
         if off_record is None:
             [reply_id] = await archive.append(db, person.id, [reply])
-            await traces.record(db, person.id, reply_id, prompt.trace)
+            await traces.record(db, person.id, reply_id, prompt.trace.with_found(desk.found))
             await backlog.owe(db, person.id, inbox.message_ids(turn))
         else:
             await private.add(db, asked[-1].thread_id, reply)
-        await usage.record(db, person.id, "replies", answer, now)
+        await desk.commit(db)
+        await usage.record(db, person.id, "replies", answer, reply.at)
         await inbox.finish(db, turn)
-        await outbox.add(db, last.sender, shown, markdown=True)
+        await outbox.add(db, last.sender, "\n\n".join([text, *footnotes.under(answer, desk)]), markdown=True)
         if failures:
             await troubles.clear(db, "credit", "model")
 

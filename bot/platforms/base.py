@@ -12,11 +12,10 @@ from memory.errors import KenangError
 
 @dataclass(frozen=True, kw_only=True)
 class Attachment:
-    kind: Literal["photo", "voice", "document", "other", "too_large", "lost"]  # the last two: not fetched
+    kind: Literal["photo", "voice", "document", "other"]
     name: str = ""
     size: int = 0  # in bytes, if the platform says
     reference: str = field(default="", repr=False)  # for `Platform.download`
-    content: bytes | None = field(default=None, repr=False)  # once it is fetched
 
     @classmethod
     def of_file(cls, name: str, mime_type: str | None, size: int | None, reference: str) -> Self:
@@ -70,7 +69,9 @@ class Outgoing:
     answers: str | None = None  # the id of the Incoming that it answers
     is_error: bool = False  # it says that something failed
     tried_at: datetime | None = None  # of an earlier attempt, which may have arrived
-    picture: bytes | None = None  # a PNG that adds to the text, and is left out where it cannot be shown
+    picture: bytes | None = (
+        None  # a PNG or JPEG that adds to the text, and is left out where it cannot be shown
+    )
     file: File | None = None  # something to download, which the text introduces
 
 
@@ -158,8 +159,8 @@ class Platform(Outlet, Protocol):
         Waits out passing trouble, and raises KenangError only when it cannot go on.
         """
 
-    async def download(self, attachment: Attachment) -> bytes:
-        """Raises Unreachable if it cannot be had."""
+    async def download(self, reference: str) -> bytes:
+        """An Attachment's content. Raises SendLater or Unreachable."""
 
     async def close(self) -> None:
         """Release its connections. Safe whether or not `connect` succeeded."""

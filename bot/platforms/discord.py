@@ -15,7 +15,6 @@ from discord.http import Route
 from yarl import URL
 
 from bot.platforms.base import (
-    Attachment,
     Blocked,
     Host,
     MenuEntry,
@@ -150,9 +149,9 @@ class Discord:
                     raise
                 await asyncio.sleep(next(pauses))
 
-    async def download(self, attachment: Attachment) -> bytes:
+    async def download(self, reference: str) -> bytes:
         try:
-            return await self._client.http.get_from_cdn(attachment.reference)
+            return await self._client.http.get_from_cdn(reference)
         except _TROUBLE as error:
             raise Unreachable(f"A file could not be fetched from Discord ({type(error).__name__}).") from None
 

@@ -36,7 +36,9 @@ def definition(entry: MenuEntry) -> dict[str, Any]:
 
 
 def attached(piece: Outgoing) -> list[discord.File]:
-    file = piece.file or (File("picture.png", piece.picture) if piece.picture else None)
+    file = piece.file
+    if piece.picture:
+        file = File("picture.png" if piece.picture.startswith(b"\x89PNG") else "picture.jpg", piece.picture)
     return [discord.File(io.BytesIO(file.content), file.name)] if file else []
 
 

@@ -16,7 +16,6 @@ from telegram.error import BadRequest, Conflict, Forbidden, InvalidToken, RetryA
 from telegram.request import HTTPXRequest
 
 from bot.platforms.base import (
-    Attachment,
     Blocked,
     Host,
     Incoming,
@@ -154,11 +153,13 @@ class Telegram:
             )
             return None
 
-    async def download(self, attachment: Attachment) -> bytes:
+    async def download(self, reference: str) -> bytes:
         try:
-            file = await self._bot.get_file(attachment.reference)
+            file = await self._bot.get_file(reference)
             return bytes(await file.download_as_bytearray())
-        except (TelegramError, SendLater, OSError, RuntimeError) as error:  # its words can hold the token
+        except RetryAfter as error:
+            raise SendLater(_seconds(error)) from None
+        except (TelegramError, OSError, RuntimeError) as error:  # its words can hold the token
             raise Unreachable(
                 f"A file could not be fetched from Telegram ({type(error).__name__})."
             ) from None
@@ -176,10 +177,17 @@ class Telegram:
                     piece.address, piece.file.content, text, filename=piece.file.name, write_timeout=300
                 )
                 return
-            if piece.picture and utf16_length(text) <= _LONGEST_CAPTION:
+            if piece.picture:
+                is_caption = utf16_length(text) <= _LONGEST_CAPTION
                 with suppress(BadRequest):  # the words matter more
-                    await self._bot.send_photo(piece.address, piece.picture, text, caption_entities=entities)
-                    return
+                    await self._bot.send_photo(
+                        piece.address,
+                        piece.picture,
+                        text * is_caption,
+                        caption_entities=entities * is_caption,
+                    )
+                    if is_caption:
+                        return
             try:
                 await self._send(piece.address, text, entities)
             except BadRequest as error:

@@ -35,6 +35,7 @@ class Terminal:
         self.address = f"{socket.gethostname()} {os.getpid()} {secrets.token_hex(4)}"
         self.interactive = sys.stdin.isatty() and sys.stdout.isatty()
         self.saw_error = self.last_was_error = False
+        self.printing = asyncio.Lock()
         self._console = Console(highlight=False, markup=False, emoji=False)
 
     @staticmethod

@@ -15,6 +15,7 @@ from memory.usage import AllowanceSpent, Background
 
 log = logging.getLogger(__name__)
 
+_LIVED = "('typed', 'transcribed', 'photo')"
 _FEWEST_MESSAGES = 4
 _MOST_THREADS = 20  # in a night
 _MOST_MESSAGES = 60
@@ -32,11 +33,11 @@ class _Summary(Shape):
 async def catch_up(lease: Lease, background: Background) -> int:
     """Newest first, each in its own transaction. Imported threads are left out: they can be thousands."""
     finished = await lease.pool.fetch(
-        """
+        f"""
         SELECT id, ended_at FROM threads thread
         WHERE person_id = $1 AND ended_at < $2 AND summarised_until IS DISTINCT FROM ended_at
             AND import_key IS NULL AND summary_failures < $3
-            AND (SELECT count(*) FROM messages WHERE thread_id = thread.id AND origin = 'typed') >= $4
+            AND (SELECT count(*) FROM messages WHERE thread_id = thread.id AND origin IN {_LIVED}) >= $4
         ORDER BY ended_at DESC LIMIT $5
         """,
         *(lease.person_id, background.clock() - SILENCE, _ATTEMPTS, _FEWEST_MESSAGES, _MOST_THREADS),
@@ -71,10 +72,10 @@ async def catch_up(lease: Lease, background: Background) -> int:
 
 async def _summarise(lease: Lease, background: Background, thread_id: int) -> _Summary:
     rows = await lease.pool.fetch(
-        """
+        f"""
         SELECT role, text FROM (
             SELECT id, at, role, left(text, 4000) AS text FROM messages
-            WHERE person_id = $1 AND thread_id = $2 AND origin = 'typed' ORDER BY role DESC, words DESC
+            WHERE person_id = $1 AND thread_id = $2 AND origin IN {_LIVED} ORDER BY role DESC, words DESC
             LIMIT $3
         ) telling ORDER BY at, id
         """,

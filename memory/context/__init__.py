@@ -7,13 +7,26 @@ from dataclasses import dataclass
 from datetime import datetime
 from zoneinfo import ZoneInfo
 
-from memory import archive, channels, claims, lessons, prompts, recall, state
+from memory import (
+    archive,
+    channels,
+    claims,
+    documents,
+    lessons,
+    media,
+    persona,
+    projects,
+    prompts,
+    recall,
+    state,
+)
 from memory.archive import Message
 from memory.context import wording
 from memory.context.budget import Budget
 from memory.database.connection import Pool
 from memory.models.chat import ChatTurn, alternating
 from memory.models.embedder import Embedder
+from memory.people import Person
 from memory.recall.question import read
 from memory.text import clip
 from memory.threads import SILENCE
@@ -36,12 +49,13 @@ class Prompt:
 async def build(
     pool: Pool,
     embedder: Embedder,
-    person_id: int,
+    person: Person,
     asked: Sequence[Message],
     *,
     now: datetime,
     zone: ZoneInfo,
     tokens: int,
+    character: str | None = None,
     unseen: Sequence[int] = (),
     private: Sequence[Message] | None = None,
 ) -> Prompt:
@@ -49,8 +63,10 @@ async def build(
 
     If `asked` is off the record, `private` is that talk so far.
     """
-    budget = Budget(tokens)
-    persona = budget.spend(prompts.text("persona"))
+    budget, person_id = Budget(tokens), person.id
+    identity = budget.spend(persona.text(person, tokens, character))
+    project, has_documents = await projects.for_turn(pool, person_id)
+    pinned = budget.spend(clip(wording.project(project), tokens // 4)) if project else ""
     local_time = budget.spend(wording.local_time(now, zone))
     last_turn = budget.spend(
         clip("\n\n".join(wording.turn(message).text for message in asked), budget.left // 2)
@@ -88,22 +104,35 @@ async def build(
         wording.passages(pool, person_id, recalled, shown),
     )
 
+    filed = []
+    if has_documents and not question.is_small_talk:
+        project_id = project.id if project else None
+        filed = await documents.search(pool, embedder, person_id, project_id, question, now=now, limit=wanted)
+    pictures = await media.pictures(pool, person_id, asked) if private is None else ()
+
     excerpt_tokens = budget.left // 3
     phrases = prompts.table("context")
     taught = budget.section(phrases["lessons"], rules, wording.lesson, share=0.35)
     known = budget.section(phrases["claims"], facts, lambda fact: wording.claim(fact, zone, now), share=0.4)
     felt = budget.section(phrases["state"]["heading"], wording.state(feeling, zone), str, share=0.3)
+    cited = budget.section(
+        phrases["documents"],
+        filed,
+        lambda passage: wording.passage(passage, keywords, tokens=excerpt_tokens),
+        phrases["documents_end"],
+        share=0.7 if passages else 1.0,
+    )
     quoted = budget.section(
         phrases["excerpts"],
         passages,
         lambda passage: wording.excerpt(passage, zone, keywords, tokens=excerpt_tokens),
         phrases["excerpts_end"],
     )
-    system = [persona, taught.text, known.text, felt.text, quoted.text, local_time]
+    system = [identity, pinned, taught.text, known.text, felt.text, cited.text, quoted.text, local_time]
     return Prompt(
         turns=[
             ChatTurn(role="system", text="\n\n".join(filter(None, system))),
-            *alternating([*map(wording.turn, recent), ChatTurn(role="user", text=last_turn)]),
+            *alternating([*wording.turns(recent), ChatTurn(role="user", text=last_turn, images=pictures)]),
         ],
         trace=Trace(
             lesson_ids=[lesson.id for lesson in taught.items],
@@ -111,6 +140,7 @@ async def build(
             channels=channels.notable(feeling.levels)[: len(felt.items)],
             recalled_ids=[message.id for passage in quoted.items for message in passage.messages],
             recent_ids=[message.id for message in recent],
+            passage_ids=[passage.id for passage in cited.items],
         ),
     )
 
@@ -119,8 +149,11 @@ def bare(asked: Sequence[Message], tokens: int) -> Prompt:
     """The least that can be answered, for a model that will not take something in the memory."""
     last_turn = clip("\n\n".join(wording.turn(message).text for message in asked), tokens // 2)
     return Prompt(
-        turns=[ChatTurn(role="system", text=prompts.text("persona")), ChatTurn(role="user", text=last_turn)],
-        trace=Trace(lesson_ids=[], claim_ids=[], channels=[], recalled_ids=[], recent_ids=[]),
+        turns=[
+            ChatTurn(role="system", text=persona.text(None, tokens)),
+            ChatTurn(role="user", text=last_turn),
+        ],
+        trace=Trace(),
     )
 
 
@@ -130,7 +163,7 @@ def _just_before(latest: Sequence[Message], now: datetime) -> list[Message]:
 
 
 def _recent_window(latest: Sequence[Message], budget: Budget) -> list[Message]:
-    """As many of the last messages as fit, oldest first, beginning with the user's."""
+    """As many of the last messages as fit, oldest first, beginning with the user's or an unasked one."""
     allowance = Budget(int(budget.left * 0.35))
     longest = allowance.left // 2
     window: list[Message] = []
@@ -140,8 +173,8 @@ def _recent_window(latest: Sequence[Message], budget: Budget) -> list[Message]:
             break
         allowance.spend(wording.turn(shortened).text)
         window.insert(0, shortened)
-    while window and window[0].role != "user":
+    while window and window[0].role != "user" and window[0].origin != "scheduled":
         del window[0]
-    for message in window:
-        budget.spend(wording.turn(message).text)
+    for turn in wording.turns(window):
+        budget.spend(turn.text)
     return window

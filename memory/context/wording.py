@@ -5,12 +5,13 @@ from dataclasses import dataclass
 from datetime import date, datetime
 from zoneinfo import ZoneInfo
 
-from memory import archive, channels, claims, prompts
+from memory import archive, channels, claims, documents, prompts
 from memory.archive import Message
 from memory.claims import Claim, dates
 from memory.database.connection import Db
 from memory.lessons import Lesson
 from memory.models.chat import ChatTurn
+from memory.projects import Project
 from memory.recall import Hit
 from memory.recall.snippets import around
 from memory.state import State
@@ -90,6 +91,31 @@ def turn(message: Message) -> ChatTurn:
     if message.quoted:
         text = _PHRASES["replying_turn"].format(quoted=one_line(message.quoted), text=text)
     return ChatTurn(role="assistant" if message.role == "assistant" else "user", text=prompts.inert(text))
+
+
+def turns(messages: Sequence[Message]) -> list[ChatTurn]:
+    """Chat templates want the user to begin."""
+    is_unprompted = messages and messages[0].role == "assistant"
+    return [*[ChatTurn(role="user", text=_PHRASES["unprompted"])] * bool(is_unprompted), *map(turn, messages)]
+
+
+def project(project: Project) -> str:
+    pins = [prompts.quoted(_PHRASES["pin"].format(text=text)) for text in project.pins.values()]
+    return "\n".join(
+        [
+            _PHRASES["project"].format(name=prompts.inert(project.name)),
+            *[_PHRASES["pins"]] * bool(pins),
+            *pins,
+        ]
+    )
+
+
+def passage(passage: documents.Passage, keywords: Sequence[str], *, tokens: int) -> str:
+    form, text = (
+        _PHRASES["passage_on" if passage.page else "passage"],
+        around(passage.text.strip(), keywords, tokens),
+    )
+    return str(form.format(name=prompts.inert(passage.name), page=passage.page, text=prompts.quoted(text)))
 
 
 def lesson(lesson: Lesson) -> str:

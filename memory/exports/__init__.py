@@ -10,7 +10,7 @@ from datetime import datetime
 from pathlib import Path
 from zoneinfo import ZoneInfo
 
-from memory import channels, state, zips
+from memory import channels, documents, people, state, zips
 from memory.database.connection import Connection, Pool
 from memory.exports import layout, readable
 from memory.people import Person
@@ -46,6 +46,8 @@ async def write(
                 await writer.text(
                     f"conversations/{month:%Y-%m}.md", readable.month(db, person.id, month, zone)
                 )
+            for document in await documents.listed(db, person.id):
+                await writer.text(f"documents/{document.id}.txt", readable.document(db, document.id))
             async for message_id, extension, content in db.cursor(
                 "SELECT message_id, extension, content FROM media WHERE person_id = $1", person.id, prefetch=2
             ):
@@ -70,7 +72,7 @@ _THREADS = f"""
 
 
 async def _manifest(db: Connection, person: Person, now: datetime) -> str:
-    query = f"SELECT name, {', '.join(layout.PROFILE)} FROM people WHERE id = $1"
+    query = f"SELECT name, {', '.join(people.PROFILE)} FROM people WHERE id = $1"
     [profile] = [json.loads(line) async for line in _lines(db, query, person.id)]
     levels = (await state.read(db, person.id, now)).levels
     manifest = {

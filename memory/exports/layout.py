@@ -8,7 +8,6 @@ MANIFEST = "kenang-export.json"
 MESSAGES = "messages.jsonl"
 THREADS = "threads.jsonl"
 OWN_KEY = "kenang:"  # starts the name of a message or a thread that was not imported
-PROFILE = ("timezone", "language", "consolidated_at")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -34,6 +33,7 @@ class Table:
 
 _FACT = "type subject subject_key attribute value value_key first_day last_day quote"
 _OF_MESSAGE = {"message_id": "messages"}
+_OF_PROJECT = {"project_id": "projects"}
 TABLES = (
     Table(name="earlier_texts", fields="message_id edited_at text", refers=_OF_MESSAGE),
     Table(
@@ -65,10 +65,34 @@ TABLES = (
     ),
     Table(name="readings", fields="message_id at feelings topic casual", refers=_OF_MESSAGE),
     Table(name="unlearned", fields="message_id at lane", refers=_OF_MESSAGE),
+    Table(name="tombstones", fields="at of_text of_import_key", key="at of_text"),
+    Table(name="projects", fields="id name entered_at", key="name"),
+    Table(
+        name="pins",
+        fields="id project_id text",
+        refers=_OF_PROJECT,
+        needs=("project_id",),
+        key="project_id text",
+    ),
+    Table(name="documents", fields="id project_id name at", refers=_OF_PROJECT, key="at"),
+    Table(
+        name="passages",
+        fields="id document_id number page text",
+        refers={"document_id": "documents"},
+        needs=("document_id",),
+        key="document_id number",
+        words=("text",),
+    ),
+    Table(
+        name="reminders",
+        fields="id text set_at due_at repeat every weekdays starts",
+        key="set_at starts text",
+    ),
     Table(
         name="traces",
-        fields="reply_id lesson_ids claim_ids channels recalled_ids recent_ids",
+        fields="reply_id lesson_ids claim_ids channels recalled_ids recent_ids passage_ids",
         refers={
+            "passage_ids": "passages",
             "reply_id": "messages",
             "lesson_ids": "lessons",
             "claim_ids": "claims",
@@ -76,7 +100,6 @@ TABLES = (
             "recent_ids": "messages",
         },
     ),
-    Table(name="tombstones", fields="at of_text of_import_key", key="at of_text"),
     Table(name="token_use", fields="at purpose model read written", key="at purpose"),
 )
 

@@ -29,8 +29,12 @@ _REFUSED = (asyncpg.DataError, asyncpg.IntegrityConstraintViolationError, asyncp
 
 @dataclass(frozen=True)
 class Export:
-    name: str
+    root: str  # what the names of its files begin with
     files: Mapping[str, Source]
+
+    @property
+    def name(self) -> str:
+        return self.root.rstrip("/") or layout.MANIFEST
 
     @classmethod
     def among(cls, sources: Sequence[Source]) -> Self | None:
@@ -43,7 +47,7 @@ class Export:
             raise Unreadable("unknown", "That holds several of Kenang's exports: import them one at a time.")
         for root in roots:
             inside = {each.name.removeprefix(root): each for each in sources if each.name.startswith(root)}
-            return cls(root.rstrip("/") or layout.MANIFEST, inside)
+            return cls(root, inside)
         return None
 
     def file(self, name: str) -> Source:
@@ -228,14 +232,14 @@ class _Loader:
     async def _add_profile(self, db: Connection, profile: dict[str, Any]) -> None:
         if profile["timezone"]:
             ZoneInfo(profile["timezone"])
-        changes = ", ".join(f"{name} = coalesce(people.{name}, new.{name})" for name in layout.PROFILE)
+        changes = ", ".join(f"{name} = coalesce(people.{name}, new.{name})" for name in people.PROFILE)
         await db.execute(
             f"""
             UPDATE people SET {changes} FROM json_populate_record(NULL::people, $2) new
             WHERE people.id = $1
             """,
             self._person_id,
-            json.dumps({name: profile[name] for name in layout.PROFILE}),
+            json.dumps({name: profile[name] for name in people.PROFILE}),
         )
 
     async def _add_threads(self, db: Connection) -> None:

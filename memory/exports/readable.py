@@ -6,7 +6,7 @@ from collections.abc import AsyncIterator
 from datetime import date, datetime
 from zoneinfo import ZoneInfo
 
-from memory import archive, channels, claims, lessons, state
+from memory import archive, channels, claims, documents, lessons, projects, reminders, state
 from memory.database.connection import Connection
 from memory.people import Person
 from memory.text import one_line
@@ -55,6 +55,16 @@ async def summary(db: Connection, person: Person, now: datetime, zone: ZoneInfo)
     yield "\n## How things stand\n\n| Channel | Now | Usually |\n| --- | --- | --- |\n"
     for channel, level in zip(channels.CHANNELS, (await state.read(db, person.id, now)).levels, strict=True):
         yield f"| {channel.name} | {level:.0%} | {channel.baseline:.0%} |\n"
+    for project in await projects.listed(db, person.id):
+        yield f"\n## Project: {_plain(project.name)}\n\n"
+        for pin in project.pins.values():
+            yield f"- {_plain(pin)}\n"
+    yield "\n## Documents\n\n"
+    for document in await documents.listed(db, person.id):
+        yield f"- [{_plain(document.name)}](documents/{document.id}.txt)\n"
+    yield "\n## Reminders\n\n"
+    for reminder in await reminders.pending(db, person.id):
+        yield f"- {reminder.due_at.astimezone(zone):%Y-%m-%d %H:%M}: {_plain(reminder.text)}\n"
     yield "\n## Conversations\n\n"
     for first in await months(db, person.id, zone):
         yield f"- [{first:%B %Y}](conversations/{first:%Y-%m}.md)\n"
@@ -88,3 +98,10 @@ async def month(db: Connection, person_id: int, first: date, zone: ZoneInfo) -> 
         yield "".join(f"> {_plain(line)}  \n" for line in row["text"].splitlines())
         if row["extension"]:
             yield f"\n[{row['extension']} file](../media/{row['id']}.{row['extension']})\n"
+
+
+async def document(db: Connection, document_id: int) -> AsyncIterator[str]:
+    async for [text] in db.cursor(
+        "SELECT text FROM passages WHERE document_id = $1 ORDER BY number", document_id
+    ):
+        yield text

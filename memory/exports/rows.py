@@ -8,6 +8,7 @@ from typing import Any
 from memory import terms
 from memory.database.connection import Connection
 from memory.exports.layout import Table
+from memory.forgetting import tombstones
 
 Row = dict[str, Any]
 
@@ -51,6 +52,8 @@ async def load_table(db: Connection, person_id: int, table: Table, rows: Iterabl
         if not owner and (key := _key(table, row)) in existing:
             if has_id:
                 ids.note(table.name, theirs["id"], existing[key])
+            continue
+        if table.name in tombstones.UNDATED and await tombstones.covers(db, person_id, row["text"]):
             continue
         words = " ".join(row[name] or "" for name in table.words)
         content = json.dumps(row | {"person_id": person_id, "terms": terms.index(words).tsvector})

@@ -7,19 +7,14 @@ from dataclasses import dataclass
 from memory import leases, people, state, threads
 from memory.claims import statements
 from memory.database.connection import Connection, Db
+from memory.forgetting import tombstones
 from memory.forgetting.words import Words
 
 # Every table of a person's is one of these, and a test holds them against the schema.
 SEARCHED = (
-    "messages",
-    "earlier_texts",
-    "threads",
-    "statements",
-    "lessons",
-    "readings",
-    "private_messages",
-    "traces",
-)
+    "messages", "earlier_texts", "threads", "statements", "lessons", "readings", "private_messages", "traces",
+    "projects", "documents", *tombstones.UNDATED,
+)  # fmt: skip
 DERIVED = (
     "vectors", "unembedded", "unlearned", "term_counts", "archive_sizes", "claims", "lesson_sources", "state",
     "media",
@@ -37,6 +32,7 @@ class Doomed:
     claims: list[int]
     lessons: list[int]
     private: int  # messages that are off the record
+    others: list[str]  # passages, pins, reminders, names and manners
 
     @property
     def messages(self) -> list[int]:
@@ -88,6 +84,9 @@ async def find(db: Connection, person_id: int, words: Words) -> Doomed:
         claims=[claim_id for claim_id, count in lost.items() if count == support[claim_id]],
         lessons=[id_ for id_, rule, sources in taught if gone.issuperset(sources) or words.are_in(rule)],
         private=sum(words.are_in(row["text"]) for row in off_record),
+        others=[
+            text for table, column in _OTHERS for text in await _having(db, person_id, words, table, column)
+        ],
     )
 
 
@@ -124,6 +123,13 @@ async def forget(db: Connection, person_id: int, words: Words) -> Doomed:
     await _erase_messages(db, person_id, doomed.messages)
     for table, text, change in _SCRUBBED:
         await scrub(db, person_id, words, table, text, change)
+    for table in tombstones.UNDATED:
+        await tombstones.bury(db, person_id, table, await _having(db, person_id, words, table, "text"))
+    if person := await people.get(db, person_id):
+        name, manner = (
+            None if words.are_in(each) else each for each in (person.companion_name, person.manner)
+        )
+        await people.set_persona(db, person_id, name=name, manner=manner)
     return doomed
 
 
@@ -185,7 +191,10 @@ async def _unpick(db: Connection, person_id: int, ids: Collection[int], *, keep_
 
 async def forget_everything(db: Connection, person_id: int) -> None:
     await _stop_work(db, person_id)
-    for table in ("statements", "claims", "lessons", "private_messages"):
+    await people.set_persona(db, person_id, name=None, manner=None)
+    for table in tombstones.UNDATED:
+        await tombstones.bury(db, person_id, table, None)
+    for table in ("statements", "claims", "lessons", "private_messages", "documents", "projects"):
         await db.execute(f"DELETE FROM {table} WHERE person_id = $1", person_id)
     await _erase_messages(db, person_id, None)
 
@@ -210,8 +219,17 @@ async def _erase_messages(
     await state.rebuild(db, person_id)
 
 
+_PERSONA = "(SELECT id AS person_id, unnest(ARRAY[companion_name, manner]) AS text FROM people) persona"
+_OTHERS = (
+    *((table, "text") for table in (*tombstones.UNDATED, _PERSONA)),
+    ("projects", "name"),
+    ("documents", "name"),
+)
+
 # Where else the words can stand: a table, its text, and what becomes of a row that has them.
 _SCRUBBED = (
+    ("projects", "name", "UPDATE projects SET name = '#' || id"),
+    ("documents", "name", "UPDATE documents SET name = '#' || id"),
     ("private_messages", "text", "DELETE FROM private_messages"),
     ("private_messages", "quoted", "UPDATE private_messages SET quoted = NULL"),
     ("messages", "quoted", "UPDATE messages SET quoted = NULL"),
@@ -237,6 +255,10 @@ _SCRUBBED = (
 
 async def scrub(db: Connection, person_id: int, words: Words, table: str, text: str, change: str) -> None:
     """Apply a DELETE or an UPDATE to the person's rows whose text has the words."""
-    rows = await db.fetch(f"SELECT DISTINCT {text} FROM {table} WHERE person_id = $1", person_id)
-    if found := [row[0] for row in rows if words.are_in(row[0])]:
+    if found := await _having(db, person_id, words, table, text):
         await db.execute(f"{change} WHERE person_id = $1 AND {text} = ANY($2)", person_id, found)
+
+
+async def _having(db: Db, person_id: int, words: Words, table: str, text: str) -> list[str]:
+    rows = await db.fetch(f"SELECT DISTINCT {text} FROM {table} WHERE person_id = $1", person_id)
+    return [row[0] for row in rows if words.are_in(row[0])]

@@ -7,6 +7,7 @@ from memory.archive import NewMessage
 from memory.database.connection import Db
 
 _OTHER_CLOCK = timedelta(hours=26)  # an export may give the same message in another zone
+UNDATED = ("pins", "passages", "reminders")  # tables whose rows are known by their text alone
 
 
 async def were_forgotten(db: Db, person_id: int, messages: Sequence[NewMessage]) -> set[int]:
@@ -30,3 +31,28 @@ async def were_forgotten(db: Db, person_id: int, messages: Sequence[NewMessage])
         _OTHER_CLOCK,
     )
     return {row[0] for row in rows}
+
+
+async def bury(db: Db, person_id: int, table: str, texts: Sequence[str] | None) -> None:
+    """Erase the rows of an undated table that have these texts, or else all."""
+    await db.execute(
+        f"""
+        WITH erased AS (
+            DELETE FROM {table} WHERE person_id = $1 AND (text = ANY($2) OR $2 IS NULL) RETURNING text
+        )
+        INSERT INTO tombstones SELECT DISTINCT $1, 'epoch'::timestamptz, fingerprint(text) FROM erased
+        WHERE text <> ''
+        """,
+        person_id,
+        texts,
+    )
+
+
+async def covers(db: Db, person_id: int, text: str) -> bool:
+    return bool(
+        await db.fetchval(
+            "SELECT true FROM tombstones WHERE (person_id, of_text, at) = ($1, fingerprint($2), 'epoch')",
+            person_id,
+            text,
+        )
+    )

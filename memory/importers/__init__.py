@@ -61,12 +61,15 @@ async def import_path(
     with ExitStack() as stack:
         found = await asyncio.to_thread(sources, path, stack)
         if export := loading.Export.among(found):
+            for other in [each for each in found if not each.name.startswith(export.root)]:
+                report.skip(
+                    Skip(place=other.name, reason="it is beside a Kenang export, so import it by itself")
+                )
             import_id = await begin(["Kenang export"])
             await loading.load(pool, export, options.person, import_id, report, progress)
         else:
             files = await asyncio.to_thread(_recognised, path, found, report)
-            owners = await asyncio.to_thread(_owners, files, options)
-            report.owners = sorted({sender.name for sender in owners})
+            owners = await asyncio.to_thread(_owners, files, options, report)
             import_id = await begin(list(dict.fromkeys(each.name for _, each in files)))
             store = Store(pool, report, import_id, zone=options.zone, default_zone=options.default_zone)
             stack.callback(store.close)
@@ -95,7 +98,9 @@ def _recognised(path: Path, found: Sequence[Source], report: Report) -> list[tup
     detected = [(source, formats.detect(source)) for source in found]
     if files := [(source, each) for source, each in detected if isinstance(each, Format)]:
         for source, each in detected:
-            if not isinstance(each, Format):
+            if isinstance(each, Unreadable) and each.cause in ("damaged", "unsafe", "encoding", "not_json"):
+                report.skip(Skip(place=source.name, reason=str(each).removesuffix(".")))
+            elif not isinstance(each, Format):
                 report.skip(Skip(place=source.name, reason=Omission.OTHER_FILE))
         return files
     mistakes = sorted(
@@ -109,7 +114,7 @@ def _recognised(path: Path, found: Sequence[Source], report: Report) -> list[tup
     )
 
 
-def _owners(files: Sequence[tuple[Source, Format]], options: Options) -> set[Sender]:
+def _owners(files: Sequence[tuple[Source, Format]], options: Options, report: Report) -> set[Sender]:
     """Reads the chats through first, so that whatever is unclear is asked before anything is stored."""
     senders = Counter(
         item.role
@@ -119,7 +124,11 @@ def _owners(files: Sequence[tuple[Source, Format]], options: Options) -> set[Sen
         if isinstance(item, Entry) and isinstance(item.role, Sender)
     )
     names = [options.person, *options.names]
-    return owner.find(senders, me=options.me, accounts=options.accounts, names=names) if senders else set()
+    owners = owner.find(senders, me=options.me, accounts=options.accounts, names=names) if senders else set()
+    report.owners = sorted({sender.name for sender in owners})
+    by_name = {sender.chat for sender in senders if not sender.id and sender.chat}
+    report.chats_without_owner = sorted(by_name - {sender.chat for sender in owners}) if owners else []
+    return owners
 
 
 def _with_progress(
@@ -135,8 +144,19 @@ def _with_progress(
 
 
 def _placed(items: Iterator[Item], source: Source | None) -> Iterator[Item]:
-    for item in items:
-        yield replace(item, place=f"{source.name}, {item.place}") if source else item
+    """Each with its file's name. What stands before any damage is kept."""
+    prefix, place = f"{source.name}, " if source else "", None
+    try:
+        for item in items:
+            place = item.place
+            yield replace(item, place=prefix + place) if prefix else item
+    except Unreadable as error:
+        if error.cause == "unsafe" or not (place or source):
+            raise
+        yield Skip(
+            place=f"{prefix}{f'the end of {place}' if place else 'the start'}",
+            reason=str(error).removesuffix("."),
+        )
 
 
 async def _store(

@@ -10,6 +10,7 @@ from memory.importers.json_stream import LARGEST_VALUE, JsonStream, TooLarge
 from memory.importers.sources import Source
 
 Record = dict[str, Any]
+_NEVER = datetime.min.replace(tzinfo=UTC)
 
 
 def read(source: Source, of_conversation: Callable[[Record, str], Iterable[Item]]) -> Iterator[Item]:
@@ -49,11 +50,11 @@ def _record(stream: JsonStream) -> Any:
 def visible(parents: Mapping[str, str | None], times: Mapping[str, object], leaf: str | None) -> list[str]:
     """The branch that the user last saw, from its root. With no links at all, everything is on it."""
     if not any(parent in parents for parent in parents.values()):
-        return list(parents)
+        return sorted(parents, key=lambda node: in_order(times[node], _NEVER))
     if leaf not in parents:
         inner = set(parents.values())
         leaves = [node for node in reversed(list(parents)) if node not in inner] or list(parents)
-        leaf = max(leaves, key=lambda node: in_order(times[node], datetime.min.replace(tzinfo=UTC)))
+        leaf = max(leaves, key=lambda node: in_order(times[node], _NEVER))
     branch: dict[str, None] = {}
     while leaf is not None and leaf in parents and leaf not in branch:  # a damaged tree can have a cycle
         branch[leaf] = None

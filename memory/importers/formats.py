@@ -47,6 +47,7 @@ _SIGNS = {
 _HISTORY_LINE = re.compile(
     r'^[\s\ufeff]*\{(?=.*"\s*(?:role|at)\s*"\s*:).*"\s*text\s*"\s*:', re.IGNORECASE | re.MULTILINE
 )
+_EXPORT_NAME = re.compile(r"(?:^|/)conversations(?:-\d+)?\.json$")
 _MISTAKES: list[tuple[str, Cause, str]] = [
     (
         r'class="(?:page_wrap|message default)|<title>Exported Data',
@@ -60,7 +61,7 @@ _MISTAKES: list[tuple[str, Cause, str]] = [
     ),
     (
         r"<title>ChatGPT Data Export",
-        "not_json",
+        "links",
         "is the page from ChatGPT's export: import the whole zip, or its conversations.json",
     ),
     (
@@ -73,6 +74,11 @@ _MISTAKES: list[tuple[str, Cause, str]] = [
         "links",
         "is a list of links, not the export: download the zips that it names, and import their folder",
     ),
+    (
+        r'\A\s*\[\s*\{(?=[^{}]*"role")[^{}]*"at"',
+        "unknown",
+        "is a JSON array: save it with one object on each line",
+    ),
     (r'(?s)\A\{\s*"format".*"revision".*"tables"', "unknown", "is from a backup: use `kenang restore`"),
     (
         r"(?s)\A(?:Rar!|7z|.{257}ustar)",
@@ -84,6 +90,13 @@ _MISTAKES: list[tuple[str, Cause, str]] = [
 
 def detect(source: Source) -> Format | Unreadable | None:
     """Its format; or, if it is a known mistake, what to do about that."""
+    try:
+        return source.problem or _detect(source)
+    except Unreadable as error:
+        return error
+
+
+def _detect(source: Source) -> Format | Unreadable | None:
     with source.text() as file:
         start = file.read(_SNIFFED)
     if any(map(whatsapp.header, start.lstrip().splitlines()[:_FIRST_LINES])):
@@ -95,6 +108,10 @@ def detect(source: Source) -> Format | Unreadable | None:
     for pattern, cause, advice in _MISTAKES:
         if re.search(pattern, start):
             return Unreadable(cause, f"{source.name} {advice}.")
+    if _EXPORT_NAME.search(source.name) and start.strip() != "[]":
+        return Unreadable(
+            "damaged", f"{source.name} is empty, damaged or cut short: export or copy it again."
+        )
     return None
 
 

@@ -39,12 +39,12 @@ async def finish(db: Db, import_id: int) -> None:
     await db.execute("UPDATE imports SET is_finished = true WHERE id = $1", import_id)
 
 
-async def latest(db: Db, person_id: int, origin: str | None) -> Import | None:
-    """The last import that added to this person's memory or, given its origin, to anyone's."""
+async def latest(db: Db, person_id: int | None, origin: str | None) -> Import | None:
+    """The last import that still has messages: of this person's, and from this origin, if they are given."""
     row = await db.fetchrow(
         """
         SELECT id, formats, at FROM imports WHERE origin = coalesce($2, origin) AND EXISTS (
-            SELECT FROM messages WHERE import_id = imports.id AND (person_id = $1 OR $2 IS NOT NULL)
+            SELECT FROM messages WHERE import_id = imports.id AND person_id = coalesce($1, person_id)
         )
         ORDER BY at DESC, id DESC LIMIT 1
         """,

@@ -15,6 +15,7 @@ class Report:
     skipped: Counter[str] = field(default_factory=Counter)  # by reason
     first_skipped: dict[str, str] = field(default_factory=dict)  # where, for each reason
     owners: list[str] = field(default_factory=list)  # the names that were taken for the user's
+    chats_without_owner: list[str] = field(default_factory=list)  # of those that know people only by name
     assumed_zone: str | None = None  # for times that had none
 
     def skip(self, skip: Skip) -> None:

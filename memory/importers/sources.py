@@ -5,7 +5,7 @@ import re
 import zipfile
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, ExitStack, contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import IO, TextIO
@@ -25,6 +25,7 @@ class Source:
     size: int
     open: Callable[[], AbstractContextManager[IO[bytes]]]
     on_read: Callable[[int], object] = lambda _: None
+    problem: Unreadable | None = None  # that keeps it from being opened
 
     @contextmanager
     def text(self) -> Iterator[TextIO]:
@@ -46,7 +47,15 @@ def sources(path: Path, stack: ExitStack) -> list[Source]:
     return [each for source in given for each in _unzipped(source, stack, source.size, depth=2)]
 
 
-def _unzipped(source: Source, stack: ExitStack, size_on_disk: int, *, depth: int) -> Iterator[Source]:
+def _unzipped(source: Source, stack: ExitStack, size_on_disk: int, *, depth: int) -> list[Source]:
+    """A zip that cannot be opened may be only an attachment, so it stops nothing else."""
+    try:
+        return list(_members(source, stack, size_on_disk, depth=depth))
+    except Unreadable as error:
+        return [replace(source, problem=error)]
+
+
+def _members(source: Source, stack: ExitStack, size_on_disk: int, *, depth: int) -> Iterator[Source]:
     """Large exports come as a zip of zips."""
     with explaining(source.name):
         with source.open() as file:

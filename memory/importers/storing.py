@@ -17,6 +17,7 @@ from memory.people import Person
 from memory.writeback import backlog
 
 DERIVED_KEY = "~"  # starts the key of a message whose file gave it no id
+_OTHER_OWNER = "it was imported with someone else as the user, so --undo that import first"
 _SAME_MOMENT = timedelta(seconds=90)  # by another clock, or by one that stops at the minute
 
 
@@ -78,7 +79,7 @@ class Store:
             self._report.assumed_zone = zone.key
         identity = f"{at.isoformat()} {entry.text}"
         if entry.is_foreign:  # by the clock on the wall, so that no change of zone makes it another message
-            identity = f"{entry.at:%F %R} {entry.speaker} {entry.text}"
+            identity = f"{entry.at:%F %R} {entry.title} {entry.speaker} {entry.text}"
         return NewMessage(
             at=at,
             role=entry.role,
@@ -105,11 +106,12 @@ class Store:
         self, db: Connection, person: Person, entries: Sequence[Entry], messages: Sequence[NewMessage]
     ) -> list[int]:
         rows = await db.fetch(
-            "SELECT import_key, text FROM messages WHERE person_id = $1 AND import_key = ANY($2)",
+            "SELECT import_key, text, role FROM messages WHERE person_id = $1 AND import_key = ANY($2)",
             person.id,
             [message.import_key for message in messages],
         )
         known = {row["import_key"]: row["text"] for row in rows}
+        roles = {row["import_key"]: row["role"] for row in rows}
         forgotten = await tombstones.were_forgotten(db, person.id, messages)
         twins = await self._twins(db, person.id, entries, messages, set(known))
         new = []
@@ -123,6 +125,8 @@ class Store:
                     else 'its "id" already belongs to a different message'
                 )
                 self._report.skip(Skip(place=entry.place, reason=reason))
+            elif entry.is_foreign and roles.get(message.import_key, message.role) != message.role:
+                self._report.skip(Skip(place=entry.place, reason=_OTHER_OWNER))
             elif (
                 message.import_key in known
                 or place in twins

@@ -57,4 +57,6 @@ def _text(pieces: str | list[str | Record]) -> str:
 
 
 def _piece(piece: Record) -> str:
+    if piece.get("type") == "blockquote":  # marked, so that it is not taken for the writer's own word
+        return "\n" + "".join(f"> {line}\n" for line in piece["text"].splitlines())
     return f"{piece['text']} ({piece['href']})" if piece.get("href") else str(piece["text"])

@@ -18,14 +18,20 @@ from memory.text_files import check_decoded
 _MARK = "\u200e"  # an iPhone puts it before whatever nobody typed
 _INVISIBLE = re.compile("[\u200e\u200f\u202a-\u202e\u2066-\u2069\ufeff]")
 _ODD_SPACE = re.compile(r"[^\S\n]")
-_SAID = re.compile(r'([^:"“”\n]{1,80}?) ?:(?!//) ?(.*)', re.DOTALL)
+_SAID = re.compile(r'((?:[^:"“”\n]|["“][^:"“”\n]*["”]){1,80}?) ?:(?!//) ?(.*)', re.DOTALL)
+_LOG_LINE = re.compile(r"\W*(?:TRACE|DEBUG|INFO|WARN|WARNING|ERROR|FATAL)\b")
+_MARKED = re.compile(
+    rf"\A{_MARK}[^\W\d].*|{_MARK}<[^<>\n]+>\s*\Z|{_MARK}[\w ]+ (?:omitted|tidak disertakan)\s*\Z"
+)
 _CHAT_NAME = re.compile(
     r"(?:WhatsApp.Chat (?:with|mit|-)|Chat (?:de )?WhatsApp (?:dengan|con)) ([^/]+)", re.IGNORECASE
 )
 _FILE_ENDING = re.compile(r"(?: ?\(\d+\))?(?:\.(?:txt|zip|gz))*$", re.IGNORECASE)
 _PLACEHOLDER = re.compile(
     r"""
-      <[^<>\n]* (?:m[eéí]di|edit|attached|terlampir|disertakan|omit) [^<>\n]*>
+      ^ < (?:m[eéí]di|multimedia|archivo|arquivo) [^<>\n]* [ ] [^<>\n]+ > $
+    | ^ < (?:attached|terlampir): [^<>\n]+ > $
+    | < (?:this[ ]message[ ]was[ ]edited | pesan[ ]ini[ ]diedit | se[ ]editó[ ]este[ ]mensaje) \.? > \Z
     | ^ .+\.\w{2,5} [ ] \( (?:file[ ]attached|file[ ]terlampir) \) $
     | ^ [A-Z]{3}-\d{8}-WA\d+\.\w+ [ ] \(.+\) $
     | \A (?:
@@ -33,6 +39,7 @@ _PLACEHOLDER = re.compile(
         | pesan[ ]ini[ ](?:telah[ ])?dihapus | anda[ ](?:telah[ ])?menghapus[ ]pesan[ ]ini
         | (?:image|video|audio|sticker|gif|document|contact[ ]card)[ ]omitted
         | (?:gambar|video|audio|stiker|gif|dokumen|kartu[ ]kontak)[ ]tidak[ ]disertakan
+        | se[ ]eliminó[ ]este[ ]mensaje | mensagem[ ]apagada | diese[ ]nachricht[ ]wurde[ ]gelöscht
         | missed[ ](?:voice|video)[ ]call | panggilan[ ](?:suara|video)[ ]tak[ ]terjawab
     ) \.? \Z
     """,
@@ -53,7 +60,9 @@ class _Bubble:
 
 
 def header(line: str) -> Header | None:
-    return whatsapp_dates.header(_plain(line[:200]))
+    plain = _plain(line[:200])
+    found = whatsapp_dates.header(plain)
+    return None if not found or _LOG_LINE.match(plain, found.end) else found
 
 
 def _plain(text: str) -> str:
@@ -76,18 +85,18 @@ def read(source: Source, order: DateOrder | None) -> Iterator[Item]:
 
 
 def _bubbles(source: Source) -> Iterator[_Bubble]:
-    bubble, size, is_bracketed = _Bubble(line=1, header=None, lines=[]), 0, None
+    bubble, size, style = _Bubble(line=1, header=None, lines=[]), 0, None
     with source.text() as file:
         for number, line in enumerate(iter(lambda: file.readline(2 * TEXT_LIMIT), ""), start=1):
             found = header(check_decoded(source.name, line))
-            # A header in the other phone's style has been pasted into a message.
-            if found and is_bracketed in (None, found.is_bracketed):
+            # A line in another style has been pasted into a message.
+            if found and style in (None, found.style):
                 if "".join(bubble.lines).strip():
                     yield bubble
-                bubble, size, is_bracketed = (
+                bubble, size, style = (
                     _Bubble(line=number, header=found, lines=[]),
                     0,
-                    found.is_bracketed,
+                    found.style,
                 )
             if size <= 2 * TEXT_LIMIT:
                 bubble.lines.append(line)
@@ -110,8 +119,8 @@ def _of_bubble(bubble: _Bubble, day: date | None, chat: str, title: str | None) 
         return
     # Taken from the line as it was written, since the marks and spaces in it mean something.
     body = first.split(":", plain.count(":", 0, said.start(2)))[-1] + "".join(rest)
-    if header.is_bracketed:
-        body = re.sub(f"{_MARK}[^{_MARK}\\n]*\\s*\\Z", "", body.rstrip().removesuffix(_MARK))
+    if header.style.startswith("["):
+        body = _MARKED.sub("", body.strip())
     name = one_line(said[1]).removeprefix("~ ")
     is_other_side = title and terms.words(title) == terms.words(name)
     yield Entry(

@@ -14,14 +14,15 @@ from memory.importers.entries import DateOrder
 
 _NUMBERS = r"\d{1,4}[./-] ?\d{1,2}[./-] ?\d{1,4}\.?"
 _NAMED = r"\d{1,2}\.?[ -][^\W\d]{3,9}\.?[ ,-]+\d{2,4}|[^\W\d]{3,9}\.? \d{1,2},? +\d{4}"
-_CLOCK = r"(?P<lead>[^\W\d]{2,4} ?)?(?P<hour>\d{1,2})[:.h](?P<minute>\d\d)(?:[:.](?P<second>\d\d))?"
+_CLOCK = r"(?P<lead>[^\W\d]{2,4}\.? ?)?(?P<hour>\d{1,2})[:.h](?P<minute>\d\d)(?:[:.](?P<second>\d\d))?"
 _HEADER = re.compile(
     rf" *(?P<bracket>\[)? *(?P<date>{_NUMBERS}|{_NAMED})(?:[ ,،]+(?:(?:at|pukul|à|às|um) +)?|T){_CLOCK}"
     r" *(?P<tail>[^\W\d][^\d\]:–-]{0,14}?)? *(?(bracket)\]|[–-](?: |$)) *",
     re.IGNORECASE,
 )
 _MORNING = ("am", "pagi", "pg", "vorm", "morgens", "上午", "早上", "凌晨", "午前", "오전", "ص")
-_AFTERNOON = ("pm", "sore", "ptg", "petang", "nachm", "abends", "下午", "晚上", "午後", "오후", "م")
+_AFTERNOON = ("pm", "sore", "ptg", "petang", "nachm", "abends", "下午", "傍晚", "晚上", "午後", "오후", "م")
+_MIDDAY = ("siang", "中午")
 _FIRST_YEAR = 2009  # of WhatsApp
 
 
@@ -36,7 +37,7 @@ class DatesAmbiguous(KenangError):
 
 @dataclass(frozen=True, kw_only=True)
 class Header:
-    is_bracketed: bool  # as on an iPhone
+    style: str  # its bracket, as on an iPhone, and its comma
     day: str  # as it is written
     clock: time | None  # None if it cannot be read
     end: int
@@ -47,7 +48,10 @@ def header(line: str) -> Header | None:
     if not (found := _HEADER.match(line)):
         return None
     return Header(
-        is_bracketed=bool(found["bracket"]), day=found["date"], clock=_clock(found), end=found.end()
+        style=(found["bracket"] or "") + "," * (line[found.end("date")] == ","),
+        day=found["date"],
+        clock=_clock(found),
+        end=found.end(),
     )
 
 
@@ -56,9 +60,9 @@ def _clock(found: re.Match[str]) -> time | None:
     half = re.sub(r"\W", "", found["lead"] or found["tail"] or "").lower()
     if half in _MORNING or (half == "malam" and not 5 < hour < 12):
         hour = hour if hour > 12 else hour % 12
-    elif half in (*_AFTERNOON, "malam") or (half == "siang" and hour < 6):
+    elif half in (*_AFTERNOON, "malam") or (half in _MIDDAY and hour < 6):
         hour = hour % 12 + 12
-    elif half not in ("", "uhr", "siang"):
+    elif half not in ("", "uhr", "kl", "klo", *_MIDDAY):
         return None
     try:
         return time(hour, int(found["minute"]), int(found["second"] or 0))
@@ -74,11 +78,14 @@ def calendar(name: str, days: Iterable[str], order: DateOrder | None) -> Mapping
     meanings: dict[str, date | None] = {}
     for group in by_shape.values():
         readings = {each: [_date(day, each) for day in group] for each in get_args(DateOrder)}
-        best = min(readings.values(), key=_implausibility)
-        if order and not all(day is None for day in readings[order]):
+        scores = {each: _implausibility(days) for each, days in readings.items()}
+        best = readings[min(scores, key=lambda each: scores[each])]
+        if order and scores[order][0] == min(scores.values())[0]:  # a month of 13 outweighs the flag
             best = readings[order]
-        elif readings["dmy"] != readings["mdy"] and _implausibility(best) == max(
-            _implausibility(readings["dmy"]), _implausibility(readings["mdy"])
+        elif (
+            readings["dmy"] != readings["mdy"]
+            and scores["dmy"][:2] == scores["mdy"][:2]
+            and scores["ymd"] >= min(scores["dmy"], scores["mdy"])
         ):
             pairs = zip(group, readings["dmy"], readings["mdy"], strict=True)
             raise DatesAmbiguous(name, next(day for day, one, other in pairs if one != other))
@@ -86,9 +93,11 @@ def calendar(name: str, days: Iterable[str], order: DateOrder | None) -> Mapping
     return meanings
 
 
-def _implausibility(days: list[date | None]) -> tuple[int, int]:
+def _implausibility(days: list[date | None]) -> tuple[int, int, int]:
+    """Impossible dates, steps back in time, and the years that it would span."""
     real = [day for day in days if day and day.year >= _FIRST_YEAR]
-    return len(days) - len(real), sum(later < earlier for earlier, later in pairwise(real))
+    backwards = sum(later < earlier for earlier, later in pairwise(real))
+    return len(days) - len(real), backwards, len({day.year for day in real})
 
 
 def _date(written: str, order: DateOrder) -> date | None:

@@ -1,7 +1,7 @@
 """What the rest of Kenang needs from a chat model."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from typing import Literal, Protocol
 
 from memory.errors import KenangError
@@ -11,22 +11,47 @@ Draft = Callable[[str], None]
 
 
 @dataclass(frozen=True, kw_only=True)
+class Tool:
+    name: str
+    description: str
+    parameters: Mapping[str, object]  # a JSON schema
+
+
+@dataclass(frozen=True, kw_only=True)
+class ToolCall:
+    id: str
+    name: str
+    arguments: str  # ought to be JSON
+    extra: object = None  # what the server wants back with it, such as a signature of its reasoning
+
+
+@dataclass(frozen=True, kw_only=True)
 class ChatTurn:
-    role: Literal["system", "user", "assistant"]
+    role: Literal["system", "user", "assistant", "tool"]
     text: str
+    images: tuple[bytes, ...] = field(default=(), repr=False)  # JPEGs
+    calls: tuple[ToolCall, ...] = ()  # that the assistant makes; or the one that a tool answers
 
 
 @dataclass(frozen=True, kw_only=True)
 class Completion:
-    text: str  # never empty
+    text: str  # never empty, unless it has calls
     model: str
     tokens_read: int
     tokens_written: int
     is_cut_off: bool = False
+    calls: tuple[ToolCall, ...] = ()
+
+
+Cause = Literal["failing", "unreachable", "key", "address", "busy", "credit", "rules", "too_long"]
 
 
 class ModelFailed(KenangError):
     """The model gave no usable reply. The same request may work later, or once a setting is fixed."""
+
+    def __init__(self, message: str, cause: Cause = "failing") -> None:
+        super().__init__(message)
+        self.cause = cause  # for saying it in another language
 
 
 class ModelRefused(ModelFailed):
@@ -46,8 +71,10 @@ class OutOfCredit(ModelFailed):
 
 
 class ChatModel(Protocol):
-    async def reply(self, turns: Sequence[ChatTurn], *, draft: Draft | None = None) -> Completion:
-        """An answer for someone who is waiting."""
+    async def reply(
+        self, turns: Sequence[ChatTurn], *, draft: Draft | None = None, tools: Sequence[Tool] = ()
+    ) -> Completion:
+        """An answer for someone who is waiting. A model is free to ignore the draft and the tools."""
 
     async def extract(self, turns: Sequence[ChatTurn], schema: Mapping[str, object]) -> Completion:
         """Background work. The answer ought to be JSON of this schema, and must be checked."""
@@ -57,8 +84,9 @@ def alternating(turns: Iterable[ChatTurn]) -> list[ChatTurn]:
     """The turns as the strictest chat templates want them: the user first, then strictly by turns."""
     merged: list[ChatTurn] = []
     for turn in turns:
-        if merged and merged[-1].role == turn.role:
-            merged[-1] = ChatTurn(role=turn.role, text=f"{merged[-1].text}\n\n{turn.text}")
+        if merged and merged[-1].role == turn.role != "tool":
+            last = merged.pop()
+            merged.append(replace(turn, text=f"{last.text}\n\n{turn.text}", images=last.images + turn.images))
         elif merged or turn.role == "user":
             merged.append(turn)
     return merged

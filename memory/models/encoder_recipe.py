@@ -34,13 +34,12 @@ def load_tokenizer(folder: Path, max_tokens: int) -> Tokenize:
     if (folder / SENTENCEPIECE_FILE).exists():
         return _sentencepiece(folder / SENTENCEPIECE_FILE, max_tokens)
 
-    from tokenizers import Tokenizer, Truncation
+    from tokenizers import Tokenizer
 
-    tokenizer = Tokenizer.from_file(folder / TOKENIZER_FILE)
-    tokenizer.padding = None
-    tokenizer.truncation = Truncation(max_length=max_tokens)
-    compiled = tokenizer.compile()
-    return lambda text: list(compiled.encode(text).ids)
+    tokenizer = Tokenizer.from_file(str(folder / TOKENIZER_FILE))
+    tokenizer.no_padding()
+    tokenizer.enable_truncation(max_tokens)
+    return lambda text: list(tokenizer.encode(text).ids)
 
 
 def _sentencepiece(path: Path, max_tokens: int) -> Tokenize:

@@ -1,5 +1,6 @@
 """Reading a chat server's errors. Its own words are never passed on: they can quote the key or the prompt."""
 
+import re
 from collections.abc import Mapping
 from typing import Any
 
@@ -29,6 +30,11 @@ _NO_SYSTEM_ROLE = (
     "does not support 'system'",
     "roles must alternate",
 )
+_NO_TOOLS = re.compile(
+    r"(?:support|unknown|unrecognized|extra inputs).{0,40}(?:tools?\b|function)"
+    r"|tool.{0,40}(?:not (?:\w+ )?support|requires)"
+)
+_NO_IMAGES = re.compile(r"image|vision|multi-?modal")
 
 
 class ErrorInReply(Exception):
@@ -41,14 +47,16 @@ class ErrorInReply(Exception):
 def refused_feature(error: Exception, request: Mapping[str, Any]) -> str | None:
     """The part of the request that the server objects to, if we can do without it."""
     # llama.cpp reports a chat template's objection as a 500.
-    if not isinstance(error, openai.APIStatusError) or error.status_code not in (400, 422, 500, 501):
+    if not isinstance(error, openai.APIStatusError) or error.status_code not in (400, 404, 422, 500, 501):
         return None
     complaint = str(error.body).lower()
     if any(phrase in complaint for phrase in _TOO_LONG):
         return None
     if request["messages"][0]["role"] == "system" and any(phrase in complaint for phrase in _NO_SYSTEM_ROLE):
         return "system"
-    if error.status_code == 500:
+    if "tools" in request and _NO_TOOLS.search(complaint):
+        return "tools"
+    if error.status_code in (404, 500):
         return None
     if "max_tokens" in request and "max_completion_tokens" in complaint:
         return "max_tokens"
@@ -73,7 +81,8 @@ def explain(error: Exception, model: str, setting: str) -> ModelFailed:
             )
         case openai.APIConnectionError():
             return ModelFailed(
-                "The model's server cannot be reached: check KENANG_LLM_BASE_URL, and that it is up."
+                "The model's server cannot be reached: check KENANG_LLM_BASE_URL, and that it is up.",
+                "unreachable",
             )
         case (
             ErrorInReply(body={"code": int(status)} as body)
@@ -87,30 +96,38 @@ def explain(error: Exception, model: str, setting: str) -> ModelFailed:
         case ErrorInReply() | openai.APIError():
             return ModelFaltered(f"{model} failed while answering: try again, or change {setting}.")
     return ModelFailed(
-        "The server's answer was not a chat reply: check KENANG_LLM_BASE_URL, which often ends in /v1."
+        "The server's answer was not a chat reply: check KENANG_LLM_BASE_URL, which often ends in /v1.",
+        "address",
     )
 
 
 def _explain_status(status: int, complaint: str, model: str, setting: str) -> ModelFailed:
     if status == 402 or any(phrase in complaint for phrase in _NO_CREDIT):
-        return OutOfCredit("The model's account is out of credit: add some, or change KENANG_LLM_API_KEY.")
+        return OutOfCredit(
+            "The model's account is out of credit: add some, or change KENANG_LLM_API_KEY.", "credit"
+        )
     if status == 403 and any(word in complaint for word in ("moderation", "flagged")):
-        return ModelRefused("The model's provider refused the conversation under its content rules.")
+        return ModelRefused("The model's provider refused the conversation under its content rules.", "rules")
     if status in (401, 403) or "api key" in complaint:
-        return ModelFailed("The model's server refused the key: check KENANG_LLM_API_KEY.")
+        return ModelFailed("The model's server refused the key: check KENANG_LLM_API_KEY.", "key")
+    if status in (400, 404, 422, 500, 501) and _NO_IMAGES.search(complaint) and "support" in complaint:
+        return ModelRefused(f"{model} cannot see pictures.")
     if status in (404, 405) or "valid model" in complaint:
         return ModelFailed(
             f"The server has no model {model} at that address: "
-            f"check {setting} and KENANG_LLM_BASE_URL, which often ends in /v1."
+            f"check {setting} and KENANG_LLM_BASE_URL, which often ends in /v1.",
+            "address",
         )
     if status == 413 or "request too large" in complaint:
-        return PromptTooLong(f"The prompt is too large for {model}'s server: lower KENANG_CONTEXT_TOKENS.")
+        return PromptTooLong(
+            f"The prompt is too large for {model}'s server: lower KENANG_CONTEXT_TOKENS.", "too_long"
+        )
     if status == 429:
         return ModelFailed(
-            "The model's server is limiting requests: wait a while, or raise the account's limit."
+            "The model's server is limiting requests: wait a while, or raise the account's limit.", "busy"
         )
     if any(phrase in complaint for phrase in _TOO_LONG):
-        return PromptTooLong(f"The prompt is too long for {model}: lower KENANG_CONTEXT_TOKENS.")
+        return PromptTooLong(f"The prompt is too long for {model}: lower KENANG_CONTEXT_TOKENS.", "too_long")
     if status >= 500 or status in (408, 409):
         return ModelFaltered(
             f"The model's server failed with status {status}: wait a while, or check its log."

@@ -3,13 +3,13 @@
 import asyncio
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import openai
 
-from memory.models import failures
-from memory.models.chat import ChatTurn, Completion, Draft, ModelFaltered, ModelRefused, alternating
+from memory.models import failures, wire
+from memory.models.chat import ChatTurn, Completion, Draft, ModelFaltered, ModelRefused, Tool, alternating
 from memory.models.endpoint import Endpoint
 from memory.text import count_tokens, storable
 
@@ -27,6 +27,7 @@ class _Output:
     text: str = ""
     finish: str | None = None
     usage: object = None
+    calls: wire.Calls = field(default_factory=wire.Calls)
 
 
 class OpenAIChat:
@@ -38,6 +39,7 @@ class OpenAIChat:
         temperature: float | None = None,
         setting: str = "KENANG_LLM_MODEL",
     ) -> None:
+        self.endpoint = endpoint
         self.name = endpoint.model
         self._setting = setting  # the one that names this model
         self._client = endpoint.client()
@@ -52,17 +54,26 @@ class OpenAIChat:
     async def close(self) -> None:
         await self._client.close()
 
-    async def reply(self, turns: Sequence[ChatTurn], *, draft: Draft | None = None) -> Completion:
-        return await self._complete(turns, schema=None, draft=draft)
+    async def reply(
+        self, turns: Sequence[ChatTurn], *, draft: Draft | None = None, tools: Sequence[Tool] = ()
+    ) -> Completion:
+        return await self._complete(turns, schema=None, draft=draft, tools=tools)
 
     async def extract(self, turns: Sequence[ChatTurn], schema: Mapping[str, object]) -> Completion:
         return await self._complete(turns, schema=schema, draft=None)
 
     async def _complete(
-        self, turns: Sequence[ChatTurn], *, schema: Mapping[str, object] | None, draft: Draft | None
+        self,
+        turns: Sequence[ChatTurn],
+        *,
+        schema: Mapping[str, object] | None,
+        draft: Draft | None,
+        tools: Sequence[Tool] = (),
     ) -> Completion:
         while True:
             request = self._request(turns, schema, streamed=bool(draft))
+            if tools and "tools" not in self._refused:
+                request["tools"] = [wire.tool(each) for each in tools]
             try:
                 async with asyncio.timeout(_DEADLINE_SECONDS):
                     output = await (
@@ -76,7 +87,8 @@ class OpenAIChat:
                     continue
                 raise failures.explain(error, self.name, self._setting) from None
             self._reasons_unmarked = bool(re.match(_UNOPENED, output.text, re.DOTALL))
-            if text := _visible(output.text):
+            calls = output.calls.whole() if "tools" in request else ()
+            if (text := _visible(output.text)) or calls:
                 return Completion(
                     text=text,
                     model=self.name,
@@ -84,9 +96,12 @@ class OpenAIChat:
                     or sum(count_tokens(t.text) for t in turns),
                     tokens_written=_counted(output.usage, "completion_tokens") or count_tokens(output.text),
                     is_cut_off=output.finish == "length",
+                    calls=calls,
                 )
             if output.finish == "content_filter":
-                raise ModelRefused("The model's provider refused the conversation under its content rules.")
+                raise ModelRefused(
+                    "The model's provider refused the conversation under its content rules.", "rules"
+                )
             if output.finish != "length" or self._max_tokens >= self._most_tokens:
                 raise ModelFaltered(f"{self.name} gave an empty reply: try again, or change {self._setting}.")
             self._max_tokens = self._most_tokens  # it spent them all on reasoning
@@ -103,7 +118,7 @@ class OpenAIChat:
         cap = "max_completion_tokens" if "max_tokens" in self._refused else "max_tokens"
         request: dict[str, Any] = {
             "model": self.name,
-            "messages": [{"role": turn.role, "content": turn.text} for turn in turns],
+            "messages": [wire.message(turn) for turn in turns],
             cap: self._max_tokens,
             "extra_headers": self._headers,
             "timeout": openai.Timeout(_DEADLINE_SECONDS, connect=5),
@@ -111,7 +126,7 @@ class OpenAIChat:
         optional: dict[str, object] = {} if self._temperature is None else {"temperature": self._temperature}
         if streamed and "stream" not in self._refused:
             optional |= {"stream": True, "stream_options": {"include_usage": True}}
-        request |= {field: value for field, value in optional.items() if field not in self._refused}
+        request |= {name: value for name, value in optional.items() if name not in self._refused}
         if schema and "json_schema" not in self._refused:
             shape = {"name": "answer", "strict": True, "schema": schema}
             request["response_format"] = {"type": "json_schema", "json_schema": shape}
@@ -120,8 +135,9 @@ class OpenAIChat:
         return request
 
     async def _create(self, request: dict[str, Any]) -> Any:
-        # The messages are plain JSON already, and the SDK takes longer to check them than to send them.
-        request = request | {"messages": [], "extra_body": {"messages": request["messages"]}}
+        # These are plain JSON already, and the SDK takes longer to check them than to send them.
+        bulk = {name: request[name] for name in ("messages", "tools") if name in request}
+        request = request | dict.fromkeys(bulk, ()) | {"extra_body": bulk}
         return await self._client.chat.completions.create(**request)
 
     async def _fetch(self, request: dict[str, Any]) -> _Output:
@@ -129,7 +145,9 @@ class OpenAIChat:
         if not completion.choices or completion.choices[0].finish_reason == "error":
             raise failures.ErrorInReply(getattr((completion.choices or [completion])[0], "error", None))
         choice = completion.choices[0]
-        return _Output(_words(choice.message.content), choice.finish_reason, completion.usage)
+        output = _Output(_words(choice.message.content), choice.finish_reason, completion.usage)
+        output.calls.add(choice.message.tool_calls)
+        return output
 
     async def _stream(self, request: dict[str, Any], draft: Draft) -> _Output:
         output = _Output()
@@ -138,6 +156,7 @@ class OpenAIChat:
                 output.usage = chunk.usage or output.usage
                 for choice in (chunk.choices or [])[:1]:
                     output.finish = choice.finish_reason or output.finish
+                    output.calls.add(choice.delta and choice.delta.tool_calls)
                     if choice.delta and (more := _words(choice.delta.content)):
                         output.text += more
                         is_reasoning = self._reasons_unmarked and not _REASONING.match(output.text)
@@ -147,9 +166,7 @@ class OpenAIChat:
         if output.finish is None:  # it was broken off, or was no stream at all
             self._broken_streams += 1
             self._refused.update(["stream"] * (self._broken_streams >= _MOST_BROKEN_STREAMS))
-            return await self._fetch(
-                {field: value for field, value in request.items() if "stream" not in field}
-            )
+            return await self._fetch({name: value for name, value in request.items() if "stream" not in name})
         self._broken_streams = 0
         return output
 
@@ -161,9 +178,9 @@ def _words(content: Any) -> str:
     return content or ""
 
 
-def _counted(usage: object, field: str) -> int | None:
+def _counted(usage: object, name: str) -> int | None:
     """Not every server counts tokens."""
-    count = getattr(usage, field, None)
+    count = getattr(usage, name, None)
     return count if isinstance(count, int) and 0 < count < 2**31 else None
 
 

@@ -3,7 +3,7 @@
 import asyncio
 from collections.abc import Mapping, Sequence
 
-from memory.models.chat import ChatModel, ChatTurn, Completion, Draft
+from memory.models.chat import ChatModel, ChatTurn, Completion, Draft, Tool
 
 
 class RepliesFirst:
@@ -18,13 +18,15 @@ class RepliesFirst:
         self._attempt: asyncio.Task[Completion] | None = None
         self._one_in_background = asyncio.Lock()
 
-    async def reply(self, turns: Sequence[ChatTurn], *, draft: Draft | None = None) -> Completion:
+    async def reply(
+        self, turns: Sequence[ChatTurn], *, draft: Draft | None = None, tools: Sequence[Tool] = ()
+    ) -> Completion:
         self._replies += 1
         self._idle.clear()
         if self._attempt:
             self._attempt.cancel()
         try:
-            return await self._chat.reply(turns, draft=draft)
+            return await self._chat.reply(turns, draft=draft, tools=tools)
         finally:
             self._replies -= 1
             if not self._replies:

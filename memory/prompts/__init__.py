@@ -7,7 +7,7 @@ from importlib.resources import files
 from typing import Any
 
 # A closing fence, or a chat template's control token, such as <|im_end|>.
-_MARKUP = re.compile(r"<(?=\||\s*/?\s*(?:memories|conversation)\b)", re.IGNORECASE)
+_MARKUP = re.compile(r"<(?=\||\s*/?\s*(?:memories|documents|conversation)\b)", re.IGNORECASE)
 
 
 @cache

@@ -11,8 +11,9 @@ from memory.claims.statements import Source
 from memory.database.connection import Connection
 from memory.languages import cue
 from memory.lessons import Lesson
+from memory.text import lowered
 from memory.writeback import corrections, effects, facts
-from memory.writeback.exchanges import Exchange, lowered, takes_back
+from memory.writeback.exchanges import Exchange, takes_back
 from memory.writeback.facts import Finding
 from memory.writeback.proposal import Proposal
 
@@ -150,7 +151,7 @@ async def lessons_taught(
 
 
 async def reading(db: Connection, person_id: int, proposed: Proposal, exchanges: Sequence[Exchange]) -> None:
-    lived = [each.said for each in exchanges if each.said.origin == "typed"]
+    lived = [each.said for each in exchanges if each.said.origin not in ("imported", "noted")]
     if not lived:
         return
     topic = proposed.topic

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from memory import lessons, sensitive, terms
 from memory.languages import cue
 from memory.lessons import Correction, Lesson
-from memory.text import clip, one_line
+from memory.text import clip, lowered, one_line
 from memory.writeback import evidence
-from memory.writeback.exchanges import Exchange, lowered
+from memory.writeback.exchanges import Exchange
 from memory.writeback.proposal import ProposedLesson
 
 _READ_TOKENS = 200

@@ -6,9 +6,10 @@ from memory import entities, terms
 from memory.claims import attributes
 from memory.claims.timeline import Effect, Fact
 from memory.languages import cue
+from memory.text import lowered
 from memory.writeback import evidence
 from memory.writeback.evidence import Passage
-from memory.writeback.exchanges import Exchange, lowered
+from memory.writeback.exchanges import Exchange
 
 
 def is_negated(fact: Fact, passage: Passage) -> bool:

@@ -10,7 +10,8 @@ import regex
 from memory import entities, languages, terms
 from memory.languages import cue
 from memory.terms import is_chatter
-from memory.writeback.exchanges import Exchange, lowered
+from memory.text import lowered
+from memory.writeback.exchanges import Exchange
 
 _REACH = 1000  # characters on either side of a quote
 _LONGEST_CLAUSE = 300

@@ -1,24 +1,19 @@
 """A message of the user's, with as much of the conversation as it takes to read it rightly."""
 
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
-from memory import archive, languages, terms
+from memory import archive, languages, media, terms
 from memory.archive import Message
 from memory.database.connection import Db
 from memory.languages import cue
 from memory.terms import is_chatter
-from memory.text import clip
+from memory.text import clip, lowered
 from memory.writeback.backlog import BATCH_TOKENS, EVIDENCE
 
 _ROLE_PLAY_REACH = 40  # of the user's messages, back from this one
 _READ = 500  # characters of each
-
-
-def lowered(text: str) -> str:
-    """As cues are written, and with every character still in its place."""
-    return text.replace("İ", "i").lower().replace("’", "'")  # the one letter that would become two
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -68,7 +63,7 @@ async def load(db: Db, person_id: int, ids: Collection[int]) -> list[Exchange]:
         is_prompted = prompt and prompt.role == "assistant" and message.origin != "noted"
         found.append(
             Exchange(
-                said=message,
+                said=replace(message, text=media.own_words(message)),
                 prompt=prompt if is_prompted else None,
                 is_earnest=message.origin == "noted" or await _is_earnest(db, message),
             )

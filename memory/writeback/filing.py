@@ -8,9 +8,10 @@ from memory.claims import attributes
 from memory.claims.timeline import Fact
 from memory.entities import USER
 from memory.languages import cue
+from memory.text import lowered
 from memory.writeback.effects import is_negated
 from memory.writeback.evidence import SOMEONE_ELSE, Passage
-from memory.writeback.exchanges import Exchange, lowered
+from memory.writeback.exchanges import Exchange
 
 
 def subject(fact: Fact, passage: Passage, exchange: Exchange) -> str | None:

@@ -15,11 +15,11 @@ from memory.lessons import Lesson
 from memory.models import answers
 from memory.models.answers import Phrase, Shape
 from memory.models.chat import ChatTurn
-from memory.text import clip, sentences
+from memory.text import clip, lowered, sentences
 from memory.traits import is_question
 from memory.writeback import evidence
 from memory.writeback.backlog import BATCH_TOKENS, LARGEST_BATCH, REPLY_TOKENS
-from memory.writeback.exchanges import Exchange, lowered
+from memory.writeback.exchanges import Exchange
 
 _MOST_FACTS = 12
 _WORDS_PER_FACT = 9

@@ -5,7 +5,13 @@ CREATE TABLE people (
     is_owner boolean NOT NULL DEFAULT false,
     timezone text,
     language text,
-    consolidated_at timestamptz
+    consolidated_at timestamptz,
+    companion_name text,  -- what they call the bot
+    manner text,  -- and how they have asked it to talk
+    wants_checkins boolean,
+    quiet_from time,
+    quiet_until time,
+    checked_in_at timestamptz
 );
 CREATE UNIQUE INDEX one_owner ON people (is_owner) WHERE is_owner;
 
@@ -55,7 +61,8 @@ CREATE TABLE messages (
     account_id bigint,
     at timestamptz NOT NULL,
     role text NOT NULL CHECK (role IN ('user', 'assistant', 'other')),
-    origin text NOT NULL CHECK (origin IN ('typed', 'transcribed', 'photo', 'forwarded', 'imported', 'noted')),
+    origin text NOT NULL
+        CHECK (origin IN ('typed', 'transcribed', 'photo', 'forwarded', 'imported', 'noted', 'scheduled')),
     import_id bigint REFERENCES imports,
     platform text,
     speaker text,
@@ -170,7 +177,8 @@ CREATE INDEX vectors_by_person ON vectors (person_id, model_id);
 CREATE TABLE unembedded (
     message_id bigint PRIMARY KEY REFERENCES messages ON DELETE CASCADE,
     person_id bigint NOT NULL REFERENCES people ON DELETE CASCADE,
-    due_at timestamptz NOT NULL DEFAULT now()  -- put off while a process is at it
+    due_at timestamptz NOT NULL DEFAULT now(),  -- put off while a process is at it
+    is_changed boolean NOT NULL DEFAULT false  -- so that process may have an earlier text
 );
 
 -- What is left of a forgotten message, so that an import cannot bring it back.

@@ -137,6 +137,61 @@ CREATE TABLE traces (
     claim_ids bigint[] NOT NULL,
     channels text[] NOT NULL,
     recalled_ids bigint[] NOT NULL,
-    recent_ids bigint[] NOT NULL
+    recent_ids bigint[] NOT NULL,
+    passage_ids bigint[] NOT NULL DEFAULT '{}'
 );
 CREATE INDEX traces_by_person ON traces (person_id, reply_id);
+
+CREATE TABLE projects (
+    id bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
+    person_id bigint NOT NULL REFERENCES people ON DELETE CASCADE,
+    name text NOT NULL,
+    entered_at timestamptz  -- the latest is the active one
+);
+CREATE INDEX projects_by_person ON projects (person_id);
+
+CREATE TABLE pins (
+    id bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
+    person_id bigint NOT NULL REFERENCES people ON DELETE CASCADE,
+    project_id bigint NOT NULL REFERENCES projects ON DELETE CASCADE,
+    text text NOT NULL
+);
+CREATE INDEX pins_by_project ON pins (project_id);
+
+CREATE TABLE documents (
+    id bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
+    person_id bigint NOT NULL REFERENCES people ON DELETE CASCADE,
+    project_id bigint REFERENCES projects ON DELETE CASCADE,  -- with none, it is always at hand
+    name text NOT NULL,
+    at timestamptz NOT NULL
+);
+CREATE INDEX documents_by_person ON documents (person_id);
+
+-- A document's whole text, in order.
+CREATE TABLE passages (
+    id bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
+    person_id bigint NOT NULL REFERENCES people ON DELETE CASCADE,
+    document_id bigint NOT NULL REFERENCES documents ON DELETE CASCADE,
+    number integer NOT NULL,
+    page integer,
+    text text NOT NULL,
+    terms tsvector NOT NULL,
+    model_id integer NOT NULL DEFAULT 0,  -- of its vector; 0 until it has one
+    embedding halfvec
+);
+CREATE INDEX passages_by_document ON passages (document_id, number);
+CREATE INDEX passages_by_model ON passages (model_id);
+
+CREATE TABLE reminders (
+    id bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
+    person_id bigint NOT NULL REFERENCES people ON DELETE CASCADE,
+    text text NOT NULL,
+    set_at timestamptz NOT NULL,
+    due_at timestamptz,  -- none, once it is over or cancelled
+    repeat text CHECK (repeat IN ('day', 'week', 'month', 'year')),
+    every integer NOT NULL CHECK (every BETWEEN 1 AND 999),
+    weekdays integer[] NOT NULL CHECK (1 <= ALL (weekdays) AND 7 >= ALL (weekdays)),
+    starts timestamp NOT NULL  -- on the wall's clock, by which it repeats
+);
+CREATE INDEX reminders_due ON reminders (due_at) WHERE due_at IS NOT NULL;
+CREATE INDEX reminders_by_person ON reminders (person_id);

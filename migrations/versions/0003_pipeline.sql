@@ -62,9 +62,11 @@ CREATE TABLE receipts (
     incoming_id text,
     message_id bigint REFERENCES messages ON DELETE SET NULL,
     private_id bigint REFERENCES private_messages ON DELETE SET NULL,
+    document_id bigint REFERENCES documents ON DELETE SET NULL,
     PRIMARY KEY (platform, incoming_id)
 );
 CREATE INDEX receipts_by_message ON receipts (message_id) WHERE message_id IS NOT NULL;
+CREATE INDEX receipts_by_document ON receipts (document_id) WHERE document_id IS NOT NULL;
 CREATE INDEX receipts_by_private_message ON receipts (private_id) WHERE private_id IS NOT NULL;
 
 -- What is still unanswered. A row is a message, a bare attachment, or a command, which is never archived.
@@ -80,6 +82,7 @@ CREATE TABLE inbox (
     command text,
     file_kind text,  -- of what came with it, until that has been read
     file_name text,
+    file_reference text,  -- on its platform, until it has been fetched
     file bytea,
     arrived_at timestamptz NOT NULL DEFAULT clock_timestamp(),
     failures integer NOT NULL DEFAULT 0,
@@ -114,6 +117,7 @@ CREATE TABLE uploads (
     person_id bigint PRIMARY KEY REFERENCES people ON DELETE CASCADE,
     platform text NOT NULL,
     address text NOT NULL,
+    incoming_id text NOT NULL,
     name text NOT NULL,
     content bytea NOT NULL,
     me text,

@@ -200,3 +200,45 @@ async def test_the_wrong_thing_is_named_with_its_fix(load, db, data, advice):
     with pytest.raises(KenangError, match=advice):
         await load(data)
     assert await stored(db) == []
+
+
+@pytest.mark.parametrize(
+    ("line", "speaker", "text"),
+    [
+        ("13/05/24, 21:41 - Budi: Edith <edith@example.com>", "Budi", "Edith <edith@example.com>"),
+        ("13/05/24, 21:41 - Budi: List<Media> <This message was edited>", "Budi", "List<Media>"),
+        ('13/05/24, 21:41 - Budi "Bud" S: hi', 'Budi "Bud" S', "hi"),
+        (
+            "13/05/24, 21:41 - Budi: plan\n20/05/2024 10:00 - Dentist",
+            "Budi",
+            "plan\n20/05/2024 10:00 - Dentist",
+        ),
+        ("[13/05/24, 21:41:00] Budi: call \u200e+62 812 tomorrow", "Budi", "call +62 812 tomorrow"),
+        ("[13/05/24, 21:41:00] Budi: us \u200eimage omitted", "Budi", "us"),
+        ("24/05/13, 21:41 - Budi: hi\n24/05/14, 08:00 - Budi: <Media omitted>", "Budi", "hi"),
+    ],
+)
+async def test_whatsapp_keeps_what_was_typed(load, db, line, speaker, text):
+    await load(line, me=["nobody"])
+    assert await stored(db) == [("05-13 14:41:00", "other", speaker, text)]
+    assert await db.fetchval("SELECT date_part('year', at) FROM messages") == 2024
+
+
+async def test_wrong_answers_store_nothing_wrong(load, db):
+    await load(WHATSAPP, me=["Budi"], dates="mdy")
+    assert (await stored(db))[0][0] == "05-13 14:41:00"
+    assert "--undo that import first" in (await load(WHATSAPP, me=["Sari"])).faults[0]
+
+
+async def test_a_bad_file_among_good_ones_is_named_and_stops_nothing(load, db):
+    files = {
+        "conversations-000.json": json.dumps([chatgpt(), chatgpt("cut")])[:-30],
+        "conversations-001.json": "",
+        "payslip.zip": zipped({"a": "b"})[:-9],
+        "server.log": "2024-05-13 10:00:01 - ERROR: db down",
+    }
+    report = await load(zipped(files))
+    assert await stored(db) == CAT
+    assert sorted(fault.split()[0] for fault in report.faults) == [
+        f"export/{name}" for name in list(files)[:3]
+    ]

@@ -1,10 +1,12 @@
 """Resuming, undoing, learning from and citing an import, and sending one to the bot. All are fictional."""
 
+import asyncio
 import json
 
 import pytest
 
-from memory import importers, lessons
+from bot import attachments
+from memory import archive, importers, lessons
 from memory.importers import ledger
 from memory.writeback import relearning
 from memory.writeback.backlog import Batching
@@ -28,10 +30,17 @@ async def test_a_dry_run_counts_the_same_and_stores_nothing(load, db):
 
 async def test_an_interrupted_import_resumes_and_is_undone_as_one(load, db, me, monkeypatch):
     await load(TELEGRAM, "earlier.json")
+    whole, append = [chatgpt(key) for key in "abc"], archive.append
+
+    async def append_once(*arguments):
+        monkeypatch.setattr(archive, "append", None)
+        return await append(*arguments)
+
     monkeypatch.setattr(importers, "_BATCH_MESSAGES", 6)
-    whole = json.dumps([chatgpt(key) for key in "abc"])
-    with pytest.raises(Exception, match="cut short"):
-        await load(whole[:-50])
+    monkeypatch.setattr(archive, "append", append_once)
+    with pytest.raises(TypeError):
+        await load(whole)
+    monkeypatch.undo()
     assert 3 < await size(db) < 12
     await load(whole)
     last = await ledger.latest(db, me.id, None)
@@ -111,3 +120,44 @@ async def test_files_that_cannot_be_had_get_an_answer_and_a_strangers_are_not_fe
     assert "can't open that kind" in await owner.upload("a.exe", b"MZ\x00\xff\x00", "my installer")
     assert (await owner.next_message()).text == "Reply 1."
     assert await db.fetchval("SELECT min(text) FROM messages WHERE role = 'user'") == "my installer"
+
+
+async def test_undo_by_path_keeps_to_the_person_who_is_named(load, db, memory, tmp_path):
+    for name in ("Ani", "Budi"):
+        await load(TELEGRAM, person=name)
+    origin = importers.origin_of(tmp_path / "export")
+    assert (await ledger.latest(db, (await memory.person("Ani")).id, origin)).messages == {"Ani": 3}
+
+
+async def test_a_slow_file_holds_up_only_its_sender_and_an_album_waits_for_it(
+    sari, budi, bot, model, monkeypatch
+):
+    telegram, released = bot.outlets["telegram"], asyncio.Event()
+
+    async def download(_):
+        await released.wait()
+        return b"Some notes."
+
+    monkeypatch.setattr(telegram, "download", download)
+    await budi.send_file("a.txt", b"x", "first")
+    await budi.send_file("b.txt", b"x", "second")
+    assert await sari.ask("hello") == "Reply 1."
+    released.set()
+    assert [(await budi.next_message()).text for _ in range(3)][-1] == "Reply 2."
+    assert model.replies[-1].last == "first\n\nsecond"
+
+
+async def test_a_reader_that_breaks_costs_no_message_its_answer(sari, monkeypatch):
+    monkeypatch.setitem(attachments.READERS, "document", [None])
+    assert "went wrong" in await sari.upload("a.txt", b"x", "how are you?")
+    assert (await sari.next_message()).text == "Reply 1."
+
+
+async def test_deleting_a_file_on_discord_takes_it_back(bot, discord, db):
+    user = discord.user(4, "Sari")
+    for name, content, table in (("chat.txt", WHATSAPP, "uploads"), ("notes.md", "My notes.", "documents")):
+        message = await user.send_file(name, content.encode())
+        await user.next_message()
+        assert await db.fetchval(f"SELECT count(*) FROM {table}") == 1
+        await user.delete(message)
+        await emptied(db, table)

@@ -127,7 +127,9 @@ async def test_in_an_outage_the_user_is_told_once_and_answered_afterwards(sari, 
 
 
 async def test_a_request_that_the_model_refuses_does_not_block_the_next(budi, model, db):
-    model.failures.extend([error(400, "Content policy"), error(400, "Still, with no memories")])
+    model.failures.extend(
+        error(400, "Content policy") for _ in range(4)
+    )  # with and without tools and memories
     assert await budi.ask("one") == "I couldn't get an answer from my language model. Your message is saved."
     assert await budi.ask("two") == "Reply 2."  # the first showed that the model was working
     assert "couldn't" not in model.replies[-1].everything

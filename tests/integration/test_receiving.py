@@ -9,6 +9,7 @@ from bot.commands.private import end_silent
 from bot.pipeline import ingest
 from bot.platforms.discord import Discord
 from memory import private
+from tests.support import files
 from tests.support.chat import until
 from tests.support.fake_model import fact
 from tests.support.helpers import dump, emptied, eventually, known, learned
@@ -30,11 +31,10 @@ async def test_a_burst_or_an_album_gets_one_reply(serve, owner, model, db):
         await owner.say("look")
         for caption in ("our trip", "", ""):
             await asyncio.sleep(0.1)
-            await owner.send_file("a.jpg", b"no picture", caption)
-        assert "can't open" in (await owner.next_message()).text
+            await owner.send_file("a.jpg", files.jpeg(), caption)
         assert (await owner.next_message()).text == "Reply 1."
         await emptied(db, "inbox", "outbox")
-    assert ([each.last for each in model.replies], len(owner.received)) == (["look\n\nour trip"], 2)
+    assert ([len(each.images) for each in model.replies], len(owner.received)) == ([3], 1)
 
 
 async def test_an_edit_changes_the_memory_keeps_the_earlier_text_and_is_not_answered(

@@ -25,15 +25,44 @@ class Prompt:
 
     @property
     def turns(self):
-        return [(message["role"], message["content"]) for message in self.body["messages"][1:]]
+        return [(message["role"], words(message)) for message in self.body["messages"][1:]]
 
     @property
     def last(self):
-        return self.body["messages"][-1]["content"]
+        return words(self.body["messages"][-1])
+
+    @property
+    def images(self):
+        parts = [
+            part
+            for each in self.body["messages"]
+            if isinstance(each["content"], list)
+            for part in each["content"]
+        ]
+        return [part["image_url"]["url"] for part in parts if part["type"] == "image_url"]
 
     @property
     def everything(self):
-        return "\n".join(message["content"] for message in self.body["messages"])
+        return "\n".join(words(message) for message in self.body["messages"])
+
+
+def words(message):
+    content = message["content"] or ""
+    return content if isinstance(content, str) else content[0]["text"]
+
+
+class Calls(list):
+    """An answer that calls tools: pairs of a name and its arguments."""
+
+    def spelt(self):
+        return [
+            {
+                "id": f"call{n}",
+                "type": "function",
+                "function": {"name": name, "arguments": json.dumps(arguments)},
+            }
+            for n, (name, arguments) in enumerate(self)
+        ]
 
 
 def error(status, message, **fields):
@@ -50,11 +79,21 @@ class FakeModel:
         self.chunk_seconds = 0
         self.summaries = []
         self.summary = lambda prompt: json.dumps({"title": "A chat", "summary": prompt.last[6:60]})
+        self.photos = []
+        self.photo = lambda prompt: "A brown dog running on a sandy beach."
+        self.takes_tools = True
+        self.recordings = []  # file names
+        self.transcript = lambda sound: web.json_response({"text": sound.decode().removeprefix("OggS")})
         self.failures = deque()  # responses that come before anything else
 
     async def __aenter__(self):
         app = web.Application(client_max_size=2**24)
-        app.add_routes([web.post("/v1/chat/completions", self._complete)])
+        app.add_routes(
+            [
+                web.post("/v1/chat/completions", self._complete),
+                web.post("/v1/audio/transcriptions", self._transcribe),
+            ]
+        )
         self._runner = web.AppRunner(app, handler_cancellation=True, shutdown_timeout=0.05, access_log=None)
         await self._runner.setup()
         await web.TCPSite(self._runner, "127.0.0.1", 0).start()
@@ -72,17 +111,29 @@ class FakeModel:
                 proposal |= {k: proposal[k] + v if isinstance(v, list) else v for k, v in note.items()}
         return json.dumps(proposal)
 
+    async def _transcribe(self, request):
+        upload = (await request.post())["file"]
+        self.recordings.append(upload.filename)
+        with upload.file as file:
+            return self.transcript(file.read())
+
     async def _complete(self, request):
         body = await request.json()
         if request.headers.get("Authorization") != f"Bearer {KEY}":
             return error(401, f"Incorrect API key provided: {request.headers.get('Authorization')}")
         if body["model"] != NAME:
             return error(404, "The model does not exist", code="model_not_found")
-        roles = [message["role"] for message in body["messages"]]
+        if body.get("tools") and not self.takes_tools:
+            return error(400, f"{NAME} does not support tools")
+        called = [call["id"] for message in body["messages"] for call in message.get("tool_calls", ())]
+        if called != [message["tool_call_id"] for message in body["messages"] if message["role"] == "tool"]:
+            return error(400, "Each call must have one result")
+        spoken = [each for each in body["messages"] if each["role"] != "tool" and "tool_calls" not in each]
+        roles = [message["role"] for message in spoken]
         turns = roles[roles[0] == "system" :]
         if turns != [*["user", "assistant"] * (len(turns) // 2), "user"]:
             return error(400, "Conversation roles must alternate user/assistant/user")
-        if not all(message["content"].strip() for message in body["messages"]):
+        if not all(words(message).strip() for message in spoken):
             return error(400, "Message content must not be empty")
         if self.failures:
             return self.failures.popleft()
@@ -92,26 +143,46 @@ class FakeModel:
             prompts.text("writeback"): (self.writebacks, self.writeback),
             prompts.text("summary"): (self.summaries, self.summary),
         }.get(prompt.system, (self.replies, self.reply))
+        if prompt.system.startswith(prompts.text("photo")[:40]):
+            seen, respond = self.photos, self.photo
         seen.append(prompt)
         answer = respond(prompt)
         answer = await answer if inspect.isawaitable(answer) else answer
         if isinstance(answer, web.StreamResponse):
             return answer
+        if isinstance(answer, Calls):
+            return await _call(request, answer.spelt(), is_streamed=body.get("stream"))
         text, finish = answer if isinstance(answer, tuple) else (answer, "stop")
         if body.get("stream"):
-            return await _stream(request, text, finish, self.chunk_seconds)
+            deltas = [{"content": text[at : at + 5]} for at in range(0, len(text), 5)]
+            return await _stream(request, deltas, finish, self.chunk_seconds)
         choice = {"index": 0, "finish_reason": finish, "message": {"role": "assistant", "content": text}}
         return web.json_response(
             {"object": "chat.completion", "model": NAME, "choices": [choice], "usage": USAGE}
         )
 
 
-async def _stream(request, text, finish, seconds):
+async def _call(request, calls, is_streamed):
+    if not is_streamed:
+        message = {"role": "assistant", "content": None, "tool_calls": calls}
+        return web.json_response(
+            {"choices": [{"finish_reason": "tool_calls", "message": message}], "usage": USAGE}
+        )
+    deltas = []
+    for index, call in enumerate(calls):
+        name, arguments = call["function"].values()
+        pieces = [
+            call | {"function": {"name": name}},
+            *({"function": {"arguments": each}} for each in (arguments[:4], arguments[4:])),
+        ]
+        deltas += [{"tool_calls": [piece | {"index": index}]} for piece in pieces]
+    return await _stream(request, deltas, "tool_calls", 0)
+
+
+async def _stream(request, deltas, finish, seconds):
     response = web.StreamResponse(headers={"Content-Type": "text/event-stream"})
     await response.prepare(request)
-    chunks = [
-        {"choices": [{"index": 0, "delta": {"content": text[at : at + 5]}}]} for at in range(0, len(text), 5)
-    ]
+    chunks = [{"choices": [{"index": 0, "delta": delta}]} for delta in deltas]
     chunks.append({"choices": [{"index": 0, "delta": {}, "finish_reason": finish}]})
     if "stream_options" in await request.json():
         chunks.append({"choices": [], "usage": USAGE})

@@ -12,6 +12,7 @@ from bot.models import Models
 from bot.platforms.discord import Discord
 from bot.platforms.telegram import Telegram
 from bot.settings import Settings
+from memory.models.transcribers import RemoteTranscriber
 
 ALLOWED = "telegram:1=me,telegram:2=Budi,discord:3,discord:4=me"
 
@@ -29,7 +30,12 @@ async def serving(memory, chat_model, telegram, discord, home, **settings):
             **{"home": home, "allow": ALLOWED, "timezone": "Asia/Jakarta", "burst_seconds": 0} | settings
         ),
         memory=memory,
-        models=Models(chat=chat_model, writeback=chat_model, context_tokens=3000),
+        models=Models(
+            chat=chat_model,
+            writeback=chat_model,
+            context_tokens=3000,
+            transcriber=RemoteTranscriber(chat_model.endpoint),
+        ),
         outlets={platform.name: platform for platform in platforms},
         wake=queue.enqueue,
     )

@@ -1,0 +1,31 @@
+"""A text, Markdown or PDF file becomes a document of the active project."""
+
+from bot.attachments.base import Outcome
+from bot.commands.base import Request
+from bot.pipeline import inbox
+from bot.platforms.base import File
+from memory import documents, private, projects
+from memory.documents import reading
+
+
+async def read(request: Request, file: File) -> Outcome | None:
+    say, person_id = request.say, request.person.id
+    try:
+        pages = await reading.pages(file.name, file.content)
+    except reading.BadDocument as error:
+        return Outcome(notice=say(f"document.{error.cause}", limit=reading.LONGEST))
+    if pages is None:
+        return None
+    db = await request.transaction()
+    if await private.open_talk(db, person_id):
+        return Outcome(notice=say("remember.private"))
+    project = await projects.active(db, person_id)
+    document_id = await documents.add(
+        db, person_id, project.id if project else None, file.name, pages, request.now
+    )
+    if document_id is None:
+        return Outcome(notice=say("document.no_room", limit=documents.MOST_CHARACTERS))
+    await inbox.note_document(db, request.pending, document_id)
+    if project:
+        return Outcome(notice=say("document.added", name=file.name, project=project.name))
+    return Outcome(notice=say("document.added_loose", name=file.name))

@@ -1,0 +1,31 @@
+"""/checkins: whether the bot may write first, and when it may not."""
+
+import re
+from dataclasses import replace
+from datetime import time
+
+from bot.commands.base import Request
+from memory import checkins
+
+_CLOCK = r"([01]?\d|2[0-4])(?:[:.]([0-5]\d))? ?(am|pm)?"
+_QUIET = re.compile(rf"(?:quiet|tenang) {_CLOCK} ?(?:-|–|to|sampai| ) ?{_CLOCK}", re.ASCII)
+
+
+async def show_or_set(request: Request) -> str:
+    db, say, argument = await request.transaction(), request.say, " ".join(request.argument.lower().split())
+    wish = before = await checkins.preferences(db, request.person.id)
+    if argument in ("on", "off"):
+        wish = replace(wish, is_on=argument == "on")
+    elif quiet := _QUIET.fullmatch(argument):
+        wish = replace(wish, quiet_from=_time(*quiet.groups()[:3]), quiet_until=_time(*quiet.groups()[3:]))
+    await checkins.prefer(db, request.person.id, wish)
+    now = say(
+        f"checkins.{'on' if wish.is_on else 'off'}",
+        start=f"{wish.quiet_from:%H:%M}",
+        end=f"{wish.quiet_until:%H:%M}",
+    )
+    return now if wish != before else f"{now}\n\n{say('checkins.usage')}"
+
+
+def _time(hour: str, minute: str | None, half: str | None) -> time:
+    return time(int(hour) % (12 if half else 24) + 12 * (half == "pm"), int(minute or 0))

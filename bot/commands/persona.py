@@ -1,0 +1,31 @@
+"""/persona: what the person calls the bot, and how it talks to them."""
+
+from bot.commands.base import Request
+from memory import people, persona
+from memory.text import one_line
+
+
+async def show_or_set(request: Request) -> str:
+    say, name, manner = request.say, request.person.companion_name, request.person.manner
+    verb, _, rest = (argument := one_line(request.argument)).partition(" ")
+    match verb.lower():
+        case "":
+            return f"{_worded(request, name, manner)}\n\n{say('persona.usage')}"
+        case "reset" if not rest:
+            name = manner = None
+        case "name" | "nama":
+            name = rest or None
+        case "manner" | "gaya":
+            manner = rest or None
+        case _:
+            manner = argument
+    for text, limit in ((name, persona.LONGEST_NAME), (manner, persona.LONGEST_MANNER)):
+        if len(text or "") > limit:
+            return say("persona.too_long", limit=limit)
+    await people.set_persona(await request.transaction(), request.person.id, name=name, manner=manner)
+    return f"{_worded(request, name, manner)} {say('persona.same_memory')}"
+
+
+def _worded(request: Request, name: str | None, manner: str | None) -> str:
+    say = request.say
+    return say("persona.now", name=name or say("speaker.assistant"), manner=manner or say("persona.usual"))

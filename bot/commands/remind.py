@@ -1,0 +1,33 @@
+"""/remind: setting, listing and cancelling reminders."""
+
+from bot import reminding
+from bot.commands import entries
+from bot.commands.base import Request
+from memory import reminders
+
+
+async def show_or_change(request: Request) -> str:
+    db, say, person_id = await request.transaction(), request.say, request.person.id
+    zone = request.person.zone(request.app.memory.default_zone)
+    pending = {each.id: each for each in await reminders.pending(db, person_id)}
+    match request.argument.lower().split():
+        case [] | ["list"]:
+            listed = [f"#{number} {reminding.worded(say, each, zone)}" for number, each in pending.items()]
+            return "\n".join(
+                [
+                    *(listed or [say("remind.nothing")]),
+                    "",
+                    say("remind.usage", number=min(pending, default=1)),
+                ]
+            )
+        case ["cancel" | "batal" | "delete" | "hapus", number]:
+            if (reminder := pending.get(entries.number(number) or 0)) is None:
+                return say("remind.unknown")
+            await reminders.cancel(db, person_id, reminder.id)
+            return say("remind.cancelled", reminder=reminding.worded(say, reminder, zone))
+    try:
+        wish = await reminding.understand(db, person_id, request.argument, request.local(request.now), say)
+    except reminding.Refused as refusal:
+        return str(refusal)
+    await reminders.add(db, person_id, wish, request.now)
+    return say("remind.set", reminder=reminding.worded(say, wish, zone))

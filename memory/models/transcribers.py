@@ -1,0 +1,98 @@
+"""Speech to text: on an OpenAI-compatible endpoint, or on this machine with faster-whisper."""
+
+import asyncio
+import io
+import logging
+from typing import Literal, Protocol
+
+from memory.models.chat import ModelFailed
+from memory.models.endpoint import Endpoint
+
+log = logging.getLogger(__name__)
+
+MOST_MINUTES = 15  # on this machine
+_SAMPLES_PER_SECOND = 16_000
+
+
+class CannotHear(Exception):
+    def __init__(self, cause: Literal["unavailable", "corrupt", "too_long"]) -> None:
+        self.cause = cause
+
+
+class Transcriber(Protocol):
+    async def transcribe(self, sound: bytes, extension: str) -> str:
+        """Empty if nobody speaks. Raises CannotHear, or ModelFailed if it may work later."""
+
+
+class RemoteTranscriber:
+    def __init__(self, endpoint: Endpoint) -> None:
+        self._endpoint = endpoint
+
+    async def transcribe(self, sound: bytes, extension: str) -> str:
+        import openai
+
+        try:
+            async with self._endpoint.client() as client:
+                heard = await client.audio.transcriptions.create(
+                    model=self._endpoint.model,
+                    file=(f"voice.{extension}", sound),
+                    extra_headers=self._endpoint.headers(),
+                    timeout=openai.Timeout(120, connect=5),
+                )
+        except openai.OpenAIError as error:  # not chained: servers echo keys in their errors
+            status = getattr(error, "status_code", None)
+            if status in (400, 413, 415, 422) and "model" not in str(error).lower():
+                raise CannotHear("corrupt") from None
+            why = status or type(error).__name__
+            problem = f"Transcription failed ({why}): check the KENANG_TRANSCRIPTION_ settings."
+            if status in (400, 401, 403, 404, 405, 422, 501):
+                log.warning("%s", problem)
+                raise CannotHear("unavailable") from None
+            raise ModelFailed(problem) from None
+        if not isinstance(text := getattr(heard, "text", None), str):
+            raise CannotHear("unavailable")
+        return text
+
+
+class LocalTranscriber:
+    """The model is loaded for each voice note, which takes a second, and leaves the memory free meanwhile."""
+
+    def __init__(self, model: str) -> None:
+        self._model = model
+        self._one_at_a_time = asyncio.Lock()
+
+    async def transcribe(self, sound: bytes, extension: str) -> str:
+        async with self._one_at_a_time:
+            return await asyncio.to_thread(self._transcribe, sound)
+
+    def _transcribe(self, sound: bytes) -> str:
+        import faster_whisper
+
+        try:
+            _check_length(sound)
+            samples = faster_whisper.decode_audio(io.BytesIO(sound), _SAMPLES_PER_SECOND)
+        except CannotHear:
+            raise
+        except Exception:  # each decoder has errors of its own
+            raise CannotHear("corrupt") from None
+        try:
+            model = faster_whisper.WhisperModel(self._model, device="cpu", compute_type="int8")
+        except Exception as error:
+            log.error(
+                "%s cannot be loaded (%s): check KENANG_TRANSCRIPTION_MODEL.",
+                self._model,
+                type(error).__name__,
+            )
+            raise CannotHear("unavailable") from None
+        segments, _ = model.transcribe(samples, vad_filter=True)  # or it makes up words for silence
+        return "".join(segment.text for segment in segments)
+
+
+def _check_length(sound: bytes) -> None:
+    """Before it is decoded, since 20 MB of Opus is hours."""
+    import av
+
+    with av.open(io.BytesIO(sound), "r") as container:
+        seconds = sum((packet.duration or 0) * (packet.time_base or 0) for packet in container.demux(audio=0))
+    if seconds > 60 * MOST_MINUTES:
+        raise CannotHear("too_long")
