@@ -42,13 +42,17 @@ async def understand(
 
 
 def worded(say: Voice, wish: Wish, zone: ZoneInfo) -> str:
+    return ": ".join(filter(None, [when(say, wish, zone), wish.text]))
+
+
+def when(say: Voice, wish: Wish, zone: ZoneInfo) -> str:
     at, schedule, names = wish.due_at.astimezone(zone), wish.schedule, say("weekdays").split()
-    when = f"{names[at.weekday()]} {say.stamp(at)} ({zone.key})"
-    if schedule.repeat:
-        how_often = say(f"remind.every.{schedule.repeat}{'s' * (schedule.every > 1)}", count=schedule.every)
-        days = ", ".join(names[day - 1] for day in schedule.weekdays)
-        when = say("remind.repeating", when=when, how_often=f"{how_often} ({days})" if days else how_often)
-    return f"{when}: {wish.text}" if wish.text else when
+    due = f"{names[at.weekday()]} {say.stamp(at)} ({zone.key})"
+    if not schedule.repeat:
+        return due
+    how_often = say(f"remind.every.{schedule.repeat}{'s' * (schedule.every > 1)}", count=schedule.every)
+    days = ", ".join(names[day - 1] for day in schedule.weekdays)
+    return say("remind.repeating", when=due, how_often=f"{how_often} ({days})" if days else how_often)
 
 
 async def send_due(app: App) -> None:

@@ -1,4 +1,4 @@
-"""A running server: a worker and, while no other process has them, the platforms and the schedules."""
+"""A running server: a worker, the memory page and, while no other has them, the platforms and schedules."""
 
 import asyncio
 import logging
@@ -12,6 +12,8 @@ from bot.jobs import duty, schedules, worker
 from bot.pipeline.deliver import Courier
 from bot.platforms.base import Platform, Unreachable
 from bot.platforms.patience import growing_pauses
+from bot.web import site
+from bot.web.visit import Site
 from memory import KenangError
 from memory.archive import platform_name
 from memory.database.connection import PASSING, Db
@@ -36,6 +38,7 @@ async def run(app: App, platforms: Sequence[Platform], away: Sequence[Platform] 
     async with asyncio.TaskGroup() as tasks:
         others = [
             tasks.create_task(worker.work(app)),
+            tasks.create_task(site.serve(Site(memory=app.memory, settings=app.settings))),
             tasks.create_task(duty.alone(url, "the schedules", partial(schedules.run, app))),
         ]
         serving = [tasks.create_task(duty.alone(url, each.name, each.serve)) for each in services]

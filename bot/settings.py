@@ -59,6 +59,12 @@ def _url(*schemes: str) -> AfterValidator:
     return AfterValidator(check)
 
 
+def _bare(url: str) -> str:
+    if url.count("/") > 2 or "?" in url:
+        raise ValueError("must have no path: give the page a host name or a port of its own")
+    return url
+
+
 def _credential(secret: SecretStr) -> SecretStr:
     if not re.fullmatch(r"[!-~]+", secret.get_secret_value()):
         raise ValueError("has a space or a character that no key or token has: copy it again")
@@ -131,6 +137,9 @@ class Settings(BaseModel):
     background_tokens: Annotated[int, _at_least(0)] = 300_000
     burst_seconds: Annotated[float, Field(ge=0, le=5)] = 0.8
     backup_dir: Annotated[Path, AfterValidator(expand_path)] | None = None
+    web_url: Annotated[HttpUrl, AfterValidator(_bare)] | None = None
+    web_host: str = "127.0.0.1"
+    web_port: Annotated[int, Field(ge=1, le=65535)] | None = None
     timezone: Annotated[ZoneInfo, BeforeValidator(_zone)] = Field(default_factory=_machine_zone)
 
     @property

@@ -192,6 +192,20 @@ async def neighbours(
     return sides
 
 
+async def around(db: Db, person_id: int, message: Message, before: int, after: int) -> list[Message]:
+    """A message, among so many of those on either side of it in its thread."""
+    beside = f"SELECT {COLUMNS} FROM messages WHERE thread_id = $2 AND person_id + 0 = $1::bigint"
+    rows = await db.fetch(
+        f"""
+        ({beside} AND (at, id) < ($3, $4) ORDER BY at DESC, id DESC LIMIT $5)
+        UNION ALL ({beside} AND (at, id) >= ($3, $4) ORDER BY at, id LIMIT $6 + 1)
+        ORDER BY at, id
+        """,
+        *(person_id, message.thread_id, message.at, message.id, before, after),
+    )
+    return [Message(**row) for row in rows]
+
+
 async def size(db: Db, person_id: int) -> int:
     return await db.fetchval("SELECT messages FROM archive_sizes WHERE person_id = $1", person_id) or 0
 

@@ -3,7 +3,10 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import timedelta
-from typing import Literal, TypeAlias
+from typing import Any, Literal, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
 
 Feeling = Literal[
     "happy", "excited", "sad", "tired", "stressed", "relaxed", "curious", "bored", "playful",
@@ -29,9 +32,23 @@ class Channel:
         remaining: float = 0.5 ** (max(elapsed, timedelta(0)) / self.half_life)
         return self.baseline + (level - self.baseline) * remaining
 
-    def pushed(self, level: float, feelings: set[str]) -> float:
-        up, down = bool(feelings.intersection(self.raised_by)), bool(feelings.intersection(self.lowered_by))
-        return level if up == down else level + self.step * (float(up) - level)
+    def direction(self, feelings: set[str]) -> int:
+        return bool(feelings.intersection(self.raised_by)) - bool(feelings.intersection(self.lowered_by))
+
+    def pushed(self, level: float, direction: int) -> float:
+        return level + self.step * ((direction > 0) - level) if direction else level
+
+    def course(self, times: NDArray[Any], directions: NDArray[Any], asked: NDArray[Any]) -> list[float]:
+        """The level at each time that is asked, given the pushes. Times are in seconds, and in order."""
+        half_life = self.half_life.total_seconds()
+        times = np.concatenate([[-np.inf], times[directions != 0]])
+        levels = [self.baseline]
+        remaining = 0.5 ** (np.diff(times) / half_life)
+        for share, direction in zip(remaining.tolist(), directions[directions != 0].tolist(), strict=True):
+            levels.append(self.pushed(self.baseline + (levels[-1] - self.baseline) * share, direction))
+        last = np.searchsorted(times, asked + 1e-6, side="right") - 1
+        shares = 0.5 ** (np.maximum(asked - times[last], 0) / half_life)
+        return list((self.baseline + (np.array(levels)[last] - self.baseline) * shares).tolist())
 
 
 CHANNELS = (
@@ -107,7 +124,10 @@ def relax(levels: Iterable[float], elapsed: timedelta) -> Levels:
 
 def push(levels: Levels, feelings: Iterable[str]) -> Levels:
     felt = set(feelings)
-    return tuple(channel.pushed(level, felt) for channel, level in zip(CHANNELS, levels, strict=True))
+    return tuple(
+        channel.pushed(level, channel.direction(felt))
+        for channel, level in zip(CHANNELS, levels, strict=True)
+    )
 
 
 def notable(levels: Levels) -> list[str]:

@@ -31,7 +31,7 @@ def roles_in(text: str) -> list[str]:
 
 
 def is_role(attribute: str) -> bool:
-    return attribute in languages.glossary("roles").values()
+    return languages.glossary("roles").get(attribute) == attribute
 
 
 def telling_words(phrase: str) -> list[str]:

@@ -37,12 +37,13 @@ class Lesson(Correction):
     pinned: bool
     learned_at: datetime  # when it was last taught
     platform: str | None
+    message_id: int  # that last taught it
 
 
 # Each time that this bot is taught a lesson again raises it. A corrected fact lapses when that fact changes.
 _LESSONS = f"""
     SELECT id, mistake, rule, is_instruction, importance, learned_at, quote, platform,
-        coalesce(pinned, importance >= {PINNED_FROM}) AS pinned
+        coalesce(pinned, importance >= {PINNED_FROM}) AS pinned, message_id
     FROM lessons, LATERAL (
         SELECT quote, source.at AS learned_at, message_id, platform, least(
             max(importance) OVER () + greatest(count(*) FILTER (WHERE origin <> 'imported') OVER () - 1, 0),

@@ -18,6 +18,7 @@ UNREAD = {"photo": "[Photo]", "voice": "[Voice note]"}  # the first line, until 
 _DESCRIBED = "[Photo: "
 _MOST_PIXELS = 120 * 10**6
 _MOST_DECODED = 30 * 10**6  # a JPEG can be decoded at a fraction of its size, and the others cannot
+PICTURES = ("jpg", "png", "webp", "gif", "bmp")  # by extension
 _SIDE = 1280
 _FORMATS = ("JPEG", "PNG", "WEBP", "GIF", "BMP")
 _MOST_SHOWN = 4
@@ -89,3 +90,14 @@ def reduced(content: bytes) -> tuple[str, bytes]:
     except Exception as error:  # each decoder has errors of its own
         raise NotAPicture from error
     return extension, small.getvalue()
+
+
+async def extensions(db: Db, person_id: int, message_ids: Sequence[int]) -> dict[int, str]:
+    query = "SELECT message_id, extension FROM media WHERE person_id = $1 AND message_id = ANY($2)"
+    return {row[0]: row[1] for row in await db.fetch(query, person_id, message_ids)}
+
+
+async def content(db: Db, person_id: int, message_id: int) -> bytes | None:
+    query = "SELECT content FROM media WHERE (person_id, message_id) = ($1, $2)"
+    found: bytes | None = await db.fetchval(query, person_id, message_id)
+    return found

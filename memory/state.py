@@ -1,9 +1,10 @@
 """Layer 4: how things stand between a person and the bot, now."""
 
-from collections import deque
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
+
+import numpy as np
 
 from memory import channels
 from memory.channels import Feeling, Levels
@@ -70,19 +71,22 @@ async def read(db: Db, person_id: int, now: datetime) -> State:
 
 async def course(db: Db, person_id: int, moments: Sequence[datetime]) -> list[Levels]:
     """The levels at each of some moments, which are in order."""
-    readings = deque(
-        await db.fetch(
-            "SELECT at, feelings FROM readings WHERE person_id = $1 ORDER BY at, message_id", person_id
-        )
+    rows = await db.fetch(
+        """
+        SELECT date_part('epoch', at), array_to_string(feelings, ',') FROM readings
+        WHERE person_id = $1 AND at <= $2 AND feelings <> '{}' ORDER BY at, message_id
+        """,
+        person_id,
+        moments[-1],
     )
-    levels, as_of = channels.BASELINE, min([moments[0], *(row["at"] for row in readings)])
-    found = []
-    for moment in moments:
-        while readings and readings[0]["at"] <= moment:
-            at, feelings = readings.popleft()
-            levels, as_of = channels.push(channels.relax(levels, at - as_of), feelings), at
-        found.append(channels.relax(levels, moment - as_of))
-    return found
+    times, felt = np.array([row[0] for row in rows]), [row[1] for row in rows]
+    sets = {each: set(each.split(",")) for each in set(felt)}
+    asked = np.array([moment.timestamp() for moment in moments])
+    curves = []
+    for channel in channels.CHANNELS:
+        directions = {each: channel.direction(feelings) for each, feelings in sets.items()}
+        curves.append(channel.course(times, np.array([directions[each] for each in felt]), asked))
+    return list(zip(*curves, strict=True))
 
 
 async def record(db: Connection, person_id: int, reading: Reading) -> None:

@@ -7,7 +7,7 @@ split Chinese, Japanese or Thai, and folds case only in some locales.
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from functools import cache, lru_cache
 
@@ -120,6 +120,16 @@ def keywords(text: str) -> list[str]:
 def is_chatter(word: str) -> bool:
     small_talk = languages.all_of("small_talk")
     return word in small_talk or not small_talk.isdisjoint(forms(word)) or bool(_LAUGHTER.fullmatch(word))
+
+
+def marked(text: str, keywords: Collection[str]) -> list[tuple[str, bool]]:
+    """The text in pieces, each with whether it is a form of one of these terms."""
+    pieces = regex.split(
+        rf"({_UNSPACED}|[[\p{{L}}\p{{N}}\p{{M}}]--{_UNSPACED}]+)", text, flags=regex.VERSION1
+    )
+    return [
+        (piece, any(form in keywords for word in words(piece) for form in forms(word))) for piece in pieces
+    ]
 
 
 def gist(text: str) -> tuple[str, ...]:

@@ -38,6 +38,8 @@ _JOIN_NEAREST = """
 @dataclass(frozen=True, kw_only=True)
 class Thread:
     started_at: datetime
+    ended_at: datetime
+    first_message_id: int
     messages: int
     platforms: list[str]
     title: str | None
@@ -102,21 +104,24 @@ async def name(db: Db, person_id: int, titles: Mapping[str, str]) -> None:
     )
 
 
-async def latest(db: Db, person_id: int, limit: int) -> list[Thread]:
+async def latest(
+    db: Db, person_id: int, limit: int, offset: int = 0, *, before: datetime | None = None
+) -> list[Thread]:
     rows = await db.fetch(
         """
-        SELECT started_at, title, summary, contents.*, (
-            SELECT left(text, 300) FROM messages WHERE person_id = $1 AND thread_id = thread.id
-            ORDER BY at, id LIMIT 1
-        ) AS opening
-        FROM (SELECT * FROM threads WHERE person_id = $1 ORDER BY ended_at DESC LIMIT $2) thread, LATERAL (
+        SELECT started_at, ended_at, title, summary, contents.*, first.* FROM (
+            SELECT * FROM threads WHERE person_id = $1 AND started_at < coalesce($4, 'infinity'::timestamptz)
+            ORDER BY ended_at DESC, id DESC LIMIT $2 OFFSET $3
+        ) thread, LATERAL (
             SELECT count(*) AS messages, array_remove(array_agg(DISTINCT platform), NULL) AS platforms
-            FROM messages WHERE person_id = $1 AND thread_id = thread.id
-        ) contents
-        WHERE contents.messages > 0
-        ORDER BY ended_at DESC
+            FROM messages WHERE thread_id = thread.id
+        ) contents, LATERAL (
+            SELECT id AS first_message_id, left(text, 300) AS opening FROM messages
+            WHERE thread_id = thread.id
+            ORDER BY at, id LIMIT 1
+        ) first
+        ORDER BY ended_at DESC, thread.id DESC
         """,
-        person_id,
-        limit,
+        *(person_id, limit, offset, before),
     )
     return [Thread(**row) for row in rows]

@@ -30,16 +30,28 @@ async def record(db: Db, person_id: int, reply_id: int, trace: Trace) -> None:
     )
 
 
-async def latest(db: Db, person_id: int) -> Trace | None:
-    """That of the last reply. None if there is none, or it has been forgotten."""
+async def of_reply(db: Db, person_id: int, reply_id: int) -> Trace | None:
+    """None if it has none, or something that it was given has been forgotten."""
+    columns = ", ".join(field.name for field in dataclasses.fields(Trace))
     row = await db.fetchrow(
+        f"SELECT {columns} FROM traces WHERE (person_id, reply_id) = ($1, $2)", person_id, reply_id
+    )
+    return Trace(**row) if row else None
+
+
+async def latest(db: Db, person_id: int) -> Trace | None:
+    """That of the last reply."""
+    reply_id = await db.fetchval(
         """
-        SELECT lesson_ids, claim_ids, channels, recalled_ids, recent_ids, passage_ids FROM traces
-        WHERE reply_id = (
-            SELECT id FROM messages WHERE person_id = $1 AND role = 'assistant' AND origin = 'typed'
-            ORDER BY at DESC, id DESC LIMIT 1
-        )
+        SELECT id FROM messages WHERE person_id = $1 AND role = 'assistant' AND origin = 'typed'
+        ORDER BY at DESC, id DESC LIMIT 1
         """,
         person_id,
     )
-    return Trace(**row) if row else None
+    return await of_reply(db, person_id, reply_id)
+
+
+async def replies(db: Db, person_id: int, limit: int, offset: int) -> list[int]:
+    """Those that have one, the latest first."""
+    query = "SELECT reply_id FROM traces WHERE person_id = $1 ORDER BY reply_id DESC LIMIT $2 OFFSET $3"
+    return [row[0] for row in await db.fetch(query, person_id, limit, offset)]

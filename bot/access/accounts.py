@@ -97,6 +97,7 @@ async def move(db: Connection, account: Account, person_id: int) -> None:
 async def detach(db: Connection, account: Account) -> None:
     """Shut an account out. The memory stays with its person."""
     await db.execute("UPDATE accounts SET attached = false WHERE id = $1", account.id)
-    # Whoever holds the account may have asked for a code, or be waiting for an answer from the memory.
-    await db.execute("DELETE FROM link_codes WHERE person_id = $1", account.person_id)
+    # Whoever holds the account may have a code or a session, or be waiting for an answer from the memory.
+    for table in ("link_codes", "web_keys"):
+        await db.execute(f"DELETE FROM {table} WHERE person_id = $1", account.person_id)
     await db.execute("DELETE FROM inbox WHERE account_id = $1", account.id)

@@ -20,12 +20,17 @@ async def read(request: Request, file: File) -> Outcome | None:
     if await private.open_talk(db, person_id):
         return Outcome(notice=say("remember.private"))
     project = await projects.active(db, person_id)
-    document_id = await documents.add(
-        db, person_id, project.id if project else None, file.name, pages, request.now
+    place = project.id if project else None, file.name
+    is_replacing = any(
+        (each.project_id, each.name) == place for each in await documents.listed(db, person_id)
     )
+    document_id = await documents.add(db, person_id, *place, pages, request.now)
     if document_id is None:
         return Outcome(notice=say("document.no_room", limit=documents.MOST_CHARACTERS))
     await inbox.note_document(db, request.pending, document_id)
-    if project:
-        return Outcome(notice=say("document.added", name=file.name, project=project.name))
-    return Outcome(notice=say("document.added_loose", name=file.name))
+    added = say(
+        "document.added" if project else "document.added_loose",
+        name=file.name,
+        project=project and project.name,
+    )
+    return Outcome(notice=f"{added} {say('document.replaced')}" if is_replacing else added)

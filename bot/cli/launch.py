@@ -5,13 +5,14 @@ import logging
 import os
 import signal
 import sys
-from collections.abc import Awaitable, Callable, Mapping
+from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
+from contextlib import asynccontextmanager
 from dataclasses import dataclass
 
-from bot import logs, settings
+from bot import logs, models, settings
 from bot.access import accounts
 from bot.settings import Settings
-from memory import KenangError, Person, people
+from memory import KenangError, Memory, Person, people
 from memory.clock import Clock, system_clock
 from memory.database import Database, open_database
 from memory.database.connection import CONNECTION_LOST, Pool
@@ -33,6 +34,17 @@ class Shell:
     @property
     def pool(self) -> Pool:
         return self.database.pool
+
+    @asynccontextmanager
+    async def memory(self) -> AsyncIterator[Memory]:
+        """With the embedder, and no chat model."""
+        async with models.open_embedder(self.settings) as embedder:
+            yield Memory(
+                database=self.database,
+                embedder=embedder,
+                clock=self.clock,
+                default_zone=self.settings.timezone,
+            )
 
     async def person(self, name: str, *, create: bool = False) -> Person:
         """A person by name or by account. The owner always exists."""

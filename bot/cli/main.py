@@ -153,6 +153,20 @@ def recall(
 
 
 @app.command()
+def web(context: typer.Context, person: PersonOption = "me") -> None:
+    """Print a sign-in link to the memory page, and serve the page if `kenang run` does not."""
+    _launch(context, "web.web", name=person)
+
+
+@app.command()
+def demo(
+    context: typer.Context, browser: Annotated[bool, typer.Option(help="Open it in a browser.")] = True
+) -> None:
+    """Show the memory page with a fictional person's year, on a throwaway database."""
+    _launch(context, "web.demo", opens_database=False, opens_browser=browser)
+
+
+@app.command()
 def consolidate(context: typer.Context, person: PersonOption = "me") -> None:
     """Do the nightly tidying and summarising now."""
     _launch(context, "learning.consolidate", name=person)

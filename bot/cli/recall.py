@@ -3,13 +3,10 @@
 import json
 import sys
 import time
-from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
 from datetime import datetime
 from typing import Any
 from zoneinfo import ZoneInfo
 
-from bot import models
 from bot.cli.launch import Shell
 from bot.locales import Voice
 from bot.platforms.terminal import printable, stdin_lines
@@ -25,7 +22,7 @@ async def recall(shell: Shell, query: str, name: str, limit: int, at: str | None
     person = await shell.person(name)
     zone = person.zone(shell.settings.timezone)
     asked_at = _asked_at(shell, at, zone)
-    async with _open_memory(shell) as memory:
+    async with shell.memory() as memory:
         hits, milliseconds = await _search(memory, person, query, limit, asked_at)
     if as_json:
         _print_json(_result(hits, milliseconds))
@@ -40,7 +37,7 @@ async def recall(shell: Shell, query: str, name: str, limit: int, at: str | None
 
 
 async def recall_batch(shell: Shell, name: str, limit: int, at: str | None) -> None:
-    async with _open_memory(shell) as memory:
+    async with shell.memory() as memory:
         async for line in stdin_lines():
             try:
                 question = _question(line)
@@ -49,17 +46,6 @@ async def recall_batch(shell: Shell, name: str, limit: int, at: str | None) -> N
                 _print_json(_result(*await _search(memory, person, question["query"], limit, asked_at)))
             except KenangError as error:
                 _print_json({"error": storable(str(error)), "hits": []})
-
-
-@asynccontextmanager
-async def _open_memory(shell: Shell) -> AsyncIterator[Memory]:
-    async with models.open_embedder(shell.settings) as embedder:
-        yield Memory(
-            database=shell.database,
-            embedder=embedder,
-            clock=shell.clock,
-            default_zone=shell.settings.timezone,
-        )
 
 
 def _question(line: str) -> dict[str, Any]:

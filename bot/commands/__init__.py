@@ -23,6 +23,7 @@ from bot.commands import (
     status,
     threads,
     timezone,
+    web,
     why,
 )
 from bot.commands.base import Command, Illustrated, Markdown, Request, parse_command
@@ -71,6 +72,7 @@ COMMANDS: dict[str, Command] = {
         Command("persona", persona.show_or_set, argument="change"),
         Command("timezone", timezone.show_or_set, argument="zone"),
         Command("status", status.show),
+        Command("web", web.link),
         Command("export", export.send),
         Command("import", imports.answer, argument="answer", confirmed=imports.begin),
         Command("link", link.link, argument="code", confirmed=link.merge_confirmed),

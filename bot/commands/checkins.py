@@ -14,10 +14,13 @@ _QUIET = re.compile(rf"(?:quiet|tenang) {_CLOCK} ?(?:-|–|to|sampai| ) ?{_CLOCK
 async def show_or_set(request: Request) -> str:
     db, say, argument = await request.transaction(), request.say, " ".join(request.argument.lower().split())
     wish = before = await checkins.preferences(db, request.person.id)
-    if argument in ("on", "off"):
-        wish = replace(wish, is_on=argument == "on")
+    if argument in ("on", "nyala", "off", "mati"):
+        wish = replace(wish, is_on=argument in ("on", "nyala"))
     elif quiet := _QUIET.fullmatch(argument):
-        wish = replace(wish, quiet_from=_time(*quiet.groups()[:3]), quiet_until=_time(*quiet.groups()[3:]))
+        start, end = _time(*quiet.groups()[:3]), _time(*quiet.groups()[3:])
+        wish = (
+            replace(wish, is_on=False) if start == end else replace(wish, quiet_from=start, quiet_until=end)
+        )
     await checkins.prefer(db, request.person.id, wish)
     now = say(
         f"checkins.{'on' if wish.is_on else 'off'}",

@@ -14,7 +14,12 @@ from memory.merge import merge
 
 _CODE_MINUTES = 15
 MOVED_ON_MERGE = ("accounts", "inbox", "outbox")
-DROPPED_ON_MERGE = ("link_codes", "confirmations", "uploads")  # they were given for a smaller memory
+DROPPED_ON_MERGE = (
+    "link_codes",
+    "confirmations",
+    "uploads",
+    "web_keys",
+)  # they were given for a smaller memory
 
 
 async def link(request: Request) -> str:

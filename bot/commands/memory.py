@@ -62,7 +62,7 @@ async def _change(request: Request, change: str, number: str, value: str) -> str
         return say("memory.retired", fact=claim.wording)
     if not value:
         return say("memory.usage", number=claim.id)
-    if refusal := await remember.refusal(request, value):
+    if refusal := await remember.refusal(db, person_id, value, say):
         return refusal
     fact = await edits.correct(db, person_id, claim, remember.noted(request, value))
     return say("memory.fixed", fact=fact.wording)

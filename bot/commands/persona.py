@@ -8,10 +8,10 @@ from memory.text import one_line
 async def show_or_set(request: Request) -> str:
     say, name, manner = request.say, request.person.companion_name, request.person.manner
     verb, _, rest = (argument := one_line(request.argument)).partition(" ")
-    match verb.lower():
-        case "":
+    match verb.lower().removesuffix(":"):
+        case "" | "help" if not rest:
             return f"{_worded(request, name, manner)}\n\n{say('persona.usage')}"
-        case "reset" if not rest:
+        case "reset" | "default" if not rest:
             name = manner = None
         case "name" | "nama":
             name = rest or None

@@ -12,20 +12,20 @@ async def show_or_change(request: Request) -> str:
     known, active = await projects.listed(db, person_id), await projects.active(db, person_id)
     verb, _, rest = one_line(request.argument).partition(" ")
     named = _named(known, rest)
-    if verb.lower() in ("new", "create", "pin") and await private.open_talk(db, person_id):
+    if verb.lower() in ("new", "create", "baru", "pin") and await private.open_talk(db, person_id):
         return say("remember.private")
     match verb.lower():
         case "" | "list" if not rest:
             return await _overview(request, known, active)
-        case "new" | "create" | "switch" | "use" if named:
+        case "new" | "create" | "baru" | "switch" | "use" if named:
             return await _enter(request, named.id, say("project.entered", name=named.name))
-        case "new" | "create" if rest:
+        case "new" | "create" | "baru" if rest:
             if len(rest) > projects.LONGEST_NAME or len(known) >= projects.MOST_PROJECTS:
                 return say("project.limits", length=projects.LONGEST_NAME, count=projects.MOST_PROJECTS)
             return await _enter(
                 request, await projects.create(db, person_id, rest), say("project.created", name=rest)
             )
-        case "leave" | "off" if not rest:
+        case "leave" | "off" | "keluar" if not rest:
             return await _enter(
                 request, None, say("project.left", name=active.name) if active else say("project.none")
             )

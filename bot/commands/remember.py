@@ -1,9 +1,11 @@
 """/remember: a note in the person's own words."""
 
 from bot.commands.base import Request
+from bot.locales import Voice
 from memory import private, sensitive
 from memory.archive import NewMessage
 from memory.claims import edits
+from memory.database.connection import Db
 from memory.text import one_line
 from memory.writeback import backlog
 
@@ -12,22 +14,20 @@ async def remember(request: Request) -> str:
     text, person_id = one_line(request.argument), request.person.id
     if not text:
         return request.say("remember.usage")
-    if refused := await refusal(request, text):
-        return refused
     db = await request.transaction()
+    if refused := await refusal(db, person_id, text, request.say):
+        return refused
     await backlog.owe(db, person_id, [await edits.remember(db, person_id, noted(request, text))])
     return request.say("remember.done", text=text)
 
 
-async def refusal(request: Request, text: str) -> str | None:
+async def refusal(db: Db, person_id: int, text: str, say: Voice) -> str | None:
     """Why this cannot be kept as a fact, if it cannot."""
     if len(text) > edits.LONGEST:
-        return request.say("notice.too_long_to_note", limit=edits.LONGEST)
+        return say("notice.too_long_to_note", limit=edits.LONGEST)
     if sensitive.is_secret(text):
-        return request.say("remember.secret")
-    if await private.open_talk(await request.transaction(), request.person.id):
-        return request.say("remember.private")
-    return None
+        return say("remember.secret")
+    return say("remember.private") if await private.open_talk(db, person_id) else None
 
 
 def noted(request: Request, text: str) -> NewMessage:

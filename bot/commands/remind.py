@@ -5,26 +5,23 @@ from bot.commands import entries
 from bot.commands.base import Request
 from memory import reminders
 
+_CANCEL = ("cancel", "delete", "remove", "batal", "batalkan", "hapus")
+
 
 async def show_or_change(request: Request) -> str:
     db, say, person_id = await request.transaction(), request.say, request.person.id
     zone = request.person.zone(request.app.memory.default_zone)
     pending = {each.id: each for each in await reminders.pending(db, person_id)}
     match request.argument.lower().split():
-        case [] | ["list"]:
-            listed = [f"#{number} {reminding.worded(say, each, zone)}" for number, each in pending.items()]
-            return "\n".join(
-                [
-                    *(listed or [say("remind.nothing")]),
-                    "",
-                    say("remind.usage", number=min(pending, default=1)),
-                ]
-            )
-        case ["cancel" | "batal" | "delete" | "hapus", number]:
+        case [verb, number] if verb in _CANCEL and entries.number(number):
             if (reminder := pending.get(entries.number(number) or 0)) is None:
                 return say("remind.unknown")
             await reminders.cancel(db, person_id, reminder.id)
             return say("remind.cancelled", reminder=reminding.worded(say, reminder, zone))
+        case words if not words or words[0] in (*_CANCEL, "list", "daftar", "help"):
+            listed = [f"#{number} {reminding.worded(say, each, zone)}" for number, each in pending.items()]
+            usage = say("remind.usage", number=min(pending, default=1))
+            return "\n".join([*(listed or [say("remind.nothing")]), "", usage])
     try:
         wish = await reminding.understand(db, person_id, request.argument, request.local(request.now), say)
     except reminding.Refused as refusal:

@@ -31,6 +31,7 @@ async def tidy(app: App) -> None:
         ("confirmations", "expires_at"),
         ("rations", "resets_at"),
         ("uploads", "expires_at"),
+        ("web_keys", "expires_at"),
     ):
         await app.pool.execute(f"DELETE FROM {table} WHERE {expiry} < $1", app.memory.clock())
 

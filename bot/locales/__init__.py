@@ -45,6 +45,9 @@ class Voice:
         own = catalogues()[supported(self.language) or FALLBACK]
         return (own.get(key) or catalogues()[FALLBACK][key]).format(**values)
 
+    def __contains__(self, key: str) -> bool:
+        return key in catalogues()[FALLBACK]
+
     def day(self, at: date) -> str:
         return f"{at.day} {self('months').split()[at.month - 1]} {at.year}"
 
@@ -52,6 +55,10 @@ class Voice:
         """When and where, as in "12 Nov 2026 09:30 · Telegram"."""
         where = ", ".join(platform_name(platform) for platform in platforms if platform)
         return " · ".join(filter(None, [f"{self.day(at)} {at:%H:%M}", where]))
+
+    def attribute(self, name: str) -> str:
+        """A claim's attribute. They are stored in English, and only the usual ones are in a catalogue."""
+        return self(f"attributes.{name}") if f"attributes.{name}" in self else name
 
     def name(self, person: Person) -> str:
         return self("owner", name=person.name) if person.is_owner else person.name

@@ -1,6 +1,7 @@
 """What code adds under a reply, because it must not depend on the model."""
 
 from bot.tools.desk import Desk
+from bot.tools.reminders import requests
 from memory import Completion
 from memory.languages import cue
 from memory.text import lowered
@@ -12,8 +13,13 @@ _HELP = ("findahelpline", "119")
 def under(answer: Completion, desk: Desk) -> list[str]:
     say, reply = desk.say, lowered(answer.text)
     notes = [say("notice.cut_off")] * answer.is_cut_off
-    if not desk.receipts() and cue("promises_reminder").search(reply):
-        notes.append(say("remind.unchanged"))
+    is_expected = (
+        requests(desk) or requests(desk, "changes_reminder") or cue("promises_reminder").search(reply)
+    )
+    if is_expected and not desk.receipts():
+        notes.append(" ".join(filter(None, [desk.refusal, say("remind.unchanged")])))
+    if cue("promises_forgetting").search(reply):
+        notes.append(say("forget.unchanged"))
     is_in_crisis = any(cue("crisis").search(lowered(message.text[:_READ])) for message in desk.asked)
     if is_in_crisis and not any(each in reply for each in _HELP):
         notes.append(say("notice.crisis"))

@@ -75,7 +75,7 @@ async def _reply(
             failures=failures,
             draft=draft,
         )
-    await take_plain_requests(desk)
+    await take_plain_requests(desk, answer.text)
     text = "\n\n".join([answer.text, *desk.receipts()])
     reply = NewMessage(
         at=memory.clock(), role="assistant", text=text, platform=last.platform, account_id=last.account_id

@@ -24,6 +24,7 @@ class Desk:
     found: list[int] = field(default_factory=list)  # messages
     to_set: list[Wish] = field(default_factory=list)
     to_cancel: list[Reminder] = field(default_factory=list)
+    refusal: str | None = None  # why a plain request set no reminder
 
     @property
     def zone(self) -> ZoneInfo:

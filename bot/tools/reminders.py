@@ -1,5 +1,6 @@
 """The tools that set, list and cancel reminders, and the same for a plain request that no tool took."""
 
+import re
 from contextlib import suppress
 from datetime import datetime
 
@@ -9,8 +10,10 @@ from bot.tools.desk import Desk
 from memory import media, prompts, reminders
 from memory.languages import cue
 from memory.text import clip, lowered, sentences
+from memory.traits import is_question
 
 _LIST_TOKENS = 600
+_SENTENCE_END = re.compile(r"\n|(?<=[!?]) |(?<=\w{4}\.) (?=[A-Z])")  # not after "Dr." or "p.m."
 
 
 async def set_reminder(desk: Desk, when: str, what: str | None) -> str:
@@ -48,10 +51,20 @@ async def cancel_reminder(desk: Desk, number: str) -> str:
     return desk.say("remind.unknown")
 
 
-async def take_plain_requests(desk: Desk) -> None:
+def requests(desk: Desk, sign: str = "remind_me") -> list[str]:
+    """The user's own sentences that ask for a reminder."""
+    own = [
+        media.own_words(each)[: 4 * reminders.LONGEST] for each in desk.asked if each.origin != "forwarded"
+    ]
+    return [each for text in own for each in _SENTENCE_END.split(text) if cue(sign).search(lowered(each))]
+
+
+async def take_plain_requests(desk: Desk, reply: str) -> None:
     """ "Ingatkan aku besok jam 7" needs no model, and a small one can call no tool."""
-    own = [media.own_words(each) for each in desk.asked if each.origin != "forwarded"]
-    for text in own if not desk.to_set and not desk.to_cancel else ():
-        for sentence in sentences(text[: 4 * reminders.LONGEST]):
-            if cue("remind_me").search(lowered(sentence.strip())):
-                await set_reminder(desk, sentence, None)
+    is_asking_when = any(
+        is_question(each) and cue("asks_time").search(each) for each in sentences(lowered(reply))
+    )
+    if not (desk.to_set or desk.to_cancel or is_asking_when):
+        for sentence in requests(desk):
+            result = await set_reminder(desk, sentence, None)
+            desk.refusal = None if desk.to_set else result

@@ -2,13 +2,14 @@
 
 from dataclasses import replace
 from datetime import date, datetime, time, timedelta
+from functools import partial
 
 from bot.tools.desk import Desk
-from memory import prompts, recall
+from memory import documents, projects, prompts, recall
 from memory.context import wording
 from memory.context.budget import Budget
 from memory.periods import Period
-from memory.recall.question import read
+from memory.recall.question import Question, read
 
 _HITS = 8
 _EXCERPT_TOKENS = 200
@@ -37,7 +38,30 @@ async def search_memory(desk: Desk, words: str, since: str, until: str) -> str:
         prompts.table("context")["excerpts_end"],
     )
     desk.found += [message.id for passage in section.items for message in passage.messages]
-    return section.text or str(phrases["nothing_found"])
+    filed = "" if period else await _in_documents(desk, question)
+    return "\n\n".join(filter(None, [section.text, filed])) or str(phrases["nothing_found"])
+
+
+async def _in_documents(desk: Desk, question: Question) -> str:
+    memory, phrases = desk.app.memory, prompts.table("context")
+    project, has_documents = await projects.for_turn(memory.pool, desk.person.id)
+    if not has_documents:
+        return ""
+    found = await documents.search(
+        memory.pool,
+        memory.embedder,
+        desk.person.id,
+        project.id if project else None,
+        question,
+        now=desk.now,
+        limit=_HITS,
+    )
+    worded = partial(wording.passage, keywords=question.terms, tokens=_EXCERPT_TOKENS)
+    return (
+        Budget(desk.tokens_left // 3)
+        .section(phrases["documents"], found, worded, phrases["documents_end"])
+        .text
+    )
 
 
 def _period(desk: Desk, since: str, until: str) -> Period | None:

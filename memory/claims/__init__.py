@@ -12,7 +12,7 @@ from datetime import datetime
 from memory import terms
 from memory.claims import attributes
 from memory.claims.statements import LEAST_RANK
-from memory.claims.timeline import Ending, Fact
+from memory.claims.timeline import ClaimType, Ending, Fact
 from memory.database.connection import Db
 
 _MOST_KEYWORDS = 24
@@ -34,6 +34,7 @@ class Claim(Fact):
 class Saying:
     """One message that supports a claim."""
 
+    message_id: int
     at: datetime
     platform: str | None
     quote: str
@@ -43,16 +44,36 @@ class Saying:
 _COLUMNS = ", ".join(f"claim.{field.name}" for field in dataclasses.fields(Claim))
 
 
-async def current(db: Db, person_id: int, limit: int, offset: int = 0) -> list[Claim]:
+async def current(
+    db: Db, person_id: int, limit: int, offset: int = 0, *, of_type: ClaimType | None = None
+) -> list[Claim]:
     """Claims that hold now, the core ones first."""
     rows = await db.fetch(
         f"""
-        SELECT {_COLUMNS} FROM claims claim WHERE person_id = $1 AND ending IS NULL
+        SELECT {_COLUMNS} FROM claims claim
+        WHERE person_id = $1 AND ending IS NULL AND type = coalesce($4, type)
         ORDER BY rank, said_at DESC, id LIMIT $2 OFFSET $3
         """,
-        person_id,
-        limit,
-        offset,
+        *(person_id, limit, offset, of_type),
+    )
+    return [Claim(**row) for row in rows]
+
+
+async def count_by_type(db: Db, person_id: int) -> dict[ClaimType, int]:
+    query = "SELECT type, count(*) FROM claims WHERE person_id = $1 AND ending IS NULL GROUP BY 1"
+    return {row[0]: row[1] for row in await db.fetch(query, person_id)}
+
+
+async def about(db: Db, person_id: int, key: str, limit: int) -> list[Claim]:
+    """Those of which an entity is the subject or the value, the current ones first."""
+    rows = await db.fetch(
+        f"""
+        SELECT {_COLUMNS} FROM claims claim
+        WHERE person_id = $1 AND $2 IN (subject_key, value_key)
+            AND coalesce(ending, '') NOT IN ('wrong', 'retired')
+        ORDER BY ending IS NOT NULL, rank, said_at DESC LIMIT $3
+        """,
+        *(person_id, key, limit),
     )
     return [Claim(**row) for row in rows]
 
@@ -85,30 +106,40 @@ async def fetch(db: Db, person_id: int, ids: Sequence[int]) -> list[Claim]:
 
 
 async def history(db: Db, person_id: int, claim: Claim) -> list[Claim]:
-    """The values that a claim's attribute has stopped having, latest first."""
-    rows = await db.fetch(
+    """The values that a claim's attribute has stopped having, and any that took its place. Latest first."""
+    return (await histories(db, person_id, [claim])).get(claim.id, [])
+
+
+async def histories(db: Db, person_id: int, anchors: Sequence[Claim]) -> dict[int, list[Claim]]:
+    found: dict[int, list[Claim]] = {}
+    for row in await db.fetch(
         f"""
-        SELECT {_COLUMNS} FROM claims claim JOIN claims anchor USING (person_id, subject_key, attribute)
-        WHERE person_id = $1 AND anchor.id = $2 AND claim.id <> $2 AND claim.ending IS NOT NULL
-        ORDER BY claim.valid_until DESC LIMIT 10
+        SELECT anchor.id AS anchor, {_COLUMNS} FROM claims anchor, LATERAL (
+            SELECT * FROM claims
+            WHERE (person_id, subject_key, attribute) = ($1, anchor.subject_key, anchor.attribute)
+                AND id <> anchor.id AND (ending IS NOT NULL OR anchor.ending = 'replaced')
+            ORDER BY valid_until DESC LIMIT 10
+        ) claim
+        WHERE anchor.person_id = $1 AND anchor.id = ANY($2) ORDER BY claim.valid_until DESC
         """,
         person_id,
-        claim.id,
-    )
-    return [Claim(**row) for row in rows]
+        [each.id for each in anchors],
+    ):
+        fields = dict(row)
+        found.setdefault(fields.pop("anchor"), []).append(Claim(**fields))
+    return found
 
 
-async def sayings(db: Db, person_id: int, claim: Claim) -> list[Saying]:
+async def sayings(db: Db, person_id: int, claim: Claim, limit: int | None = 10) -> list[Saying]:
     """Latest first."""
     rows = await db.fetch(
         """
-        SELECT message.at, platform, quote,
+        SELECT message_id, message.at, platform, quote,
             (SELECT left(text, 300) FROM messages WHERE id = accepted_id) accepted
         FROM statements statement JOIN messages message ON message.id = message_id
-        WHERE statement.person_id = $1 AND claim_id = $2 ORDER BY message.at DESC LIMIT 10
+        WHERE statement.person_id = $1 AND claim_id = $2 ORDER BY message.at DESC LIMIT $3
         """,
-        person_id,
-        claim.id,
+        *(person_id, claim.id, limit),
     )
     return [Saying(**row) for row in rows]
 

@@ -29,7 +29,7 @@ _NIGHTLY = "nightly-%Y%m%dT%H%M%SZ.zip"
 # Off the record; about a moment that will have passed; or worked out again as the rows are loaded.
 _LEFT_OUT = (
     "private_messages",
-    "outbox", "confirmations", "link_codes", "leases", "troubles", "rations", "uploads",
+    "outbox", "confirmations", "link_codes", "leases", "troubles", "rations", "uploads", "web_keys",
     "archive_sizes", "term_counts",
 )  # fmt: skip
 _ONLY = {"inbox": "WHERE message_id IS NOT NULL"}

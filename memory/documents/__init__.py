@@ -9,6 +9,7 @@ from pgvector import HalfVector
 
 from memory import passages, terms
 from memory.database.connection import Connection, Db, Pool
+from memory.languages import cue
 from memory.models.embedder import Embedder
 from memory.recall import vectors
 from memory.recall.question import Question
@@ -147,7 +148,7 @@ async def search(
             SELECT passages.id, terms,
                 CASE WHEN model_id = $4 AND vector_dims(embedding) = vector_dims($3::halfvec)
                     THEN -(embedding <#> $3) ELSE 0 END AS cosine,
-                CASE WHEN at > $6 THEN 0.4 / (1 + number / 20.0) ELSE 0 END AS novelty
+                CASE WHEN documents.id = ANY($6) THEN 0.4 / (1 + number / 20.0) ELSE 0 END AS novelty
             FROM documents JOIN passages ON document_id = documents.id
             WHERE documents.person_id = $1 AND (project_id = $2 OR project_id IS NULL)
         ), hits AS (
@@ -163,6 +164,27 @@ async def search(
         """,
         *(person_id, project_id, *((probe.vector, probe.model_id) if probe else (None, None))),
         [terms.any_of(keyword.forms) for keyword in question.keywords[:_MOST_TERMS]],
-        *(now - _JUST_SENT, _CLOSE_IN_MEANING, limit),
+        *(await _meant(pool, person_id, project_id, question, now), _CLOSE_IN_MEANING, limit),
     )
     return await fetch(pool, person_id, [row["id"] for row in rows])
+
+
+async def _meant(
+    db: Db, person_id: int, project_id: int | None, question: Question, now: datetime
+) -> list[int]:
+    """The documents that a question is about as a whole, whose openings then count as matches."""
+    rows = await db.fetch(
+        """
+        SELECT id, name, at FROM documents WHERE person_id = $1 AND (project_id = $2 OR project_id IS NULL)
+        ORDER BY at
+        """,
+        person_id,
+        project_id,
+    )
+    named = [
+        id_
+        for id_, name, _ in rows
+        if terms.share_present(name.rpartition(".")[0] or name, question.text) == 1
+    ]
+    latest = [row["id"] for row in rows[-1:] if cue("a_document").search(question.text.lower())]
+    return named or [row["id"] for row in rows if now - row["at"] < _JUST_SENT] or latest

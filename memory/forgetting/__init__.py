@@ -38,23 +38,16 @@ class Doomed:
     def messages(self) -> list[int]:
         return self.matching + self.replies
 
+    @property
+    def is_empty(self) -> bool:
+        return not (self.matching or self.private or self.statements or self.lessons or self.others)
 
-async def find(db: Connection, person_id: int, words: Words) -> Doomed:
-    matching = [
-        row["id"]
-        async for row in db.cursor(
-            """
-            SELECT id, text FROM messages
-            WHERE owned_terms(person_id, terms) @@ $2::text::tsquery AND person_id = $1
-            ORDER BY at DESC, id DESC
-            """,
-            person_id,
-            await words.query(db, person_id),
-        )
-        if words.are_in(row["text"])
-    ]
-    earlier = await db.fetch("SELECT message_id, text FROM earlier_texts WHERE person_id = $1", person_id)
-    matching += {row["message_id"] for row in earlier if words.are_in(row["text"])}.difference(matching)
+
+async def find(db: Connection, person_id: int, words: Words, messages: Collection[int] = ()) -> Doomed:
+    """All that has the words, and these messages of the person's whatever their words."""
+    matching = list(
+        dict.fromkeys([*messages, *(await _messages_having(db, person_id, words) if words.words else ())])
+    )
     replies = await _replies_to(db, person_id, matching)
     gone = {*matching, *replies}
 
@@ -90,6 +83,20 @@ async def find(db: Connection, person_id: int, words: Words) -> Doomed:
     )
 
 
+async def _messages_having(db: Connection, person_id: int, words: Words) -> list[int]:
+    candidates = db.cursor(
+        """
+        SELECT id, text FROM messages
+        WHERE owned_terms(person_id, terms) @@ $2::text::tsquery AND person_id = $1 ORDER BY at DESC, id DESC
+        """,
+        person_id,
+        await words.query(db, person_id),
+    )
+    earlier = await db.fetch("SELECT message_id, text FROM earlier_texts WHERE person_id = $1", person_id)
+    found = [row["id"] async for row in candidates if words.are_in(row["text"])]
+    return found + [row["message_id"] for row in earlier if words.are_in(row["text"])]
+
+
 async def _replies_to(db: Db, person_id: int, ids: Collection[int]) -> list[int]:
     """A reply can repeat a message in other words. One reply answers several that came in a row."""
     rows = await db.fetch(
@@ -114,9 +121,9 @@ async def _stop_work(db: Connection, person_id: int) -> None:
     await statements.lock(db, person_id)
 
 
-async def forget(db: Connection, person_id: int, words: Words) -> Doomed:
+async def forget(db: Connection, person_id: int, words: Words, messages: Collection[int] = ()) -> Doomed:
     await _stop_work(db, person_id)
-    doomed = await find(db, person_id, words)
+    doomed = await find(db, person_id, words, messages)
     await statements.withdraw(db, person_id, doomed.statements)
     await db.execute("DELETE FROM lessons WHERE person_id = $1 AND id = ANY($2)", person_id, doomed.lessons)
     await _unpick(db, person_id, doomed.messages)

@@ -26,9 +26,11 @@ class Words:
         return cls(tuple(dict.fromkeys(terms.words(re.sub(r"['’]s\b", "", bare)) or terms.words(phrase))))
 
     def are_in(self, *texts: str | None) -> bool:
+        if not self.words:
+            return False
         present = set(terms.words(" ".join(filter(None, texts))))
         present |= set(map(terms.undrawn, present))
-        return bool(self.words) and all(
+        return all(
             any(word in each for each in present) if len(word) >= _DISTINCTIVE else present & _spellings(word)
             for word in self.words
         )

@@ -9,7 +9,7 @@ zone      the zone that the time is in
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from datetime import UTC, date, datetime, time, timedelta, tzinfo
 from functools import cache
@@ -24,6 +24,7 @@ from memory.reminders.schedule import Schedule
 from memory.text import lowered, one_line
 
 _USUAL_HOURS = {"dawn": 5, "morning": 8, "noon": 12, "afternoon": 16, "evening": 19, "night": 20, None: 9}
+_MARKS = " ,.:;-?!"
 _DAY = timedelta(days=1)
 # What is left over shows that the time was only partly understood.
 _UNREAD = re.compile(r"\b\d{1,2}/\d{1,2}\b|\b\d{1,2}-\d{1,2}-\d{2,4}\b")
@@ -54,8 +55,9 @@ def read(request: str, now: datetime) -> Wish:
     """`now` is in the person's zone."""
     request = one_line(request)
     taken = _taken(lowered(request))
-    text = _rest(request, list(taken.values()))
-    if not taken.keys() - {"zone"} or ("day" not in taken and _UNREAD.search(text)):
+    text = _rest(request, taken.values())
+    is_half_read = cue("half_read").search(_masked(lowered(request), taken.values()))
+    if not taken.keys() - {"zone"} or is_half_read or ("day" not in taken and _UNREAD.search(text)):
         raise Unclear("no_time")
     slots = {kind: found.fields for kind, found in taken.items()}
     zone = now.tzinfo or UTC
@@ -105,35 +107,45 @@ def _taken(words: str) -> dict[str, _Found]:
     for each in [each for each in found if not is_weak(each)]:
         has_day = bool(taken.keys() & {"after", "day", "repeat"})
         is_second_day = has_day and each.fields["kind"] in ("after", "day")
-        if not is_second_day or ("repeat" in taken and is_beside(each)):
+        goes_with = "repeat" in taken or "month" in (
+            each.fields.get("span"),
+            _slot(taken, "after").get("span"),
+        )
+        if not is_second_day or (goes_with and is_beside(each)):
             take(each)
     for each in filter(is_weak, found):
         is_before = all(each.end <= other.start for other in taken.values())
-        if (is_beside(each) and (is_before or not each.fields.get("is_weak"))) or (
+        if (is_beside(each) and (is_before or each.fields["kind"] != "repeat")) or (
             not taken and not each.start
         ):
             take(each)
-    if (
-        "half" in getattr(taken.get("clock"), "fields", ())
-        and "part" in taken
-        and taken["part"].start > taken["clock"].start
-    ):
+    if "half" in _slot(taken, "clock") and "part" in taken and taken["part"].start > taken["clock"].start:
         del taken["part"]
     return taken
 
 
-def _rest(request: str, taken: list[_Found]) -> str:
-    joins = cue("joins_reminder").pattern
-    pieces, start = [], 0
-    for each in sorted(taken, key=lambda each: each.start):
-        pieces.append(
-            re.sub(rf"(?:{joins}[ ,]*)+$", "", request[start : each.start].rstrip(" ,"), flags=re.IGNORECASE)
-        )
-        start = each.end
-    text = one_line(" ".join([*pieces, request[start:]])).strip(" ,.:;-?!")
-    if asking := cue("remind_me").search(lowered(text)):
-        text = text[: asking.start()] + text[asking.end() :]
-    return re.sub(rf"^(?:{joins}[ ,]*)+", "", text.strip(" ,.:;-"), flags=re.IGNORECASE).strip(" ,.:;-")
+def _slot(taken: dict[str, _Found], kind: str) -> Fields:
+    return taken[kind].fields if kind in taken else {}
+
+
+def _around(request: str, taken: Iterable[_Found]) -> list[str]:
+    edges = sorted(edge for each in taken for edge in (each.start, each.end))
+    return [request[start:end] for start, end in zip([0, *edges[1::2]], [*edges[::2], None], strict=True)]
+
+
+def _masked(words: str, taken: Iterable[_Found]) -> str:
+    return one_line(" xtime ".join(_around(words, taken)))
+
+
+def _rest(request: str, taken: Iterable[_Found]) -> str:
+    """What the reminder is about: the request without its time, or the words that lead up to that."""
+    joins = rf"(?:{cue('joins_reminder').pattern}[ ,]*)+"
+    *leading, last = (
+        re.sub(cue("remind_me").pattern, "", each, flags=re.IGNORECASE) for each in _around(request, taken)
+    )
+    pieces = [re.sub(f"{joins}$", "", each.rstrip(_MARKS), flags=re.IGNORECASE) for each in leading]
+    text = one_line(" ".join([*pieces, last.lstrip(".")])).strip(_MARKS)
+    return re.sub(f"^{joins}", "", text, flags=re.IGNORECASE).strip(_MARKS)
 
 
 def _schedule(slots: dict[str, Fields], now: datetime, zone: tzinfo) -> tuple[Schedule, datetime | None]:
@@ -167,7 +179,7 @@ def _days(named: Fields, after: Fields, today: date) -> Iterator[date]:
     """The days that may be meant, soonest first."""
     month = named.get("month") or named.get("month_number")
     if after:
-        yield today + relativedelta(**{f"{after['span']}s": after["count"]})
+        yield today + relativedelta(**{f"{after['span']}s": after["count"]}, day=named.get("day"))
     elif "days_on" in named:
         yield today + named["days_on"] * _DAY
     elif weekday := named.get("weekday"):
@@ -192,7 +204,8 @@ def _days(named: Fields, after: Fields, today: date) -> Iterator[date]:
 def _clocks(clock: Fields | None, part: str | None, is_day_ahead: bool) -> list[timedelta]:
     """The times since midnight that may be meant, soonest first."""
     if clock is None:
-        return [timedelta(hours=_USUAL_HOURS[part])]
+        later = range(1, 4) if part and not is_day_ahead else ()  # "tonight", said at nine
+        return [timedelta(hours=_USUAL_HOURS[part] + more) for more in (0, *later)]
     hour, minute = clock["hour"], clock.get("minute", 0) + clock.get("sign", 0) * clock.get("count", 0)
     if hour > 24:
         raise ValueError(hour)

@@ -124,3 +124,11 @@ CREATE TABLE uploads (
     dates text,
     expires_at timestamptz  -- none, once it is confirmed
 );
+
+-- A sign-in link to the memory page, or the browser that used one.
+CREATE TABLE web_keys (
+    digest text PRIMARY KEY,
+    person_id bigint NOT NULL REFERENCES people ON DELETE CASCADE,
+    is_link boolean NOT NULL,
+    expires_at timestamptz NOT NULL
+);

@@ -47,6 +47,9 @@ async def test_a_pdf_is_cited_by_page_and_found_by_meaning(sari, model, db, cloc
     clock.advance(days=1)
     await sari.ask("dapurnya menyajikan nasi goreng?")
     assert ("page 2]" in model.replies[-1].system, "page 1]" in model.replies[-1].system) == (True, False)
+    for asking in ("summarise menu.pdf", "ringkas dokumen tadi"):
+        await sari.ask(asking)
+        assert "page 1]" in model.replies[-1].system
 
 
 async def test_a_bad_document_gets_its_reason(sari, db):
@@ -76,6 +79,8 @@ async def test_a_persona_changes_the_voice_and_not_the_memory(owner, bot, budi, 
 
 async def test_someone_in_crisis_is_pointed_to_help_in_their_language_whatever_the_model_says(sari):
     assert "telepon 119" in await sari.ask("aku sudah tidak kuat, aku pengen mati saja")
+    assert "findahelpline" in await sari.ask("I do not want to be alive any more")
+    assert await sari.ask("that was a gol bunuh diri") == "Reply 3."
 
 
 @pytest.mark.parametrize("phrase", ["Zorro", "everything"])

@@ -3,7 +3,7 @@ import asyncio
 import asyncpg
 import pytest
 
-from bot.commands import forget
+from bot import erasing
 from bot.commands.link import DROPPED_ON_MERGE, MOVED_ON_MERGE
 from memory import KenangError, forgetting, merge
 from memory.database import open_database
@@ -45,5 +45,6 @@ async def test_merging_exporting_and_forgetting_account_for_every_table_that_bel
         *MOVED_ON_MERGE, *DROPPED_ON_MERGE,  # the bot's own, which are no part of a memory
     }  # fmt: skip
     assert {row[0] for row in rows} == {
-        *forgetting.SEARCHED, *forgetting.DERIVED, *forgetting.WORDLESS, *forget.SCRUBBED, *forget.WORDLESS,
+        *forgetting.SEARCHED, *forgetting.DERIVED, *forgetting.WORDLESS, *dict(erasing.SCRUBBED),
+        *erasing.EMPTIED, *erasing.WORDLESS,
     }  # fmt: skip

@@ -3,6 +3,7 @@
 import asyncio
 import os
 import signal
+import socket
 import sys
 from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass
@@ -30,6 +31,7 @@ class Kenang:
                 "KENANG_HOME": str(folder / "home"),
                 "KENANG_TIMEZONE": "Asia/Jakarta",
                 "KENANG_BURST_SECONDS": "0",
+                "KENANG_WEB_PORT": str(free_port()),
             }
             | env
         )
@@ -79,3 +81,9 @@ class Kenang:
             out, err = await asyncio.wait_for(output, 30)
             outcome.status, outcome.out, outcome.err = process.returncode, out.decode(), err.decode()
             print(outcome.err, file=sys.stderr)
+
+
+def free_port():
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        return probe.getsockname()[1]

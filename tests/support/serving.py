@@ -13,6 +13,7 @@ from bot.platforms.discord import Discord
 from bot.platforms.telegram import Telegram
 from bot.settings import Settings
 from memory.models.transcribers import RemoteTranscriber
+from tests.support.command import free_port
 
 ALLOWED = "telegram:1=me,telegram:2=Budi,discord:3,discord:4=me"
 
@@ -27,7 +28,14 @@ async def serving(memory, chat_model, telegram, discord, home, **settings):
     ]
     app = App(
         settings=Settings(
-            **{"home": home, "allow": ALLOWED, "timezone": "Asia/Jakarta", "burst_seconds": 0} | settings
+            **{
+                "home": home,
+                "allow": ALLOWED,
+                "timezone": "Asia/Jakarta",
+                "burst_seconds": 0,
+                "web_port": free_port(),
+            }
+            | settings
         ),
         memory=memory,
         models=Models(

@@ -1,0 +1,68 @@
+"""`kenang web` and `kenang demo`."""
+
+import asyncio
+import os
+import socket
+import sys
+import tempfile
+import webbrowser
+from contextlib import suppress
+from pathlib import Path
+
+from bot import demo as fiction
+from bot.cli.launch import Shell
+from bot.settings import Settings
+from bot.web import address, keys, site
+from bot.web.visit import Site
+from memory import Memory, Person
+from memory.clock import system_clock
+from memory.database import open_database
+
+
+async def web(shell: Shell, name: str) -> None:
+    person = await shell.person(name)
+    async with shell.memory() as memory:
+        try:
+            await _serve(Site(memory=memory, settings=shell.settings), person, opens_browser=False)
+        except site.PortTaken:
+            await _print_link(memory, shell.settings, person)
+            print("Its port is in use, most likely by `kenang run`, which serves the page.", file=sys.stderr)
+
+
+async def demo(_: Settings, opens_browser: bool) -> None:
+    """It uses none of the real settings, so it can touch no real memory and reach no model's server."""
+    with tempfile.TemporaryDirectory(prefix="kenang-demo-") as home, socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        settings = Settings(home=Path(home), web_port=probe.getsockname()[1], timezone=fiction.ZONE)
+        print("Making up a year. Everyone in it is fictional, and nothing is kept.", file=sys.stderr)
+        async with (
+            open_database(settings.home) as database,
+            Shell(settings=settings, database=database, clock=system_clock).memory() as memory,
+        ):
+            person = await fiction.fill(memory)
+            probe.close()
+            await _serve(
+                Site(memory=memory, settings=settings, is_demo=True), person, opens_browser=opens_browser
+            )
+
+
+async def _serve(served: Site, person: Person, *, opens_browser: bool) -> None:
+    async with site.listening(served):
+        link = await _print_link(served.memory, served.settings, person)
+        print("Ctrl-C stops the page.", file=sys.stderr)
+        if opens_browser and (sys.platform != "linux" or os.environ.keys() & {"DISPLAY", "WAYLAND_DISPLAY"}):
+            await asyncio.to_thread(webbrowser.open, link)
+        with suppress(asyncio.CancelledError):
+            await asyncio.Event().wait()
+
+
+async def _print_link(memory: Memory, settings: Settings, person: Person) -> str:
+    print(link := await address.sign_in_link(memory.pool, settings, person.id, memory.clock()), flush=True)
+    print(
+        f"That link opens the memory of {person.name}, once, within {keys.LINK_MINUTES} minutes.",
+        file=sys.stderr,
+    )
+    if not settings.web_url:
+        port = address.port(settings)
+        print(f"From another machine, first run: ssh -L {port}:127.0.0.1:{port} USER@SERVER", file=sys.stderr)
+    return link

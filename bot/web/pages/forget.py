@@ -1,0 +1,41 @@
+"""Forgetting some words, or the messages behind one fact. It shows what would go, and then erases it."""
+
+from aiohttp import web
+
+from bot import erasing
+from bot.commands import entries
+from bot.web.pages.facts import claim_or_404
+from bot.web.visit import Visit
+from memory import archive, claims, forgetting, lessons
+from memory.database.connection import Db
+from memory.forgetting.words import Words
+
+_SHOWN = 12
+
+
+async def _target(db: Db, visit: Visit) -> tuple[Words, list[int]]:
+    words = Words.of(visit.form.get("words", "")[: erasing.LONGEST_PHRASE])
+    if not (number := visit.form.get("fact")):
+        return words, []
+    claim = await claim_or_404(db, visit, entries.number(number) or 0)
+    return words, [each.message_id for each in await claims.sayings(db, visit.person.id, claim, limit=None)]
+
+
+async def preview(visit: Visit) -> web.Response:
+    person_id = visit.person.id
+    async with visit.transaction() as db:
+        doomed = await forgetting.find(db, person_id, *await _target(db, visit))
+        return visit.render(
+            "forget",
+            doomed=doomed,
+            tally=erasing.tally(visit.say, doomed),
+            messages=await archive.fetch(db, person_id, doomed.messages[:_SHOWN]),
+            facts=await claims.fetch(db, person_id, doomed.claims[:_SHOWN]),
+            lessons=await lessons.fetch(db, person_id, doomed.lessons[:_SHOWN]),
+        )
+
+
+async def erase(visit: Visit) -> web.Response:
+    async with visit.transaction() as db:
+        await erasing.erase(db, visit.person.id, *await _target(db, visit))
+    raise visit.done("/facts", "forgotten")

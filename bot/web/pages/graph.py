@@ -1,0 +1,39 @@
+"""The graph around one entity, that entity's facts, and a list to find any other in."""
+
+from collections import Counter
+
+from aiohttp import web
+
+from bot.web import drawing
+from bot.web.visit import PAGE_SIZE, Visit
+from memory import claims, graph, terms
+from memory.entities import USER
+
+_FACTS = 8
+
+
+async def show(visit: Visit) -> web.Response:
+    whole = await graph.load(visit.pool, visit.person.id)
+    if (focus := whole.entities.get(visit.query("focus") or USER)) is None:
+        raise web.HTTPNotFound
+    others = [each for each in whole.entities.values() if each.key != USER]
+    words, kind = terms.fold(visit.query("q")), visit.query("kind")
+    found = [
+        each for each in others if kind in ("", each.kind) and (not words or words in terms.fold(each.name))
+    ]
+    if words and found and not visit.query("focus"):
+        focus = min(found, key=lambda each: (terms.fold(each.name) != words, graph.weight(each)))
+    tree = drawing.branches(whole, focus)
+    facts = await claims.about(visit.pool, visit.person.id, focus.key, _FACTS + 1)
+    return visit.render(
+        "graph",
+        focus=focus,
+        drawings={"wide": drawing.wide(whole, focus, tree), "tall": drawing.tall(focus, tree)},
+        size=(drawing.WIDTH, drawing.HEIGHT),
+        unshown=len(whole.links(focus.key)) - len(tree),
+        facts=facts[:_FACTS],
+        has_more_facts=len(facts) > _FACTS,
+        kinds=Counter(each.kind for each in others).most_common(),
+        listed=sorted(found, key=graph.weight)[visit.offset : visit.offset + PAGE_SIZE],
+        has_next=len(found) > visit.offset + PAGE_SIZE,
+    )

@@ -1,0 +1,34 @@
+"""Lessons, with the mistake beside the fix, and pinning, rewording or dropping one."""
+
+from aiohttp import web
+
+from bot.web.visit import PAGE_SIZE, Visit
+from memory import lessons
+
+
+async def index(visit: Visit) -> web.Response:
+    known = sorted(
+        await lessons.in_force(visit.pool, visit.person.id), key=lambda each: (not each.pinned, -each.id)
+    )
+    return visit.render(
+        "lessons",
+        lessons=known[visit.offset : visit.offset + PAGE_SIZE],
+        has_next=len(known) > visit.offset + PAGE_SIZE,
+        longest=lessons.LONGEST_RULE,
+    )
+
+
+async def change(visit: Visit) -> web.Response:
+    pool, person_id, rule = visit.pool, visit.person.id, visit.form.get("rule", "")
+    if not await lessons.fetch(pool, person_id, [visit.id]):
+        raise web.HTTPNotFound
+    match action := visit.form.get("action", ""):
+        case "pinned" | "unpinned":
+            await lessons.pin(pool, person_id, visit.id, pinned=action == "pinned")
+        case "dropped":
+            await lessons.drop(pool, person_id, visit.id, visit.now)
+        case "edited" if 0 < len(rule) <= lessons.LONGEST_RULE:
+            await lessons.reword(pool, person_id, visit.id, rule)
+        case _:
+            raise web.HTTPSeeOther("/lessons")
+    raise visit.done("/lessons", action)

@@ -1,0 +1,94 @@
+"""The routes, and listening for them."""
+
+import asyncio
+import errno
+import logging
+import os
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from pathlib import Path
+
+from aiohttp import web
+
+from bot.web import address, guards
+from bot.web.pages import account, archive, facts, forget, graph, lessons, sign_in, state, why
+from bot.web.visit import SITE, Page, Site
+from memory import KenangError
+
+log = logging.getLogger(__name__)
+
+_RETRY_SECONDS = 10
+PAGES: list[tuple[str, str, Page]] = [
+    ("GET", "/", graph.show),
+    ("GET", "/archive", archive.show),
+    ("GET", "/messages/{id}", archive.conversation),
+    ("GET", "/messages/{id}/media", archive.file),
+    ("GET", "/messages/{id}/why", why.show),
+    ("GET", "/why", why.index),
+    ("GET", "/facts", facts.index),
+    ("GET", "/facts/{id}", facts.show),
+    ("POST", "/facts/{id}/edit", facts.edit),
+    ("POST", "/facts/{id}/retire", facts.retire),
+    ("POST", "/forget", forget.preview),
+    ("POST", "/forget/confirm", forget.erase),
+    ("GET", "/lessons", lessons.index),
+    ("POST", "/lessons/{id}", lessons.change),
+    ("GET", "/state", state.show),
+    ("GET", "/account", account.show),
+    ("POST", "/reminders/{id}/cancel", account.cancel_reminder),
+    ("POST", "/export", account.export),
+    ("POST", "/language", account.set_language),
+    ("POST", "/sign-out", account.sign_out),
+]
+
+
+class PortTaken(KenangError):
+    pass
+
+
+def application(site: Site) -> web.Application:
+    app = web.Application(middlewares=[guards.screen], client_max_size=2**16)
+    app[SITE] = site
+    app.on_response_prepare.append(guards.add_headers)
+    app.add_routes([web.route(method, path, guards.signed_in(page)) for method, path, page in PAGES])
+    app.add_routes([web.get("/sign-in/{key}", sign_in.offer), web.post("/sign-in/{key}", sign_in.accept)])
+    app.router.add_static("/static", Path(__file__).with_name("static"))
+    return app
+
+
+@asynccontextmanager
+async def listening(site: Site) -> AsyncIterator[None]:
+    host, port = site.settings.web_host, address.port(site.settings)
+    # A log of requests would hold sign-in links and searches.
+    runner = web.AppRunner(application(site), access_log=None, shutdown_timeout=2)
+    await runner.setup()
+    try:
+        try:
+            await web.TCPSite(runner, host, port).start()
+        except OSError as error:
+            kind = PortTaken if error.errno == errno.EADDRINUSE else KenangError
+            raise kind(
+                f"The memory page cannot listen on {host}, port {port} ({os.strerror(error.errno or 0)}): "
+                "check KENANG_WEB_HOST and KENANG_WEB_PORT."
+            ) from None
+        yield
+    finally:
+        await runner.cleanup()
+
+
+async def serve(site: Site) -> None:
+    """Until cancelled. If another process has the port, this takes over when that lets it go."""
+    is_told = False
+    while True:
+        try:
+            async with listening(site):
+                log.info(
+                    "The memory page is at %s: /web or `kenang web` signs you in.",
+                    address.root(site.settings),
+                )
+                await asyncio.Event().wait()
+        except KenangError as error:
+            if not is_told:
+                log.warning("%s", error)
+            is_told = True
+            await asyncio.sleep(_RETRY_SECONDS)

@@ -1,0 +1,67 @@
+import os
+import shutil
+
+import aiohttp
+import pytest
+from playwright.async_api import async_playwright
+
+from bot import demo
+from bot.settings import Settings
+from bot.web import address, site
+from bot.web.visit import Site
+from tests.support.command import free_port
+
+BROWSERS = ("chromium", "chromium-browser", "google-chrome")
+
+
+@pytest.fixture
+async def served(memory, tmp_path):
+    served = Site(memory=memory, settings=Settings(home=tmp_path, web_port=free_port()))
+    async with site.listening(served):
+        yield served
+
+
+@pytest.fixture
+def link_for(served, db, clock):
+    return lambda person: address.sign_in_link(db, served.settings, person.id, clock())
+
+
+@pytest.fixture
+async def sari(memory):
+    return await demo.fill(memory)
+
+
+@pytest.fixture
+async def client(served):
+    jar = aiohttp.CookieJar(unsafe=True)
+    async with aiohttp.ClientSession(address.root(served.settings), cookie_jar=jar) as session:
+        yield session
+
+
+@pytest.fixture
+async def page(served):
+    """A browser's tab. Anything that it fetches from elsewhere, or that its policy blocks, fails the test."""
+    if not (program := next(filter(None, map(shutil.which, BROWSERS)), None)):
+        (pytest.fail if os.environ.get("REQUIRE_BROWSER") else pytest.skip)("Chromium is not installed")
+    async with async_playwright() as playwright:
+        browser = await playwright.chromium.launch(executable_path=program)
+        root, trouble = address.root(served.settings), []
+        tab = await browser.new_page(base_url=root, viewport={"width": 1280, "height": 800}, locale="en-GB")
+        tab.set_default_timeout(15_000)
+        tab.on(
+            "request", lambda request: request.url.startswith((root, "data:")) or trouble.append(request.url)
+        )
+        tab.on("console", lambda message: "Content Security" in message.text and trouble.append(message.text))
+        yield tab
+        await browser.close()
+    assert trouble == []
+
+
+@pytest.fixture
+def sign_in(page, link_for):
+    async def sign_in(person):
+        await page.goto(await link_for(person))
+        await page.get_by_role("button").click()
+        await page.wait_for_url("/")
+
+    return sign_in
