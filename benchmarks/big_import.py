@@ -38,6 +38,13 @@ def write_export(path: Path, sentences: list[str], megabytes: int) -> None:
         file.write("]")
 
 
+def prepare(data: Path, home: Path, megabytes: int) -> Path:
+    home.mkdir(mode=0o700, parents=True)
+    texts = [each["text"] for each in common.history(data, "longmemeval")]
+    write_export(export := home / "conversations.json", filler.sentence_pool(texts), megabytes)
+    return export
+
+
 async def measure(home: Path, export: Path) -> list[tuple[str, str]]:
     async with FakeTelegram() as telegram, FakeModel() as model:
         kenang = Kenang(home, KENANG_HOME=str(home), KENANG_ALLOW="telegram:1=me", **model.env)
@@ -62,10 +69,7 @@ def main() -> None:
     parser = common.parser(__doc__)
     parser.add_argument("--megabytes", type=int, default=1000)
     options = parser.parse_args()
-    options.home.mkdir(mode=0o700, parents=True)
-    export = options.home.absolute() / "conversations.json"
-    texts = [each["text"] for each in common.history(options.data, "longmemeval")]
-    write_export(export, filler.sentence_pool(texts), options.megabytes)
+    export = prepare(options.data, options.home.absolute(), options.megabytes)
     common.print_table(["Import", ""], asyncio.run(measure(options.home.absolute(), export)))
 
 

@@ -26,7 +26,8 @@ FRIENDS = 1000  # each in a town of their own, with eight likings
 REQUESTS = 30
 PAGES = (
     "/", "/?q=town999", "/archive", "/archive?q=planning+a+trip+with+my+sister", "/messages/50000", "/facts",
-    "/facts?q=friend7", "/facts/5000", "/lessons", "/state?days=365", "/why", "/messages/50000/why", "/account",
+    "/facts?q=friend7", "/facts/5000", "/lessons", "/state?days=365", "/why", "/messages/50000/why",
+    "/account",
 )  # fmt: skip
 
 

@@ -5,7 +5,7 @@ from collections.abc import Collection
 from bot.locales import Voice
 from memory import forgetting
 from memory.database.connection import Connection
-from memory.forgetting import Doomed
+from memory.forgetting.finding import Doomed
 from memory.forgetting.words import Words
 
 LONGEST_PHRASE = 200  # characters

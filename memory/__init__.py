@@ -3,7 +3,7 @@
 from memory.archive import Message
 from memory.errors import KenangError
 from memory.facade import Memory
-from memory.models.chat import ChatModel, ChatTurn, Completion
+from memory.models.chat import ChatModel, ChatTurn, Completion, Tool
 from memory.models.embedder import Embedder
 from memory.people import Person
 from memory.recall import Hit
@@ -18,4 +18,5 @@ __all__ = [
     "Memory",
     "Message",
     "Person",
+    "Tool",
 ]

@@ -42,10 +42,17 @@ class Channel:
         """The level at each time that is asked, given the pushes. Times are in seconds, and in order."""
         half_life = self.half_life.total_seconds()
         times = np.concatenate([[-np.inf], times[directions != 0]])
-        levels = [self.baseline]
         remaining = 0.5 ** (np.diff(times) / half_life)
-        for share, direction in zip(remaining.tolist(), directions[directions != 0].tolist(), strict=True):
-            levels.append(self.pushed(self.baseline + (levels[-1] - self.baseline) * share, direction))
+        # Relaxing and pushing are both linear, so each step is one multiplication and one addition.
+        scales = remaining * (1 - self.step)
+        shifts = self.baseline * (1 - remaining) * (1 - self.step) + self.step * (
+            directions[directions != 0] > 0
+        )
+        levels = [level := self.baseline]
+        levels += [
+            level := scale * level + shift
+            for scale, shift in zip(scales.tolist(), shifts.tolist(), strict=True)
+        ]
         last = np.searchsorted(times, asked + 1e-6, side="right") - 1
         shares = 0.5 ** (np.maximum(asked - times[last], 0) / half_life)
         return list((self.baseline + (np.array(levels)[last] - self.baseline) * shares).tolist())

@@ -13,7 +13,7 @@ from memory.clock import Clock, system_clock
 from memory.database import Database, open_database
 from memory.database.connection import Pool, transaction
 from memory.models.chat import ChatModel, ChatTurn
-from memory.models.embedder import Embedder
+from memory.models.embedder import DEFAULT_EMBEDDING_MODEL, Embedder
 from memory.people import Person
 from memory.recall import Hit, question
 from memory.usage import Background
@@ -34,9 +34,18 @@ class Memory:
     @classmethod
     @asynccontextmanager
     async def open(
-        cls, where: Path | str, embedder: Embedder, *, zone: ZoneInfo = _UTC, clock: Clock = system_clock
+        cls,
+        where: Path | str,
+        embedder: Embedder | None = None,
+        *,
+        zone: ZoneInfo = _UTC,
+        clock: Clock = system_clock,
     ) -> AsyncIterator["Memory"]:
         """Open the embedded database in a folder, or a Postgres by its URL, and migrate it."""
+        if embedder is None:
+            from memory.models.local_embedder import LocalEmbedder  # slow to import
+
+            embedder = LocalEmbedder(DEFAULT_EMBEDDING_MODEL)
         async with open_database(where) as database:
             yield cls(database=database, embedder=embedder, clock=clock, default_zone=zone)
 

@@ -1,5 +1,7 @@
-"""How much memory this process may still take."""
+"""How much memory and disk this process may still take."""
 
+import os
+import shutil
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -7,6 +9,14 @@ import psutil
 
 CGROUP_ROOT = Path("/sys/fs/cgroup")
 OWN_CGROUPS = Path("/proc/self/cgroup")
+
+
+def nearest_existing(path: Path) -> Path:
+    return next(folder for folder in (path, *path.absolute().parents) if os.access(folder, os.F_OK))
+
+
+def free_disk(folder: Path) -> int:
+    return shutil.disk_usage(nearest_existing(folder)).free
 
 
 def available_memory() -> int:

@@ -1,4 +1,7 @@
 import itertools
+import os
+import secrets
+from contextlib import asynccontextmanager
 from urllib.parse import urlsplit
 from zoneinfo import ZoneInfo
 
@@ -6,9 +9,10 @@ import asyncpg
 import pytest
 import pytest_asyncio
 from hypothesis import settings
+from yarl import URL
 
 from memory import Memory, embeddings
-from memory.database.embedded import embedded_postgres
+from memory.database import server_at
 from memory.database.migrate import migrate
 from memory.models.embedder import DEFAULT_EMBEDDING_MODEL
 from memory.models.endpoint import Endpoint
@@ -24,6 +28,9 @@ from tests.support.helpers import Clock
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
 
+# A superuser's URL. The tests' databases are then made there, and used by an ordinary user.
+_OTHER_SERVER = os.environ.get("TEST_POSTGRES_URL")
+_RUN = f"test_{secrets.token_hex(6)}"
 _numbers = itertools.count()
 
 
@@ -42,28 +49,37 @@ async def _execute(url, statement):
 @pytest_asyncio.fixture(scope="session", loop_scope="session")
 async def server_url(tmp_path_factory):
     """One Postgres for the run, with a migrated database to copy."""
-    async with embedded_postgres(tmp_path_factory.mktemp("home")) as url:
-        await _execute(url, "CREATE DATABASE migrated")
-        await migrate(_of_database(url, "migrated"))
-        yield url
+    async with server_at(_OTHER_SERVER or tmp_path_factory.mktemp("home")) as url:
+        if _OTHER_SERVER:
+            await _execute(url, f"CREATE ROLE {_RUN} LOGIN PASSWORD '{_RUN}'")
+        async with _database(url, "template0", name=_RUN) as template:
+            await migrate(template)
+            yield url
+        if _OTHER_SERVER:
+            await _execute(url, f"DROP ROLE {_RUN}")
 
 
-async def _database(server_url, template):
-    name = f"test_{next(_numbers)}"
-    await _execute(server_url, f"CREATE DATABASE {name} TEMPLATE {template}")
-    yield _of_database(server_url, name)
+@asynccontextmanager
+async def _database(server_url, template, name=None):
+    name = name or f"{_RUN}_{next(_numbers)}"
+    url, owner = _of_database(server_url, name), _RUN if _OTHER_SERVER else "DEFAULT"
+    await _execute(server_url, f"CREATE DATABASE {name} TEMPLATE {template} OWNER {owner}")
+    if _OTHER_SERVER:
+        await _execute(url, "CREATE EXTENSION IF NOT EXISTS vector")
+        url = str(URL(url).with_user(_RUN).with_password(_RUN))
+    yield url
     await _execute(server_url, f"DROP DATABASE {name} WITH (FORCE)")
 
 
 @pytest.fixture
 async def database_url(server_url):
-    async for url in _database(server_url, "migrated"):
+    async with _database(server_url, _RUN) as url:
         yield url
 
 
 @pytest.fixture
 async def blank_database_url(server_url):
-    async for url in _database(server_url, "template0"):
+    async with _database(server_url, "template0") as url:
         yield url
 
 

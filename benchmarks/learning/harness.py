@@ -8,7 +8,8 @@ from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-from bot import models, settings
+from bot import models
+from bot.settings import sources
 from memory import ChatModel, ChatTurn, Completion, Memory, Person, writeback
 from memory.archive import Role
 from memory.models.chat import Draft, Tool
@@ -24,7 +25,7 @@ class _Recorded:
     """Keeps each answer, so that a change to the checks alone needs no model, and a run can be resumed."""
 
     def __init__(self, folder: Path, stack: AsyncExitStack) -> None:
-        self._settings, self._stack, self._folder = settings.load(), stack, folder
+        self._settings, self._stack, self._folder = sources.load(), stack, folder
         self._model: ChatModel | None = None
         self.name = self._settings.writeback_model or models.name(self._settings)
         self.is_small = models.is_small(models.context_tokens(self._settings))
@@ -73,6 +74,6 @@ class Harness:
 async def opened(home: Path) -> AsyncIterator[Harness]:
     home.mkdir(mode=0o700, parents=True, exist_ok=True)  # noqa: ASYNC240
     async with AsyncExitStack() as stack:
-        embedder = await stack.enter_async_context(models.open_embedder(settings.load()))
+        embedder = await stack.enter_async_context(models.open_embedder(sources.load()))
         memory = await stack.enter_async_context(Memory.open(home, embedder))
         yield Harness(memory, _Recorded(home / "answers", stack))

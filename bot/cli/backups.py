@@ -5,7 +5,7 @@ from pathlib import Path
 
 from bot.cli import console
 from bot.cli.launch import Shell
-from bot.settings import Settings
+from bot.settings import sources
 from memory import KenangError
 from memory.clock import system_clock
 from memory.database import backups, restoring, server_at
@@ -22,8 +22,9 @@ async def back_up(shell: Shell, path: Path) -> None:
     print(target)
 
 
-async def restore(settings: Settings, path: Path, yes: bool) -> None:
+async def restore(path: Path, yes: bool) -> None:
     """It does not migrate first, so that an older Kenang can go back to a backup from before an upgrade."""
+    settings = sources.load()
     async with server_at(settings.database) as url:
         if people := await restoring.check(url, path):
             if not yes and not await console.agrees(

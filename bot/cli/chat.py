@@ -29,7 +29,7 @@ _POLL_SECONDS = 0.1
 _REMINDER_SECONDS = 5
 _BUILT_IN = (
     "This is the built-in model: private, but slow and weak, above all outside English.\n"
-    "For a better one, set KENANG_LLM_BASE_URL, KENANG_LLM_API_KEY and KENANG_LLM_MODEL."
+    "`kenang setup` sets up a better one."
 )
 
 

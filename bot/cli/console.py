@@ -1,6 +1,9 @@
 """Progress and questions, on standard error."""
 
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
+from functools import cache
 from pathlib import Path
 
 from rich.console import Console
@@ -19,9 +22,34 @@ def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'s' * (count != 1)}"
 
 
+_lines = cache(stdin_lines)  # one reader, or what it has read ahead would be lost to the next question
+
+
+async def answer_to(question: str, *, hidden: bool = False) -> str | None:
+    """None if the input has ended."""
+    with _no_echo() if hidden and sys.stdin.isatty() else nullcontext():
+        print(f"{question} ", end="", file=sys.stderr, flush=True)
+        line = await anext(_lines(), None)
+    if hidden or line is None or not sys.stdin.isatty():
+        print(file=sys.stderr)
+    return line and line.strip()
+
+
+@contextmanager
+def _no_echo() -> Iterator[None]:
+    import termios
+
+    before, quiet = termios.tcgetattr(sys.stdin), termios.tcgetattr(sys.stdin)
+    quiet[3] &= ~termios.ECHO
+    termios.tcsetattr(sys.stdin, termios.TCSANOW, quiet)
+    try:
+        yield
+    finally:
+        termios.tcsetattr(sys.stdin, termios.TCSANOW, before)
+
+
 async def ask(question: str) -> str:
-    print(f"{question} ", end="", file=sys.stderr, flush=True)
-    return (await anext(stdin_lines(), "")).strip()
+    return await answer_to(question) or ""
 
 
 async def agrees(question: str) -> bool:

@@ -7,7 +7,7 @@ from memory import people
 
 
 async def serve_or_chat(shell: Shell) -> int:
-    if not shell.settings.has_platform:
+    if not shell.settings.platforms:
         return await chat(shell, people.OWNER)
     await serve(shell)
     return 0

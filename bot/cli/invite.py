@@ -1,13 +1,18 @@
 """`kenang invite`."""
 
-from datetime import timedelta
+from datetime import datetime, timedelta
 
 from bot.access import accounts, codes
 from bot.cli.launch import Shell
 from bot.locales import Voice
-from memory import KenangError, people
+from memory import KenangError, Person, people
+from memory.database.connection import Db
 
-_HOURS = 24
+HOURS = 24
+
+
+async def new_code(db: Db, person: Person, now: datetime) -> str:
+    return await codes.issue(db, person.id, now + timedelta(hours=HOURS))
 
 
 async def invite(shell: Shell, name: str | None) -> None:
@@ -17,10 +22,10 @@ async def invite(shell: Shell, name: str | None) -> None:
             "The owner already has an account, so say whose memory the code should open: "
             "--person NAME for somebody else, or --person me for another account of your own."
         )
-    code = await codes.issue(shell.pool, person.id, shell.clock() + timedelta(hours=_HOURS))
+    code = await new_code(shell.pool, person, shell.clock())
     print(code)
     print(
-        f"This code opens the whole memory of {Voice('en').name(person)}. It works once, for {_HOURS} hours."
+        f"This code opens the whole memory of {Voice('en').name(person)}. It works once, for {HOURS} hours."
     )
     print(f"In a direct message to the bot, send: /link {code}")
     if username := await shell.pool.fetchval("SELECT username FROM platforms WHERE platform = 'telegram'"):

@@ -9,9 +9,9 @@ from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
 
-from bot import logs, models, settings
+from bot import logs, models
 from bot.access import accounts
-from bot.settings import Settings
+from bot.settings import Settings, sources
 from memory import KenangError, Memory, Person, people
 from memory.clock import Clock, system_clock
 from memory.database import Database, open_database
@@ -78,7 +78,7 @@ def launch(
     *,
     opens_database: bool,
 ) -> int:
-    """Run a command to its end, and return the exit status. It is given a Shell, or only the settings."""
+    """Run a command to its end, and return the exit status. Its first argument is a Shell, if it wants one."""
 
     async def run() -> int:
         task = asyncio.current_task()
@@ -87,9 +87,9 @@ def launch(
         for stop in (signal.SIGTERM, signal.SIGHUP):
             if signal.getsignal(stop) is not signal.SIG_IGN:  # as under nohup
                 asyncio.get_running_loop().add_signal_handler(stop, task.cancel)
-        configured = settings.load()
         if not opens_database:
-            return await command(configured, **arguments) or 0
+            return await command(**arguments) or 0
+        configured = sources.load()
         async with open_database(configured.database, backup_folder=configured.backups) as database:
             shell = Shell(settings=configured, database=database, clock=clock or system_clock)
             return await command(shell, **arguments) or 0

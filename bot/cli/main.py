@@ -36,6 +36,47 @@ def kenang(context: typer.Context) -> None:
 
 
 @app.command()
+def setup(
+    context: typer.Context,
+    service: Annotated[
+        Literal["built-in", "ollama", "openai", "openrouter", "other"] | None,
+        typer.Option(case_sensitive=False, help="Where the chat model runs."),
+    ] = None,
+    base_url: Annotated[str | None, typer.Option(metavar="URL", help="That server's address.")] = None,
+    api_key: Annotated[str | None, typer.Option(metavar="KEY", help="Its key.")] = None,
+    model: Annotated[str | None, typer.Option(metavar="NAME", help="The model's name.")] = None,
+    telegram_token: Annotated[str | None, typer.Option(metavar="TOKEN", help='The token, or "off".')] = None,
+    discord_token: Annotated[str | None, typer.Option(metavar="TOKEN", help='The token, or "off".')] = None,
+    timezone: Annotated[str | None, typer.Option(metavar="ZONE", help="Such as Asia/Jakarta.")] = None,
+    systemd: Annotated[bool, typer.Option("--systemd", help="Write a systemd unit.")] = False,
+) -> None:
+    """Choose the model, the platforms and the time zone.
+
+    With any flag it asks nothing, and changes only what is given. Give a key or a token as "-" to have it
+    read from standard input, where the machine's other users cannot see it.
+    """
+    flags = {
+        "service": service,
+        "base_url": base_url,
+        "api_key": api_key,
+        "model": model,
+        "telegram_token": telegram_token,
+        "discord_token": discord_token,
+        "timezone": timezone,
+    }
+    _launch(context, "setup.setup", opens_database=False, flags=flags, writes_unit=systemd)
+
+
+@app.command()
+def doctor(context: typer.Context) -> None:
+    """Check everything, and say how to fix what fails.
+
+    It makes three requests of the chat model, one as long as a full prompt, and exits with 1 on any failure.
+    """
+    _launch(context, "doctor.doctor", opens_database=False)
+
+
+@app.command()
 def run(context: typer.Context) -> None:
     """Serve the platforms, workers and schedules."""
     _launch(context, "serve.serve")
@@ -49,13 +90,20 @@ def worker(context: typer.Context) -> None:
 
 @app.command()
 def health(context: typer.Context) -> None:
-    """Exit with 0 if every platform that is set up has answered in the last two minutes."""
+    """Say whether the bot is being heard.
+
+    It exits with 0 if every platform that is set up has answered in the last two minutes.
+    """
     _launch(context, "serve.health")
 
 
 @app.command()
 def chat(context: typer.Context, person: PersonOption = "me") -> None:
-    """Chat in the terminal. Piped input is one message a line."""
+    """Chat in the terminal.
+
+    Ctrl-D or /quit leaves. Piped input is one message a line, each answered and learned from before the next
+    is read. It then prints only the replies, and exits with 1 if any failed.
+    """
     _launch(context, "chat.chat", name=person)
 
 
@@ -67,7 +115,10 @@ def invite(
         typer.Option(metavar="NAME", help=f"{_PERSON_HELP} Required once the owner has an account."),
     ] = None,
 ) -> None:
-    """Print a single-use code that attaches an account to a person."""
+    """Print a code that lets an account in.
+
+    The code is alone on the first line, and works once.
+    """
     _launch(context, "invite.invite", name=person)
 
 
@@ -94,7 +145,10 @@ def import_(
     wait: Annotated[bool, typer.Option(help="Embed now, rather than leave it to the workers.")] = True,
     yes: YesOption = False,
 ) -> None:
-    """Import chats from ChatGPT, Claude, Telegram, Discord, WhatsApp or Kenang."""
+    """Import chats from elsewhere.
+
+    It reads ChatGPT, Claude, Telegram, Discord, WhatsApp and Kenang, and returns when they are searchable.
+    """
     if undo:
         _launch(context, "importing.undo", path=path, name=person, dry_run=dry_run, yes=yes)
     if path is None and learn and not dry_run:
@@ -122,7 +176,7 @@ def export(
     path: Annotated[Path, typer.Argument(help="A new file, or a folder.")],
     person: PersonOption = "me",
 ) -> None:
-    """Write one person's whole memory to a zip, with a copy that a person can read."""
+    """Write one person's whole memory to a zip."""
     _launch(context, "exporting.export", path=path, name=person)
 
 
@@ -136,7 +190,10 @@ def recall(
     as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object.")] = False,
     batch: Annotated[bool, typer.Option("--batch", help="Answer JSON lines from standard input.")] = False,
 ) -> None:
-    """Search the archive as a turn would."""
+    """Search the archive as a turn would.
+
+    It has no recent window, budget or cut-off, and changes nothing.
+    """
     if batch == bool(query):
         raise typer.BadParameter("give either a query or --batch")
     if batch:
@@ -154,7 +211,10 @@ def recall(
 
 @app.command()
 def web(context: typer.Context, person: PersonOption = "me") -> None:
-    """Print a sign-in link to the memory page, and serve the page if `kenang run` does not."""
+    """Print a sign-in link to the memory page.
+
+    It also serves the page, if `kenang run` does not.
+    """
     _launch(context, "web.web", name=person)
 
 
@@ -162,7 +222,10 @@ def web(context: typer.Context, person: PersonOption = "me") -> None:
 def demo(
     context: typer.Context, browser: Annotated[bool, typer.Option(help="Open it in a browser.")] = True
 ) -> None:
-    """Show the memory page with a fictional person's year, on a throwaway database."""
+    """Show the memory page with a fictional person's year.
+
+    It uses a throwaway database, and none of your settings.
+    """
     _launch(context, "web.demo", opens_database=False, opens_browser=browser)
 
 
@@ -174,7 +237,10 @@ def consolidate(context: typer.Context, person: PersonOption = "me") -> None:
 
 @app.command()
 def relearn(context: typer.Context, person: PersonOption = "me", yes: YesOption = False) -> None:
-    """Rebuild facts and lessons from the archive, after showing the cost. It resumes if interrupted."""
+    """Rebuild facts and lessons from the archive.
+
+    It shows the cost first, and resumes if it was interrupted.
+    """
     _launch(context, "learning.relearn", name=person, yes=yes)
 
 
@@ -182,7 +248,7 @@ def relearn(context: typer.Context, person: PersonOption = "me", yes: YesOption 
 def backup(
     context: typer.Context, path: Annotated[Path, typer.Argument(help="A new file, or a folder.")]
 ) -> None:
-    """Write everyone's memory to one file, even while the bot is running."""
+    """Write everyone's memory to one file."""
     _launch(context, "backups.back_up", path=path)
 
 
@@ -196,14 +262,14 @@ def restore(
 
 @people_app.callback(invoke_without_command=True)
 def people(context: typer.Context) -> None:
-    """List, rename and remove people, and detach a lost account."""
+    """List, rename and remove people."""
     if context.invoked_subcommand is None:
         list_people(context)
 
 
 @people_app.command("list")
 def list_people(context: typer.Context) -> None:
-    """List everyone, with their accounts."""
+    """List everyone, with their accounts and token use."""
     _launch(context, "people.list_people")
 
 

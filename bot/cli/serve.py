@@ -3,7 +3,6 @@
 import asyncio
 import gc
 import logging
-from collections.abc import Iterator
 from contextlib import AsyncExitStack, suppress
 
 from bot import logs, server, troubles
@@ -12,6 +11,7 @@ from bot.cli.launch import Shell
 from bot.hosting import PlatformHost
 from bot.jobs import queue, worker
 from bot.platforms.base import Platform, Unreachable
+from bot.platforms.choice import configured
 from bot.settings import Settings
 from memory import KenangError
 from memory.archive import platform_name
@@ -52,10 +52,7 @@ async def work(shell: Shell) -> None:
 async def health(shell: Shell) -> None:
     _require_platform(shell.settings)
     heard, limit = await troubles.last_heard(shell.pool), shell.clock() - troubles.SILENT_AFTER
-    tokens = {"telegram": shell.settings.telegram_token, "discord": shell.settings.discord_token}
-    silent = [
-        platform_name(name) for name, token in tokens.items() if token and (heard.get(name) or limit) <= limit
-    ]
+    silent = [platform_name(name) for name in shell.settings.platforms if (heard.get(name) or limit) <= limit]
     if silent:
         raise KenangError(
             f"Nothing has been heard from {' or '.join(silent)} lately: check the log of `kenang run`."
@@ -64,9 +61,9 @@ async def health(shell: Shell) -> None:
 
 
 def _require_platform(settings: Settings) -> None:
-    if not settings.has_platform:
+    if not settings.platforms:
         raise KenangError(
-            "No platform is set up: set KENANG_TELEGRAM_TOKEN or KENANG_DISCORD_TOKEN, or try `kenang chat`."
+            "No platform is set up: run `kenang setup`, or set KENANG_TELEGRAM_TOKEN or KENANG_DISCORD_TOKEN."
         )
 
 
@@ -81,25 +78,12 @@ async def _open(shell: Shell, stack: AsyncExitStack, platforms: list[Platform]) 
     return app
 
 
-def _configured(settings: Settings) -> Iterator[Platform]:
-    if settings.telegram_token:
-        from bot.platforms.telegram import Telegram
-
-        yield Telegram(settings.telegram_token.get_secret_value(), settings.telegram_api_url)
-    if settings.discord_token:
-        from bot.platforms.discord import Discord
-
-        yield Discord(
-            settings.discord_token.get_secret_value(), settings.discord_api_url, settings.discord_gateway_url
-        )
-
-
 async def _connect(
     shell: Shell, stack: AsyncExitStack
 ) -> tuple[list[Platform], list[Platform], dict[Platform, str]]:
     """The platforms that let us in, those that did not answer, and what went wrong with each that failed."""
     connected, away, failures = [], [], {}
-    for platform in _configured(shell.settings):
+    for platform in configured(shell.settings):
         stack.push_async_callback(platform.close)
         try:
             await server.connect(shell.pool, platform)

@@ -29,7 +29,7 @@ async def web(shell: Shell, name: str) -> None:
             print("Its port is in use, most likely by `kenang run`, which serves the page.", file=sys.stderr)
 
 
-async def demo(_: Settings, opens_browser: bool) -> None:
+async def demo(opens_browser: bool) -> None:
     """It uses none of the real settings, so it can touch no real memory and reach no model's server."""
     with tempfile.TemporaryDirectory(prefix="kenang-demo-") as home, socket.socket() as probe:
         probe.bind(("127.0.0.1", 0))

@@ -3,7 +3,8 @@
 from bot import erasing
 from bot.commands import confirmation, entries
 from bot.commands.base import Request
-from memory import archive, claims, forgetting, lessons, terms
+from memory import archive, claims, lessons, terms
+from memory.forgetting import finding
 from memory.forgetting.words import Words
 from memory.recall.snippets import around
 from memory.text import one_line
@@ -22,7 +23,7 @@ async def preview(request: Request) -> str:
         size = await archive.size(db, person_id), await claims.count(db, person_id)
         sections = [say("forget.everything", messages=size[0], facts=size[1])]
     else:
-        doomed = await forgetting.find(db, person_id, Words.of(phrase))
+        doomed = await finding.find(db, person_id, Words.of(phrase))
         if doomed.is_empty:
             return say("forget.nothing")
         sections = [

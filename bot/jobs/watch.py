@@ -1,15 +1,16 @@
 """The nightly backup, and looking out for trouble that nobody would otherwise notice."""
 
-import shutil
+from pathlib import Path
 
 from bot import troubles
 from bot.app import App
-from memory import KenangError
+from bot.settings import Settings
+from memory import KenangError, machine
 from memory.consolidation import last_night
 from memory.database import backups
 from memory.database.connection import transaction
 
-_LEAST_FREE_BYTES = 500 * 10**6
+LEAST_FREE_BYTES = 500 * 10**6
 _STALLED_AFTER = 5  # failures, which take a quarter of an hour
 
 
@@ -31,12 +32,15 @@ async def back_up_overnight(app: App) -> None:
         await _judge(app, "backup", None)
 
 
+def tightest_disk(settings: Settings) -> tuple[int, Path]:
+    """The fewest free bytes that one of our folders has, and that folder."""
+    return min((machine.free_disk(folder), folder) for folder in (settings.home, settings.backups))
+
+
 async def check_disk(app: App) -> None:
     """Before it is full, since the warning has to be stored too."""
-    folders = [folder for folder in (app.settings.home, app.settings.backups) if folder.is_dir()]
-    free = {folder: shutil.disk_usage(folder).free for folder in folders}
-    low = [f"{folder}: {left // 10**6} MB." for folder, left in free.items() if left < _LEAST_FREE_BYTES]
-    await _judge(app, "disk", low[0] if low else None)
+    free, folder = tightest_disk(app.settings)
+    await _judge(app, "disk", f"{folder}: {free // 10**6} MB." if free < LEAST_FREE_BYTES else None)
 
 
 async def check_learning(app: App) -> None:

@@ -153,6 +153,9 @@ class Platform(Outlet, Protocol):
     async def connect(self) -> str:
         """Check the token and return the bot's username, or raise Unreachable or another KenangError."""
 
+    def how_to_pair(self, code: str) -> str:
+        """The steps by which the owner reaches the connected bot, and gives it this code."""
+
     async def receive(self, host: Host) -> None:
         """Publish the menu, then hand every direct message to the host, in order, until cancelled.
 

@@ -69,6 +69,15 @@ class Discord:
         assert self._client.user
         return self._client.user.name
 
+    def how_to_pair(self, code: str) -> str:
+        query = {"client_id": str(self._client.application_id), "scope": "bot applications.commands"}
+        invitation = URL("https://discord.com/oauth2/authorize").with_query(query | {"permissions": "0"})
+        return (
+            f"  1. Add the bot to a private server of yours, since Discord allows no DM otherwise:\n"
+            f"     {invitation}\n"
+            f"  2. Send the bot a direct message: /link {code}"
+        )
+
     async def _log_in(self) -> None:
         Route.BASE = self._api_url  # discord.py has no setting for it
         try:

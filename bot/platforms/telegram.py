@@ -88,6 +88,9 @@ class Telegram:
             ) from None
         return self._bot.username
 
+    def how_to_pair(self, code: str) -> str:
+        return f"  Open https://t.me/{self._bot.username}?start={code} and press Start."
+
     async def close(self) -> None:
         await self._typing.close()
         if bot := self._connected_bot:

@@ -21,10 +21,7 @@ async def migrate(url: str, *, back_up: Callable[[str], Awaitable[None]] | None 
         if await revision(db) == known_revisions()[-1]:
             return
         await db.execute("SELECT pg_advisory_lock($1)", _MIGRATION_LOCK)
-        if (stored := await revision(db)) not in (None, *known_revisions()):
-            raise KenangError(
-                "This database was written by a newer Kenang: upgrade Kenang, or restore an older backup."
-            )
+        check_known(stored := await revision(db))
         if stored == known_revisions()[-1]:
             return
         if stored and back_up:
@@ -55,7 +52,15 @@ async def revision(db: Connection) -> str | None:
     return stored
 
 
-async def check_server(db: Connection) -> None:
+def check_known(stored: str | None) -> None:
+    if stored not in (None, *known_revisions()):
+        raise KenangError(
+            "This database was written by a newer Kenang: upgrade Kenang, or restore an older backup."
+        )
+
+
+async def check_server(db: Connection) -> str:
+    """Make sure of pgvector, and return its version."""
     if (major := db.get_server_version().major) < _OLDEST_POSTGRES:
         raise KenangError(f"This server is Postgres {major}: upgrade it to {_OLDEST_POSTGRES} or later.")
     if (encoding := await db.fetchval("SHOW server_encoding")) != "UTF8":
@@ -70,9 +75,10 @@ async def check_server(db: Connection) -> None:
         raise KenangError(
             "This Postgres server lacks pgvector: install it, or unset KENANG_DATABASE_URL."
         ) from None
-    version = await db.fetchval("SELECT extversion FROM pg_extension WHERE extname = 'vector'")
+    version: str = await db.fetchval("SELECT extversion FROM pg_extension WHERE extname = 'vector'")
     if tuple(map(int, version.split(".")[:2])) < _OLDEST_PGVECTOR:
         raise KenangError(f"This database has pgvector {version}: upgrade it to 0.8 or later.")
+    return version
 
 
 @asynccontextmanager

@@ -11,6 +11,7 @@ import asyncpg
 
 from memory import archive, media, people, state, terms
 from memory.archive import NewMessage
+from memory.batching import batches
 from memory.claims import statements
 from memory.database.connection import Connection, Pool, transaction
 from memory.exports import layout
@@ -21,8 +22,6 @@ from memory.importers.report import Report
 from memory.importers.sources import Source
 from memory.text_files import Unreadable, check_decoded, explaining
 
-_BATCH_MESSAGES = 500
-_BATCH_CHARACTERS = 1_000_000
 _MISSHAPEN = (LookupError, TypeError, ValueError, AttributeError, RecursionError)
 _REFUSED = (asyncpg.DataError, asyncpg.IntegrityConstraintViolationError, asyncpg.ProgramLimitExceededError)
 
@@ -87,7 +86,7 @@ async def load(
             nonlocal done
             progress(done := done + count, total)
 
-        for batch in _batches(export.rows(layout.MESSAGES, advance)):
+        for batch in batches(export.rows(layout.MESSAGES, advance), lambda row: row["text"]):
             async with transaction(pool) as db:
                 await loader.add_messages(db, batch, report)
         report.added[person.name if person else name] += loader.added
@@ -100,17 +99,6 @@ async def load(
             f"{export.name} has been changed or damaged ({type(error).__name__}): export it again. "
             "`kenang import --undo` takes back any part that was stored.",
         ) from None
-
-
-def _batches(rows: Iterator[Row]) -> Iterator[list[Row]]:
-    batch, characters = [], 0
-    for row in rows:
-        batch.append(row)
-        characters += len(row["text"])
-        if len(batch) == _BATCH_MESSAGES or characters >= _BATCH_CHARACTERS:
-            yield batch
-            batch, characters = [], 0
-    yield batch
 
 
 class _Loader:

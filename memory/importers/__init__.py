@@ -12,6 +12,7 @@ from datetime import datetime
 from pathlib import Path
 from zoneinfo import ZoneInfo
 
+from memory.batching import batches
 from memory.clock import system_clock
 from memory.database.connection import Pool
 from memory.exports import loading
@@ -22,9 +23,6 @@ from memory.importers.report import Report
 from memory.importers.sources import Source, sources
 from memory.importers.storing import Store
 from memory.text_files import Unreadable
-
-_BATCH_MESSAGES = 1000
-_BATCH_CHARACTERS = 1_000_000
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -162,7 +160,8 @@ def _placed(items: Iterator[Item], source: Source | None) -> Iterator[Item]:
 async def _store(
     store: Store, source: Source, items: Iterator[Item], owners: set[Sender], options: Options, report: Report
 ) -> None:
-    while batch := await asyncio.to_thread(_next_batch, items):
+    unread = batches(items, lambda item: item.text if isinstance(item, Entry) else "")
+    while batch := await asyncio.to_thread(lambda: next(unread, None)):
         by_person: dict[str, list[Entry]] = {}
         for item in batch:
             if isinstance(item, Skip):
@@ -174,13 +173,3 @@ async def _store(
             by_person.setdefault(name, []).append(item)
         for name, entries in by_person.items():
             await store.add(name, source.name, entries)
-
-
-def _next_batch(items: Iterator[Item]) -> list[Item]:
-    batch, characters = [], 0
-    for item in items:
-        batch.append(item)
-        characters += len(item.text) if isinstance(item, Entry) else 0
-        if len(batch) == _BATCH_MESSAGES or characters >= _BATCH_CHARACTERS:
-            break
-    return batch

@@ -1,7 +1,5 @@
 """Which chat model is built in, and whether this machine has room for it."""
 
-import os
-import shutil
 from pathlib import Path
 
 from memory import machine
@@ -51,7 +49,7 @@ def _check_disk() -> None:
     hub = Path(constants.HF_HUB_CACHE)
     downloaded = isinstance(try_to_load_from_cache(BUILTIN_MODEL.source, "model.safetensors", hub), str)
     abandoned = sum(file.stat().st_size for file in BUILTIN_MODEL.draft.glob("*"))  # deleted before use
-    downloads, models = _nearest_existing(hub), _nearest_existing(BUILTIN_MODEL.folder)
+    downloads, models = machine.nearest_existing(hub), machine.nearest_existing(BUILTIN_MODEL.folder)
     if downloads.stat().st_dev == models.stat().st_dev:
         downloads = models
 
@@ -59,12 +57,8 @@ def _check_disk() -> None:
     if not downloaded:
         needs[downloads] = needs.get(downloads, 0) + DOWNLOAD_BYTES
     for folder, needed in needs.items():
-        if (free := shutil.disk_usage(folder).free) < needed:
+        if (free := machine.free_disk(folder)) < needed:
             raise _no_room(needed, f"of disk space in {folder}", free)
-
-
-def _nearest_existing(path: Path) -> Path:
-    return next(folder for folder in (path, *path.absolute().parents) if os.access(folder, os.F_OK))
 
 
 def _no_room(needed: int, what: str, available: int) -> KenangError:

@@ -84,6 +84,7 @@ class FakeModel:
         self.takes_tools = True
         self.recordings = []  # file names
         self.transcript = lambda sound: web.json_response({"text": sound.decode().removeprefix("OggS")})
+        self.keys_seen = set()
         self.failures = deque()  # responses that come before anything else
 
     async def __aenter__(self):
@@ -91,6 +92,7 @@ class FakeModel:
         app.add_routes(
             [
                 web.post("/v1/chat/completions", self._complete),
+                web.get("/v1/models", self._list),
                 web.post("/v1/audio/transcriptions", self._transcribe),
             ]
         )
@@ -111,6 +113,10 @@ class FakeModel:
                 proposal |= {k: proposal[k] + v if isinstance(v, list) else v for k, v in note.items()}
         return json.dumps(proposal)
 
+    async def _list(self, request):
+        self.keys_seen.add(request.headers.get("Authorization"))
+        return web.json_response({"object": "list", "data": [{"id": NAME, "object": "model"}]})
+
     async def _transcribe(self, request):
         upload = (await request.post())["file"]
         self.recordings.append(upload.filename)
@@ -119,6 +125,7 @@ class FakeModel:
 
     async def _complete(self, request):
         body = await request.json()
+        self.keys_seen.add(request.headers.get("Authorization"))
         if request.headers.get("Authorization") != f"Bearer {KEY}":
             return error(401, f"Incorrect API key provided: {request.headers.get('Authorization')}")
         if body["model"] != NAME:

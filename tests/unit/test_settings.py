@@ -2,7 +2,7 @@ import os
 
 import pytest
 
-from bot import settings
+from bot.settings import sources
 from memory import KenangError
 
 
@@ -23,7 +23,7 @@ def test_the_environment_beats_dot_env_which_beats_the_home_file(monkeypatch, tm
         'KENANG_TIMEZONE="asia/jakarta"\r\nexport KENANG_ALLOW = discord:2\r\n', encoding
     )
     monkeypatch.setenv("KENANG_ALLOW", "Telegram:3 = Sari Dewi, discord:4,")
-    loaded = settings.load()
+    loaded = sources.load()
     assert (loaded.context_tokens, loaded.timezone.key) == (1000, "Asia/Jakarta")
     assert loaded.allow == {("telegram", "3"): "Sari Dewi", ("discord", "4"): None}
 
@@ -46,10 +46,18 @@ def test_the_environment_beats_dot_env_which_beats_the_home_file(monkeypatch, tm
 def test_a_wrong_setting_is_named(monkeypatch, name, value, complaint):
     monkeypatch.setenv(f"KENANG_{name}", value)
     with pytest.raises(KenangError, match=f"^KENANG_{name} {complaint}"):
-        settings.load()
+        sources.load()
 
 
 def test_a_misspelt_setting_gets_a_suggestion(monkeypatch, caplog):
     monkeypatch.setenv("KENANG_TELEGRAM_TOKN", "x")
-    settings.load()
+    sources.load()
     assert "Did you mean KENANG_TELEGRAM_TOKEN?" in caplog.text
+
+
+@pytest.mark.parametrize("value", ["it's", 'a "b" # c', "C:\\new\\$HOME\\", "${HOME}", "model\u00e9"])
+def test_what_is_saved_is_read_back_as_it_was(value):
+    sources.save({"embedding_model": "other", "web_host": "::1"})
+    sources.save({"embedding_model": value})
+    sources.save({"web_host": "::"})
+    assert (sources.load().embedding_model, sources.load().web_host) == (value, "::")

@@ -6,8 +6,9 @@ from bot import erasing
 from bot.commands import entries
 from bot.web.pages.facts import claim_or_404
 from bot.web.visit import Visit
-from memory import archive, claims, forgetting, lessons
+from memory import archive, claims, lessons
 from memory.database.connection import Db
+from memory.forgetting import finding
 from memory.forgetting.words import Words
 
 _SHOWN = 12
@@ -24,7 +25,7 @@ async def _target(db: Db, visit: Visit) -> tuple[Words, list[int]]:
 async def preview(visit: Visit) -> web.Response:
     person_id = visit.person.id
     async with visit.transaction() as db:
-        doomed = await forgetting.find(db, person_id, *await _target(db, visit))
+        doomed = await finding.find(db, person_id, *await _target(db, visit))
         return visit.render(
             "forget",
             doomed=doomed,

@@ -1,0 +1,10 @@
+FROM python:3.13.13-slim-trixie
+
+RUN --mount=target=/source pip install --no-cache-dir --constraint /source/constraints.txt /source
+RUN useradd --uid 10001 --create-home kenang && install -d -o kenang -g kenang -m 700 /data /cache
+
+USER kenang
+ENV KENANG_HOME=/data XDG_CACHE_HOME=/cache
+WORKDIR /data
+ENTRYPOINT ["kenang"]
+CMD ["run"]

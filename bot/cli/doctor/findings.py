@@ -1,0 +1,35 @@
+"""What a check has to say."""
+
+from collections.abc import Awaitable
+from typing import Literal
+
+from memory import KenangError
+
+Level = Literal["ok", "note", "FAIL"]
+
+
+class Caveat(str):
+    """Nothing is broken, but the owner should know."""
+
+
+class Report:
+    def __init__(self) -> None:
+        self.failures = 0
+
+    async def check(self, subject: str, finding: Awaitable[str]) -> bool:
+        """A check says what it found, or raises KenangError with the fix."""
+        try:
+            found = await finding
+        except KenangError as error:
+            self.fail(subject, error)
+            return False
+        _print("note" if isinstance(found, Caveat) else "ok", subject, found)
+        return True
+
+    def fail(self, subject: str, error: KenangError) -> None:
+        self.failures += 1
+        _print("FAIL", subject, str(error))
+
+
+def _print(level: Level, subject: str, text: str) -> None:
+    print(f"{level:<5}{subject:<19}{text}", flush=True)

@@ -1,0 +1,68 @@
+"""Real requests to the models and the platforms. None carries anything that a person has said."""
+
+import secrets
+import time
+from datetime import datetime
+
+from bot import models
+from bot.cli.doctor.findings import Caveat
+from bot.models import Models
+from bot.platforms.base import Platform
+from bot.settings import Settings
+from memory import ChatTurn, KenangError, Message
+from memory.models.answers import Garbled
+from memory.writeback import proposal
+from memory.writeback.exchanges import Exchange
+
+_FACT = "My dog is called Bimo."
+_ONE_TOKEN = "of "  # by any model's count, and by ours
+
+
+async def reply(opened: Models) -> str:
+    started = time.monotonic()
+    answer = await opened.chat.reply([ChatTurn(role="user", text="Say hello.")])
+    return f"{answer.model} answered in {time.monotonic() - started:.1f} s."
+
+
+async def structured_output(opened: Models, now: datetime) -> str:
+    said = Exchange(said=Message(id=0, thread_id=0, at=now, role="user", text=_FACT))
+    request = proposal.request([said], [], is_model_small=models.is_small(opened.context_tokens))
+    answer = await opened.writeback.extract(request.turns, request.schema)
+    try:
+        facts = proposal.parse(answer.text).facts
+    except Garbled:
+        raise KenangError(
+            f"{answer.model} did not answer in JSON, so nothing will be learned: "
+            "set KENANG_WRITEBACK_MODEL to a stronger model."
+        ) from None
+    if not facts:
+        return Caveat(
+            f"{answer.model} missed a plain fact: KENANG_WRITEBACK_MODEL can name a stronger model."
+        )
+    return f"{answer.model} noted a fact, in JSON."
+
+
+async def context_size(opened: Models) -> str:
+    """Some servers cut a long prompt in silence. Then they count too few tokens, and its start is lost."""
+    budget, number = opened.context_tokens, str(1000 + secrets.randbelow(9000))
+    text = f"The number is {number}.\n{_ONE_TOKEN * budget}\nWhat is the number?"
+    answer = await opened.chat.reply([ChatTurn(role="user", text=text)])
+    if answer.tokens_read < budget and number not in answer.text:
+        raise KenangError(
+            f"The server read {answer.tokens_read:,} tokens of {budget:,}: raise its context length "
+            "(OLLAMA_CONTEXT_LENGTH, for Ollama), or lower KENANG_CONTEXT_TOKENS."
+        )
+    return f"A full prompt of {budget:,} tokens fits."
+
+
+async def embedder(settings: Settings) -> str:
+    async with models.open_embedder(settings) as opened:
+        [vector] = await opened.embed([_FACT])
+    return f"{settings.embedding_model}, with {len(vector)} dimensions."
+
+
+async def token(platform: Platform) -> str:
+    try:
+        return f"The token is that of {await platform.connect()}."
+    finally:
+        await platform.close()

@@ -1,0 +1,82 @@
+"""Checks of the database, its backups and the disk. They change nothing, and do not migrate."""
+
+from datetime import UTC, datetime, timedelta
+
+from bot import troubles
+from bot.cli.console import counted
+from bot.cli.doctor.findings import Caveat
+from bot.jobs import watch
+from bot.locales import Voice
+from bot.settings import Settings
+from memory import KenangError
+from memory.database import migrate
+from memory.database.connection import Connection
+
+_OVERDUE = timedelta(minutes=5)
+_STALE = timedelta(days=2)
+
+
+async def server(db: Connection) -> str:
+    trial = db.transaction()
+    await trial.start()
+    try:
+        pgvector = await migrate.check_server(db)
+    finally:
+        await trial.rollback()  # it may have created the extension
+    return f"Postgres {db.get_server_version().major}, with pgvector {pgvector}."
+
+
+async def is_current(db: Connection) -> bool:
+    return await migrate.revision(db) == migrate.known_revisions()[-1]
+
+
+async def migrations(db: Connection) -> str:
+    migrate.check_known(stored := await migrate.revision(db))
+    if await is_current(db):
+        return "Up to date."
+    if not await db.fetchval("SELECT has_schema_privilege(current_schema(), 'CREATE')"):
+        raise KenangError("This user cannot create tables: make it the owner of the database.")
+    return Caveat(
+        "The next start takes a backup, and upgrades." if stored else "The first start makes the tables."
+    )
+
+
+async def backlog(db: Connection) -> str:
+    row = await db.fetchrow(
+        """
+        SELECT (SELECT count(*) FROM inbox WHERE arrived_at < now() - $1::interval),
+            (SELECT count(*) FROM outbox WHERE failures > 0 OR due_at < now() - $1::interval),
+            (SELECT count(*) FROM unlearned WHERE lane = 'live'),
+            (SELECT count(*) FROM unembedded)
+        """,
+        _OVERDUE,
+    )
+    assert row
+    unanswered, unsent, unlearned, unembedded = row
+    problems = [each.worded(Voice("en")) for each in await troubles.current(db)]
+    if unanswered or unsent:
+        problems.append(f"Overdue: {unanswered:,} to answer and {unsent:,} to send.")
+    if problems:
+        raise KenangError(f"{' '.join(problems)} Start `kenang run`; if it is running, read its log.")
+    if unlearned or unembedded:
+        return f"Nothing is overdue; {unlearned:,} to learn from and {unembedded:,} to embed."
+    return "Nothing is waiting."
+
+
+async def last_backup(db: Connection, settings: Settings, now: datetime) -> str:
+    made = [datetime.fromtimestamp(each.stat().st_mtime, UTC) for each in settings.backups.glob("*.zip")]
+    if made and now - max(made) < _STALE:
+        return f"{Voice('en').stamp(max(made).astimezone(settings.timezone))}, in {settings.backups}."
+    if not await db.fetchval("SELECT true FROM messages WHERE at < $1 LIMIT 1", now - _STALE) and not made:
+        return Caveat("None yet. `kenang run` makes one each night.")
+    age = f"is {counted((now - max(made)).days, 'day')} old" if made else "has yet to be made"
+    raise KenangError(f"It {age}: keep `kenang run` running, or put a `kenang backup` in {settings.backups}.")
+
+
+async def disk(settings: Settings) -> str:
+    free, folder = watch.tightest_disk(settings)
+    if free < watch.LEAST_FREE_BYTES:
+        raise KenangError(
+            f"Only {free // 10**6} MB are free for {folder}: make room, as by moving backups away."
+        )
+    return f"{free / 10**9:,.1f} GB free."

@@ -1,0 +1,138 @@
+"""Choosing the chat model."""
+
+import difflib
+from dataclasses import dataclass
+from urllib.parse import urlsplit
+
+from bot import models
+from bot.cli.setup.interview import Interview, current, keep, tried
+from bot.settings import Settings, reveal
+from memory import ChatTurn, KenangError
+from memory.models.chat import ModelFailed
+from memory.models.endpoint import Endpoint
+
+FLAGS = ("service", "base_url", "api_key", "model")
+_MOST_LISTED = 15
+
+
+@dataclass(frozen=True, kw_only=True)
+class _Service:
+    about: str
+    url: str = ""
+    keys_at: str = ""  # where to get a key, if it needs one
+    suggested: str = ""  # offered only if the server lists it
+    passes_on: str = ""
+
+
+_SERVICES = {
+    "built-in": _Service(about="private and free, but slow and weak; needs 3.2 GB of memory"),
+    "ollama": _Service(about="a model on your own machine", url="http://localhost:11434/v1"),
+    "openai": _Service(
+        about="hosted and paid",
+        url="https://api.openai.com/v1",
+        keys_at="https://platform.openai.com/api-keys",
+        suggested="gpt-5-mini",
+    ),
+    "openrouter": _Service(
+        about="hosted and paid, with many makers' models",
+        url="https://openrouter.ai/api/v1",
+        keys_at="https://openrouter.ai/keys",
+        suggested="openai/gpt-5-mini",
+        passes_on=", and to the provider that it passes them to",
+    ),
+    "other": _Service(about="any OpenAI-compatible server"),
+}
+MENU = "\n".join(
+    f"  {number}  {name:<11} {each.about}" for number, (name, each) in enumerate(_SERVICES.items(), 1)
+)
+_BUILT_IN = """\
+The built-in model. No model's server sees your conversations.
+! It is weak, and poor outside English: it often misreads Indonesian, or answers it in English.
+  Its first start downloads 4 GB."""
+
+
+async def choose(interview: Interview) -> None:
+    name = await _service(interview)
+    if name != "built-in":
+        return await _use_server(interview, name)
+    if interview.flags.keys() & {"base_url", "api_key"}:
+        raise KenangError("The built-in model takes no --base-url or --api-key: give --service too.")
+    file = interview.flags.get("model") or ("" if current("llm_base_url") else current("llm_model"))
+    if file and not file.lower().endswith(".gguf"):
+        raise KenangError(f"Say where {file} is: give --service, or --base-url.")
+    changes = {"llm_base_url": "", "llm_api_key": "", "llm_model": file, "writeback_model": ""}
+    models.check_room(tried(changes))
+    keep(changes, f"{file}, on this machine." if file else _BUILT_IN)
+
+
+def _service_at(url: str) -> str:
+    return next((name for name, each in _SERVICES.items() if each.url == url.rstrip("/")), "other")
+
+
+async def _service(interview: Interview) -> str:
+    usual = _service_at(interview.flags.get("base_url") or current("llm_base_url"))
+    answer = (await interview.answer("service", "Which model", usual)).lower()
+    name = {str(number): name for number, name in enumerate(_SERVICES, 1)}.get(answer, answer)
+    if name not in _SERVICES:
+        raise KenangError(f"Choose one of {', '.join(_SERVICES)}.")
+    return name
+
+
+async def _use_server(interview: Interview, name: str) -> None:
+    service, before = _SERVICES[name], current("llm_base_url").rstrip("/")
+    url = before if _service_at(before) == name else service.url
+    if not (service.keys_at and interview.is_asking):
+        url = (await interview.answer("base_url", "Its address, often ending in /v1", url)).rstrip("/")
+    if not url:
+        raise KenangError("That needs the server's address (--base-url).")
+    # One server's key must never be sent to another.
+    kept = {
+        each: current(each) if url == before else ""
+        for each in ("llm_api_key", "llm_model", "writeback_model")
+    }
+    if service.keys_at:
+        interview.explain(f"Make a key at {service.keys_at}.")
+    question = "The API key" if service.keys_at else "The API key, if it takes one"
+    key = await interview.answer("api_key", question, kept["llm_api_key"], is_secret=True)
+    if service.keys_at and not key:
+        raise KenangError(f"That needs a key (--api-key), from {service.keys_at}.")
+
+    changes = kept | {"llm_base_url": url, "llm_api_key": key}
+    offered = await _offered(tried(changes | {"llm_model": "any"}))
+    if 0 < len(offered) <= _MOST_LISTED:
+        interview.explain(f"It has: {', '.join(offered)}")
+    suggested = offered[0] if len(offered) == 1 else service.suggested * (service.suggested in offered)
+    model = await interview.answer("model", "The model's name", kept["llm_model"] or suggested)
+    if not model:
+        raise KenangError("That needs the model's name (--model).")
+    changes["llm_model"] = model
+    await _hear_from(tried(changes), offered)
+    keep(
+        changes,
+        f"{model} answers.\n  Your conversations and memories go to {urlsplit(url).hostname}{service.passes_on}.",
+    )
+
+
+async def _offered(settings: Settings) -> list[str]:
+    """The server's models. Not every server lists them."""
+    assert settings.llm_base_url
+    endpoint = Endpoint(settings.llm_base_url, reveal(settings.llm_api_key), "")
+    try:
+        async with endpoint.client() as client:
+            page = await client.with_options(max_retries=0).models.list(
+                extra_headers=endpoint.headers(), timeout=10
+            )
+            return sorted(each.id for each in page.data if each.id.isprintable())
+    except Exception:  # whatever is wrong, asking for a reply will say so
+        return []
+
+
+async def _hear_from(settings: Settings, offered: list[str]) -> None:
+    try:
+        async with models.open_models(settings) as opened:
+            await opened.chat.reply([ChatTurn(role="user", text="Say hello.")])
+    except ModelFailed as failure:
+        near = difflib.get_close_matches(models.name(settings), offered)
+        if near and models.name(settings) not in near:
+            raise KenangError(f"{failure} Did you mean {' or '.join(near)}?") from None
+        raise

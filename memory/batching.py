@@ -1,0 +1,21 @@
+"""Taking a stream of messages a few at a time, so that memory stays small however long they are."""
+
+from collections.abc import Callable, Iterable, Iterator
+from typing import TypeVar
+
+T = TypeVar("T")
+
+MOST_ITEMS = 1000
+_MOST_CHARACTERS = 1_000_000
+
+
+def batches(items: Iterable[T], text_of: Callable[[T], str]) -> Iterator[list[T]]:
+    batch, characters = [], 0
+    for item in items:
+        batch.append(item)
+        characters += len(text_of(item))
+        if len(batch) == MOST_ITEMS or characters >= _MOST_CHARACTERS:
+            yield batch
+            batch, characters = [], 0
+    if batch:
+        yield batch
