@@ -78,7 +78,7 @@ def launch(
     *,
     opens_database: bool,
 ) -> int:
-    """Run a command to its end, and return the exit status. Its first argument is a Shell, if it wants one."""
+    """Run a command to its end, and return the exit status. With a database, it is given a Shell first."""
 
     async def run() -> int:
         task = asyncio.current_task()

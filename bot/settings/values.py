@@ -1,4 +1,4 @@
-"""Reading one setting's value. Each complaint is the end of a sentence that begins with the setting's name."""
+"""Reading one setting's value. Each complaint ends a sentence that begins with the setting's name."""
 
 import logging
 import re

@@ -1,12 +1,10 @@
 """Erasing messages, and everything that was derived from them or repeats them."""
 
-from collections import Counter
 from collections.abc import Collection
-from dataclasses import dataclass
 
 from memory import leases, people, state, threads
 from memory.claims import statements
-from memory.database.connection import Connection, Db
+from memory.database.connection import Connection
 from memory.forgetting import tombstones
 from memory.forgetting.finding import Doomed, find, having
 from memory.forgetting.words import Words

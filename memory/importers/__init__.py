@@ -12,7 +12,7 @@ from datetime import datetime
 from pathlib import Path
 from zoneinfo import ZoneInfo
 
-from memory.batching import batches
+from memory.batching import MOST_ITEMS, batches
 from memory.clock import system_clock
 from memory.database.connection import Pool
 from memory.exports import loading
@@ -76,7 +76,7 @@ async def import_path(
                 await _store(store, source, items, owners, options, report)
     if import_id:
         await ledger.finish(pool, import_id)
-    if import_id and report.added.total() >= _BATCH_MESSAGES:
+    if import_id and report.added.total() >= MOST_ITEMS:
         await pool.execute("ANALYZE messages, threads, term_counts, unembedded")  # sooner than autovacuum
     return report
 

@@ -39,7 +39,8 @@ class Interview:
         """Until it succeeds. With flags, once, and only if one of its own was given."""
         while self.is_asking:
             try:
-                return await take(self)
+                await take(self)
+                return
             except NoMoreAnswers:
                 raise
             except KenangError as error:

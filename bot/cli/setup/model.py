@@ -53,8 +53,13 @@ The built-in model. No model's server sees your conversations.
 
 async def choose(interview: Interview) -> None:
     name = await _service(interview)
-    if name != "built-in":
-        return await _use_server(interview, name)
+    if name == "built-in":
+        _use_built_in(interview)
+    else:
+        await _use_server(interview, name)
+
+
+def _use_built_in(interview: Interview) -> None:
     if interview.flags.keys() & {"base_url", "api_key"}:
         raise KenangError("The built-in model takes no --base-url or --api-key: give --service too.")
     file = interview.flags.get("model") or ("" if current("llm_base_url") else current("llm_model"))
@@ -107,10 +112,8 @@ async def _use_server(interview: Interview, name: str) -> None:
         raise KenangError("That needs the model's name (--model).")
     changes["llm_model"] = model
     await _hear_from(tried(changes), offered)
-    keep(
-        changes,
-        f"{model} answers.\n  Your conversations and memories go to {urlsplit(url).hostname}{service.passes_on}.",
-    )
+    readers = f"{urlsplit(url).hostname}{service.passes_on}"
+    keep(changes, f"{model} answers.\n  Your conversations and memories go to {readers}.")
 
 
 async def _offered(settings: Settings) -> list[str]:

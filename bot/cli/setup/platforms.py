@@ -28,7 +28,8 @@ async def choose(name: str, interview: Interview) -> None:
     other_way = f'"{OFF}"' if current(setting) else "nothing to skip"
     token = await interview.answer(setting, f"The token, or {other_way}", current(setting), is_secret=True)
     if token.lower() in ("", OFF):
-        return keep({setting: ""}, f"{title} is off.")
+        keep({setting: ""}, f"{title} is off.")
+        return
     [platform] = configured(tried({setting: token}))
     try:
         username = await platform.connect()
@@ -52,9 +53,7 @@ async def pair_owner(settings: Settings) -> None:
                 code = await invite.new_code(database.pool, owner, system_clock())
                 print(f"\nTo let yourself in on {platform_name(platform.name)}, once the bot is running:")
                 print(platform.how_to_pair(code))
-                print(
-                    f"This opens your memory, so keep it to yourself. It works once, for {invite.HOURS} hours."
-                )
+                print(f"It opens your memory, so keep it private. It works once, for {invite.HOURS} hours.")
             except KenangError as error:
                 print(f"! {error}")
             finally:
