@@ -1,12 +1,12 @@
 """Bringing the schema up to date at start."""
 
-from collections.abc import AsyncIterator, Awaitable, Callable
-from contextlib import asynccontextmanager
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
+from contextlib import asynccontextmanager, contextmanager
 from importlib.resources import files
 
 import asyncpg
 
-from memory.database.connection import Connection, connect
+from memory.database.connection import CONNECTION_LOST, Connection, connect
 from memory.errors import KenangError
 
 _MIGRATION_LOCK = 0x6B656E01
@@ -19,6 +19,7 @@ async def migrate(url: str, *, back_up: Callable[[str], Awaitable[None]] | None 
     db = await connect(url)
     try:
         if await revision(db) == known_revisions()[-1]:
+            await _try_pgvector(db)  # the machine may have changed since the last start
             return
         await db.execute("SELECT pg_advisory_lock($1)", _MIGRATION_LOCK)
         check_known(stored := await revision(db))
@@ -66,7 +67,8 @@ async def check_server(db: Connection) -> str:
     if (encoding := await db.fetchval("SHOW server_encoding")) != "UTF8":
         raise KenangError(f"This database is encoded in {encoding}: create one with ENCODING 'UTF8'.")
     try:
-        await db.execute("CREATE EXTENSION IF NOT EXISTS vector")
+        with _explaining_a_crash():
+            await db.execute("CREATE EXTENSION IF NOT EXISTS vector")
     except asyncpg.InsufficientPrivilegeError:
         raise KenangError(
             "This database lacks pgvector: have a superuser run `CREATE EXTENSION vector;` in it."
@@ -78,7 +80,26 @@ async def check_server(db: Connection) -> str:
     version: str = await db.fetchval("SELECT extversion FROM pg_extension WHERE extname = 'vector'")
     if tuple(map(int, version.split(".")[:2])) < _OLDEST_PGVECTOR:
         raise KenangError(f"This database has pgvector {version}: upgrade it to 0.8 or later.")
+    await _try_pgvector(db)
     return version
+
+
+async def _try_pgvector(db: Connection) -> None:
+    """A build that this processor cannot run would otherwise crash the server at every recall."""
+    with _explaining_a_crash():
+        await db.execute("SELECT v <#> v FROM CAST(array_fill(1, ARRAY[64]) AS halfvec) v")
+
+
+@contextmanager
+def _explaining_a_crash() -> Iterator[None]:
+    try:
+        yield
+    except CONNECTION_LOST:
+        raise KenangError(
+            "Postgres went away while trying pgvector. If that repeats, this pgvector was built for a newer "
+            "processor (the embedded one needs AVX2): set KENANG_DATABASE_URL to another Postgres, "
+            "or use Docker Compose."
+        ) from None
 
 
 @asynccontextmanager

@@ -48,3 +48,16 @@ async def test_merging_exporting_and_forgetting_account_for_every_table_that_bel
         *forgetting.SEARCHED, *forgetting.DERIVED, *forgetting.WORDLESS, *dict(erasing.SCRUBBED),
         *erasing.EMPTIED, *erasing.WORDLESS,
     }  # fmt: skip
+
+
+async def test_a_pgvector_that_crashes_the_server_is_named_at_the_start(database_url):
+    db = await asyncpg.connect(database_url)
+    await db.execute(
+        """
+        CREATE OR REPLACE FUNCTION halfvec_negative_inner_product(halfvec, halfvec) RETURNS float8
+        LANGUAGE sql AS 'SELECT pg_terminate_backend(pg_backend_pid())::int::float8'
+        """
+    )
+    await db.close()
+    with pytest.raises(KenangError, match="built for a newer processor"):
+        await migrate(database_url)

@@ -36,7 +36,8 @@ async def _database(settings: Settings, report: Report) -> None:
     async with AsyncExitStack() as stack:
         db = await connect(await stack.enter_async_context(server_at(settings.database)))
         stack.push_async_callback(db.close)
-        await report.check("Database", storage.server(db))
+        if not await report.check("Database", storage.server(db)):
+            return
         await report.check("Migrations", storage.migrations(db))
         if await storage.is_current(db):
             await report.check("Backlog", storage.backlog(db))

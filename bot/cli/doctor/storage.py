@@ -22,7 +22,8 @@ async def server(db: Connection) -> str:
     try:
         pgvector = await migrate.check_server(db)
     finally:
-        await trial.rollback()  # it may have created the extension
+        if not db.is_closed():
+            await trial.rollback()  # it may have created the extension
     return f"Postgres {db.get_server_version().major}, with pgvector {pgvector}."
 
 
