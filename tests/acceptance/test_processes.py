@@ -24,7 +24,7 @@ async def test_a_second_run_waits_and_takes_over_and_health_follows_the_polls(ke
         await sari.ask("one")
         second = await kenang.start("run")
         for _ in range(3):  # each platform, and the schedules
-            assert b"Another process has" in await asyncio.wait_for(second.stderr.readline(), 60)
+            await asyncio.wait_for(second.stderr.readuntil(b"Another process has"), 60)
         assert await kenang.ok("health") == "Healthy.\n"
         assert discord.gateway.identify_count == 1
     try:

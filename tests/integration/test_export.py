@@ -4,6 +4,7 @@ import io
 import json
 import random
 import zipfile
+from dataclasses import replace
 
 import pytest
 
@@ -127,9 +128,9 @@ async def test_any_memory_comes_back_exactly_and_only_once(seed, memory, db, me,
         await import_path(db, path, Options(person=name, default_zone=memory.default_zone))
         person = await memory.person(name)
         assert await contents(db, person) == original
-        assert await state.read(db, person.id, memory.clock.now) == await state.read(
-            db, me.id, memory.clock.now
-        )
+        copied, felt = [await state.read(db, each.id, memory.clock.now) for each in (person, me)]
+        assert copied.levels == pytest.approx(felt.levels, abs=1e-9)  # worked out again from the readings
+        assert replace(copied, levels=()) == replace(felt, levels=())
     assert len(model.writebacks) == calls
 
 
