@@ -177,11 +177,12 @@ async def bearing_on(
                     AND ending IS NULL AND claim.ending = 'replaced'
                 LIMIT 10
             ) next
+        ), scored AS MATERIALIZED (  -- or, with no statistics yet, it is worked out again for every claim
+            SELECT id, sum(score) AS score FROM (TABLE matched UNION ALL TABLE joined) found GROUP BY id
         )
-        SELECT {_COLUMNS} FROM (TABLE matched UNION ALL TABLE joined) scored JOIN claims claim USING (id)
+        SELECT {_COLUMNS} FROM scored JOIN claims claim USING (id)
         WHERE person_id + 0 = $1::bigint AND (ending IS NULL OR ending NOT IN ('wrong', 'retired'))
-        GROUP BY claim.id
-        ORDER BY sum(score) * CASE WHEN ending IS NULL THEN 1 ELSE 0.7 END DESC, said_at DESC LIMIT $4
+        ORDER BY score * CASE WHEN ending IS NULL THEN 1 ELSE 0.7 END DESC, said_at DESC LIMIT $4
         """,
         person_id,
         [terms.owned(person_id, terms.any_of([keyword])) for keyword in keywords],
