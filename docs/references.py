@@ -68,12 +68,16 @@ def _chat_commands() -> Iterator[tuple[str, str]]:
 def _methods() -> Iterator[tuple[str, str]]:
     for name, method in inspect.getmembers(memory.Memory, inspect.isroutine):
         if not name.startswith("_"):
-            parameters = [
-                f"{each.name}{'' if each.default is each.empty else '=…'}"
-                for each in inspect.signature(method).parameters.values()
-                if each.name != "self"
-            ]
-            yield f"`{name}({', '.join(parameters)})`", inspect.getdoc(method) or ""
+            bare = inspect.Signature(
+                [
+                    each.replace(
+                        annotation=each.empty, default=each.empty if each.default is each.empty else ...
+                    )
+                    for each in inspect.signature(method).parameters.values()
+                    if each.name != "self"
+                ]
+            )
+            yield f"`{name}{str(bare).replace('Ellipsis', '…')}`", inspect.getdoc(method) or ""
 
 
 def _names(names: Iterable[str]) -> str:

@@ -3,8 +3,8 @@
 from memory.archive import Message
 from memory.errors import KenangError
 from memory.facade import Memory
-from memory.models.chat import ChatModel, ChatTurn, Completion, Tool
-from memory.models.embedder import Embedder
+from memory.models.chat import ChatModel, ChatTurn, Completion, ModelFailed, Tool, ToolCall
+from memory.models.embedder import Embedder, EmbedderUnavailable
 from memory.people import Person
 from memory.recall import Hit
 
@@ -13,10 +13,13 @@ __all__ = [
     "ChatTurn",
     "Completion",
     "Embedder",
+    "EmbedderUnavailable",
     "Hit",
     "KenangError",
     "Memory",
     "Message",
+    "ModelFailed",
     "Person",
     "Tool",
+    "ToolCall",
 ]

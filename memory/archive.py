@@ -206,6 +206,23 @@ async def around(db: Db, person_id: int, message: Message, before: int, after: i
     return [Message(**row) for row in rows]
 
 
+async def having(db: Db, person_id: int, phrase: str, limit: int, offset: int = 0) -> list[Message]:
+    """Every message that has each of a phrase's telling words, in some form. Newest first."""
+    if not (words := terms.telling(phrase)):
+        return []
+    rows = await db.fetch(
+        """
+        WITH found AS MATERIALIZED (
+            SELECT id, at FROM messages WHERE owned_terms(person_id, terms) @@ $1::text::tsquery
+        )
+        SELECT id FROM found ORDER BY at DESC, id DESC LIMIT $2 OFFSET $3
+        """,
+        *(terms.owned(person_id, *(terms.any_of(terms.forms(word)) for word in words)), limit, offset),
+    )
+    found = await fetch(db, person_id, [row["id"] for row in rows])
+    return sorted(found, key=lambda each: (each.at, each.id), reverse=True)
+
+
 async def size(db: Db, person_id: int) -> int:
     return await db.fetchval("SELECT messages FROM archive_sizes WHERE person_id = $1", person_id) or 0
 

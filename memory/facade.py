@@ -5,6 +5,7 @@ from contextlib import asynccontextmanager
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
+from typing import get_args
 from zoneinfo import ZoneInfo
 
 from memory import archive, context, embeddings, people, recall, vector_index, writeback
@@ -12,6 +13,7 @@ from memory.archive import Message, NewMessage, Role
 from memory.clock import Clock, system_clock
 from memory.database import Database, open_database
 from memory.database.connection import Pool, transaction
+from memory.errors import KenangError
 from memory.models.chat import ChatModel, ChatTurn
 from memory.models.embedder import DEFAULT_EMBEDDING_MODEL, Embedder
 from memory.people import Person
@@ -24,7 +26,7 @@ _UTC = ZoneInfo("UTC")
 
 @dataclass(frozen=True, kw_only=True)
 class Memory:
-    """Everyone's four layers. Its methods are public; its fields are not."""
+    """Everyone's four layers. Its methods are public; its fields and properties are not."""
 
     database: Database
     embedder: Embedder
@@ -38,7 +40,7 @@ class Memory:
         where: Path | str,
         embedder: Embedder | None = None,
         *,
-        zone: ZoneInfo = _UTC,
+        timezone: ZoneInfo = _UTC,
         clock: Clock = system_clock,
     ) -> AsyncIterator["Memory"]:
         """Open the embedded database in a folder, or a Postgres by its URL, and migrate it."""
@@ -46,8 +48,8 @@ class Memory:
             from memory.models.local_embedder import LocalEmbedder  # slow to import
 
             embedder = LocalEmbedder(DEFAULT_EMBEDDING_MODEL)
-        async with open_database(where) as database:
-            yield cls(database=database, embedder=embedder, clock=clock, default_zone=zone)
+        async with open_database(where if "://" in str(where) else Path(where)) as database:
+            yield cls(database=database, embedder=embedder, clock=clock, default_zone=timezone)
 
     @property
     def pool(self) -> Pool:
@@ -59,6 +61,8 @@ class Memory:
 
     async def add(self, person: Person, role: Role, text: str, *, platform: str | None = None) -> Message:
         """Archive something said just now. `learn` works it into the other layers."""
+        if role not in get_args(Role):
+            raise KenangError(f"The role must be one of {', '.join(get_args(Role))}.")
         message = NewMessage(at=self.clock(), role=role, text=text, platform=platform)
         async with transaction(self.pool) as db:
             ids = await archive.append(db, person.id, [message])
@@ -77,6 +81,10 @@ class Memory:
 
     async def context(self, person: Person, asked: Sequence[Message], *, tokens: int) -> list[ChatTurn]:
         """The prompt with which to answer these messages."""
+        if not asked or tokens < context.SMALLEST_BUDGET:
+            raise KenangError(
+                f"A prompt needs a message to answer, and {context.SMALLEST_BUDGET} tokens or more."
+            )
         prompt = await context.build(
             self.pool,
             self.embedder,
@@ -88,11 +96,11 @@ class Memory:
         )
         return prompt.turns
 
-    async def learn(self, person: Person, model: ChatModel) -> None:
-        """Embed what is new, and draw claims, lessons and state from it."""
+    async def learn(self, person: Person, model: ChatModel) -> bool:
+        """Embed what is new, and draw claims, lessons and state from it. False if some is left for later."""
         await embeddings.adopt(self.pool, self.embedder.name)
         await embeddings.catch_up(self.pool, self.embedder)
         await vector_index.update(self.database)
         await backlog.hurry(self.pool, person.id)
         background = Background(pool=self.pool, model=model, clock=self.clock)
-        await writeback.catch_up(background, person.id, self.default_zone)
+        return await writeback.catch_up(background, person.id, self.default_zone)

@@ -137,10 +137,15 @@ def gist(text: str) -> tuple[str, ...]:
     return tuple(sorted(keywords(text) or words(text)))
 
 
+def telling(phrase: str) -> list[str]:
+    """Its words without the small ones, unless it has no others."""
+    plain = languages.all_of("function_words")
+    return [word for word in words(phrase) if word not in plain] or words(phrase)
+
+
 def share_present(phrase: str, text: str) -> float:
     """How many of a phrase's telling words a text has, in some form."""
-    plain = languages.all_of("function_words")
-    wanted = [word for word in words(phrase) if word not in plain] or words(phrase)
+    wanted = telling(phrase)
     present = {form for word in words(text) for form in forms(word)}
     return sum(not present.isdisjoint(forms(word)) for word in wanted) / max(len(wanted), 1)
 

@@ -95,7 +95,7 @@ def clock():
 
 @pytest.fixture
 async def memory(database_url, embedder, clock):
-    async with Memory.open(database_url, embedder, zone=ZoneInfo("Asia/Jakarta"), clock=clock) as memory:
+    async with Memory.open(database_url, embedder, timezone=ZoneInfo("Asia/Jakarta"), clock=clock) as memory:
         await embeddings.adopt(memory.pool, embedder.name)
         yield memory
 

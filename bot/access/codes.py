@@ -43,3 +43,7 @@ async def holder(db: Db, code_digest: str, now: datetime) -> int | None:
 
 async def spend(db: Db, code_digest: str) -> None:
     await db.execute("DELETE FROM link_codes WHERE digest = $1", code_digest)
+
+
+async def void(db: Db, person_id: int) -> None:
+    await db.execute("DELETE FROM link_codes WHERE person_id = $1", person_id)

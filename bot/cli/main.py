@@ -26,11 +26,17 @@ def _launch(context: typer.Context, target: str, *, opens_database: bool = True,
 
 
 @app.callback(invoke_without_command=True)
-def kenang(context: typer.Context) -> None:
+def kenang(
+    context: typer.Context,
+    version: Annotated[bool, typer.Option("--version", help="Print the version.")] = False,
+) -> None:
     """A companion that remembers you.
 
     With no command, it runs the bot if a platform is set up, and otherwise the terminal chat.
     """
+    if version:
+        print(import_module("importlib.metadata").version("kenang"))
+        raise typer.Exit
     if context.invoked_subcommand is None:
         _launch(context, "default.serve_or_chat")
 

@@ -32,7 +32,9 @@ async def serve(shell: Shell) -> None:
         if not shell.settings.allow and not await shell.pool.fetchval(
             "SELECT true FROM accounts WHERE attached"
         ):
-            log.info("Nobody can talk to the bot yet. Run `kenang invite`, and send the bot the code.")
+            log.info(
+                "Nobody is let in yet. Use the code from `kenang setup`, or get one from `kenang invite`."
+            )
         with suppress(asyncio.CancelledError):  # being stopped is how a server ends well
             await server.run(app, connected, away)
 

@@ -2,7 +2,7 @@
 
 from bot.commands import entries
 from bot.commands.base import Request
-from memory import lessons
+from memory import lessons, sensitive
 from memory.text import one_line
 
 
@@ -27,6 +27,8 @@ async def show_or_change(request: Request) -> str:
             return say("lessons.drop", rule=lesson.rule)
         case "fix" if lesson and len(rule) > lessons.LONGEST_RULE:
             return say("notice.too_long_to_note", limit=lessons.LONGEST_RULE)
+        case "fix" if lesson and sensitive.is_secret(rule):
+            return say("remember.secret")
         case "fix" if lesson and rule:
             await lessons.reword(db, person_id, lesson.id, rule)
             return say("lessons.fix", rule=rule)

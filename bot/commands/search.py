@@ -12,7 +12,7 @@ async def search(request: Request) -> str | Illustrated:
     if not request.argument:
         return request.say("search.usage")
     hits = await request.app.memory.recall(request.person, request.argument, limit=_RESULTS)
-    if not (hits := [hit for hit in hits if hit.relevant]):
+    if not (hits := [hit for hit in hits if hit.is_relevant]):
         return request.say("search.nothing")
     found = [entries.message(request, hit.message, hit.excerpt(_SNIPPET_TOKENS)) for hit in hits]
     pictures = await media.pictures(request.app.pool, request.person.id, [hits[0].message])

@@ -33,10 +33,16 @@ def parse(values: Mapping[str, str]) -> Settings:
         return Settings.model_validate({name: value for name, value in values.items() if value})
     except ValidationError as invalid:
         error = invalid.errors()[0]
-        setting = f"{variable(str(error['loc'][0]))} " if error["loc"] else ""
-        raise KenangError(
-            f"{setting}{error['msg'].removeprefix('Value error, ').removeprefix('Input ')}."
-        ) from None
+        complaint = f"{error['msg'].removeprefix('Value error, ').removeprefix('Input ')}."
+        if error["loc"]:
+            name = str(error["loc"][0])
+            complaint = f"{variable(name)} {complaint}{_whereabouts(name, values.get(name))}"
+        raise KenangError(complaint) from None
+
+
+def _whereabouts(name: str, value: str | None) -> str:
+    files = () if name in in_environment() or not value else (Path(".env"), home_file())
+    return next((f" It is in {path}." for path in files if _read(path).get(name) == value), "")
 
 
 def written() -> dict[str, str]:

@@ -29,7 +29,7 @@ async def search_memory(desk: Desk, words: str, since: str, until: str) -> str:
         memory.pool, memory.embedder, desk.person.id, question, limit=4 * _HITS, skip=shown
     )
     hits = [
-        hit for hit in hits if hit.relevant and (not period or period.start <= hit.message.at < period.end)
+        hit for hit in hits if hit.is_relevant and (not period or period.start <= hit.message.at < period.end)
     ]
     section = Budget(desk.tokens_left * 2 // 3).section(
         prompts.table("context")["excerpts"],

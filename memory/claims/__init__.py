@@ -64,16 +64,16 @@ async def count_by_type(db: Db, person_id: int) -> dict[ClaimType, int]:
     return {row[0]: row[1] for row in await db.fetch(query, person_id)}
 
 
-async def about(db: Db, person_id: int, key: str, limit: int) -> list[Claim]:
+async def about(db: Db, person_id: int, key: str, limit: int, offset: int = 0) -> list[Claim]:
     """Those of which an entity is the subject or the value, the current ones first."""
     rows = await db.fetch(
         f"""
         SELECT {_COLUMNS} FROM claims claim
         WHERE person_id = $1 AND $2 IN (subject_key, value_key)
             AND coalesce(ending, '') NOT IN ('wrong', 'retired')
-        ORDER BY ending IS NOT NULL, rank, said_at DESC LIMIT $3
+        ORDER BY ending IS NOT NULL, rank, said_at DESC, id LIMIT $3 OFFSET $4
         """,
-        *(person_id, key, limit),
+        *(person_id, key, limit, offset),
     )
     return [Claim(**row) for row in rows]
 

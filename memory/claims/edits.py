@@ -30,9 +30,10 @@ async def correct(db: Connection, person_id: int, claim: Claim, new: NewMessage)
     fact = dated(dataclasses.replace(fact, quote=fact.wording), new.text, new.at)
     [message_id] = await archive.append(db, person_id, [dataclasses.replace(new, text=fact.wording)])
     source = Source(message_id=message_id, at=new.at, is_owners=True)
-    await _strike(db, person_id, claim, source, "denies")
+    # With no message, so that the old value stays wrong if the new one is forgotten.
+    await _strike(db, person_id, claim, dataclasses.replace(source, message_id=None), "denies")
     await statements.record(db, person_id, fact, source)
-    if entities.is_role(claim.attribute):
+    if entities.is_role(claim.attribute) or (claim.type, claim.subject) == ("project", entities.USER):
         await statements.rename(db, person_id, entities.name_key(claim.value), entities.name_key(fact.value))
     return fact
 

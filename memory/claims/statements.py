@@ -164,7 +164,7 @@ async def _settle(db: Connection, person_id: int, subject_key: str, family: tupl
         """
         SELECT consolidated_at, (
             SELECT min(value) FROM claims
-            WHERE (person_id, subject_key, value_key) = ($1, $3, $2) AND type = 'relationship'
+            WHERE (person_id, subject_key, value_key) = ($1, $3, $2) AND type IN ('relationship', 'project')
         )
         FROM people WHERE id = $1
         """,

@@ -92,7 +92,7 @@ async def build(
     hits = []
     if not question.is_small_talk:
         hits = await recall.search(pool, embedder, person_id, question, limit=wanted, skip=shown)
-    recalled = [hit for hit in hits if hit.relevant]
+    recalled = [hit for hit in hits if hit.is_relevant]
     sources = [hit.message.id for hit in recalled]
     keywords = [] if question.is_small_talk else question.terms
     about = "" if question.is_small_talk else f"{question.text} {question.context}"

@@ -8,6 +8,7 @@ import asyncio
 import graphlib
 import json
 import zipfile
+from contextlib import suppress
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
@@ -125,3 +126,12 @@ def _nightlies(folder: Path) -> list[Path]:
 def latest_nightly(folder: Path) -> datetime | None:
     names = [path.name for path in _nightlies(folder)]
     return datetime.strptime(names[-1], _NIGHTLY).replace(tzinfo=UTC) if names else None
+
+
+def last_made(folder: Path) -> datetime | None:
+    """When the newest backup there was written, whatever it is called."""
+    for path in sorted(filter(Path.is_file, folder.glob("*.zip")), key=lambda each: -each.stat().st_mtime):
+        with suppress(OSError, zipfile.BadZipFile), zipfile.ZipFile(path) as archive:
+            if MANIFEST in archive.namelist():
+                return datetime.fromtimestamp(path.stat().st_mtime, UTC)
+    return None

@@ -1,8 +1,11 @@
 """What forgetting some words would erase."""
 
 from collections import Counter
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
+from operator import itemgetter
+
+from asyncpg import Record
 
 from memory.database.connection import Connection, Db
 from memory.forgetting import tombstones
@@ -54,6 +57,7 @@ async def find(db: Connection, person_id: int, words: Words, messages: Collectio
             *(row[column] for column in ("subject", "subject_key", "attribute", "value", "quote"))
         )
     ]
+    doomed += _left_dangling(said, doomed)
     support = Counter(row["claim_id"] for row in said)
     lost = Counter(row["claim_id"] for row in doomed if row["claim_id"])
     taught = await db.fetch(
@@ -75,6 +79,15 @@ async def find(db: Connection, person_id: int, words: Words, messages: Collectio
             text for table, column in _OTHERS for text in await having(db, person_id, words, table, column)
         ],
     )
+
+
+def _left_dangling(said: Sequence[Record], doomed: Sequence[Record]) -> list[Record]:
+    """A denial or a retirement repeats its value, so it goes with the last statement of that value."""
+    value_of = itemgetter("subject_key", "attribute", "value_key")
+    ids = {row["id"] for row in doomed}
+    left = [row for row in said if row["id"] not in ids]
+    gone = set(map(value_of, doomed)) - {value_of(row) for row in left if row["claim_id"]}
+    return [row for row in left if row["effect"] in ("denies", "retires") and value_of(row) in gone]
 
 
 async def _messages_having(db: Connection, person_id: int, words: Words) -> list[int]:

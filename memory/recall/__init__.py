@@ -34,7 +34,7 @@ _CROWDING = 0.3
 class Hit:
     message: Message
     score: float  # comparable only within one search
-    relevant: bool  # whether it bears on the question at all, rather than being the least bad
+    is_relevant: bool  # whether it bears on the question at all, rather than being the least bad
     _terms: Sequence[str] = field(repr=False)  # that show where in the message it matched
 
     def excerpt(self, tokens: int) -> str:
@@ -63,7 +63,7 @@ async def search(
         Hit(
             message=message,
             score=float(scores[index]),
-            relevant=bool(is_relevant[index]),
+            is_relevant=bool(is_relevant[index]),
             _terms=question.terms if found.counts[:, index].any() else _part(message, found.best_part[index]),
         )
         for index in best

@@ -23,8 +23,8 @@ _RULES_SHOWN = 8
 _WHEN_SPENT = timedelta(minutes=30)
 
 
-async def catch_up(background: Background, person_id: int, default_zone: ZoneInfo) -> None:
-    """Learn from all that is due. A failure is put off until later, and changes nothing."""
+async def catch_up(background: Background, person_id: int, default_zone: ZoneInfo) -> bool:
+    """Learn from all that is due, and say whether it did. A failure is put off, and changes nothing."""
     pool = background.pool
     async with leases.hold(pool, person_id, "learn") as lease:
         while lease and (ids := await backlog.next_batch(pool, person_id, "live", backlog.Batching())):
@@ -35,13 +35,14 @@ async def catch_up(background: Background, person_id: int, default_zone: ZoneInf
                     "Learning waits, since a person's KENANG_BACKGROUND_TOKENS are spent for the day."
                 )
                 await backlog.postpone(pool, person_id, _WHEN_SPENT)
-                return
+                return False
             except (LeaseLost, *PASSING):
                 raise  # no fault of the batch
             except Exception as error:  # even our own bug must not call the model again every few seconds
                 _report(error)
                 await backlog.retry_later(pool, person_id, ids)
-                return
+                return False
+        return lease is not None
 
 
 def _report(error: Exception) -> None:

@@ -71,7 +71,7 @@ CREATE TABLE statements (
     last_day date,
     quote text NOT NULL,
     is_kept boolean NOT NULL,  -- the owner wrote or ruled on it, so nothing automatic rewrites it
-    CHECK (message_id IS NOT NULL OR effect = 'retires')
+    CHECK (message_id IS NOT NULL OR effect IN ('denies', 'retires'))
 );
 CREATE INDEX statements_by_subject ON statements (person_id, subject_key, attribute);
 CREATE INDEX endings_by_subject ON statements (person_id, subject_key) WHERE effect = 'ends';

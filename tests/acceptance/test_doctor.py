@@ -39,6 +39,7 @@ async def test_each_failure_has_its_fix_and_hides_no_other(kenang, model, telegr
         *(me.id, message),
     )
     await kenang.ok("backup", old := kenang.folder / "home/backups/old.zip")
+    old.with_name("holiday.zip").touch()
     os.utime(old, (time.time() - 9.5 * 86400,) * 2)
     outcome = await kenang("doctor", **telegram.env | {"KENANG_TELEGRAM_TOKEN": "1:wrong"})
     assert (outcome.status, outcome.err) == (1, "5 checks failed.\n")
@@ -65,3 +66,12 @@ async def test_it_does_not_migrate(kenang, blank_database_url):
     db = await asyncpg.connect(blank_database_url)
     assert await db.fetch("SELECT tablename FROM pg_tables WHERE schemaname = 'public'") == []
     await db.close()
+
+
+async def test_a_backup_folder_that_cannot_be_written_and_the_file_of_a_bad_setting_are_named(kenang):
+    (kenang.folder / ".env").write_text("KENANG_CONTEXT_TOKENS=lots")
+    assert (await kenang("doctor")).err.endswith("It is in .env.\n")
+    outcome = await kenang(
+        "doctor", KENANG_CONTEXT_TOKENS="", KENANG_BACKUP_DIR=f"{kenang.folder}/.env/backups"
+    )
+    assert re.match("FAIL: .*cannot be written", findings(outcome)["Last backup"])

@@ -33,8 +33,9 @@ async def test_from_nothing_to_a_first_reply_on_both_platforms(new, model, teleg
     outcome = await new(
         "setup",
         stdin=lines(
-            *("5", model.url, "sk-wrong", ""),
-            *("other", model.url, KEY, ""),
+            *("5", "not an address"),
+            *("", model.url, "sk-wrong", NAME),
+            *("", "", KEY, ""),
             *("123:wrong", telegram.token),
             discord.token,
             *("Atlantis", "wita"),
@@ -50,6 +51,7 @@ async def test_from_nothing_to_a_first_reply_on_both_platforms(new, model, teleg
         "Reset Token",
     ):
         assert expected in outcome.err
+    assert not re.search(r"KENANG_(LLM|TIMEZONE|\w+_TOKEN)", outcome.err)
     assert "go to 127.0.0.1" in outcome.out
     assert re.search(r"discord.com/oauth2/authorize\?client_id=\d+&scope=bot\+applications.commands", shown)
     assert not any(secret in shown for secret in (KEY, "sk-wrong", telegram.token, discord.token))
@@ -76,7 +78,16 @@ async def test_flags_change_only_what_they_name_and_only_if_it_works(new, model,
     (new.folder / "home/settings.env").write_text(
         "# mine\r\nKENANG_BURST_SECONDS=2\r\nKENANG_TIMEZONE=Mars", "utf-16"
     )
-    flags = ("--base-url", model.url, "--api-key", "-", "--model", NAME, "--telegram-token", "-")
+    flags = (
+        "--base-url",
+        model.url.removesuffix("/v1"),
+        "--api-key",
+        "-",
+        "--model",
+        NAME,
+        "--telegram-token",
+        "-",
+    )
     await new.ok("setup", *flags, "--timezone", "UTC+7", stdin=lines(KEY, telegram.token))
     expected = model.env | {
         "KENANG_BURST_SECONDS": "2",
@@ -136,3 +147,17 @@ async def test_the_systemd_unit_starts_the_bot(new, model, telegram):
     finally:
         process.terminate()
     assert await process.wait() == 0
+
+
+async def test_a_new_link_cancels_the_last_and_a_blank_token_is_refused(new, model, telegram):
+    new.env |= model.env
+    blank = await new("setup", "--telegram-token", "-", stdin="\n")
+    assert (blank.status, "token is empty" in blank.err) == (1, True)
+    old, fresh = [
+        re.search(r"start=(\S+)", await new.ok("setup", "--telegram-token", telegram.token))[1]
+        for _ in range(2)
+    ]
+    async with new.running():
+        await telegram.connected()
+        assert "Linked" in await telegram.user(1).ask(f"/start {fresh}")
+        assert "Linked" not in await telegram.user(2).ask(f"/start {old}")

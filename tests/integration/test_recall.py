@@ -110,7 +110,7 @@ async def test_a_platform_and_a_day_find_a_thread_that_shares_no_words(memory, m
     await chatted(memory, me, "My violin needs a new string", "Which one?", platform="discord")
     clock.advance(days=1)
     hits = await memory.recall(me, "what were we talking about on Telegram yesterday?")
-    assert [hit.message.text for hit in hits if hit.relevant] == [
+    assert [hit.message.text for hit in hits if hit.is_relevant] == [
         "Should the bakery open on Sundays?",
         "Try a month.",
     ]
@@ -181,7 +181,7 @@ async def test_keywords_work_in_any_script(memory, me, said, query):
     await archived(memory, me, said)
     await bury(memory, me)
     [hit] = await memory.recall(me, query, limit=1)  # nothing is embedded, so keywords alone find it
-    assert (hit.message.text, hit.relevant) == (said, True)
+    assert (hit.message.text, hit.is_relevant) == (said, True)
 
 
 async def test_a_question_in_another_language(memory, me):
@@ -216,4 +216,4 @@ async def test_the_day_is_the_persons_own(memory, me, clock):
     clock.advance(hours=12)
     for zone, is_yesterday in (("Asia/Jakarta", False), ("Europe/London", True)):
         hits = await memory.recall(replace(me, timezone=zone), "what did we talk about yesterday?")
-        assert any(hit.relevant for hit in hits) == is_yesterday
+        assert any(hit.is_relevant for hit in hits) == is_yesterday

@@ -32,6 +32,7 @@ async def test_from_the_graph_to_the_exact_words_and_correcting_them(page, sign_
     await expect(page.get_by_role("status")).to_have_text("Saved.")
     await press(page, "Bandung → Jakarta", "link")
     await press(page, "Retire")
+    await press(page, "Facts", "link")
     await press(page, "peanuts", "link")
     await press(page, "Forget…")
     await expect(page.locator("main")).to_contain_text("(messages: 2, facts: 1, lessons: 1)")
@@ -52,7 +53,8 @@ async def test_search_lessons_state_why_reminders_and_export(page, sign_in, sari
 
     await page.goto("/lessons")
     await page.locator(".lesson", has_text="Bima").get_by_role("button", name="Pin").click()
-    await page.locator(".lesson", has_text="peanut").get_by_role("button", name="Drop").click()
+    await page.locator(".lesson", has_text="peanut").get_by_text("Drop", exact=True).click()
+    await press(page, "Drop it for good")
     emoji = page.locator(".lesson", has_text="emoji")
     await emoji.get_by_text("Edit").click()
     await emoji.get_by_role("textbox").fill("One emoji at most.")
@@ -111,7 +113,7 @@ async def test_remembered_text_is_only_ever_text_and_a_keyboard_reaches_it(page,
         await expect(page.locator("main")).to_contain_text(MARKUP)
         assert await page.locator("#planted, img[src=x]").count() == 0
     await page.goto("/")
-    await expect(page.locator(".wide .pet text").first).to_have_text("<img src=x on…")
+    await expect(page.locator(".wide .pet strong")).to_have_text(MARKUP)
     for _ in range(20):
         await page.keyboard.press("Tab")
         if await page.locator(".wide .pet:focus").count():
@@ -140,3 +142,56 @@ async def test_a_large_graph_stays_readable_and_any_entity_can_be_found(page, si
     await page.keyboard.press("Enter")
     await expect(page.locator(".wide .focus")).to_contain_text("Town59")
     await expect(page.locator(".wide")).to_contain_text("Friend59")
+    await page.goto("/?q=dog")
+    await expect(page.locator(".wide .focus")).to_contain_text("Bimo")
+
+
+async def test_a_search_lists_every_match_and_says_when_it_is_guessing(page, sign_in, memory, me):
+    await archived(memory, me, *(f"note {n} about kayaks" for n in range(35)), "a note about tea")
+    await sign_in(me)
+    await page.goto("/archive?q=the kayak note")
+    await expect(page.locator(".rows li")).to_have_count(30)
+    await expect(page.get_by_role("status")).to_have_count(0)
+    await press(page, "Next", "link")
+    await expect(page.locator(".rows li span")).to_have_text(
+        [f"note {n} about kayaks" for n in range(4, -1, -1)]
+    )
+    await page.goto("/archive?q=green tea")
+    await expect(page.get_by_role("status")).to_contain_text("No message has all")
+    await expect(page.locator("mark")).to_have_text("tea")
+
+
+async def test_a_change_to_a_fact_holds_and_a_retirement_can_be_undone(page, sign_in, sari, db):
+    async def open_fact(value):
+        await page.goto("/facts")
+        await page.locator("a", has=page.get_by_text(value, exact=True)).first.click()
+
+    async def correct(value, new):
+        await open_fact(value)
+        await page.get_by_label("The right value").fill(new)
+        await press(page, "Save")
+        await expect(page.get_by_role("status")).to_have_text("Saved.")
+
+    async def forget():
+        await press(page, "Forget…")
+        await press(page, "Erase for good")
+        await expect(page.get_by_role("status")).to_contain_text("Erased")
+
+    await sign_in(sari)
+    await correct("Hutan Kecil", "Hutan Besar")
+    await correct("Yogyakarta", "Solo")
+    await open_fact("Solo")
+    await forget()
+    await open_fact("Jakarta")
+    await press(page, "Retire")
+    await press(page, "Bring it back")
+    await expect(page.get_by_role("status")).to_have_text("Saved.")
+    facts = await known(db, sari)
+    assert "lives in: Jakarta" in facts
+    assert not [each for each in facts if each.startswith(("hometown", "Hutan Kecil"))]
+    assert [each for each in facts if each.startswith("Hutan Besar, ")]
+
+    await open_fact("Surabaya")
+    await press(page, "Retire")
+    await forget()
+    assert not await db.fetch("SELECT FROM statements WHERE value = 'Surabaya'")

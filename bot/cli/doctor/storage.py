@@ -1,6 +1,9 @@
 """Checks of the database, its backups and the disk. They change nothing, and do not migrate."""
 
-from datetime import UTC, datetime, timedelta
+import os
+import tempfile
+from datetime import datetime, timedelta
+from pathlib import Path
 
 from bot import troubles
 from bot.cli.console import counted
@@ -9,7 +12,7 @@ from bot.jobs import watch
 from bot.locales import Voice
 from bot.settings import Settings
 from memory import KenangError
-from memory.database import migrate
+from memory.database import backups, migrate
 from memory.database.connection import Connection
 
 _OVERDUE = timedelta(minutes=5)
@@ -65,13 +68,24 @@ async def backlog(db: Connection) -> str:
 
 
 async def last_backup(db: Connection, settings: Settings, now: datetime) -> str:
-    made = [datetime.fromtimestamp(each.stat().st_mtime, UTC) for each in settings.backups.glob("*.zip")]
-    if made and now - max(made) < _STALE:
-        return f"{Voice('en').stamp(max(made).astimezone(settings.timezone))}, in {settings.backups}."
-    if not await db.fetchval("SELECT true FROM messages WHERE at < $1 LIMIT 1", now - _STALE) and not made:
+    _check_writable(settings.backups)
+    made = backups.last_made(settings.backups)
+    if made and now - made < _STALE:
+        return f"{Voice('en').stamp(made.astimezone(settings.timezone))}, in {settings.backups}."
+    if not made and not await db.fetchval("SELECT true FROM messages WHERE at < $1 LIMIT 1", now - _STALE):
         return Caveat("None yet. `kenang run` makes one each night.")
-    age = f"is {counted((now - max(made)).days, 'day')} old" if made else "has yet to be made"
+    age = f"is {counted((now - made).days, 'day')} old" if made else "has yet to be made"
     raise KenangError(f"It {age}: keep `kenang run` running, or put a `kenang backup` in {settings.backups}.")
+
+
+def _check_writable(folder: Path) -> None:
+    nearest = next(each for each in (folder, *folder.parents) if os.access(each, os.F_OK))
+    try:
+        tempfile.TemporaryFile(dir=nearest).close()
+    except OSError as error:
+        raise KenangError(
+            f"{folder} cannot be written ({error.strerror}): check KENANG_BACKUP_DIR."
+        ) from None
 
 
 async def disk(settings: Settings) -> str:

@@ -2,7 +2,7 @@
 
 import sys
 from collections.abc import Awaitable, Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from bot.cli import console
 from bot.settings import Settings, sources, variable
@@ -10,6 +10,14 @@ from memory import KenangError
 
 OFF = "off"
 _FROM_STDIN = "-"  # any user of the machine can read a command line
+_AS_ASKED = {  # nobody here has met the variables, and setting one would override what is saved
+    "llm_base_url": "the address",
+    "llm_api_key": "the key",
+    "llm_model": "the model's name",
+    "telegram_token": "the token",
+    "discord_token": "the token",
+    "timezone": "that",
+}
 
 
 class NoMoreAnswers(KenangError):
@@ -21,6 +29,10 @@ class NoMoreAnswers(KenangError):
 class Interview:
     flags: Mapping[str, str]
     is_asking: bool  # there are no flags
+    attempt: dict[str, str] = field(default_factory=dict)  # the last one, so a typo costs only that answer
+
+    def latest(self, name: str) -> str:
+        return self.attempt.get(name, current(name))
 
     def explain(self, text: str) -> None:
         if self.is_asking:
@@ -29,7 +41,7 @@ class Interview:
     async def answer(self, flag: str, question: str, default: str = "", *, is_secret: bool = False) -> str:
         if not self.is_asking and (given := self.flags.get(flag, "").strip()) != _FROM_STDIN:
             return given or default
-        shown = f" [{'keep the saved one' if is_secret else default}]" if default else ""
+        shown = f" [{'keep the last one' if is_secret else default}]" if default else ""
         hidden = " (typing is hidden)" if is_secret else ""
         if (typed := await console.answer_to(f"{question}{hidden}{shown}:", hidden=is_secret)) is None:
             raise NoMoreAnswers
@@ -37,16 +49,22 @@ class Interview:
 
     async def step(self, take: Callable[["Interview"], Awaitable[None]], *flags: str) -> None:
         """Until it succeeds. With flags, once, and only if one of its own was given."""
-        while self.is_asking:
+        while self.is_asking or self.flags.keys() & flags:
             try:
                 await take(self)
                 return
             except NoMoreAnswers:
                 raise
             except KenangError as error:
-                print(f"That did not work. {error}", file=sys.stderr)
-        if self.flags.keys() & flags:
-            await take(self)
+                if not self.is_asking:
+                    raise KenangError(_as_asked(str(error))) from None
+                print(f"That did not work. {_as_asked(str(error))}", file=sys.stderr)
+
+
+def _as_asked(complaint: str) -> str:
+    for name, words in _AS_ASKED.items():
+        complaint = complaint.replace(variable(name), words)
+    return complaint[0].upper() + complaint[1:] if complaint.startswith(("the ", "that ")) else complaint
 
 
 def current(name: str) -> str:

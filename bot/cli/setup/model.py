@@ -1,6 +1,7 @@
 """Choosing the chat model."""
 
 import difflib
+from collections.abc import Mapping
 from dataclasses import dataclass
 from urllib.parse import urlsplit
 
@@ -75,24 +76,27 @@ def _service_at(url: str) -> str:
 
 
 async def _service(interview: Interview) -> str:
-    usual = _service_at(interview.flags.get("base_url") or current("llm_base_url"))
+    url = interview.flags.get("base_url") or current("llm_base_url")
+    usual = interview.attempt.get("service") or _service_at(url)
     answer = (await interview.answer("service", "Which model", usual)).lower()
     name = {str(number): name for number, name in enumerate(_SERVICES, 1)}.get(answer, answer)
     if name not in _SERVICES:
         raise KenangError(f"Choose one of {', '.join(_SERVICES)}.")
+    interview.attempt["service"] = name
     return name
 
 
 async def _use_server(interview: Interview, name: str) -> None:
-    service, before = _SERVICES[name], current("llm_base_url").rstrip("/")
+    service, before = _SERVICES[name], interview.latest("llm_base_url").rstrip("/")
     url = before if _service_at(before) == name else service.url
     if not (service.keys_at and interview.is_asking):
         url = (await interview.answer("base_url", "Its address, often ending in /v1", url)).rstrip("/")
     if not url:
         raise KenangError("That needs the server's address (--base-url).")
+    tried({"llm_base_url": url, "llm_model": "any"})
     # One server's key must never be sent to another.
     kept = {
-        each: current(each) if url == before else ""
+        each: interview.latest(each) if url == before else ""
         for each in ("llm_api_key", "llm_model", "writeback_model")
     }
     if service.keys_at:
@@ -103,23 +107,29 @@ async def _use_server(interview: Interview, name: str) -> None:
         raise KenangError(f"That needs a key (--api-key), from {service.keys_at}.")
 
     changes = kept | {"llm_base_url": url, "llm_api_key": key}
-    offered = await _offered(tried(changes | {"llm_model": "any"}))
+    offered = await _offered(changes)
+    if not (offered or url.endswith("/v1")) and (
+        offered := await _offered(changes | {"llm_base_url": f"{url}/v1"})
+    ):
+        changes["llm_base_url"] += "/v1"
+    interview.attempt.update(changes)
     if 0 < len(offered) <= _MOST_LISTED:
         interview.explain(f"It has: {', '.join(offered)}")
     suggested = offered[0] if len(offered) == 1 else service.suggested * (service.suggested in offered)
     model = await interview.answer("model", "The model's name", kept["llm_model"] or suggested)
     if not model:
         raise KenangError("That needs the model's name (--model).")
-    changes["llm_model"] = model
+    changes["llm_model"] = interview.attempt["llm_model"] = model
     await _hear_from(tried(changes), offered)
     readers = f"{urlsplit(url).hostname}{service.passes_on}"
     keep(changes, f"{model} answers.\n  Your conversations and memories go to {readers}.")
 
 
-async def _offered(settings: Settings) -> list[str]:
+async def _offered(changes: Mapping[str, str]) -> list[str]:
     """The server's models. Not every server lists them."""
-    assert settings.llm_base_url
-    endpoint = Endpoint(settings.llm_base_url, reveal(settings.llm_api_key), "")
+    endpoint = Endpoint(
+        changes["llm_base_url"], reveal(tried({**changes, "llm_model": "any"}).llm_api_key), ""
+    )
     try:
         async with endpoint.client() as client:
             page = await client.with_options(max_retries=0).models.list(

@@ -1,7 +1,7 @@
 """Getting each platform's token, and letting the owner in."""
 
 from bot import server
-from bot.access import accounts
+from bot.access import accounts, codes
 from bot.cli import invite
 from bot.cli.setup.interview import OFF, Interview, current, keep, tried
 from bot.platforms.choice import configured
@@ -27,6 +27,8 @@ async def choose(name: str, interview: Interview) -> None:
     setting, title = f"{name}_token", platform_name(name)
     other_way = f'"{OFF}"' if current(setting) else "nothing to skip"
     token = await interview.answer(setting, f"The token, or {other_way}", current(setting), is_secret=True)
+    if not token and not interview.is_asking:
+        raise KenangError(f'The {title} token is empty: give one, or "{OFF}".')
     if token.lower() in ("", OFF):
         keep({setting: ""}, f"{title} is off.")
         return
@@ -45,9 +47,10 @@ async def pair_owner(settings: Settings) -> None:
     async with open_database(settings.database, backup_folder=settings.backups) as database:
         owner = await people.find_or_create(database.pool, people.OWNER)
         paired = {each.platform for each in await accounts.of_person(database.pool, owner.id)}
-        for platform in configured(settings):
-            if platform.name in paired:
-                continue
+        unpaired = [platform for platform in configured(settings) if platform.name not in paired]
+        if unpaired:
+            await codes.void(database.pool, owner.id)  # an earlier run's may lie in a log
+        for platform in unpaired:
             try:
                 await server.connect(database.pool, platform)
                 code = await invite.new_code(database.pool, owner, system_clock())

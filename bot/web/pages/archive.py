@@ -9,8 +9,9 @@ from aiohttp import web
 
 from bot.web.visit import PAGE_SIZE, Visit
 from memory import Message, archive, media, terms, threads
+from memory.recall import snippets
 
-_RESULTS = 20
+_GUESSES = 20
 _SNIPPET_TOKENS = 110
 _BEFORE, _AFTER = 6, 30
 _LONGEST_SHOWN = 4000  # characters of a message that is not the one asked for
@@ -19,14 +20,7 @@ _LONGEST_SHOWN = 4000  # characters of a message that is not the one asked for
 async def show(visit: Visit) -> web.Response:
     size = await archive.size(visit.pool, visit.person.id)
     if words := visit.query("q"):
-        keywords = set(terms.keywords(words) or terms.words(words))
-        hits = await visit.site.memory.recall(visit.person, words, limit=_RESULTS)
-        found = [
-            (hit.message, terms.marked(hit.excerpt(_SNIPPET_TOKENS), keywords))
-            for hit in hits
-            if hit.relevant
-        ]
-        return visit.render("search", found=found, size=size)
+        return await _search(visit, words, size)
     before = None
     with suppress(ValueError, OverflowError):
         before = datetime.combine(
@@ -34,6 +28,23 @@ async def show(visit: Visit) -> web.Response:
         )
     listed = await threads.latest(visit.pool, visit.person.id, PAGE_SIZE + 1, visit.offset, before=before)
     return visit.render("threads", threads=listed[:PAGE_SIZE], has_next=len(listed) > PAGE_SIZE, size=size)
+
+
+async def _search(visit: Visit, words: str, size: int) -> web.Response:
+    """All that has the words or, failing that, what recall finds."""
+    keywords = [form for word in terms.telling(words) for form in terms.forms(word)]
+    exact = await archive.having(visit.pool, visit.person.id, words, PAGE_SIZE + 1, visit.offset)
+    found = [(each, snippets.around(each.text, keywords, _SNIPPET_TOKENS)) for each in exact[:PAGE_SIZE]]
+    if not exact and visit.page == 1:
+        hits = await visit.site.memory.recall(visit.person, words, limit=_GUESSES)
+        found = [(hit.message, hit.excerpt(_SNIPPET_TOKENS)) for hit in hits if hit.is_relevant]
+    return visit.render(
+        "search",
+        found=[(message, terms.marked(excerpt, keywords)) for message, excerpt in found],
+        are_guesses=not exact,
+        has_next=len(exact) > PAGE_SIZE,
+        size=size,
+    )
 
 
 async def message_or_404(visit: Visit, message_id: int) -> Message:

@@ -21,7 +21,11 @@ async def index(visit: Visit) -> web.Response:
     pool, person_id = visit.pool, visit.person.id
     counts = await claims.count_by_type(pool, person_id)
     if words := visit.query("q"):
-        found = await claims.bearing_on(pool, person_id, words, PAGE_SIZE)
+        found = (await claims.bearing_on(pool, person_id, words, visit.offset + PAGE_SIZE + 1))[
+            visit.offset :
+        ]
+    elif key := visit.query("about"):
+        found = await claims.about(pool, person_id, key, PAGE_SIZE + 1, visit.offset)
     else:
         of_type = next((each for each in counts if each == visit.query("type")), None)
         found = await claims.current(pool, person_id, PAGE_SIZE + 1, visit.offset, of_type=of_type)
@@ -59,6 +63,7 @@ async def show(visit: Visit, refusal: str | None = None) -> web.Response:
         talk=talk,
         history=await claims.history(pool, person_id, claim),
         refusal=refusal,
+        longest=edits.LONGEST,
     )
 
 
@@ -66,10 +71,10 @@ async def edit(visit: Visit) -> web.Response:
     value = visit.form.get("value", "")
     async with visit.transaction() as db:
         claim = await claim_or_404(db, visit, visit.id)
-        if claim.ending or not value:
+        if claim.ending not in (None, "retired") or not value:
             raise web.HTTPSeeOther(f"/facts/{claim.id}")
         refusal = await remember.refusal(db, visit.person.id, value, visit.say)
-        if not refusal and value != claim.value:
+        if not refusal and (claim.ending or value != claim.value):
             note = NewMessage(at=visit.now, role="user", text=value, origin="noted", platform="web")
             await edits.correct(db, visit.person.id, claim, note)
     if refusal:
@@ -83,4 +88,4 @@ async def retire(visit: Visit) -> web.Response:
             await edits.retire(
                 db, visit.person.id, claim, Source(message_id=None, at=visit.now, is_owners=True)
             )
-    raise visit.done("/facts", "retired")
+    raise visit.done(f"/facts/{claim.id}", "retired")

@@ -29,6 +29,7 @@ async def preview(visit: Visit) -> web.Response:
         return visit.render(
             "forget",
             doomed=doomed,
+            shown=_SHOWN,
             tally=erasing.tally(visit.say, doomed),
             messages=await archive.fetch(db, person_id, doomed.messages[:_SHOWN]),
             facts=await claims.fetch(db, person_id, doomed.claims[:_SHOWN]),

@@ -18,8 +18,12 @@ async def show(visit: Visit) -> web.Response:
         raise web.HTTPNotFound
     others = [each for each in whole.entities.values() if each.key != USER]
     words, kind = terms.fold(visit.query("q")), visit.query("kind")
+    roles = {link.to.key: visit.say.attribute(link.attribute) for link in whole.links(USER)} if words else {}
     found = [
-        each for each in others if kind in ("", each.kind) and (not words or words in terms.fold(each.name))
+        each
+        for each in others
+        if kind in ("", each.kind)
+        and (not words or words in terms.fold(each.name) or words == terms.fold(roles.get(each.key, "")))
     ]
     if words and found and not visit.query("focus"):
         focus = min(found, key=lambda each: (terms.fold(each.name) != words, graph.weight(each)))
