@@ -25,9 +25,9 @@ MESSAGES = 100_000
 FRIENDS = 1000  # each in a town of their own, with eight likings
 REQUESTS = 30
 PAGES = (
-    "/", "/?q=town999", "/archive", "/archive?q=planning+a+trip+with+my+sister", "/messages/50000", "/facts",
-    "/facts?q=friend7", "/facts/5000", "/lessons", "/state?days=365", "/why", "/messages/50000/why",
-    "/account",
+    "/", "/?q=town999", "/archive", "/archive?q=planning+a+trip+with+my+sister", "/archive?q=the",
+    "/messages/50000", "/facts", "/facts?q=friend7", "/facts/5000", "/lessons", "/state?days=365", "/why",
+    "/messages/50000/why", "/account",
 )  # fmt: skip
 
 

@@ -2,6 +2,7 @@
 
 import math
 import re
+from itertools import accumulate
 
 _UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
 # Up to a sentence end, a line end or a length, whichever comes first, and between words if there are any.
@@ -44,3 +45,15 @@ def clip(text: str, tokens: int) -> str:
         return ""
     encoded = text.encode()
     return encoded[:end].decode(errors="ignore") + gap + encoded[-end:].decode(errors="ignore")
+
+
+def abridge(text: str, tokens: int) -> str:
+    """As `clip`, but in whole sentences where any fits, and then with no sign of the gap."""
+    if count_tokens(text) <= tokens:
+        return text
+    pieces = sentences(text)
+    costs = [count_tokens(piece) for piece in pieces]
+    last = sum(cost <= tokens // 2 for cost in accumulate(reversed(costs)))
+    room = tokens - sum(costs[len(costs) - last :])
+    first = sum(cost <= room for cost in accumulate(costs))
+    return "".join(pieces[:first] + pieces[len(pieces) - last :]).strip() or clip(text, tokens)

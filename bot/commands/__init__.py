@@ -1,5 +1,6 @@
 """The chat commands, each written once for every platform."""
 
+import difflib
 from datetime import datetime
 
 from bot import locales
@@ -106,7 +107,7 @@ async def run(app: App, lease: Lease, person: Person, pending: Pending) -> None:
     name, argument = parse_command(pending.command or "") or ("", "")
     async with Request.opened(app, lease, person, pending, argument) as request:
         command = COMMANDS.get(name)
-        answer = await command.run(request) if command else request.say("notice.unknown_command", name=name)
+        answer = await command.run(request) if command else _unknown(request, name)
         db = await request.transaction()
         await inbox.finish(db, [pending])
         answer = answer if isinstance(answer, Illustrated) else Illustrated(answer)
@@ -116,3 +117,9 @@ async def run(app: App, lease: Lease, person: Person, pending: Pending) -> None:
             picture=answer.picture,
             file=answer.file,
         )
+
+
+def _unknown(request: Request, name: str) -> str:
+    for near in difflib.get_close_matches(name, COMMANDS, n=1, cutoff=0.75):
+        return request.say("notice.near_command", name=name, near=near)
+    return request.say("notice.unknown_command", name=name)

@@ -21,7 +21,9 @@ def message(request: Request, message: Message, snippet: str) -> str:
 
 def fact(request: Request, claim: Claim) -> str:
     say, notes = request.say, []
-    if claim.first_day and claim.last_day:
+    if claim.began:
+        notes.append(say("memory.began", date=say.day(claim.began)))
+    elif claim.first_day and claim.last_day:
         notes.append(" – ".join(dict.fromkeys(map(say.day, (claim.first_day, claim.last_day)))))
     if claim.valid_until:
         notes.append(say(f"memory.endings.{claim.ending}", date=say.day(request.local(claim.valid_until))))

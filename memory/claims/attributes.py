@@ -11,6 +11,7 @@ VACUOUS = frozenset({  # a model's names for what is no lasting fact
     "says", "saying", "said", "comment", "greeting", "feeling", "feelings", "feels", "mood", "can", "opinion",
 })  # fmt: skip
 LIKINGS = ("likes", "dislikes")  # a thing has one of these at a time
+CIRCUMSTANCES = ("lives in", "job", "employer")  # a date says when one begins
 
 _SINGLE_VALUED = frozenset(
     {"name", "age", "birthday", "lives in", "hometown", "job", "employer", "date", "time zone"}

@@ -3,7 +3,7 @@
 import dataclasses
 from datetime import datetime, timedelta
 
-from memory import periods
+from memory import entities, periods
 from memory.claims.timeline import Fact
 from memory.languages import cue
 from memory.text import one_line
@@ -13,7 +13,8 @@ _YEAR = timedelta(days=365.25)
 
 def dated(fact: Fact, context: str, said_at: datetime) -> Fact:
     """The fact, with the days that its value or its clause names. `said_at` is in the person's zone."""
-    if fact.attribute in ("birthday", "age"):  # one comes every year, and the other is no date
+    # A birthday comes every year. An age is no date, and nor is a sister.
+    if fact.attribute in ("birthday", "age") or entities.is_role(fact.attribute):
         return fact
     clause = one_line(context).lower()
     is_ahead = bool(cue("future").search(clause)) or not cue("past").search(clause)

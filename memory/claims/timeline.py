@@ -39,6 +39,11 @@ class Fact:
         about = self.attribute if self.subject == entities.USER else f"{self.subject}, {self.attribute}"
         return f"{about}: {self.value}"
 
+    @property
+    def began(self) -> date | None:
+        """ "I moved last month" does not end with the month."""
+        return self.first_day if self.attribute in attributes.CIRCUMSTANCES else None
+
 
 @dataclass(frozen=True, kw_only=True)
 class Statement(Fact):

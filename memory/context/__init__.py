@@ -2,9 +2,11 @@
 
 import asyncio
 import dataclasses
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
+from itertools import takewhile
 from zoneinfo import ZoneInfo
 
 from memory import (
@@ -28,7 +30,7 @@ from memory.models.chat import ChatTurn, alternating
 from memory.models.embedder import Embedder
 from memory.people import Person
 from memory.recall.question import read
-from memory.text import clip
+from memory.text import abridge, clip
 from memory.threads import SILENCE
 from memory.traces import Trace
 
@@ -37,6 +39,7 @@ SMALLEST_BUDGET = 400
 _RECENT_MESSAGES = 20
 _TOKENS_PER_EXCERPT = 400  # a small budget means a small model, which loses its way among many excerpts
 _MOST_EXCERPTS = 12
+_LONGEST_STOCK_REPLY = 20  # characters, as in "Good night!"
 _TOKENS_PER_CLAIM = 80  # of the whole budget; more would not fit their share
 
 
@@ -80,7 +83,7 @@ async def build(
     )
     off_record = [dataclasses.replace(each, id=0) for each in reversed(private or ())]
     latest = [*off_record, *archived][:_RECENT_MESSAGES]
-    recent = _recent_window(latest, budget)
+    recent = _recent_window(_since_rut(latest) if tokens <= persona.SMALL_BUDGET else latest, budget)
 
     wanted = min(max(tokens // _TOKENS_PER_EXCERPT, 2), _MOST_EXCERPTS)
     shown = {*hidden, *(message.id for message in recent)}
@@ -125,7 +128,7 @@ async def build(
     quoted = budget.section(
         phrases["excerpts"],
         passages,
-        lambda passage: wording.excerpt(passage, zone, keywords, tokens=excerpt_tokens),
+        lambda passage: wording.excerpt(passage, zone, keywords, facts, tokens=excerpt_tokens),
         phrases["excerpts_end"],
     )
     system = [identity, pinned, taught.text, known.text, felt.text, cited.text, quoted.text, local_time]
@@ -162,13 +165,22 @@ def _just_before(latest: Sequence[Message], now: datetime) -> list[Message]:
     return [message for message in reversed(latest) if now - message.at <= SILENCE]
 
 
+def _since_rut(latest: Sequence[Message]) -> list[Message]:
+    """A small model that sees itself give one reply twice will give it for ever."""
+    replies = Counter(each.text for each in latest if each.role == "assistant" and each.origin == "typed")
+    return list(
+        takewhile(lambda each: replies[each.text] < 2 or len(each.text) < _LONGEST_STOCK_REPLY, latest)
+    )
+
+
 def _recent_window(latest: Sequence[Message], budget: Budget) -> list[Message]:
     """As many of the last messages as fit, oldest first, beginning with the user's or an unasked one."""
     allowance = Budget(int(budget.left * 0.35))
     longest = allowance.left // 2
     window: list[Message] = []
     for message in latest:
-        shortened = dataclasses.replace(message, text=clip(message.text, longest))
+        shorten = abridge if message.role == "assistant" else clip  # a model copies its own gaps
+        shortened = dataclasses.replace(message, text=shorten(message.text, longest))
         if not shortened.text or not allowance.affords(wording.turn(shortened).text):
             break
         allowance.spend(wording.turn(shortened).text)

@@ -7,7 +7,7 @@ from zoneinfo import ZoneInfo
 
 from memory import archive, channels, claims, documents, prompts
 from memory.archive import Message
-from memory.claims import Claim, dates
+from memory.claims import Claim, attributes, dates
 from memory.database.connection import Db
 from memory.lessons import Lesson
 from memory.models.chat import ChatTurn
@@ -60,7 +60,9 @@ async def passages(db: Db, person_id: int, recalled: Sequence[Hit], shown: Colle
     return found
 
 
-def excerpt(passage: Passage, zone: ZoneInfo, keywords: Sequence[str], *, tokens: int) -> str:
+def excerpt(
+    passage: Passage, zone: ZoneInfo, keywords: Sequence[str], known: Sequence[Claim] = (), *, tokens: int
+) -> str:
     message, room = passage.hit.message, min(tokens, _LONGEST_EXCERPT)
     said = [(message, passage.hit.excerpt(room * 2 // 3))]
     if passage.neighbour:
@@ -70,11 +72,22 @@ def excerpt(passage: Passage, zone: ZoneInfo, keywords: Sequence[str], *, tokens
         when=_moment(message.at, zone), platform=prompts.quoted(archive.platform_name(message.platform))
     )
     lines = [f"{_speaker(turn)}: {prompts.quoted(text)}" for turn, text in said]
-    marks = [
-        prompts.quoted(_PHRASES["outdated"].format(wording=claim.wording, ending=_ending(claim, zone)))
-        for claim in passage.outdated[:_MOST_MARKS]
-    ]
+    marks = [_mark(claim, known, zone) for claim in passage.outdated[:_MOST_MARKS]]
     return "\n".join([heading, *lines, *marks])
+
+
+def _mark(old: Claim, known: Sequence[Claim], zone: ZoneInfo) -> str:
+    """With the new value, or a small model goes by the one that it has just read."""
+    successors = [
+        each.value
+        for each in known
+        if (each.subject, each.attribute, each.ending) == (old.subject, old.attribute, None)
+        and attributes.is_single_valued(each.attribute)
+    ]
+    form = _PHRASES["superseded" if successors else "outdated"]
+    return prompts.quoted(
+        form.format(wording=old.wording, ending=_ending(old, zone), value=", ".join(successors))
+    )
 
 
 def _speaker(message: Message) -> str:
@@ -127,7 +140,9 @@ def lesson(lesson: Lesson) -> str:
 
 def claim(claim: Claim, zone: ZoneInfo, now: datetime) -> str:
     wording = claim.wording
-    if claim.first_day and claim.last_day:
+    if claim.began:
+        wording = _PHRASES["began"].format(wording=wording, day=_date(claim.began))
+    elif claim.first_day and claim.last_day:
         days = dict.fromkeys(map(_date, (claim.first_day, claim.last_day)))
         wording = _PHRASES["dated"].format(wording=wording, days=_PHRASES["to"].join(days))
     if ages := dates.ages_now(claim, claim.valid_from, now):

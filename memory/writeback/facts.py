@@ -60,7 +60,7 @@ def judge(
     said_at = (quote.exchange.prompt if finding.accepts and quote.exchange.prompt else quote.exchange.said).at
     fact = dated(finding.fact, passage.clause, said_at.astimezone(zone))
     is_far_off = fact.first_day and fact.first_day > (said_at + _SOON).date()
-    if is_far_off and fact.attribute in ("lives in", "job", "employer"):  # "I'm moving to Jakarta next year"
+    if is_far_off and fact.attribute in attributes.CIRCUMSTANCES:  # "I'm moving to Jakarta next year"
         fact = replace(fact, type="event", attribute=f"{fact.attribute} (planned)")
     return replace(finding, fact=fact)
 

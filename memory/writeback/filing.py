@@ -76,10 +76,17 @@ def borne_out(fact: Fact, passage: Passage, exchange: Exchange) -> Fact | None:
     # A clause that names its subject speaks for itself. One that doesn't leans on what came before.
     context = passage.clause if passage.names_someone else f"{exchange.prompt_words} {passage.sentence}"
     is_shown = not sign or sign.search(context)
-    is_pastime = fact.attribute == "job" and re.fullmatch(r"\w+ing", fact.value)  # "I am sewing"
-    if not is_contradicted and not is_pastime and (is_shown or languages.is_unknown(exchange.said.text)):
+    is_misfiled = is_contradicted or (fact.attribute == "job" and _is_activity(fact.value, passage))
+    if not is_misfiled and (is_shown or languages.is_unknown(exchange.said.text)):
         return fact
     return in_own_words(fact)
+
+
+def _is_activity(value: str, passage: Passage) -> bool:
+    """Not a job, but "I am sewing", or how work went today."""
+    is_bare = not (passage.names_someone or entities.telling_words(passage.lead_in))
+    is_of_one_day = cue("tells_time").search(passage.sentence.partition(passage.clause)[0])
+    return bool((is_bare and is_of_one_day) or re.fullmatch(r"\w+ing", value))
 
 
 def in_own_words(fact: Fact) -> Fact | None:
@@ -91,6 +98,7 @@ def in_own_words(fact: Fact) -> Fact | None:
     if (
         is_passing
         or cue("commands").search(words)
+        or cue("remind_me").match(words)
         or not cue("own").search(words)
         or not _says_something(cue("empty_words").sub(" ", words))
     ):

@@ -109,7 +109,7 @@ YEAR = [
         asks="what did I tell you about Telkom?",
         from_now_on=("- lives in: Bandung",),
         no_longer=("- lives in: Jakarta",),
-        only_now=("January 2027", '(Outdated: "employer: Telkom" changed on 10 July 2027.)'),
+        only_now=("January 2027", '(Outdated: "employer: Telkom" changed on 10 July 2027. Now it is'),
     ),
 ]
 

@@ -37,7 +37,7 @@ async def test_a_repeat_strengthens_and_a_move_leaves_history(tell, memory, db, 
         system = await system_for(memory, me, question)
         assert "- In the past, lives in: Bandung; changed on 14 November 2026" in system
         assert "- lives in: Jakarta" in system
-    assert '(Outdated: "lives in: Bandung" changed on 14 November 2026.)' in system
+    assert '(Outdated: "lives in: Bandung" changed on 14 November 2026. Now it is Jakarta.)' in system
 
 
 async def test_a_second_dog_adds_and_a_sale_ends_only_what_it_names(tell, db, me):

@@ -15,6 +15,7 @@ async def test_help_and_both_menus_list_every_command(sari, telegram, discord):
     assert all(f"/{name} " in listed for name in COMMANDS)
     assert sorted(telegram.menu) == sorted(discord.menu) == sorted(COMMANDS)
     assert "I don't know /dance" in await sari.ask("/dance")
+    assert "Did you mean /remind?" in await sari.ask("/reminders")
 
 
 async def test_an_empty_memory_says_so(sari):

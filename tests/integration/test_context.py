@@ -1,5 +1,7 @@
 """The prompt."""
 
+import re
+
 import pytest
 
 from memory import lessons
@@ -10,6 +12,7 @@ from memory.context import SMALLEST_BUDGET
 from memory.database.connection import transaction
 from memory.lessons import Correction
 from memory.text import count_tokens
+from tests.support.fake_model import fact
 from tests.support.helpers import archived, let_time_pass, prompt_for
 
 
@@ -68,3 +71,26 @@ async def test_a_message_that_arrives_while_the_prompt_is_built_waits_for_its_ow
     asked = await memory.add(me, "user", "first")
     await memory.add(me, "user", "second")
     assert (await memory.context(me, [asked], tokens=3000))[-1].text == "first"
+
+
+async def test_a_move_has_a_beginning_and_no_end(memory, me, tell):
+    await tell("I moved to Depok last month", fact("I moved to Depok last month", "lives in", "Depok"))
+    [system, *_] = await prompt_for(memory, me, "where do I live?")
+    assert "lives in: Depok, from about 1 October 2026 (" in system.text
+
+
+async def test_a_long_reply_is_shortened_by_whole_sentences(memory, me):
+    await memory.add(me, "user", "Tell me about tea")
+    await memory.add(
+        me, "assistant", "Tea is a leaf. " + "It has a very long history indeed. " * 50 + "Want some?"
+    )
+    [*_, reply, _] = await prompt_for(memory, me, "yes", 650)
+    assert re.fullmatch(r"Tea is a leaf. (It has a very long history indeed. ){1,9}Want some\?", reply.text)
+
+
+async def test_a_small_model_is_not_shown_that_it_has_been_repeating_itself(memory, me):
+    for text in ("one", "two"):
+        await memory.add(me, "user", text)
+        await memory.add(me, "assistant", "Safe travels to you, my friend.")
+    asked = [await memory.add(me, "user", "hi")]
+    assert [len(await memory.context(me, asked, tokens=tokens)) for tokens in (650, 3000)] == [2, 6]

@@ -226,3 +226,15 @@ def test_a_small_models_own_attributes_are_not_trusted(said, attribute, value, w
     proposed = ProposedFact(**fact(said, attribute, value))
     finding = facts.judge(proposed, exchange(said, None), ZoneInfo("UTC"), is_model_small=True)
     assert (finding and finding.fact.wording) == wording
+
+
+def test_a_hard_day_is_no_job_a_request_is_no_fact_and_a_sister_has_no_date():
+    assert (
+        judged("the office was mad today, a double shift", "job", "a double shift", quote="a double shift")
+        is None
+    )
+    assert judged("started as a barista today", "job", "barista").fact.wording == "job: barista"
+    request = "Remind me tomorrow to water my plants"
+    proposed = ProposedFact(**fact(request, "task", "water my plants"))
+    assert facts.judge(proposed, exchange(request, None), ZoneInfo("UTC"), is_model_small=True) is None
+    assert judged("my brother Adi lands on Friday", "brother", "Adi").fact.first_day is None

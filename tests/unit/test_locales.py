@@ -3,6 +3,7 @@ from string import Formatter
 import pytest
 
 from bot.locales import catalogues
+from memory.languages import cue
 
 
 def shape(catalogue):
@@ -14,3 +15,9 @@ def shape(catalogue):
 @pytest.mark.parametrize("language", sorted(catalogues().keys() - {"en"}))
 def test_a_catalogue_has_every_message_with_the_same_fields(language):
     assert shape(catalogues()[language]) == shape(catalogues()["en"])
+
+
+@pytest.mark.parametrize("language", sorted(catalogues()))
+def test_a_receipt_that_a_model_copies_is_recognised_as_a_claim(language):
+    for key in ("remind.set", "remind.cancelled"):
+        assert cue("promises_reminder").search(catalogues()[language][key].lower())
