@@ -76,7 +76,7 @@ async def _reply(
             draft=draft,
         )
     await take_plain_requests(desk, answer.text)
-    text = "\n\n".join([answer.text, *desk.receipts()])
+    text = desk.with_receipts(answer.text)
     reply = NewMessage(
         at=memory.clock(), role="assistant", text=text, platform=last.platform, account_id=last.account_id
     )

@@ -7,7 +7,7 @@ from zoneinfo import ZoneInfo
 
 from bot import reminding
 from bot.app import App
-from bot.locales import Voice
+from bot.locales import Voice, catalogues
 from memory import Message, Person, reminders
 from memory.database.connection import Connection
 from memory.reminders import Reminder
@@ -46,6 +46,13 @@ class Desk:
         """What will be done, in our words and not the model's."""
         changes: dict[str, Sequence[Wish]] = {"remind.cancelled": self.to_cancel, "remind.set": self.to_set}
         return [self.worded(key, each) for key, wishes in changes.items() for each in wishes]
+
+    def with_receipts(self, reply: str) -> str:
+        """A model that has seen a receipt writes more of its own, so those are taken out."""
+        forms = [each[key] for each in catalogues().values() for key in ("remind.cancelled", "remind.set")]
+        openings = tuple(filter(None, (form.partition("{")[0] for form in forms)))
+        own = "\n".join(line for line in reply.split("\n") if not line.startswith(openings)).strip()
+        return "\n\n".join(filter(None, [own, *self.receipts()])) or reply
 
     def worded(self, key: str, wish: Wish) -> str:
         return self.say(key, reminder=reminding.worded(self.say, wish, self.zone))

@@ -128,3 +128,10 @@ async def test_a_request_that_set_nothing_says_so_and_a_question_sets_nothing(sa
     assert "haven't set or changed" in await sari.ask("remind me on Friday to pay")
     assert "Only /forget" in await sari.ask("forget my address")
     assert await db.fetchval("SELECT count(*) FROM reminders") == 0
+
+
+async def test_a_receipt_that_the_model_makes_up_is_neither_sent_nor_archived(sari, model, db):
+    script(model, "Oke!\n\nPengingat dipasang untuk Sabtu 07:00: senam")
+    reply = await sari.ask("I like the mornings")
+    assert reply.startswith("Oke!\n\n(I haven't set or changed")
+    assert await db.fetchval("SELECT text FROM messages WHERE role = 'assistant'") == "Oke!"
