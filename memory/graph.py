@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from dataclasses import dataclass, field
+from functools import lru_cache
 from typing import Literal
 
 from memory import entities
@@ -98,10 +99,12 @@ async def load(db: Db, person_id: int) -> Graph:
     return graph
 
 
+@lru_cache(maxsize=10_000)
 def _of_role(word: str) -> Kind | None:
     return "pet" if word in _PETS else "person" if entities.is_role(word) else None
 
 
+@lru_cache(maxsize=10_000)
 def _of_value(attribute: str, type_: str, *, is_users: bool) -> Kind | None:
     if attribute.removesuffix(" (in the past)") in _PLACES:
         return "place"

@@ -79,13 +79,14 @@ async def course(db: Db, person_id: int, moments: Sequence[datetime]) -> list[Le
         person_id,
         moments[-1],
     )
-    times, felt = np.array([row[0] for row in rows]), [row[1] for row in rows]
-    sets = {each: set(each.split(",")) for each in set(felt)}
+    kinds: dict[str, int] = {}  # each set of feelings is weighed once
+    times = np.array([row[0] for row in rows])
+    felt = np.array([kinds.setdefault(row[1], len(kinds)) for row in rows], dtype=int)
     asked = np.array([moment.timestamp() for moment in moments])
     curves = []
     for channel in channels.CHANNELS:
-        directions = {each: channel.direction(feelings) for each, feelings in sets.items()}
-        curves.append(channel.course(times, np.array([directions[each] for each in felt]), asked))
+        directions = np.array([channel.direction(set(each.split(","))) for each in kinds], dtype=int)
+        curves.append(channel.course(times, directions[felt], asked))
     return list(zip(*curves, strict=True))
 
 

@@ -1,6 +1,7 @@
 """Running one command: settings, database, signals, and a sentence when it fails."""
 
 import asyncio
+import gc
 import logging
 import os
 import signal
@@ -61,6 +62,12 @@ class Shell:
         raise KenangError(
             f"Nobody is called {name}: `kenang people` lists everyone, and `kenang invite` adds one."
         )
+
+
+def settle_in() -> None:
+    """For a command that has started up, and will serve for long."""
+    gc.freeze()  # or each full collection walks every library's objects, and holds up a turn
+    gc.set_threshold(20_000)  # a turn makes thousands of objects, which nearly all die by themselves
 
 
 def _new_loop() -> asyncio.AbstractEventLoop:

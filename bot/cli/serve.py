@@ -1,13 +1,12 @@
 """`kenang run`, `kenang worker` and `kenang health`."""
 
 import asyncio
-import gc
 import logging
 from contextlib import AsyncExitStack, suppress
 
 from bot import logs, server, troubles
 from bot.app import App, open_app
-from bot.cli.launch import Shell
+from bot.cli.launch import Shell, settle_in
 from bot.hosting import PlatformHost
 from bot.jobs import queue, worker
 from bot.platforms.base import Platform, Unreachable
@@ -75,8 +74,7 @@ async def _open(shell: Shell, stack: AsyncExitStack, platforms: list[Platform]) 
     app = await stack.enter_async_context(
         open_app(shell.settings, shell.database, shell.clock, outlets, queue.enqueue)
     )
-    gc.freeze()  # or each full collection walks every library's objects, and holds up a turn
-    gc.set_threshold(20_000)  # a turn makes thousands of objects, which nearly all die by themselves
+    settle_in()
     return app
 
 

@@ -10,7 +10,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from bot import demo as fiction
-from bot.cli.launch import Shell
+from bot.cli.launch import Shell, settle_in
 from bot.settings import Settings
 from bot.web import address, keys, site
 from bot.web.visit import Site
@@ -48,6 +48,7 @@ async def demo(opens_browser: bool) -> None:
 
 async def _serve(served: Site, person: Person, *, opens_browser: bool) -> None:
     async with site.listening(served):
+        settle_in()
         link = await _print_link(served.memory, served.settings, person)
         print("Ctrl-C stops the page.", file=sys.stderr)
         if opens_browser and (sys.platform != "linux" or os.environ.keys() & {"DISPLAY", "WAYLAND_DISPLAY"}):
