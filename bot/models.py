@@ -36,7 +36,7 @@ def context_tokens(settings: Settings) -> int:
     if not settings.llm_base_url:
         return settings.context_tokens or _BUILT_IN_BUDGET
     return settings.context_tokens or (
-        _OWN_SERVER_BUDGET if is_own_server(settings.llm_base_url) else _HOSTED_BUDGET
+        _OWN_SERVER_BUDGET if _is_own_server(settings.llm_base_url) else _HOSTED_BUDGET
     )
 
 
@@ -98,7 +98,7 @@ async def open_models(settings: Settings) -> AsyncIterator[Models]:
 
         if settings.llm_base_url and settings.llm_model:
             endpoint = Endpoint(settings.llm_base_url, reveal(settings.llm_api_key), settings.llm_model)
-            own = is_own_server(settings.llm_base_url)
+            own = _is_own_server(settings.llm_base_url)
             cap = 1024 if own else 4096
             chat = client(endpoint, cap)
             writeback = client(
@@ -134,7 +134,7 @@ def _gguf(settings: Settings) -> Path | None:
     return expand_path(settings.llm_model) if settings.llm_model else None
 
 
-def is_own_server(url: str) -> bool:
+def _is_own_server(url: str) -> bool:
     host = urlsplit(url).hostname or ""
     try:
         return not ipaddress.ip_address(host).is_global
