@@ -12,7 +12,9 @@ from pathlib import Path
 
 import numpy as np
 
-from memory import Memory, embeddings, passages
+from memory import Memory
+from memory.archive import passages
+from memory.learning import embeddings
 from memory.models.embedder import Vectors
 from memory.text import sentences
 

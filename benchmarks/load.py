@@ -13,7 +13,8 @@ import psutil
 
 from benchmarks import common, filler
 from benchmarks.filler import Filler
-from memory import Memory, archive, embeddings
+from memory import Memory, archive
+from memory.learning import embeddings
 from memory.models.embedder import DEFAULT_EMBEDDING_MODEL
 from memory.models.local_embedder import LocalEmbedder
 from tests.support.command import Kenang

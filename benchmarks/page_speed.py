@@ -11,14 +11,16 @@ import aiohttp
 
 from benchmarks import common, filler
 from benchmarks.filler import Filler
-from memory import Memory, embeddings, vector_index
-from memory.channels import Feeling
+from memory import Memory
 from memory.claims import statements
 from memory.claims.statements import Source
 from memory.claims.timeline import Fact
 from memory.database.connection import transaction
+from memory.learning import embeddings
 from memory.models.embedder import DEFAULT_EMBEDDING_MODEL
 from memory.models.local_embedder import LocalEmbedder
+from memory.recall import vector_index
+from memory.state.channels import Feeling
 from tests.support.command import Kenang
 
 MESSAGES = 100_000

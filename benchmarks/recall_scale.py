@@ -16,10 +16,11 @@ from benchmarks import common, filler
 from benchmarks.common import Case
 from benchmarks.filler import Filler
 from benchmarks.peers.plain_hybrid import PlainHybrid
-from memory import Memory, Message, archive, context, vector_index
+from memory import Memory, Message, archive, context
 from memory.database.connection import transaction
 from memory.models.embedder import DEFAULT_EMBEDDING_MODEL
 from memory.models.local_embedder import LocalEmbedder
+from memory.recall import vector_index
 
 BUDGET = 8000  # a hosted model's: the most excerpts
 PLAIN_HYBRID_UP_TO = 100_000

@@ -10,10 +10,11 @@ from bot.jobs.queue import Wake
 from bot.models import Models
 from bot.platforms.base import Outlet
 from bot.settings import Settings
-from memory import Memory, embeddings
+from memory import Memory
 from memory.clock import Clock
 from memory.database import Database
 from memory.database.connection import Pool
+from memory.learning import embeddings
 from memory.models.chat import Draft
 from memory.usage import Background
 

@@ -7,8 +7,11 @@ from bot import models, unasked
 from bot.app import App
 from bot.locales import Voice
 from bot.pipeline import inbox
-from memory import Completion, Message, Person, checkins, context, leases, people, persona, prompts, usage
-from memory.checkins import Occasion
+from memory import Completion, Message, Person, context, people, prompts, usage
+from memory.companion import checkins
+from memory.companion.checkins import Occasion
+from memory.context import persona
+from memory.database import leases
 from memory.models.chat import ModelFailed
 
 log = logging.getLogger(__name__)

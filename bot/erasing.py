@@ -3,10 +3,10 @@
 from collections.abc import Collection
 
 from bot.locales import Voice
-from memory import forgetting
 from memory.database.connection import Connection
-from memory.forgetting.finding import Doomed
-from memory.forgetting.words import Words
+from memory.lifecycle import forgetting
+from memory.lifecycle.forgetting.finding import Doomed
+from memory.lifecycle.forgetting.words import Words
 
 LONGEST_PHRASE = 200  # characters
 # The tables that can hold someone's words, and the column that does. A test holds these against the schema.

@@ -16,12 +16,14 @@ from bot.app import App
 from bot.locales import Voice
 from bot.pipeline import outbox
 from bot.pipeline.outbox import Recipient
-from memory import Person, importers, leases, people
+from memory import Person, people
+from memory.database import leases
 from memory.database.connection import PASSING, Db
-from memory.importers import Options
-from memory.importers.entries import DateOrder, Omission
-from memory.importers.report import Report
-from memory.text_files import Unreadable
+from memory.lifecycle import importers
+from memory.lifecycle.importers import Options
+from memory.lifecycle.importers.entries import DateOrder, Omission
+from memory.lifecycle.importers.report import Report
+from memory.text.files import Unreadable
 
 log = logging.getLogger(__name__)
 

@@ -11,7 +11,8 @@ from urllib.parse import urlsplit
 
 from bot.settings import Settings, reveal
 from bot.settings.values import expand_path
-from memory import ChatModel, ChatTurn, Embedder, persona
+from memory import ChatModel, ChatTurn, Embedder
+from memory.context import persona
 from memory.models import builtin
 from memory.models.builtin_model import BUILTIN_MODEL
 from memory.models.chat import ModelFailed

@@ -8,10 +8,12 @@ from bot import unasked
 from bot.app import App
 from bot.locales import Voice
 from bot.pipeline.outbox import Recipient
-from memory import people, private, reminders
+from memory import people
+from memory.archive import private
+from memory.companion import reminders
+from memory.companion.reminders import reading
+from memory.companion.reminders.reading import Unclear, Wish
 from memory.database.connection import Db, transaction
-from memory.reminders import reading
-from memory.reminders.reading import Unclear, Wish
 from memory.text import one_line
 
 _LATE = timedelta(minutes=2)

@@ -8,18 +8,19 @@ from pathlib import Path
 from typing import get_args
 from zoneinfo import ZoneInfo
 
-from memory import archive, context, embeddings, people, recall, vector_index, writeback
+from memory import archive, context, people, recall
 from memory.archive import Message, NewMessage, Role
 from memory.clock import Clock, system_clock
 from memory.database import Database, open_database
 from memory.database.connection import Pool, transaction
 from memory.errors import KenangError
+from memory.learning import embeddings, writeback
+from memory.learning.writeback import backlog
 from memory.models.chat import ChatModel, ChatTurn
 from memory.models.embedder import DEFAULT_EMBEDDING_MODEL, Embedder
 from memory.people import Person
-from memory.recall import Hit, question
+from memory.recall import Hit, question, vector_index
 from memory.usage import Background
-from memory.writeback import backlog
 
 _UTC = ZoneInfo("UTC")
 

@@ -11,9 +11,10 @@ import pytest_asyncio
 from hypothesis import settings
 from yarl import URL
 
-from memory import Memory, embeddings
+from memory import Memory
 from memory.database import server_at
 from memory.database.migrate import migrate
+from memory.learning import embeddings
 from memory.models.embedder import DEFAULT_EMBEDDING_MODEL
 from memory.models.endpoint import Endpoint
 from memory.models.local_embedder import LocalEmbedder

@@ -10,8 +10,9 @@ from typing import Any
 from benchmarks import common
 from benchmarks.learning import harness
 from benchmarks.learning.harness import Harness
-from memory import claims, lessons, terms
+from memory import claims, lessons
 from memory.archive import Role
+from memory.text import terms
 
 CASES = tomllib.loads(Path(__file__).with_name("changes.toml").read_text("utf-8"))
 

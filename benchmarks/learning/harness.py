@@ -10,11 +10,12 @@ from pathlib import Path
 
 from bot import models
 from bot.settings import sources
-from memory import ChatModel, ChatTurn, Completion, Memory, Person, writeback
+from memory import ChatModel, ChatTurn, Completion, Memory, Person
 from memory.archive import Role
+from memory.learning import writeback
+from memory.learning.writeback import backlog
 from memory.models.chat import Draft, Tool
 from memory.usage import Background
-from memory.writeback import backlog
 
 
 def digest(*parts: object) -> str:

@@ -17,7 +17,8 @@ from typing import Any
 from benchmarks import common
 from benchmarks.learning import harness
 from benchmarks.learning.harness import Harness, digest
-from memory import claims, terms
+from memory import claims
+from memory.text import terms
 
 VERDICTS = json.loads(Path(__file__).with_name("verdicts.json").read_text("utf-8"))
 DEVELOPMENT = (*range(4), *range(10, 20))  # the chats that the prompt and the checks were worked on with

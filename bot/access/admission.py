@@ -11,8 +11,9 @@ from bot.locales import Voice
 from bot.pipeline import inbox, outbox
 from bot.pipeline.outbox import Recipient
 from bot.platforms.base import Incoming
-from memory import Person, languages, people
+from memory import Person, people
 from memory.database.connection import Connection
+from memory.text import languages
 
 _REFUSALS = Ration(name="refusals", allowance=1, window=timedelta(days=1))
 # One more than the wrong guesses allowed, to say that there were too many. Then silence.

@@ -10,9 +10,10 @@ from bot.commands.base import Request
 from bot.pipeline import inbox, outbox
 from bot.pipeline.inbox import Pending
 from bot.platforms.base import File
-from memory import Message, Person, archive, media, private
+from memory import Message, Person, archive
+from memory.archive import media, private
 from memory.database.connection import PASSING, Connection
-from memory.leases import Lease, LeaseLost
+from memory.database.leases import Lease, LeaseLost
 from memory.models.chat import ModelFailed
 
 log = logging.getLogger(__name__)

@@ -3,7 +3,8 @@
 from dataclasses import dataclass
 
 from bot.pipeline.inbox import Pending
-from memory import Message, archive, private
+from memory import Message, archive
+from memory.archive import private
 from memory.database.connection import Db
 
 ATTEMPTS = 3  # at a model that fails on a file, after which the person's other messages go ahead

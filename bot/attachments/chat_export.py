@@ -8,8 +8,8 @@ from bot.commands import imports
 from bot.commands.base import Request
 from bot.importing import Upload
 from bot.platforms.base import File
-from memory import importers
-from memory.text_files import Unreadable
+from memory.lifecycle import importers
+from memory.text.files import Unreadable
 
 
 async def read(request: Request, file: File) -> Outcome | None:

@@ -4,8 +4,9 @@ from bot.attachments.base import Outcome
 from bot.commands.base import Request
 from bot.pipeline import inbox
 from bot.platforms.base import File
-from memory import documents, private, projects
-from memory.documents import reading
+from memory.archive import private
+from memory.companion import documents, projects
+from memory.companion.documents import reading
 
 
 async def read(request: Request, file: File) -> Outcome | None:

@@ -5,7 +5,8 @@ import asyncio
 from bot.attachments.base import ATTEMPTS, Outcome, message_of
 from bot.commands.base import Request
 from bot.platforms.base import File
-from memory import ChatTurn, media, prompts, usage
+from memory import ChatTurn, prompts, usage
+from memory.archive import media
 from memory.models.chat import ModelFaltered, ModelRefused
 from memory.text import clip
 

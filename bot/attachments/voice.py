@@ -6,10 +6,10 @@ import re
 from bot.attachments.base import ATTEMPTS, Outcome
 from bot.commands.base import Request
 from bot.platforms.base import File
-from memory import languages, people
+from memory import people
 from memory.models.chat import ModelFailed
 from memory.models.transcribers import MOST_MINUTES, CannotHear
-from memory.text import one_line, storable
+from memory.text import languages, one_line, storable
 
 log = logging.getLogger(__name__)
 

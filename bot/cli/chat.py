@@ -18,10 +18,12 @@ from bot.pipeline.outbox import Recipient
 from bot.pipeline.turn import take_turns
 from bot.platforms.base import Incoming
 from bot.platforms.terminal import Terminal
-from memory import KenangError, Person, consolidation, embeddings, people, private, writeback
+from memory import KenangError, Person, people
+from memory.archive import private
 from memory.database.connection import PASSING, transaction
+from memory.learning import consolidation, embeddings, writeback
+from memory.learning.writeback import backlog
 from memory.models.embedder import EmbedderUnavailable
-from memory.writeback import backlog
 
 log = logging.getLogger(__name__)
 

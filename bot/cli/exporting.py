@@ -4,7 +4,7 @@ from pathlib import Path
 
 from bot.cli import console
 from bot.cli.launch import Shell
-from memory import exports
+from memory.lifecycle import exports
 
 
 async def export(shell: Shell, path: Path, name: str) -> None:

@@ -6,17 +6,22 @@ import sys
 from dataclasses import replace
 from pathlib import Path
 
-from bot import importing, models, zones
+from bot import importing, models
 from bot.access import accounts
 from bot.cli import console, learning
 from bot.cli.launch import Shell
 from bot.locales import Voice
 from bot.platforms.terminal import printable
-from memory import KenangError, Person, documents, embeddings, importers, people, vector_index
-from memory.importers import Options, ledger
-from memory.importers.entries import DateOrder
-from memory.importers.owner import OwnerUnknown
-from memory.importers.report import Report
+from memory import KenangError, Person, people
+from memory.companion import documents
+from memory.learning import embeddings
+from memory.lifecycle import importers
+from memory.lifecycle.importers import Options, ledger
+from memory.lifecycle.importers.entries import DateOrder
+from memory.lifecycle.importers.owner import OwnerUnknown
+from memory.lifecycle.importers.report import Report
+from memory.recall import vector_index
+from memory.text import zones
 
 
 async def import_history(

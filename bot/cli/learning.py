@@ -7,10 +7,11 @@ from bot.app import open_app
 from bot.cli import console
 from bot.cli.launch import Shell
 from bot.jobs import queue
-from memory import KenangError, Person, claims, consolidation, lessons
-from memory.writeback import relearning
-from memory.writeback.backlog import Batching, Lane
-from memory.writeback.relearning import Cost
+from memory import KenangError, Person, claims, lessons
+from memory.learning import consolidation
+from memory.learning.writeback import relearning
+from memory.learning.writeback.backlog import Batching, Lane
+from memory.learning.writeback.relearning import Cost
 
 
 async def consolidate(shell: Shell, name: str) -> None:

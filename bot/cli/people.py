@@ -8,7 +8,8 @@ from bot.cli import console
 from bot.cli.launch import Shell
 from bot.locales import Voice
 from bot.platforms.terminal import printable
-from memory import KenangError, archive, leases, people, usage
+from memory import KenangError, archive, people, usage
+from memory.database import leases
 from memory.database.connection import transaction
 
 

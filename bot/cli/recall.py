@@ -11,8 +11,8 @@ from bot.cli.launch import Shell
 from bot.locales import Voice
 from bot.platforms.terminal import printable, stdin_lines
 from memory import Hit, KenangError, Memory, Person
-from memory.importers.entries import parse_time
-from memory.importers.storing import DERIVED_KEY
+from memory.lifecycle.importers.entries import parse_time
+from memory.lifecycle.importers.storing import DERIVED_KEY
 from memory.text import one_line, storable
 
 _SNIPPET_TOKENS = 120

@@ -34,7 +34,7 @@ from bot.pipeline.inbox import Pending
 from bot.platforms.base import MenuEntry
 from memory import Person
 from memory.database.connection import Connection
-from memory.leases import Lease
+from memory.database.leases import Lease
 
 
 async def _start(request: Request) -> str:

@@ -13,7 +13,7 @@ from bot.pipeline.inbox import Pending
 from bot.platforms.base import File
 from memory import Person
 from memory.database.connection import Connection
-from memory.leases import Lease
+from memory.database.leases import Lease
 
 _COMMAND = re.compile(r"\s*/([a-z][a-z0-9_]{0,31})(?:\s+(.*))?", re.IGNORECASE | re.DOTALL)
 

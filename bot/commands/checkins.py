@@ -5,7 +5,7 @@ from dataclasses import replace
 from datetime import time
 
 from bot.commands.base import Request
-from memory import checkins
+from memory.companion import checkins
 
 _CLOCK = r"([01]?\d|2[0-4])(?:[:.]([0-5]\d))? ?(am|pm)?"
 _QUIET = re.compile(rf"(?:quiet|tenang) {_CLOCK} ?(?:-|–|to|sampai| ) ?{_CLOCK}", re.ASCII)

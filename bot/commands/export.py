@@ -7,7 +7,7 @@ from pathlib import Path
 
 from bot.commands.base import Illustrated, Request
 from bot.platforms.base import File
-from memory import exports
+from memory.lifecycle import exports
 
 
 async def send(request: Request) -> str | Illustrated:

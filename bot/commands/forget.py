@@ -3,11 +3,11 @@
 from bot import erasing
 from bot.commands import confirmation, entries
 from bot.commands.base import Request
-from memory import archive, claims, lessons, terms
-from memory.forgetting import finding
-from memory.forgetting.words import Words
+from memory import archive, claims, lessons
+from memory.lifecycle.forgetting import finding
+from memory.lifecycle.forgetting.words import Words
 from memory.recall.snippets import around
-from memory.text import one_line
+from memory.text import one_line, terms
 
 _EVERYTHING = ("everything", "semua", "semuanya")
 _SHOWN = 4

@@ -8,11 +8,11 @@ from bot import importing
 from bot.commands import confirmation
 from bot.commands.base import Request
 from bot.importing import Upload
-from memory import media, private
-from memory.importers.entries import DateOrder
-from memory.importers.owner import OwnerUnknown
-from memory.importers.whatsapp_dates import DatesAmbiguous
-from memory.text_files import Unreadable
+from memory.archive import media, private
+from memory.lifecycle.importers.entries import DateOrder
+from memory.lifecycle.importers.owner import OwnerUnknown
+from memory.lifecycle.importers.whatsapp_dates import DatesAmbiguous
+from memory.text.files import Unreadable
 
 
 async def answer(request: Request) -> str:

@@ -2,8 +2,8 @@
 
 from bot.commands import entries
 from bot.commands.base import Request
-from memory import lessons, sensitive
-from memory.text import one_line
+from memory import lessons
+from memory.text import one_line, sensitive
 
 
 async def show_or_change(request: Request) -> str:

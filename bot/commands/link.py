@@ -10,7 +10,7 @@ from bot.commands import confirmation
 from bot.commands.base import Markdown, Request
 from memory import Person, archive, people
 from memory.database.connection import Connection
-from memory.merge import merge
+from memory.lifecycle.merge import merge
 
 _CODE_MINUTES = 15
 MOVED_ON_MERGE = ("accounts", "inbox", "outbox")

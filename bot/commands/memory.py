@@ -9,8 +9,8 @@ from memory import claims
 from memory.claims import Claim, edits
 from memory.claims.statements import Source
 from memory.claims.timeline import ClaimType
+from memory.learning.writeback import backlog
 from memory.text import one_line
-from memory.writeback import backlog
 
 _PAGE = 12
 

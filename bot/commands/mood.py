@@ -4,7 +4,8 @@ import asyncio
 from datetime import timedelta
 
 from bot.commands.base import Illustrated, Request
-from memory import channels, state
+from memory import state
+from memory.state import channels
 
 _DAYS = 14
 _POINTS_PER_DAY = 24

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from PIL import Image, ImageDraw, ImageFont
 
-from memory.channels import CHANNELS, Levels
+from memory.state.channels import CHANNELS, Levels
 
 _PAPER, _PANEL, _INK, _FAINT = "#faf7f2", "#ffffff", "#2f2a26", "#b9b0a5"
 _LINE, _SHADE = "#2a7f7a", "#cfe6e3"

@@ -1,7 +1,8 @@
 """/persona: what the person calls the bot, and how it talks to them."""
 
 from bot.commands.base import Request
-from memory import people, persona
+from memory import people
+from memory.context import persona
 from memory.text import one_line
 
 

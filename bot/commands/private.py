@@ -8,7 +8,8 @@ from bot.commands.base import Request
 from bot.locales import Voice
 from bot.pipeline import outbox
 from bot.pipeline.outbox import Recipient
-from memory import people, private
+from memory import people
+from memory.archive import private
 from memory.database.connection import Connection, transaction
 
 

@@ -2,8 +2,9 @@
 
 from bot.commands import confirmation, entries
 from bot.commands.base import Request
-from memory import documents, private, projects
-from memory.projects import Project
+from memory.archive import private
+from memory.companion import documents, projects
+from memory.companion.projects import Project
 from memory.text import one_line
 
 

@@ -2,12 +2,11 @@
 
 from bot.commands.base import Request
 from bot.locales import Voice
-from memory import private, sensitive
-from memory.archive import NewMessage
+from memory.archive import NewMessage, private
 from memory.claims import edits
 from memory.database.connection import Db
-from memory.text import one_line
-from memory.writeback import backlog
+from memory.learning.writeback import backlog
+from memory.text import one_line, sensitive
 
 
 async def remember(request: Request) -> str:

@@ -3,7 +3,7 @@
 from bot import reminding
 from bot.commands import entries
 from bot.commands.base import Request
-from memory import reminders
+from memory.companion import reminders
 
 _CANCEL = ("cancel", "delete", "remove", "batal", "batalkan", "hapus")
 

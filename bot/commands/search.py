@@ -2,7 +2,7 @@
 
 from bot.commands import entries
 from bot.commands.base import Illustrated, Request
-from memory import media
+from memory.archive import media
 
 _RESULTS = 6
 _SNIPPET_TOKENS = 90

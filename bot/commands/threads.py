@@ -1,9 +1,9 @@
 """/threads: recent conversations, on every platform."""
 
 from bot.commands.base import Request
-from memory import threads
+from memory.archive import threads
+from memory.archive.threads import Thread
 from memory.text import one_line
-from memory.threads import Thread
 
 _THREADS = 10
 _OPENING_CHARACTERS = 100

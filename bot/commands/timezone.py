@@ -1,8 +1,9 @@
 """/timezone: the zone in which dates are read and shown."""
 
-from bot import zones
 from bot.commands.base import Request
-from memory import people, reminders
+from memory import people
+from memory.companion import reminders
+from memory.text import zones
 
 
 async def show_or_set(request: Request) -> str:

@@ -2,7 +2,10 @@
 
 from bot.commands import entries
 from bot.commands.base import Request
-from memory import archive, claims, documents, lessons, private, traces
+from memory import archive, claims, lessons
+from memory.archive import private
+from memory.companion import documents
+from memory.context import traces
 from memory.text import one_line
 
 _SNIPPET_CHARACTERS = 200

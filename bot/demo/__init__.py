@@ -7,14 +7,17 @@ from importlib.resources import files
 from typing import Any
 from zoneinfo import ZoneInfo
 
-from memory import Memory, Person, archive, context, embeddings, lessons, reminders, state, traces
+from memory import Memory, Person, archive, context, lessons, state
 from memory.archive import NewMessage
 from memory.claims import statements
 from memory.claims.dates import dated
 from memory.claims.statements import Source
 from memory.claims.timeline import Fact
+from memory.companion import reminders
+from memory.companion.reminders import reading
+from memory.context import traces
 from memory.database.connection import Connection, transaction
-from memory.reminders import reading
+from memory.learning import embeddings
 
 ZONE = ZoneInfo("Asia/Jakarta")
 _DAYS = 365

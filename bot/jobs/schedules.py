@@ -11,8 +11,9 @@ from bot import checking_in, reminding
 from bot.app import App
 from bot.commands import private
 from bot.jobs import queue, watch
-from memory import consolidation, state
+from memory import state
 from memory.database.connection import PASSING
+from memory.learning import consolidation
 
 
 async def decay_state(app: App) -> None:

@@ -6,9 +6,9 @@ from bot import troubles
 from bot.app import App
 from bot.settings import Settings
 from memory import KenangError, machine
-from memory.consolidation import last_night
 from memory.database import backups
 from memory.database.connection import transaction
+from memory.learning.consolidation import last_night
 
 LEAST_FREE_BYTES = 500 * 10**6
 _STALLED_AFTER = 5  # failures, which take a quarter of an hour

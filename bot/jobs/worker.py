@@ -12,9 +12,10 @@ from bot.pipeline import downloads, inbox, outbox
 from bot.pipeline.deliver import Courier
 from bot.pipeline.turn import take_turns
 from bot.platforms.base import Platform
-from memory import consolidation, embeddings, vector_index, writeback
 from memory.database.connection import PASSING, Db
-from memory.writeback import backlog
+from memory.learning import consolidation, embeddings, writeback
+from memory.learning.writeback import backlog
+from memory.recall import vector_index
 
 log = logging.getLogger(__name__)
 

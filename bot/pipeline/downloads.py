@@ -5,7 +5,7 @@ import logging
 
 from bot.app import App
 from bot.platforms.base import Platform, SendLater, Unreachable
-from memory import media
+from memory.archive import media
 from memory.database.connection import Db, transaction
 
 log = logging.getLogger(__name__)

@@ -3,8 +3,8 @@
 from bot.tools.desk import Desk
 from bot.tools.reminders import requests
 from memory import Completion
-from memory.languages import cue
 from memory.text import lowered
+from memory.text.languages import cue
 
 _READ = 4000  # characters
 _HELP = ("findahelpline", "119")

@@ -7,7 +7,7 @@ from datetime import timedelta
 
 from bot.pipeline.outbox import Recipient
 from bot.platforms.base import File, Incoming
-from memory import media
+from memory.archive import media
 from memory.database.connection import Db
 from memory.text import one_line, storable
 

@@ -14,10 +14,10 @@ from bot.locales import Voice
 from bot.pipeline import inbox, outbox, revisions
 from bot.pipeline.outbox import Recipient
 from bot.platforms.base import Incoming
-from memory import archive, languages, media, people, private
-from memory.archive import NewMessage
+from memory import archive, people
+from memory.archive import NewMessage, media, private
 from memory.database.connection import Connection, transaction
-from memory.text import one_line, storable
+from memory.text import languages, one_line, storable
 
 RATE = Ration(name="messages", allowance=120, window=timedelta(minutes=1))
 

@@ -4,10 +4,13 @@ from bot.access import codes
 from bot.app import App
 from bot.pipeline import inbox
 from bot.platforms.base import Incoming
-from memory import archive, forgetting, leases, media, private
+from memory import archive
+from memory.archive import media, private
+from memory.database import leases
 from memory.database.connection import Connection
+from memory.learning.writeback import backlog
+from memory.lifecycle import forgetting
 from memory.text import storable
-from memory.writeback import backlog
 
 _MOST_PARTS = 11
 

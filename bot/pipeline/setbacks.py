@@ -8,11 +8,12 @@ from bot.app import App
 from bot.locales import Voice
 from bot.pipeline import inbox, outbox
 from bot.pipeline.inbox import Pending
-from memory import Person, archive, private
+from memory import Person, archive
+from memory.archive import private
 from memory.database.connection import Connection
-from memory.leases import Lease
+from memory.database.leases import Lease
+from memory.learning.writeback import backlog
 from memory.models.chat import ModelFailed, ModelRefused, OutOfCredit
-from memory.writeback import backlog
 
 log = logging.getLogger(__name__)
 

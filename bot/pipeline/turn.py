@@ -8,12 +8,14 @@ from bot.pipeline import answering, footnotes, inbox, outbox, setbacks
 from bot.pipeline.inbox import Pending
 from bot.tools.desk import Desk
 from bot.tools.reminders import take_plain_requests
-from memory import Message, Person, archive, context, leases, people, persona, private, traces, usage
-from memory.archive import NewMessage
+from memory import Message, Person, archive, context, people, usage
+from memory.archive import NewMessage, private
+from memory.context import persona, traces
+from memory.database import leases
 from memory.database.connection import PASSING
-from memory.leases import Lease, LeaseLost
+from memory.database.leases import Lease, LeaseLost
+from memory.learning.writeback import backlog
 from memory.models.chat import ModelRefused
-from memory.writeback import backlog
 
 
 async def take_turns(app: App, person_id: int) -> None:

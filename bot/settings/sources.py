@@ -13,7 +13,7 @@ from pydantic import ValidationError
 from bot.settings import PREFIX, Settings, default_home, variable
 from bot.settings.values import expand_path
 from memory.errors import KenangError
-from memory.text_files import open_text
+from memory.text.files import open_text
 
 log = logging.getLogger(__name__)
 

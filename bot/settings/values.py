@@ -10,9 +10,9 @@ from zoneinfo import ZoneInfo
 import tzlocal
 from pydantic import AfterValidator, BeforeValidator, SecretStr
 
-from bot import zones
 from memory import people
 from memory.errors import KenangError
+from memory.text import zones
 
 log = logging.getLogger(__name__)
 

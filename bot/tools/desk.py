@@ -8,10 +8,11 @@ from zoneinfo import ZoneInfo
 from bot import reminding
 from bot.app import App
 from bot.locales import Voice, catalogues
-from memory import Message, Person, reminders
+from memory import Message, Person
+from memory.companion import reminders
+from memory.companion.reminders import Reminder
+from memory.companion.reminders.reading import Wish
 from memory.database.connection import Connection
-from memory.reminders import Reminder
-from memory.reminders.reading import Wish
 
 
 @dataclass(kw_only=True)

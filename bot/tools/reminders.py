@@ -7,10 +7,12 @@ from datetime import datetime
 from bot import reminding
 from bot.commands import entries
 from bot.tools.desk import Desk
-from memory import media, prompts, reminders
-from memory.languages import cue
+from memory import prompts
+from memory.archive import media
+from memory.archive.traits import is_question
+from memory.companion import reminders
 from memory.text import clip, lowered, sentences
-from memory.traits import is_question
+from memory.text.languages import cue
 
 _LIST_TOKENS = 600
 _SENTENCE_END = re.compile(r"\n|(?<=[!?]) |(?<=\w{4}\.) (?=[A-Z])")  # not after "Dr." or "p.m."

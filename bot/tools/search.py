@@ -5,11 +5,12 @@ from datetime import date, datetime, time, timedelta
 from functools import partial
 
 from bot.tools.desk import Desk
-from memory import documents, projects, prompts, recall
+from memory import prompts, recall
+from memory.companion import documents, projects
 from memory.context import wording
 from memory.context.budget import Budget
-from memory.periods import Period
 from memory.recall.question import Question, read
+from memory.text.periods import Period
 
 _HITS = 8
 _EXCERPT_TOKENS = 200

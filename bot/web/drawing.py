@@ -7,7 +7,7 @@ import itertools
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
-from memory.graph import Entity, Graph, Link
+from memory.claims.graph import Entity, Graph, Link
 
 MOST_ROWS = 18
 _MOST_LEAVES = 2

@@ -9,11 +9,11 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 
-from memory import terms
 from memory.claims import attributes
 from memory.claims.statements import LEAST_RANK
 from memory.claims.timeline import ClaimType, Ending, Fact
 from memory.database.connection import Db
+from memory.text import terms
 
 _MOST_KEYWORDS = 24
 _POSTINGS = 100  # read for each keyword

@@ -2,7 +2,8 @@
 
 import re
 
-from memory import entities, languages, terms
+from memory.claims import entities
+from memory.text import languages, terms
 
 NOTE = "note"  # something that the person asked to have remembered, as they wrote it
 SAID = "said"  # a statement that the model filed wrongly, kept in the person's words

@@ -3,10 +3,10 @@
 import dataclasses
 from datetime import datetime, timedelta
 
-from memory import entities, periods
+from memory.claims import entities
 from memory.claims.timeline import Fact
-from memory.languages import cue
-from memory.text import one_line
+from memory.text import one_line, periods
+from memory.text.languages import cue
 
 _YEAR = timedelta(days=365.25)
 

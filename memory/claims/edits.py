@@ -2,9 +2,9 @@
 
 import dataclasses
 
-from memory import archive, entities
+from memory import archive
 from memory.archive import NewMessage
-from memory.claims import Claim, attributes, statements
+from memory.claims import Claim, attributes, entities, statements
 from memory.claims.dates import dated
 from memory.claims.statements import Source
 from memory.claims.timeline import Effect, Fact

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
 
-from memory import entities, terms
-from memory.claims import attributes, timeline
+from memory.claims import attributes, entities, timeline
+from memory.claims.entities import USER
 from memory.claims.timeline import Effect, Fact, Spell, Statement
 from memory.database.connection import Connection
-from memory.entities import USER
+from memory.text import terms
 
 Topic = tuple[str, str]
 """A subject's key and an attribute."""

@@ -8,8 +8,8 @@ from dataclasses import dataclass
 from datetime import UTC, date, datetime, time, timedelta
 from typing import Literal
 
-from memory import entities, terms
-from memory.claims import attributes
+from memory.claims import attributes, entities
+from memory.text import terms
 
 ClaimType = Literal[
     "identity", "relationship", "preference", "project", "decision", "event", "goal", "health", "possession"

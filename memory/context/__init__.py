@@ -9,30 +9,20 @@ from datetime import datetime
 from itertools import takewhile
 from zoneinfo import ZoneInfo
 
-from memory import (
-    archive,
-    channels,
-    claims,
-    documents,
-    lessons,
-    media,
-    persona,
-    projects,
-    prompts,
-    recall,
-    state,
-)
-from memory.archive import Message
-from memory.context import wording
+from memory import archive, claims, lessons, prompts, recall, state
+from memory.archive import Message, media
+from memory.archive.threads import SILENCE
+from memory.companion import documents, projects
+from memory.context import persona, wording
 from memory.context.budget import Budget
+from memory.context.traces import Trace
 from memory.database.connection import Pool
 from memory.models.chat import ChatTurn, alternating
 from memory.models.embedder import Embedder
 from memory.people import Person
 from memory.recall.question import read
+from memory.state import channels
 from memory.text import abridge, clip
-from memory.threads import SILENCE
-from memory.traces import Trace
 
 SMALLEST_BUDGET = 400
 

@@ -5,16 +5,17 @@ from dataclasses import dataclass
 from datetime import date, datetime
 from zoneinfo import ZoneInfo
 
-from memory import archive, channels, claims, documents, prompts
+from memory import archive, claims, prompts
 from memory.archive import Message
 from memory.claims import Claim, attributes, dates
+from memory.companion import documents
+from memory.companion.projects import Project
 from memory.database.connection import Db
 from memory.lessons import Lesson
 from memory.models.chat import ChatTurn
-from memory.projects import Project
 from memory.recall import Hit
 from memory.recall.snippets import around
-from memory.state import State
+from memory.state import State, channels
 from memory.text import one_line
 
 _PHRASES = prompts.table("context")

@@ -12,8 +12,8 @@ from importlib.resources import files
 
 import numpy as np
 
-from memory import archive, passages, terms
-from memory.archive import Message
+from memory import archive
+from memory.archive import Message, passages
 from memory.database.connection import Pool
 from memory.models.embedder import Embedder
 from memory.recall import candidates, echoes, features, keywords, rarity, scope, snippets, vectors
@@ -21,6 +21,7 @@ from memory.recall.bm25 import Array
 from memory.recall.candidates import Candidates, Flags
 from memory.recall.question import Question
 from memory.recall.rarity import Weighed
+from memory.text import terms
 
 WEIGHTS: dict[str, float] = tomllib.loads((files(__name__) / "weights.toml").read_text("utf-8"))
 

@@ -4,13 +4,13 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from memory import terms
-from memory.periods import Period
 from memory.recall import bm25
 from memory.recall.bm25 import Array
 from memory.recall.candidates import REACH, Candidates
 from memory.recall.question import Question
 from memory.recall.rarity import Weighed
+from memory.text import terms
+from memory.text.periods import Period
 
 _WEEK = 7 * 24 * 3600
 _ORDINARY_LENGTH = 60  # words

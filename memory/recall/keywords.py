@@ -6,11 +6,11 @@ from collections.abc import Collection, Iterator
 import numpy as np
 from asyncpg import Record
 
-from memory import terms
 from memory.database.connection import Db
-from memory.periods import Period
 from memory.recall import bm25
 from memory.recall.rarity import Weighed
+from memory.text import terms
+from memory.text.periods import Period
 
 _POSTINGS = 1200  # read in full, for the rarest words
 _COMMON_POSTINGS = 300  # read for the other words together

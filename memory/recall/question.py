@@ -5,13 +5,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
 
-from memory import languages, periods, terms
 from memory.archive import Message, Role
-from memory.languages import cue
-from memory.periods import Period
-from memory.terms import is_chatter
-from memory.text import clip, one_line
-from memory.traits import Traits
+from memory.archive.traits import Traits
+from memory.text import clip, languages, one_line, periods, terms
+from memory.text.languages import cue
+from memory.text.periods import Period
+from memory.text.terms import is_chatter
 
 _READ_TOKENS = 500  # of a long paste, from its two ends
 _FOLLOW_UP_WORDS = 3  # a question with more words of its own stands alone

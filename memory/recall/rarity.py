@@ -3,9 +3,9 @@
 import math
 from dataclasses import dataclass
 
-from memory import languages, terms
 from memory.database.connection import Db
 from memory.recall.question import Keyword, Question
+from memory.text import languages, terms
 
 _MOST_WORDS = 14  # the rarest ones, so that a long paste costs no more than a question
 _BORROWED_WEIGHT = 0.6

@@ -2,11 +2,11 @@
 
 from datetime import UTC, datetime, timedelta
 
-from memory import terms
 from memory.database.connection import Db
-from memory.periods import Period
 from memory.recall.rarity import Weighed
 from memory.recall.vectors import Probe
+from memory.text import terms
+from memory.text.periods import Period
 
 _READ = 800  # messages, the latest
 _AFTERMATH = timedelta(days=3)  # people tell of a day on the days after it

@@ -4,8 +4,7 @@ from collections.abc import Sequence
 
 import regex
 
-from memory import terms
-from memory.text import count_tokens, sentences
+from memory.text import count_tokens, sentences, terms
 
 _ELLIPSIS = "…"
 _PAGE = 2000  # characters

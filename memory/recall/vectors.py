@@ -11,8 +11,8 @@ from pgvector import HalfVector
 from memory.database.connection import Db
 from memory.models.embedder import Embedder, EmbedderUnavailable
 from memory.recall.question import Question
+from memory.recall.vector_index import FROM_MESSAGES, indexed
 from memory.text import clip
-from memory.vector_index import FROM_MESSAGES, indexed
 
 log = logging.getLogger(__name__)
 

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from memory.importers import Options, import_path
+from memory.lifecycle.importers import Options, import_path
 from tests.support.serving import serving
 
 

@@ -4,14 +4,16 @@ import json
 
 import pytest
 
-from memory import claims, consolidation, lessons, threads
+from memory import claims, lessons
+from memory.archive import threads
 from memory.claims import edits
 from memory.claims.statements import Source
-from memory.consolidation import duplicates
 from memory.database.connection import transaction
+from memory.learning import consolidation
+from memory.learning.consolidation import duplicates
+from memory.learning.writeback import relearning
+from memory.learning.writeback.backlog import Batching
 from memory.models.chat import ModelFailed
-from memory.writeback import relearning
-from memory.writeback.backlog import Batching
 from tests.support.fake_model import error, fact, lesson
 from tests.support.helpers import chatted, dump, known
 

@@ -5,8 +5,9 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from memory import embeddings, vector_index
+from memory.learning import embeddings
 from memory.models.embedder import EmbedderUnavailable
+from memory.recall import vector_index
 from tests.support.helpers import archived
 
 

@@ -8,14 +8,15 @@ from dataclasses import replace
 
 import pytest
 
-from memory import KenangError, claims, exports, forgetting, lessons, media, state
-from memory.archive import edit
+from memory import KenangError, claims, lessons, state
+from memory.archive import edit, media
 from memory.claims import edits
 from memory.claims.statements import Source
 from memory.database.connection import transaction
-from memory.exports import layout
-from memory.forgetting.words import Words
-from memory.importers import Options, import_path
+from memory.lifecycle import exports, forgetting
+from memory.lifecycle.exports import layout
+from memory.lifecycle.forgetting.words import Words
+from memory.lifecycle.importers import Options, import_path
 from tests.support.exports import TELEGRAM, chatgpt, zipped
 from tests.support.fake_model import fact, lesson
 from tests.support.helpers import archived, known, learned

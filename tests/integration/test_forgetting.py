@@ -6,10 +6,11 @@ import json
 import pytest
 
 from bot.commands.private import end_silent
-from memory import consolidation, forgetting
 from memory.database.connection import transaction
-from memory.forgetting.words import Words
-from memory.importers import Options, import_path
+from memory.learning import consolidation
+from memory.lifecycle import forgetting
+from memory.lifecycle.forgetting.words import Words
+from memory.lifecycle.importers import Options, import_path
 from tests.support.chat import until
 from tests.support.fake_model import fact, lesson
 from tests.support.helpers import archived, dump, emptied, known, learned

@@ -9,7 +9,7 @@ import pytest
 
 from bot.pipeline import inbox
 from memory import KenangError, people
-from memory.writeback import backlog
+from memory.learning.writeback import backlog
 
 LINES = [
     {

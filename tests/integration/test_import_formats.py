@@ -7,8 +7,8 @@ import re
 import pytest
 
 from memory import KenangError
-from memory.importers import json_stream
-from memory.importers.entries import Omission
+from memory.lifecycle.importers import json_stream
+from memory.lifecycle.importers.entries import Omission
 from tests.support import exports
 from tests.support.exports import CLAUDE, DISCORD, TELEGRAM, WHATSAPP, chatgpt, zipped
 

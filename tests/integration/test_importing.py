@@ -6,10 +6,11 @@ import json
 import pytest
 
 from bot import attachments
-from memory import archive, importers, lessons
-from memory.importers import ledger
-from memory.writeback import relearning
-from memory.writeback.backlog import Batching
+from memory import archive, lessons
+from memory.learning.writeback import relearning
+from memory.learning.writeback.backlog import Batching
+from memory.lifecycle import importers
+from memory.lifecycle.importers import ledger
 from tests.support import exports
 from tests.support.exports import TELEGRAM, WHATSAPP, chatgpt, zipped
 from tests.support.fake_model import fact, lesson
@@ -36,7 +37,7 @@ async def test_an_interrupted_import_resumes_and_is_undone_as_one(load, db, me, 
         monkeypatch.setattr(archive, "append", None)
         return await append(*arguments)
 
-    monkeypatch.setattr("memory.batching.MOST_ITEMS", 6)
+    monkeypatch.setattr("memory.lifecycle.importers.batching.MOST_ITEMS", 6)
     monkeypatch.setattr(archive, "append", append_once)
     with pytest.raises(TypeError):
         await load(whole)

@@ -1,6 +1,6 @@
 import pytest
 
-from memory import leases
+from memory.database import leases
 
 
 async def test_one_holder_at_a_time_for_each_person_and_work(memory, db, me):

@@ -7,7 +7,8 @@ import pytest
 
 from bot.pipeline.ingest import ingest
 from bot.platforms.base import Incoming
-from memory import archive, leases
+from memory import archive
+from memory.database import leases
 from tests.support.chat import until
 from tests.support.fake_model import error
 from tests.support.helpers import dump, emptied, eventually

@@ -2,7 +2,8 @@
 
 import pytest
 
-from memory import exports, projects
+from memory.companion import projects
+from memory.lifecycle import exports
 from memory.text import count_tokens
 from tests.support import files
 from tests.support.fake_model import fact

@@ -4,12 +4,13 @@ from dataclasses import replace
 
 import pytest
 
-from memory import embeddings, terms
 from memory.claims import statements
 from memory.claims.statements import Source
 from memory.claims.timeline import Fact
 from memory.database.connection import transaction
-from memory.merge import merge
+from memory.learning import embeddings
+from memory.lifecycle.merge import merge
+from memory.text import terms
 from tests.support.helpers import archived, chatted, prompt_for
 
 NOISE = [

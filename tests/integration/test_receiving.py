@@ -8,7 +8,7 @@ from bot import hosting
 from bot.commands.private import end_silent
 from bot.pipeline import ingest
 from bot.platforms.discord import Discord
-from memory import private
+from memory.archive import private
 from tests.support import files
 from tests.support.chat import until
 from tests.support.fake_model import fact

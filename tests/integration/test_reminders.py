@@ -5,7 +5,7 @@ import asyncio
 import pytest
 
 from bot import checking_in, reminding, tools
-from memory import reminders
+from memory.companion import reminders
 from tests.support.fake_model import Calls, fact
 from tests.support.helpers import archived, emptied, learned, let_time_pass
 

@@ -7,9 +7,10 @@ import random
 
 import pytest
 
-from memory import claims, lessons, state, usage, writeback
-from memory.channels import BASELINE
-from memory.writeback import backlog
+from memory import claims, lessons, state, usage
+from memory.learning import writeback
+from memory.learning.writeback import backlog
+from memory.state.channels import BASELINE
 from tests.support.fake_model import error, fact, lesson
 from tests.support.helpers import archived, known, learned
 

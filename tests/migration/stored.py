@@ -9,8 +9,11 @@ import asyncio
 import tempfile
 from pathlib import Path
 
-from memory import Memory, embeddings, exports, media, usage
+from memory import Memory, usage
+from memory.archive import media
 from memory.database import backups, migrate
+from memory.learning import embeddings
+from memory.lifecycle import exports
 from memory.models.embedder import DEFAULT_EMBEDDING_MODEL
 from memory.models.endpoint import Endpoint
 from memory.models.local_embedder import LocalEmbedder

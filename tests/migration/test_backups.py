@@ -7,11 +7,11 @@ import zipfile
 import asyncpg
 import pytest
 
-from memory import KenangError, Memory, private
-from memory.archive import NewMessage
+from memory import KenangError, Memory
+from memory.archive import NewMessage, private
 from memory.database import backups, migrate, open_database, restoring
-from memory.exports import layout
-from memory.importers import Options, import_path
+from memory.lifecycle.exports import layout
+from memory.lifecycle.importers import Options, import_path
 from tests.migration import stored
 from tests.support.command import Kenang
 from tests.support.helpers import archived

@@ -5,10 +5,11 @@ import pytest
 
 from bot import erasing
 from bot.commands.link import DROPPED_ON_MERGE, MOVED_ON_MERGE
-from memory import KenangError, forgetting, merge
+from memory import KenangError
 from memory.database import open_database
 from memory.database.migrate import migrate
-from memory.exports import layout
+from memory.lifecycle import forgetting, merge
+from memory.lifecycle.exports import layout
 
 
 async def test_processes_that_start_together_migrate_once(kenang, blank_database_url):

@@ -3,9 +3,10 @@
 import asyncio
 from datetime import UTC, datetime, timedelta
 
-from memory import archive, claims, embeddings
+from memory import archive, claims
 from memory.archive import NewMessage
 from memory.database.connection import transaction
+from memory.learning import embeddings
 
 
 class Clock:

@@ -6,8 +6,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from bot.locales import catalogues
-from memory import channels, prompts
-from memory.channels import BASELINE, CHANNELS
+from memory import prompts
+from memory.state import channels
+from memory.state.channels import BASELINE, CHANNELS
 
 levels = st.tuples(*[st.floats(0, 1)] * 8)
 waits = st.timedeltas(timedelta(0), timedelta(days=4000))

@@ -6,9 +6,9 @@ from zoneinfo import ZoneInfo
 import pytest
 
 from memory import Message
-from memory.writeback import corrections, facts
-from memory.writeback.exchanges import Exchange
-from memory.writeback.proposal import ProposedFact, ProposedLesson
+from memory.learning.writeback import corrections, facts
+from memory.learning.writeback.exchanges import Exchange
+from memory.learning.writeback.proposal import ProposedFact, ProposedLesson
 from tests.support.fake_model import fact, lesson
 
 AT = datetime(2026, 11, 11, 20, 0, tzinfo=UTC)  # already Thursday the 12th in Jakarta

@@ -3,7 +3,7 @@ from string import Formatter
 import pytest
 
 from bot.locales import catalogues
-from memory.languages import cue
+from memory.text.languages import cue
 
 
 def shape(catalogue):

@@ -3,7 +3,7 @@ from zoneinfo import ZoneInfo
 
 import pytest
 
-from memory import periods
+from memory.text import periods
 
 ZONE = ZoneInfo("Asia/Jakarta")
 NOW = datetime(2026, 12, 16, 1, 0, tzinfo=ZONE)  # a Wednesday; still Tuesday in UTC

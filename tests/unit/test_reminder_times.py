@@ -7,8 +7,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from memory.reminders.reading import Unclear, read
-from memory.reminders.schedule import Schedule
+from memory.companion.reminders.reading import Unclear, read
+from memory.companion.reminders.schedule import Schedule
 
 JAKARTA, NEW_YORK = ZoneInfo("Asia/Jakarta"), ZoneInfo("America/New_York")
 NOW = datetime(2026, 11, 12, 9, 30, tzinfo=JAKARTA)

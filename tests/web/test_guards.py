@@ -6,7 +6,7 @@ import aiohttp
 import pytest
 
 from bot.web import site
-from memory import media
+from memory.archive import media
 from tests.support.helpers import dump
 
 

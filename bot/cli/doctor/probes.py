@@ -10,9 +10,9 @@ from bot.models import Models
 from bot.platforms.base import Platform
 from bot.settings import Settings
 from memory import ChatTurn, KenangError, Message
+from memory.learning.writeback import proposal
+from memory.learning.writeback.exchanges import Exchange
 from memory.models.answers import Garbled
-from memory.writeback import proposal
-from memory.writeback.exchanges import Exchange
 
 _FACT = "My dog is called Bimo."
 _ONE_TOKEN = "of "  # by any model's count, and by ours

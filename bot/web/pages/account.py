@@ -11,7 +11,9 @@ from bot import locales, reminding
 from bot.locales import Voice
 from bot.web import guards, keys
 from bot.web.visit import Visit
-from memory import exports, reminders, usage
+from memory import usage
+from memory.companion import reminders
+from memory.lifecycle import exports
 
 _USAGE_DAYS = 30
 _CHUNK = 2**20

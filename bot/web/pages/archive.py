@@ -8,8 +8,10 @@ from datetime import date, datetime, time, timedelta
 from aiohttp import web
 
 from bot.web.visit import PAGE_SIZE, Visit
-from memory import Message, archive, media, terms, threads
+from memory import Message, archive
+from memory.archive import media, threads
 from memory.recall import snippets
+from memory.text import terms
 
 _GUESSES = 20
 _SNIPPET_TOKENS = 110

@@ -8,8 +8,8 @@ from bot.web.pages.facts import claim_or_404
 from bot.web.visit import Visit
 from memory import archive, claims, lessons
 from memory.database.connection import Db
-from memory.forgetting import finding
-from memory.forgetting.words import Words
+from memory.lifecycle.forgetting import finding
+from memory.lifecycle.forgetting.words import Words
 
 _SHOWN = 12
 

@@ -6,8 +6,10 @@ from aiohttp import web
 
 from bot.web import drawing
 from bot.web.visit import PAGE_SIZE, Visit
-from memory import claims, graph, terms
-from memory.entities import USER
+from memory import claims
+from memory.claims import graph
+from memory.claims.entities import USER
+from memory.text import terms
 
 _FACTS = 8
 

@@ -3,7 +3,8 @@
 from aiohttp import web
 
 from bot.web.visit import PAGE_SIZE, Visit
-from memory import lessons, sensitive
+from memory import lessons
+from memory.text import sensitive
 
 
 async def index(visit: Visit, refusal: str | None = None) -> web.Response:

@@ -6,7 +6,8 @@ import numpy as np
 from aiohttp import web
 
 from bot.web.visit import Visit
-from memory import channels, state
+from memory import state
+from memory.state import channels
 
 SPANS = (14, 90, 365)  # days
 _POINTS = 112

@@ -4,7 +4,9 @@ from aiohttp import web
 
 from bot.web.pages.archive import message_or_404, talk
 from bot.web.visit import PAGE_SIZE, Visit
-from memory import archive, claims, documents, lessons, traces
+from memory import archive, claims, lessons
+from memory.companion import documents
+from memory.context import traces
 
 
 async def index(visit: Visit) -> web.Response:

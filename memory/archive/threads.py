@@ -1,0 +1,127 @@
+"""Threads: stretches of conversation, ended by a long silence and not by a change of platform."""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+
+from memory.database.connection import Connection, Db
+from memory.text import terms
+
+SILENCE = timedelta(hours=3)
+
+_JOIN_NAMED = """
+    INSERT INTO threads AS thread (person_id, started_at, ended_at, import_key) VALUES ($1, $2, $3, $4)
+    ON CONFLICT (person_id, import_key) DO UPDATE
+    SET started_at = least(thread.started_at, $2), ended_at = greatest(thread.ended_at, $3)
+    RETURNING id
+"""
+
+_JOIN_NEAREST = """
+    WITH joined AS (
+        UPDATE threads SET started_at = least(started_at, $2), ended_at = greatest(ended_at, $3)
+        WHERE started_at <= $3::timestamptz + $4::interval AND id = (
+            SELECT id FROM threads
+            WHERE person_id = $1 AND import_key IS NULL AND ended_at >= $2::timestamptz - $4::interval
+            ORDER BY ended_at LIMIT 1
+        )
+        RETURNING id
+    ), begun AS (
+        INSERT INTO threads (person_id, started_at, ended_at)
+        SELECT $1, $2, $3 WHERE NOT EXISTS (SELECT FROM joined)
+        RETURNING id
+    )
+    SELECT id FROM joined UNION ALL SELECT id FROM begun
+"""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Thread:
+    started_at: datetime
+    ended_at: datetime
+    first_message_id: int
+    messages: int
+    platforms: list[str]
+    title: str | None
+    summary: str | None
+    opening: str  # the start of its first message
+
+
+async def assign(db: Connection, person_id: int, moments: Sequence[tuple[datetime, str | None]]) -> list[int]:
+    """The thread for each (time, imported thread name), begun or stretched as needed."""
+    named: defaultdict[str, list[int]] = defaultdict(list)
+    stretches: list[list[int]] = []
+    for index in sorted(range(len(moments)), key=lambda index: moments[index][0]):
+        at, name = moments[index]
+        if name is not None:
+            named[name].append(index)
+        elif stretches and at - moments[stretches[-1][-1]][0] <= SILENCE:
+            stretches[-1].append(index)
+        else:
+            stretches.append([index])
+
+    def span(group: list[int]) -> tuple[int, datetime, datetime]:
+        return person_id, moments[group[0]][0], moments[group[-1]][0]
+
+    rows = []
+    if named:
+        rows += await db.fetchmany(_JOIN_NAMED, [(*span(group), name) for name, group in named.items()])
+    if stretches:
+        rows += await db.fetchmany(_JOIN_NEAREST, [(*span(group), SILENCE) for group in stretches])
+    groups = [*named.values(), *stretches]
+    thread_of = {index: row["id"] for group, row in zip(groups, rows, strict=True) for index in group}
+    return [thread_of[index] for index in range(len(moments))]
+
+
+async def trim(db: Db, person_id: int, ids: Sequence[int]) -> None:
+    """Fit threads to the messages that they have left, and remove those that have none."""
+    await db.execute(
+        """
+        MERGE INTO threads USING (
+            SELECT id, span.* FROM unnest($2::bigint[]) touched (id),
+                LATERAL (SELECT min(at), max(at) FROM messages WHERE thread_id = touched.id) span
+        ) rest ON threads.id = rest.id AND person_id = $1
+        WHEN MATCHED AND min IS NULL THEN DELETE
+        WHEN MATCHED THEN UPDATE SET started_at = min, ended_at = max
+        """,
+        person_id,
+        ids,
+    )
+
+
+async def name(db: Db, person_id: int, titles: Mapping[str, str]) -> None:
+    """Give imported threads, by their keys, the titles that they came with."""
+    await db.execute(
+        """
+        UPDATE threads SET title = new.title, terms = new.terms::tsvector
+        FROM unnest($2::text[], $3::text[], $4::text[]) new (key, title, terms)
+        WHERE person_id = $1 AND import_key = new.key AND threads.title IS NULL
+        """,
+        person_id,
+        list(titles),
+        list(titles.values()),
+        [terms.index(title).tsvector for title in titles.values()],
+    )
+
+
+async def latest(
+    db: Db, person_id: int, limit: int, offset: int = 0, *, before: datetime | None = None
+) -> list[Thread]:
+    rows = await db.fetch(
+        """
+        SELECT started_at, ended_at, title, summary, contents.*, first.* FROM (
+            SELECT * FROM threads WHERE person_id = $1 AND started_at < coalesce($4, 'infinity'::timestamptz)
+            ORDER BY ended_at DESC, id DESC LIMIT $2 OFFSET $3
+        ) thread, LATERAL (
+            SELECT count(*) AS messages, array_remove(array_agg(DISTINCT platform), NULL) AS platforms
+            FROM messages WHERE thread_id = thread.id
+        ) contents, LATERAL (
+            SELECT id AS first_message_id, left(text, 300) AS opening FROM messages
+            WHERE thread_id = thread.id
+            ORDER BY at, id LIMIT 1
+        ) first
+        ORDER BY ended_at DESC, thread.id DESC
+        """,
+        *(person_id, limit, offset, before),
+    )
+    return [Thread(**row) for row in rows]

@@ -1,0 +1,69 @@
+"""Who and what claims are about. "Bimo", "my dog" and "anjingku" are one entity, and share one key."""
+
+from functools import cache
+
+from memory.database.connection import Db
+from memory.text import languages, terms
+from memory.text.languages import cue
+
+USER = "user"  # the subject, and its key, in claims about the person themselves
+
+CLOSE_ROLES = frozenset({
+    "wife", "husband", "partner", "mother", "father", "child", "son", "daughter", "sister", "brother",
+    "older sibling", "younger sibling", "dog", "cat",
+})  # fmt: skip
+SOLE_ROLES = frozenset({"wife", "husband", "partner", "boss"})  # where a new one usually succeeds the last
+
+
+@cache
+def _role_words() -> dict[str, str]:
+    endings = ("", *languages.all_of("endings"))
+    return {word + ending: role for word, role in languages.glossary("roles").items() for ending in endings}
+
+
+def role(word: str) -> str | None:
+    """What a word such as "mum" or "anjingku" says that someone is to the person."""
+    return _role_words().get(word)
+
+
+def roles_in(text: str) -> list[str]:
+    return list(dict.fromkeys(filter(None, map(role, terms.words(text)))))
+
+
+def is_role(attribute: str) -> bool:
+    return languages.glossary("roles").get(attribute) == attribute
+
+
+def telling_words(phrase: str) -> list[str]:
+    plain = languages.all_of("function_words")
+    return [word for word in terms.words(phrase) if word not in plain and word != USER]
+
+
+def name_key(phrase: str) -> str:
+    """Equal for two phrases that name the same thing, leaving out any role: "my dog Bimo" is "Bimo"."""
+    words = telling_words(phrase) or terms.words(phrase)
+    return " ".join(terms.gist(" ".join(word for word in words if not role(word))))
+
+
+def means_user(subject: str) -> bool:
+    return all(
+        word in (USER, "the", "me", "myself") or cue("self").fullmatch(word) for word in terms.words(subject)
+    )
+
+
+async def resolve(db: Db, person_id: int, subject: str) -> str:
+    """The key of a subject. A role stands for its holder, while the person has named exactly one."""
+    if means_user(subject):
+        return USER
+    if (key := name_key(subject)) or not (roles := roles_in(subject)):
+        return key
+    holders = await db.fetch(
+        """
+        SELECT value_key FROM claims
+        WHERE (person_id, subject_key, attribute) = ($1, $2, $3) AND value_key <> '' AND ending IS NULL
+        """,
+        person_id,
+        USER,
+        roles[-1],
+    )
+    return holders[0]["value_key"] if len(holders) == 1 else roles[-1]

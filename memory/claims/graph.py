@@ -1,0 +1,113 @@
+"""The knowledge graph: the person, and their people, pets, places and projects, joined by claims."""
+
+from collections import defaultdict
+from dataclasses import dataclass, field
+from functools import lru_cache
+from typing import Literal
+
+from memory.claims import entities
+from memory.claims.entities import USER
+from memory.database.connection import Db
+
+Kind = Literal["self", "person", "pet", "place", "project", "thing"]
+_PETS = frozenset({"dog", "cat", "bird", "rabbit", "pet"})
+_PLACES = frozenset({"lives in", "hometown", "employer", "school", "visited"})
+
+
+@dataclass(kw_only=True)
+class Entity:
+    key: str
+    name: str
+    kind: Kind
+    facts: int = 0
+    rank: int = 9  # the best of its claims'
+
+
+@dataclass(frozen=True, kw_only=True)
+class Link:
+    """As seen from one end."""
+
+    to: Entity
+    attribute: str  # empty if nothing was said of how the two are joined
+    is_past: bool = False
+    is_reversed: bool = False  # the other end is the claim's subject
+
+
+@dataclass(kw_only=True)
+class Graph:
+    entities: dict[str, Entity]
+    _links: defaultdict[str, dict[str, Link]] = field(default_factory=lambda: defaultdict(dict))
+
+    def links(self, key: str) -> list[Link]:
+        """The weightiest first."""
+        return sorted(self._links[key].values(), key=lambda link: (link.is_past, *weight(link.to)))
+
+    def are_joined(self, one: Entity, other: Entity) -> bool:
+        return other.key in self._links[one.key]
+
+    def join(self, subject: Entity, value: Entity, attribute: str, *, is_past: bool = False) -> None:
+        for one, other in ((subject, value), (value, subject)):
+            link = Link(to=other, attribute=attribute, is_past=is_past, is_reversed=one is value)
+            self._links[one.key].setdefault(other.key, link)
+
+    def join_islands(self) -> None:
+        """Whatever was spoken of can be reached from the person."""
+        reached: set[str] = set()
+        for entity in sorted(self.entities.values(), key=weight):
+            if entity.key not in reached and entity.key != USER:
+                self.join(self.entities[USER], entity, "")
+            frontier = [entity.key]
+            while frontier:
+                if (key := frontier.pop()) not in reached:
+                    reached.add(key)
+                    frontier += self._links[key]
+
+
+def weight(entity: Entity) -> tuple[bool, int, int, str]:
+    """A key to sort by, the most important first."""
+    return entity.key != USER, min(entity.rank, 4), -entity.facts, entity.name
+
+
+async def load(db: Db, person_id: int) -> Graph:
+    rows = await db.fetch(
+        """
+        SELECT subject_key, subject, attribute, value_key, value, type, rank, ending IS NOT NULL FROM claims
+        WHERE person_id = $1 AND coalesce(ending, 'ended') IN ('ended', 'replaced', 'passed')
+        ORDER BY ending IS NOT NULL, id
+        """,
+        person_id,
+    )
+    graph = Graph(entities={USER: Entity(key=USER, name=USER, kind="self")})
+
+    def note(key: str, name: str, kind: Kind, rank: int) -> Entity:
+        if (entity := graph.entities.get(key)) is None:
+            entity = graph.entities[key] = Entity(key=key, name=name, kind=kind)
+        entity.kind = kind if entity.kind == "thing" else entity.kind
+        entity.facts, entity.rank = entity.facts + 1, min(entity.rank, rank)
+        return entity
+
+    kinds = [_of_value(row["attribute"], row["type"], is_users=row["subject_key"] == USER) for row in rows]
+    known = {row["subject_key"] for row in rows}
+    known.update(row["value_key"] for row, kind in zip(rows, kinds, strict=True) if kind)
+    for row, of_value in zip(rows, kinds, strict=True):
+        subject_key, subject, attribute, value_key, value, type_, rank, is_past = row
+        of_subject = _of_role(subject_key) or ("project" if type_ == "project" else "thing")
+        about = note(subject_key, subject, of_subject, rank)
+        if value_key in known and value_key not in ("", subject_key, USER):
+            graph.join(about, note(value_key, value, of_value or "thing", rank), attribute, is_past=is_past)
+    graph.join_islands()
+    return graph
+
+
+@lru_cache(maxsize=10_000)
+def _of_role(word: str) -> Kind | None:
+    return "pet" if word in _PETS else "person" if entities.is_role(word) else None
+
+
+@lru_cache(maxsize=10_000)
+def _of_value(attribute: str, type_: str, *, is_users: bool) -> Kind | None:
+    if attribute.removesuffix(" (in the past)") in _PLACES:
+        return "place"
+    return _of_role(attribute) or (
+        "project" if type_ == "project" and is_users and attribute != "said" else None
+    )

@@ -1,0 +1,1 @@
+"""What a person keeps beside their memory: projects, documents, reminders and check-ins."""

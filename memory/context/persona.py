@@ -1,0 +1,48 @@
+"""Who the bot is: the default character or the owner's, as each person has adjusted it."""
+
+import logging
+from functools import lru_cache
+from pathlib import Path
+
+from memory import prompts
+from memory.errors import KenangError
+from memory.people import Person
+from memory.text import clip, storable
+from memory.text.files import open_text
+
+log = logging.getLogger(__name__)
+
+FILE = "persona.md"
+LONGEST_NAME = 40
+LONGEST_MANNER = 300
+SMALL_BUDGET = 1000  # one this small means a model like the built-in one
+_LONGEST_FILE = 100_000
+
+
+def text(person: Person | None, tokens: int, character: str | None = None) -> str:
+    """The start of the system message. The ground rules hold for any character."""
+    phrases, brief = prompts.table("context")["persona"], "_brief" * (tokens <= SMALL_BUDGET)
+    parts = [clip(character, tokens // 4) if character else prompts.text(f"persona{brief}")]
+    if person and person.companion_name:
+        parts.append(phrases["name"].format(name=prompts.quoted(person.companion_name)))
+    if person and person.manner:
+        parts.append(phrases["manner"].format(manner=prompts.quoted(clip(person.manner, tokens // 6))))
+    return "\n".join([*parts, prompts.text(f"ground_rules{brief}")])
+
+
+def owners(home: Path) -> str | None:
+    """The character in the home folder, as it is now."""
+    try:
+        return _read(home / FILE, (home / FILE).stat().st_mtime_ns)
+    except OSError:
+        return None
+
+
+@lru_cache(maxsize=1)
+def _read(path: Path, _changed_at: int) -> str | None:
+    try:
+        with open_text(path) as file:
+            return storable(file.read(_LONGEST_FILE)).strip() or None
+    except KenangError as error:
+        log.warning("The default persona is used. %s", error)
+        return None

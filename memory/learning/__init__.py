@@ -1,0 +1,1 @@
+"""Background work that derives claims, lessons, state, summaries and vectors from the archive."""

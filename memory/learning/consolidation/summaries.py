@@ -1,0 +1,100 @@
+"""A title and a summary for each finished thread."""
+
+import logging
+
+from pydantic import ValidationError
+
+from memory import prompts
+from memory.archive.threads import SILENCE
+from memory.database.leases import Lease
+from memory.models import answers
+from memory.models.answers import Garbled, Phrase, Shape
+from memory.models.chat import ChatTurn, ModelFailed
+from memory.text import clip, one_line, sensitive, terms
+from memory.usage import AllowanceSpent, Background
+
+log = logging.getLogger(__name__)
+
+_LIVED = "('typed', 'transcribed', 'photo')"
+_FEWEST_MESSAGES = 4
+_MOST_THREADS = 20  # in a night
+_MOST_MESSAGES = 60
+_TRANSCRIPT_TOKENS = 1500
+_ATTEMPTS = 3
+_GROUNDED = 0.4  # the share of a summary's words that must be in the thread
+_LONGEST_TITLE = 80
+
+
+class _Summary(Shape):
+    title: Phrase
+    summary: Phrase
+
+
+async def catch_up(lease: Lease, background: Background) -> int:
+    """Newest first, each in its own transaction. Imported threads are left out: they can be thousands."""
+    finished = await lease.pool.fetch(
+        f"""
+        SELECT id, ended_at FROM threads thread
+        WHERE person_id = $1 AND ended_at < $2 AND summarised_until IS DISTINCT FROM ended_at
+            AND import_key IS NULL AND summary_failures < $3
+            AND (SELECT count(*) FROM messages WHERE thread_id = thread.id AND origin IN {_LIVED}) >= $4
+        ORDER BY ended_at DESC LIMIT $5
+        """,
+        *(lease.person_id, background.clock() - SILENCE, _ATTEMPTS, _FEWEST_MESSAGES, _MOST_THREADS),
+    )
+    done = 0
+    for thread_id, ended_at in finished:
+        try:
+            written = await _summarise(lease, background, thread_id)
+        except Garbled:
+            await lease.pool.execute(
+                "UPDATE threads SET summary_failures = summary_failures + 1 WHERE id = $1", thread_id
+            )
+            continue
+        except (ModelFailed, AllowanceSpent) as error:
+            log.warning("Summaries wait for another night. %s", str(error) or "The day's tokens are spent.")
+            break
+        async with lease.transaction() as db:
+            await db.execute(
+                """
+                UPDATE threads SET title = $2, summary = $3, terms = $4::text::tsvector, summarised_until = $5
+                WHERE id = $1
+                """,
+                thread_id,
+                one_line(written.title, _LONGEST_TITLE),
+                written.summary,
+                terms.index(f"{written.title} {written.summary}").tsvector,
+                ended_at,
+            )
+        done += 1
+    return done
+
+
+async def _summarise(lease: Lease, background: Background, thread_id: int) -> _Summary:
+    rows = await lease.pool.fetch(
+        f"""
+        SELECT role, text FROM (
+            SELECT id, at, role, left(text, 4000) AS text FROM messages
+            WHERE person_id = $1 AND thread_id = $2 AND origin IN {_LIVED} ORDER BY role DESC, words DESC
+            LIMIT $3
+        ) telling ORDER BY at, id
+        """,
+        *(lease.person_id, thread_id, _MOST_MESSAGES),
+    )
+    room = _TRANSCRIPT_TOKENS // max(len(rows), 1)
+    transcript = "\n".join(
+        f"{role.upper()}: {prompts.quoted(clip(text, room))}"
+        for role, text in rows
+        if not sensitive.is_secret(text)
+    )
+    if not transcript:
+        raise Garbled
+    turns = [ChatTurn(role="system", text=prompts.text("summary")), ChatTurn(role="user", text=transcript)]
+    answer = await background.extract(lease.person_id, "summaries", turns, _Summary.model_json_schema())
+    try:
+        written = _Summary.model_validate(answers.json_object(answer, _Summary))
+    except ValidationError:
+        raise Garbled from None
+    if not written.title or terms.share_present(written.summary, transcript) < _GROUNDED:
+        raise Garbled
+    return written

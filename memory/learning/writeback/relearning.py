@@ -1,0 +1,104 @@
+"""Learning from the past: from what was imported, or from the whole archive again.
+
+It goes a batch at a time, so that memory is whole at every moment and an interrupted run resumes.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from zoneinfo import ZoneInfo
+
+from memory.database import leases
+from memory.database.connection import Db
+from memory.errors import KenangError
+from memory.learning import writeback
+from memory.learning.writeback import backlog, proposal
+from memory.learning.writeback.backlog import Batching, Lane
+from memory.models.answers import Garbled
+from memory.models.chat import ModelRefused
+from memory.text import count_tokens
+from memory.usage import Background
+
+_WRITTEN_PER_MESSAGE = 60  # tokens, roughly
+_GARBLED_IN_A_ROW = 10
+
+
+@dataclass(frozen=True, kw_only=True)
+class Cost:
+    is_resumed: bool
+    messages: int
+    calls: int
+    tokens: int
+
+
+async def left(db: Db, person_id: int, lane: Lane) -> int:
+    count: int = await db.fetchval(
+        "SELECT count(*) FROM unlearned WHERE (lane, person_id) = ($2, $1)", person_id, lane
+    )
+    return count
+
+
+async def cost(db: Db, person_id: int, lane: Lane, batching: Batching) -> Cost:
+    """Of what is left in a lane. With nothing left to learn again, of the whole archive."""
+    is_resumed = lane == "again" and bool(await left(db, person_id, lane))
+    wanted = "= $2" if is_resumed or lane == "imported" else "IS DISTINCT FROM 'live' AND $2 = 'again'"
+    sizes = await db.fetch(
+        f"""
+        SELECT {backlog.SIZES} FROM messages WHERE person_id = $1 AND {backlog.EVIDENCE}
+            AND (SELECT lane FROM unlearned WHERE message_id = id) {wanted}
+        ORDER BY at, id
+        """,
+        person_id,
+        lane,
+    )
+    calls = sum(1 for _ in batching.of(sizes))
+    instructions = sum(
+        count_tokens(turn.text) for turn in proposal.request([], [], is_model_small=False).turns
+    )
+    each = backlog.REPLY_TOKENS // 2 + _WRITTEN_PER_MESSAGE
+    tokens = calls * instructions + sum(row["tokens"] + each for row in sizes)
+    return Cost(is_resumed=is_resumed, messages=len(sizes), calls=calls, tokens=tokens)
+
+
+async def learn(
+    background: Background,
+    person_id: int,
+    lane: Lane,
+    batching: Batching,
+    default_zone: ZoneInfo,
+    advance: Callable[[int], object],
+) -> int:
+    """Returns how many messages the model gave no usable answer for. They keep what they had."""
+    pool, passed_over, in_a_row = background.pool, 0, 0
+    async with leases.hold(pool, person_id, "relearn") as lease:
+        if lease is None:
+            raise KenangError("Another process is learning from this memory's past: wait for it, or stop it.")
+        if lane == "again" and not await left(pool, person_id, lane):
+            await _owe_everything(pool, person_id)
+        size = batching
+        while ids := await backlog.next_batch(pool, person_id, lane, size):
+            try:
+                await writeback.learn(lease, background, ids, default_zone, again=True)
+                in_a_row, size = 0, batching
+            except (Garbled, ModelRefused):
+                if len(ids) > Batching().messages:  # the size may be to blame, and is too much to pass over
+                    size = Batching()
+                    continue
+                if (in_a_row := in_a_row + 1) >= _GARBLED_IN_A_ROW:
+                    raise KenangError(
+                        "The model keeps giving no usable answer: choose another, and run this again."
+                    ) from None
+                await backlog.finish(pool, person_id, ids)
+                passed_over += len(ids)
+            advance(len(ids))
+    return passed_over
+
+
+async def _owe_everything(db: Db, person_id: int) -> None:
+    await db.execute(
+        f"""
+        INSERT INTO unlearned SELECT id, person_id, at, 'again' FROM messages
+        WHERE person_id = $1 AND {backlog.EVIDENCE}
+        ON CONFLICT (message_id) DO UPDATE SET lane = 'again' WHERE unlearned.lane = 'imported'
+        """,
+        person_id,
+    )

@@ -1,0 +1,33 @@
+"""Layer 3: what the bot got wrong, and the rule that it follows from then on."""
+
+from memory.lessons.store import (
+    LONGEST_RULE,
+    MOST_IMPORTANT,
+    PINNED_FROM,
+    Correction,
+    Lesson,
+    drop,
+    fetch,
+    for_turn,
+    in_force,
+    pin,
+    record,
+    reword,
+    unteach,
+)
+
+__all__ = [
+    "LONGEST_RULE",
+    "MOST_IMPORTANT",
+    "PINNED_FROM",
+    "Correction",
+    "Lesson",
+    "drop",
+    "fetch",
+    "for_turn",
+    "in_force",
+    "pin",
+    "record",
+    "reword",
+    "unteach",
+]

@@ -1,0 +1,197 @@
+"""Layer 3: what the bot got wrong, and the rule that it follows from then on."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+
+from memory.database.connection import Connection, Db
+from memory.text import terms
+from memory.text.languages import cue
+
+PINNED_FROM = 3  # the importance at which a lesson is in every prompt
+MOST_IMPORTANT = 5
+LONGEST_RULE = 300
+
+
+@dataclass(frozen=True, kw_only=True)
+class Correction:
+    mistake: str
+    rule: str
+    importance: int
+    quote: str  # the user's exact words
+    is_instruction: bool = True  # about behaviour or tone, rather than a fact
+
+    @property
+    def forbids(self) -> bool:
+        return bool(cue("negates").search(self.rule.lower().replace("’", "'")))
+
+    @property
+    def subject(self) -> list[str]:
+        """What the rule is about, in order, without the words that any rule has."""
+        return terms.keywords(cue("instruction_words").sub(" ", self.rule.lower()))
+
+
+@dataclass(frozen=True, kw_only=True)
+class Lesson(Correction):
+    id: int
+    pinned: bool
+    learned_at: datetime  # when it was last taught
+    platform: str | None
+    message_id: int  # that last taught it
+
+
+# Each time that this bot is taught a lesson again raises it. A corrected fact lapses when that fact changes.
+_LESSONS = f"""
+    SELECT id, mistake, rule, is_instruction, importance, learned_at, quote, platform,
+        coalesce(pinned, importance >= {PINNED_FROM}) AS pinned, message_id
+    FROM lessons, LATERAL (
+        SELECT quote, source.at AS learned_at, message_id, platform, least(
+            max(importance) OVER () + greatest(count(*) FILTER (WHERE origin <> 'imported') OVER () - 1, 0),
+            {MOST_IMPORTANT}
+        )::integer AS importance
+        FROM lesson_sources source JOIN messages ON messages.id = message_id
+        WHERE lesson_id = lessons.id ORDER BY source.at DESC LIMIT 1
+    ) taught
+    WHERE person_id = $1
+"""
+_IN_FORCE = f"""
+    {_LESSONS} AND replaced_by IS NULL AND (dropped_at IS NULL OR dropped_at < learned_at) AND (
+        is_instruction OR is_kept OR NOT EXISTS (
+            SELECT FROM statements JOIN claims ON claims.id = claim_id
+            WHERE message_id = taught.message_id AND ending IS NOT NULL
+        )
+    )
+"""
+
+
+async def record(
+    db: Connection,
+    person_id: int,
+    correction: Correction,
+    *,
+    message_id: int,
+    mistake_id: int | None,
+    at: datetime,
+    reverses: int | None = None,
+) -> None:
+    """Add a lesson, or raise the one that it repeats. Of a lesson and its reverse, the later one stands."""
+    known = [Lesson(**row) for row in await db.fetch(f"{_LESSONS} ORDER BY id", person_id)]
+    lesson_id = next((each.id for each in known if _is_same(each, correction)), None) or await db.fetchval(
+        """
+        INSERT INTO lessons (person_id, mistake, rule, is_instruction, terms)
+        VALUES ($1, $2, $3, $4, $5::text::tsvector) RETURNING id
+        """,
+        *(person_id, correction.mistake, correction.rule, correction.is_instruction),
+        terms.index(correction.rule).tsvector,
+    )
+    await db.execute(
+        "INSERT INTO lesson_sources VALUES ($1, $2, $3, $4, $5, $6, $7) ON CONFLICT DO NOTHING",
+        *(lesson_id, message_id, mistake_id, person_id, at, correction.importance, correction.quote),
+    )
+    taught_at = max([at, *(each.learned_at for each in known if each.id == lesson_id)])
+    rivals = [
+        each
+        for each in known
+        if each.id != lesson_id and (each.id == reverses or _is_reverse(each, correction))
+    ]
+    await db.execute(
+        """
+        UPDATE lessons SET replaced_by = CASE WHEN id = $2 THEN $3::bigint ELSE $2 END
+        WHERE person_id = $1 AND (id = ANY($4) OR id = $2 AND ($3::bigint IS NOT NULL OR $5))
+        """,
+        person_id,
+        lesson_id,
+        next((each.id for each in rivals if each.learned_at > taught_at), None),
+        [each.id for each in rivals if each.learned_at <= taught_at],
+        at == taught_at,
+    )
+
+
+def _is_same(one: Correction, other: Correction) -> bool:
+    if one.is_instruction and other.is_instruction and one.subject:
+        return (one.subject, one.forbids) == (other.subject, other.forbids)
+    return terms.words(one.rule) == terms.words(other.rule)
+
+
+def _is_reverse(one: Correction, other: Correction) -> bool:
+    """ "Use emoji" reverses "no emoji". "Use emoji on birthdays" only makes an exception."""
+    is_about_the_same = bool(one.subject) and set(one.subject) == set(other.subject)
+    is_swapped = (
+        one.forbids and other.forbids and one.subject != other.subject
+    )  # "Kak, not Bu"; "Bu, not Kak"
+    return (
+        one.is_instruction
+        and other.is_instruction
+        and is_about_the_same
+        and (one.forbids != other.forbids or is_swapped)
+    )
+
+
+async def in_force(db: Db, person_id: int) -> list[Lesson]:
+    """Every lesson, oldest first."""
+    return [Lesson(**row) for row in await db.fetch(f"{_IN_FORCE} ORDER BY id", person_id)]
+
+
+async def fetch(db: Db, person_id: int, ids: Sequence[int]) -> list[Lesson]:
+    rows = await db.fetch(f"{_LESSONS} AND id = ANY($2) ORDER BY array_position($2, id)", person_id, ids)
+    return [Lesson(**row) for row in rows]
+
+
+async def for_turn(db: Db, person_id: int, keywords: Sequence[str], sources: Collection[int]) -> list[Lesson]:
+    """The pinned lessons, most important first, then those that share a keyword or a source with a turn."""
+    rows = await db.fetch(
+        f"""
+        {_IN_FORCE} AND (
+            coalesce(pinned, importance >= {PINNED_FROM}) OR terms @@ nullif($2, '')::tsquery
+            OR id IN (SELECT lesson_id FROM lesson_sources WHERE message_id = ANY($3) OR mistake_id = ANY($3))
+        )
+        ORDER BY lessons.pinned IS TRUE DESC, 9 DESC, is_instruction DESC, importance DESC, learned_at DESC
+        """,
+        person_id,
+        terms.any_of(keywords),
+        sources,
+    )
+    return [Lesson(**row) for row in rows]
+
+
+async def unteach(db: Connection, person_id: int, message_ids: Collection[int]) -> None:
+    """Take back what was drawn from these messages, except lessons that the owner has ruled on."""
+    await db.execute(
+        """
+        DELETE FROM lesson_sources USING lessons
+        WHERE id = lesson_id AND lessons.person_id = $1 AND message_id = ANY($2) AND NOT is_kept
+        """,
+        person_id,
+        message_ids,
+    )
+    await db.execute(
+        """
+        DELETE FROM lessons WHERE person_id = $1
+            AND NOT EXISTS (SELECT FROM lesson_sources WHERE lesson_id = id)
+        """,
+        person_id,
+    )
+
+
+async def pin(db: Db, person_id: int, lesson_id: int, *, pinned: bool) -> None:
+    await _rule_on(db, person_id, lesson_id, "pinned = $3", pinned)
+
+
+async def drop(db: Db, person_id: int, lesson_id: int, now: datetime) -> None:
+    """It stays dropped until it is taught again."""
+    await _rule_on(db, person_id, lesson_id, "dropped_at = $3", now)
+
+
+async def reword(db: Db, person_id: int, lesson_id: int, rule: str) -> None:
+    await _rule_on(
+        db, person_id, lesson_id, "rule = $3, terms = $4::text::tsvector", rule, terms.index(rule).tsvector
+    )
+
+
+async def _rule_on(db: Db, person_id: int, lesson_id: int, change: str, *values: object) -> None:
+    await db.execute(
+        f"UPDATE lessons SET is_kept = true, {change} WHERE person_id = $1 AND id = $2",
+        person_id,
+        lesson_id,
+        *values,
+    )

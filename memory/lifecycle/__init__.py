@@ -1,0 +1,1 @@
+"""A memory as a whole: importing, exporting, forgetting and merging."""

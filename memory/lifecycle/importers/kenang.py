@@ -1,0 +1,256 @@
+"""Taking an export back in: exactly, into an empty memory, and into any other, what is new."""
+
+import json
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from datetime import datetime
+from typing import Any, Self
+from zoneinfo import ZoneInfo
+
+import asyncpg
+
+from memory import archive, people, state
+from memory.archive import NewMessage, media
+from memory.claims import statements
+from memory.database.connection import Connection, Pool, transaction
+from memory.lifecycle.exports import layout
+from memory.lifecycle.forgetting import tombstones
+from memory.lifecycle.importers.batching import batches
+from memory.lifecycle.importers.history import LINE_LIMIT
+from memory.lifecycle.importers.kenang_rows import Ids, Row, load_table
+from memory.lifecycle.importers.report import Report
+from memory.lifecycle.importers.sources import Source
+from memory.text import terms
+from memory.text.files import Unreadable, check_decoded, explaining
+
+_MISSHAPEN = (LookupError, TypeError, ValueError, AttributeError, RecursionError)
+_REFUSED = (asyncpg.DataError, asyncpg.IntegrityConstraintViolationError, asyncpg.ProgramLimitExceededError)
+
+
+@dataclass(frozen=True)
+class Export:
+    root: str  # what the names of its files begin with
+    files: Mapping[str, Source]
+
+    @property
+    def name(self) -> str:
+        return self.root.rstrip("/") or layout.MANIFEST
+
+    @classmethod
+    def among(cls, sources: Sequence[Source]) -> Self | None:
+        roots = [
+            each.name[: -len(layout.MANIFEST)]
+            for each in sources
+            if each.name.split("/")[-1] == layout.MANIFEST
+        ]
+        if len(roots) > 1:
+            raise Unreadable("unknown", "That holds several of Kenang's exports: import them one at a time.")
+        for root in roots:
+            inside = {each.name.removeprefix(root): each for each in sources if each.name.startswith(root)}
+            return cls(root, inside)
+        return None
+
+    def file(self, name: str) -> Source:
+        if name not in self.files:
+            raise Unreadable("damaged", f"{self.name} has no {name}: import the whole zip.")
+        return self.files[name]
+
+    def rows(self, name: str, on_read: Callable[[int], object] = lambda _: None) -> Iterator[Row]:
+        source = replace(self.file(name), on_read=on_read)
+        with source.text() as file:
+            for line in iter(lambda: file.readline(LINE_LIMIT), ""):
+                if line.strip():
+                    yield json.loads(check_decoded(source.name, line))
+
+
+async def load(
+    pool: Pool,
+    export: Export,
+    name: str,
+    import_id: int | None,
+    report: Report,
+    progress: Callable[[int, int], object],
+) -> None:
+    """With no import's id, it only counts."""
+    try:
+        with export.file(layout.MANIFEST).text() as file:
+            manifest = json.loads(file.read(LINE_LIMIT))
+        if manifest["version"] > layout.VERSION:
+            raise Unreadable("newer", f"{export.name} was written by a newer Kenang: upgrade to import it.")
+        for needed in (layout.THREADS, *(table.file for table in layout.TABLES)):
+            export.file(needed)
+        person = await (people.find_or_create if import_id else people.find)(pool, name)
+        loader = _Loader(export, person.id if person else 0, import_id)
+        done, total = 0, export.file(layout.MESSAGES).size
+
+        def advance(count: int) -> None:
+            nonlocal done
+            progress(done := done + count, total)
+
+        for batch in batches(export.rows(layout.MESSAGES, advance), lambda row: row["text"]):
+            async with transaction(pool) as db:
+                await loader.add_messages(db, batch, report)
+        report.added[person.name if person else name] += loader.added
+        if import_id:
+            async with transaction(pool) as db:
+                await loader.add_the_rest(db, manifest["person"], is_whole=not report.forgotten)
+    except (*_MISSHAPEN, *_REFUSED) as error:
+        raise Unreadable(
+            "damaged",
+            f"{export.name} has been changed or damaged ({type(error).__name__}): export it again. "
+            "`kenang import --undo` takes back any part that was stored.",
+        ) from None
+
+
+class _Loader:
+    def __init__(self, export: Export, person_id: int, import_id: int | None) -> None:
+        self.added = 0
+        self._export = export
+        self._person_id = person_id
+        self._import_id = import_id
+        self._ids = Ids()
+        self._taken: set[int] = set()  # stored messages that have been matched with a line
+
+    async def add_messages(self, db: Connection, rows: Sequence[Row], report: Report) -> None:
+        await people.take_turn(db, self._person_id)
+        messages = [self._message(row) for row in rows]
+        forgotten = await tombstones.were_forgotten(db, self._person_id, messages)
+        stored = await self._stored(db, rows, messages)
+        new = []
+        for place, row in enumerate(rows):
+            if place in stored:
+                message_id, import_id = stored[place]
+                self._ids.note("messages", row["number"], message_id, is_new=import_id == self._import_id)
+                report.already_there += 1
+            elif place in forgotten:
+                report.forgotten += 1
+            else:
+                new.append(place)
+        self.added += len(new)
+        if not self._import_id:
+            return
+        ids = await archive.append(db, self._person_id, [messages[place] for place in new])
+        self._taken.update(ids)
+        for place, message_id in zip(new, ids, strict=True):
+            self._ids.note("messages", rows[place]["number"], message_id, is_new=True)
+            if name := rows[place]["media"]:
+                await media.keep(
+                    db, self._person_id, message_id, name.rpartition(".")[2], self._content(name)
+                )
+
+    def _message(self, row: Row) -> NewMessage:
+        at = datetime.fromisoformat(row["at"])
+        if not at.tzinfo or len(row["text"]) > 2 * archive.TEXT_LIMIT:
+            raise ValueError(at)
+        return NewMessage(
+            at=at,
+            import_key=row["id"] if row["origin"] == "imported" else None,
+            import_id=self._import_id,
+            is_aside=row["is_aside"] or row["role"] == "other",
+            **{
+                name: row[name]
+                for name in ("role", "origin", "text", "speaker", "platform", "quoted", "thread")
+            },
+        )
+
+    def _content(self, name: str) -> bytes:
+        source = self._export.file(name)
+        if source.size > media.LARGEST:
+            raise ValueError(name)
+        with explaining(source.name), source.open() as file:
+            return file.read()
+
+    async def _stored(
+        self, db: Connection, rows: Sequence[Row], messages: Sequence[NewMessage]
+    ) -> dict[int, tuple[int, int | None]]:
+        """For the places of messages that are here already, their ids and those of their imports."""
+        found = await db.fetch(
+            """
+            SELECT place - 1, stored.id, import_id
+            FROM unnest($2::text[], $3::timestamptz[], $4::text[], $5::text[])
+                WITH ORDINALITY new (key, at, role, text, place), LATERAL (
+                    SELECT id, import_id, text FROM messages WHERE person_id = $1 AND import_key = new.key
+                    UNION ALL
+                    SELECT id, import_id, text FROM messages
+                    WHERE person_id = $1 AND (at, role) = (new.at, new.role) AND import_key IS NULL
+                        AND new.key ^@ $6
+                ) stored
+            ORDER BY stored.text = new.text DESC, place, stored.id
+            """,
+            self._person_id,
+            [row["id"] for row in rows],
+            *([getattr(each, name) for each in messages] for name in ("at", "role", "text")),
+            layout.OWN_KEY,
+        )
+        stored = {}
+        for place, message_id, import_id in found:
+            if place not in stored and message_id not in self._taken:
+                stored[place] = message_id, import_id
+                self._taken.add(message_id)
+        return stored
+
+    async def add_the_rest(self, db: Connection, profile: dict[str, Any], *, is_whole: bool) -> None:
+        person_id = self._person_id
+        await people.take_turn(db, person_id)
+        await statements.lock(db, person_id)
+        had_facts = await db.fetchval("SELECT true FROM statements WHERE person_id = $1 LIMIT 1", person_id)
+        await self._add_profile(db, profile)
+        await self._add_threads(db)
+        for table in layout.TABLES:
+            await load_table(db, person_id, table, self._export.rows(table.file), self._ids)
+        await db.execute(
+            """
+            DELETE FROM lessons WHERE person_id = $1
+                AND NOT EXISTS (SELECT FROM lesson_sources WHERE lesson_id = id)
+            """,
+            person_id,
+        )
+        await db.execute(
+            """
+            DELETE FROM claims WHERE person_id = $1
+                AND NOT EXISTS (SELECT FROM statements WHERE claim_id = claims.id)
+            """,
+            person_id,
+        )
+        if had_facts or not is_whole:
+            await statements.settle_all(db, person_id)
+        await state.rebuild(db, person_id)
+        # With the rest, or a resumed import would take its messages for new, and add all this again.
+        await db.execute("UPDATE imports SET is_finished = true WHERE id = $1", self._import_id)
+
+    async def _add_profile(self, db: Connection, profile: dict[str, Any]) -> None:
+        if profile["timezone"]:
+            ZoneInfo(profile["timezone"])
+        changes = ", ".join(f"{name} = coalesce(people.{name}, new.{name})" for name in people.PROFILE)
+        await db.execute(
+            f"""
+            UPDATE people SET {changes} FROM json_populate_record(NULL::people, $2) new
+            WHERE people.id = $1
+            """,
+            self._person_id,
+            json.dumps({name: profile[name] for name in people.PROFILE}),
+        )
+
+    async def _add_threads(self, db: Connection) -> None:
+        await db.executemany(
+            """
+            UPDATE threads SET (title, summary, summarised_until, terms)
+                = ($3, $4, $5::text::timestamptz, $6::text::tsvector)
+            WHERE (person_id, import_key) = ($1, $2) AND title IS NULL
+            """,
+            (
+                (
+                    *(self._person_id, row["thread"], row["title"], row["summary"], row["summarised_until"]),
+                    terms.index(f"{row['title']} {row['summary'] or ''}").tsvector,
+                )
+                for row in self._export.rows(layout.THREADS)
+                if row["title"]
+            ),
+        )
+        await db.execute(  # so that they can go on, and be summarised
+            """
+            UPDATE threads SET import_key = NULL WHERE person_id = $1 AND import_key ^@ $2
+                AND id IN (SELECT thread_id FROM messages WHERE import_id = $3)
+            """,
+            *(self._person_id, layout.OWN_KEY, self._import_id),
+        )

@@ -1,0 +1,191 @@
+"""Putting a file's entries in the archive, unless they are there already or were forgotten."""
+
+import hashlib
+import sqlite3
+from collections.abc import Sequence
+from datetime import UTC, timedelta
+from zoneinfo import ZoneInfo
+
+from memory import archive, people
+from memory.archive import NewMessage, threads
+from memory.database.connection import Connection, Pool, transaction
+from memory.errors import KenangError
+from memory.learning.writeback import backlog
+from memory.lifecycle.forgetting import tombstones
+from memory.lifecycle.importers.entries import Entry, Omission, Sender, Skip
+from memory.lifecycle.importers.report import Report
+from memory.people import Person
+
+DERIVED_KEY = "~"  # starts the key of a message whose file gave it no id
+_OTHER_OWNER = "it was imported with someone else as the user, so --undo that import first"
+_SAME_MOMENT = timedelta(seconds=90)  # by another clock, or by one that stops at the minute
+
+
+class Store:
+    """With no import's id, it only counts."""
+
+    def __init__(
+        self,
+        pool: Pool,
+        report: Report,
+        import_id: int | None,
+        *,
+        zone: ZoneInfo | None,
+        default_zone: ZoneInfo,
+    ) -> None:
+        self._pool = pool
+        self._report = report
+        self._import_id = import_id
+        self._zone = zone
+        self._default_zone = default_zone
+        self._seen = sqlite3.connect("")  # on disk, so that memory stays flat however long the file is
+        self._seen.execute("CREATE TABLE seen (digest PRIMARY KEY, times) WITHOUT ROWID")
+
+    def close(self) -> None:
+        self._seen.close()
+
+    async def add(self, name: str, source: str, entries: Sequence[Entry]) -> None:
+        try:
+            person = await self._person(name)
+        except KenangError:
+            for entry in entries:
+                self._report.skip(Skip(place=entry.place, reason=f'its "person" is not {people.NAME_RULE}'))
+            return
+        messages = [self._message(person, source, entry) for entry in entries]
+        async with transaction(self._pool) as db:
+            await people.take_turn(db, person.id)  # so that each of two imports sees what the other stored
+            new = await self._new(db, person, entries, messages)
+            if self._import_id:
+                ids = await archive.append(db, person.id, [messages[place] for place in new])
+                await backlog.shelve(db, person.id, ids)
+                titles = {
+                    entries[place].thread or "": title for place in new if (title := entries[place].title)
+                }
+                await threads.name(db, person.id, titles)
+        self._report.added[person.name] += len(new)
+
+    async def _person(self, name: str) -> Person:
+        if self._import_id:
+            return await people.find_or_create(self._pool, name)
+        return await people.find(self._pool, name) or Person(
+            id=0, name=people.checked_name(name), is_owner=False, timezone=None, language=None
+        )
+
+    def _message(self, person: Person, source: str, entry: Entry) -> NewMessage:
+        assert not isinstance(entry.role, Sender)
+        zone = self._zone or person.zone(self._default_zone)
+        at = entry.at.replace(tzinfo=entry.at.tzinfo or zone).astimezone(UTC)
+        if not entry.at.tzinfo and not self._zone:
+            self._report.assumed_zone = zone.key
+        identity = f"{at.isoformat()} {entry.text}"
+        if entry.is_foreign:  # by the clock on the wall, so that no change of zone makes it another message
+            identity = f"{entry.at:%F %R} {entry.title} {entry.speaker} {entry.text}"
+        return NewMessage(
+            at=at,
+            role=entry.role,
+            text=entry.text,
+            origin="imported",
+            platform=entry.platform,
+            speaker=entry.speaker,
+            thread=entry.thread,
+            import_key=entry.id
+            or f"{DERIVED_KEY}{_digest(identity)}-{self._count(person.name, source, identity)}",
+            import_id=self._import_id,
+            is_aside=entry.is_foreign,
+        )
+
+    def _count(self, *what: object) -> int:
+        """How many times this has been met, this time included."""
+        [[times]] = self._seen.execute(
+            "INSERT INTO seen VALUES (?, 1) ON CONFLICT DO UPDATE SET times = times + 1 RETURNING times",
+            [_digest(repr(what))],
+        )
+        return int(times)
+
+    async def _new(
+        self, db: Connection, person: Person, entries: Sequence[Entry], messages: Sequence[NewMessage]
+    ) -> list[int]:
+        rows = await db.fetch(
+            "SELECT import_key, text, role FROM messages WHERE person_id = $1 AND import_key = ANY($2)",
+            person.id,
+            [message.import_key for message in messages],
+        )
+        known = {row["import_key"]: row["text"] for row in rows}
+        roles = {row["import_key"]: row["role"] for row in rows}
+        forgotten = await tombstones.were_forgotten(db, person.id, messages)
+        twins = await self._twins(db, person.id, entries, messages, set(known))
+        new = []
+        for place, (entry, message) in enumerate(zip(entries, messages, strict=True)):
+            if place in forgotten:
+                self._report.forgotten += 1
+            elif known.get(message.import_key, message.text) != message.text:
+                reason = (
+                    Omission.CHANGED
+                    if entry.is_foreign
+                    else 'its "id" already belongs to a different message'
+                )
+                self._report.skip(Skip(place=entry.place, reason=reason))
+            elif entry.is_foreign and roles.get(message.import_key, message.role) != message.role:
+                self._report.skip(Skip(place=entry.place, reason=_OTHER_OWNER))
+            elif (
+                message.import_key in known
+                or place in twins
+                or (not self._import_id and self._count(person.name, message.import_key) > 1)
+            ):
+                self._report.already_there += 1
+            else:
+                known[message.import_key] = message.text
+                new.append(place)
+        return new
+
+    async def _twins(
+        self,
+        db: Connection,
+        person_id: int,
+        entries: Sequence[Entry],
+        messages: Sequence[NewMessage],
+        known: set[str],
+    ) -> set[int]:
+        """The places of messages that are stored under no key or another.
+
+        They were said to this bot as they happened, or came in an export with no ids, before a contact was
+        renamed. One "ok" may be chance, so a match of the second kind counts only beside another.
+        """
+        places = [
+            place for place, each in enumerate(messages) if each.platform and each.import_key not in known
+        ]
+        rows = await db.fetch(
+            """
+            SELECT place, stored.* FROM unnest($2::integer[], $3::timestamptz[], $4::text[], $5::text[])
+                new (place, at, platform, text), LATERAL (
+                SELECT id, import_key FROM messages
+                WHERE person_id = $1 AND lower(platform) = lower(new.platform) AND platform IS NOT NULL
+                    AND at BETWEEN new.at - $6::interval AND new.at + $6::interval AND text = new.text
+                    AND (
+                        import_key IS NULL OR is_aside AND import_key ^@ $7 AND import_id IS DISTINCT FROM $8
+                    )
+                ORDER BY id
+            ) stored
+            ORDER BY place
+            """,
+            person_id,
+            places,
+            *([getattr(messages[place], field) for place in places] for field in ("at", "platform", "text")),
+            *(_SAME_MOMENT, DERIVED_KEY, self._import_id),
+        )
+        is_live: dict[int, bool] = {}
+        taken = set()
+        for place, message_id, key in rows:
+            if place not in is_live and message_id not in taken and key not in known:
+                is_live[place] = key is None
+                taken.add(message_id)
+        matched = {*is_live, *(place for place, each in enumerate(messages) if each.import_key in known)}
+        return {
+            place
+            for place in is_live
+            if is_live[place] or (not entries[place].id and {place - 1, place + 1} & matched)
+        }
+
+
+def _digest(text: str) -> str:
+    return hashlib.sha256(text.encode()).hexdigest()[:24]

@@ -1,0 +1,145 @@
+"""Layer 4: how things stand between a person and the bot, now."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+
+import numpy as np
+
+from memory.database.connection import Connection, Db, Pool
+from memory.state import channels
+from memory.state.channels import Feeling, Levels
+
+_EXCITING: tuple[Feeling, ...] = ("excited", "happy", "curious")
+_DRAINING: tuple[Feeling, ...] = ("stressed", "sad", "tired", "bored")
+_INTEREST_HALF_LIFE = timedelta(days=7)
+_NOTABLE_INTEREST = 0.4
+_TOPICS = 3
+
+
+@dataclass(frozen=True, kw_only=True)
+class Reading:
+    """How one exchange felt."""
+
+    message_id: int
+    at: datetime
+    feelings: Sequence[Feeling]
+    topic: str | None
+    casual: bool
+
+
+@dataclass(frozen=True, kw_only=True)
+class State:
+    levels: Levels
+    exciting: list[str]  # topics, strongest first
+    draining: list[str]
+    last_casual_at: datetime | None
+
+
+async def read(db: Db, person_id: int, now: datetime) -> State:
+    [row] = await db.fetch(
+        """
+        WITH interests AS (
+            SELECT min(topic) AS topic, sum(
+                ((feelings && $3)::integer - (feelings && $4)::integer)
+                * 0.5 ^ (extract(epoch FROM $2::timestamptz - at) / extract(epoch FROM $5::interval))::float
+            ) AS interest
+            FROM readings WHERE person_id = $1 AND topic IS NOT NULL AND at BETWEEN $2 - 4 * $5 AND $2
+            GROUP BY lower(topic)
+        )
+        SELECT levels, as_of,
+            ARRAY(SELECT topic FROM interests WHERE interest >= $6 ORDER BY interest DESC LIMIT $7) exciting,
+            ARRAY(SELECT topic FROM interests WHERE -interest >= $6 ORDER BY interest LIMIT $7) draining,
+            (SELECT max(at) FROM readings WHERE person_id = $1 AND casual) AS last_casual_at
+        FROM (SELECT) always LEFT JOIN state ON person_id = $1
+        """,
+        person_id,
+        now,
+        _EXCITING,
+        _DRAINING,
+        _INTEREST_HALF_LIFE,
+        _NOTABLE_INTEREST,
+        _TOPICS,
+    )
+    return State(
+        levels=channels.relax(row["levels"], now - row["as_of"]) if row["levels"] else channels.BASELINE,
+        exciting=row["exciting"],
+        draining=row["draining"],
+        last_casual_at=row["last_casual_at"],
+    )
+
+
+async def course(db: Db, person_id: int, moments: Sequence[datetime]) -> list[Levels]:
+    """The levels at each of some moments, which are in order."""
+    rows = await db.fetch(
+        """
+        SELECT date_part('epoch', at), array_to_string(feelings, ',') FROM readings
+        WHERE person_id = $1 AND at <= $2 AND feelings <> '{}' ORDER BY at, message_id
+        """,
+        person_id,
+        moments[-1],
+    )
+    kinds: dict[str, int] = {}  # each set of feelings is weighed once
+    times = np.array([row[0] for row in rows])
+    felt = np.array([kinds.setdefault(row[1], len(kinds)) for row in rows], dtype=int)
+    asked = np.array([moment.timestamp() for moment in moments])
+    curves = []
+    for channel in channels.CHANNELS:
+        directions = np.array([channel.direction(set(each.split(","))) for each in kinds], dtype=int)
+        curves.append(channel.course(times, directions[felt], asked))
+    return list(zip(*curves, strict=True))
+
+
+async def record(db: Connection, person_id: int, reading: Reading) -> None:
+    await db.execute(
+        """
+        INSERT INTO readings (person_id, message_id, at, feelings, topic, casual)
+        VALUES ($1, $2, $3, $4, $5, $6) ON CONFLICT DO NOTHING
+        """,
+        person_id,
+        reading.message_id,
+        reading.at,
+        reading.feelings,
+        reading.topic,
+        reading.casual,
+    )
+    stored = await db.fetchrow("SELECT levels, as_of FROM state WHERE person_id = $1 FOR UPDATE", person_id)
+    if stored is None or reading.at < stored["as_of"]:
+        await rebuild(db, person_id)  # a late reading takes its place in time
+    else:
+        relaxed = channels.relax(stored["levels"], reading.at - stored["as_of"])
+        await _store(db, person_id, channels.push(relaxed, reading.feelings), reading.at)
+
+
+async def rebuild(db: Connection, person_id: int) -> None:
+    """Work the state out again from the readings."""
+    await db.execute("DELETE FROM state WHERE person_id = $1", person_id)
+    if as_of := await db.fetchval("SELECT max(at) FROM readings WHERE person_id = $1", person_id):
+        [levels] = await course(db, person_id, [as_of])
+        await _store(db, person_id, levels, as_of)
+
+
+async def _store(db: Db, person_id: int, levels: Levels, as_of: datetime) -> None:
+    await db.execute(
+        """
+        INSERT INTO state (person_id, levels, as_of) VALUES ($1, $2, $3)
+        ON CONFLICT (person_id) DO UPDATE SET levels = $2, as_of = $3
+        """,
+        person_id,
+        levels,
+        as_of,
+    )
+
+
+async def decay(pool: Pool, now: datetime) -> None:
+    """Bring everyone's stored levels up to now. Reading does the same, so a missed run changes nothing."""
+    stale = await pool.fetch("SELECT person_id, levels, as_of FROM state WHERE as_of < $1", now)
+    for person_id, levels, as_of in stale:
+        await pool.execute(
+            "UPDATE state SET levels = $4, as_of = $5 WHERE person_id = $1 AND levels = $2 AND as_of = $3",
+            person_id,
+            levels,
+            as_of,
+            channels.relax(levels, now - as_of),
+            now,
+        )
