@@ -6,10 +6,10 @@ from contextlib import AbstractAsyncContextManager, asynccontextmanager, nullcon
 from dataclasses import dataclass, field
 
 from bot import models
-from bot.jobs.queue import Wake
 from bot.models import Models
 from bot.platforms.base import Outlet
 from bot.settings import Settings
+from bot.store.queue import Wake
 from memory import Memory
 from memory.clock import Clock
 from memory.database import Database

@@ -6,18 +6,18 @@ import logging
 import sys
 from contextlib import suppress
 
-from bot import reminding, unasked
 from bot.app import App, open_app
 from bot.cli.launch import Shell
 from bot.commands.private import end_silent
-from bot.jobs import queue
 from bot.locales import Voice
-from bot.pipeline import inbox, ingest, setbacks
+from bot.messages import Incoming
+from bot.pipeline import ingest, setbacks
 from bot.pipeline.deliver import Courier
-from bot.pipeline.outbox import Recipient
 from bot.pipeline.turn import take_turns
-from bot.platforms.base import Incoming
 from bot.platforms.terminal import Terminal
+from bot.services import reminding, unasked
+from bot.store import inbox, queue
+from bot.store.outbox import Recipient
 from memory import KenangError, Person, people
 from memory.archive import private
 from memory.database.connection import PASSING, transaction

@@ -6,12 +6,13 @@ import sys
 from dataclasses import replace
 from pathlib import Path
 
-from bot import importing, models
-from bot.access import accounts
+from bot import models
 from bot.cli import console, learning
 from bot.cli.launch import Shell
 from bot.locales import Voice
 from bot.platforms.terminal import printable
+from bot.services import importing
+from bot.store import accounts
 from memory import KenangError, Person, people
 from memory.companion import documents
 from memory.learning import embeddings

@@ -2,9 +2,9 @@
 
 from datetime import datetime, timedelta
 
-from bot.access import accounts, codes
 from bot.cli.launch import Shell
 from bot.locales import Voice
+from bot.store import accounts, codes
 from memory import KenangError, Person, people
 from memory.database.connection import Db
 

@@ -10,9 +10,10 @@ from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
 
-from bot import logs, models
-from bot.access import accounts
+from bot import models
+from bot.cli import logs
 from bot.settings import Settings, sources
+from bot.store import accounts
 from memory import KenangError, Memory, Person, people
 from memory.clock import Clock, system_clock
 from memory.database import Database, open_database

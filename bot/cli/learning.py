@@ -6,7 +6,7 @@ from bot import models
 from bot.app import open_app
 from bot.cli import console
 from bot.cli.launch import Shell
-from bot.jobs import queue
+from bot.store import queue
 from memory import KenangError, Person, claims, lessons
 from memory.learning import consolidation
 from memory.learning.writeback import relearning

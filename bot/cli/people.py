@@ -3,11 +3,11 @@
 import sys
 from datetime import timedelta
 
-from bot.access import accounts
 from bot.cli import console
 from bot.cli.launch import Shell
 from bot.locales import Voice
 from bot.platforms.terminal import printable
+from bot.store import accounts
 from memory import KenangError, archive, people, usage
 from memory.database import leases
 from memory.database.connection import transaction

@@ -4,14 +4,17 @@ import asyncio
 import logging
 from contextlib import AsyncExitStack, suppress
 
-from bot import logs, server, troubles
+from bot import server
 from bot.app import App, open_app
+from bot.cli import logs
 from bot.cli.launch import Shell, settle_in
-from bot.hosting import PlatformHost
-from bot.jobs import queue, worker
 from bot.platforms.base import Platform, Unreachable
 from bot.platforms.choice import configured
+from bot.server import worker
+from bot.server.hosting import PlatformHost
+from bot.services import troubles
 from bot.settings import Settings
+from bot.store import queue
 from memory import KenangError
 from memory.archive import platform_name
 

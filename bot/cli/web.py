@@ -9,10 +9,12 @@ import webbrowser
 from contextlib import suppress
 from pathlib import Path
 
-from bot import demo as fiction
+from bot.cli import demo as fiction
 from bot.cli.launch import Shell, settle_in
+from bot.services import web_address
 from bot.settings import Settings
-from bot.web import address, keys, site
+from bot.store import web_keys
+from bot.web import site
 from bot.web.visit import Site
 from memory import Memory, Person
 from memory.clock import system_clock
@@ -58,12 +60,14 @@ async def _serve(served: Site, person: Person, *, opens_browser: bool) -> None:
 
 
 async def _print_link(memory: Memory, settings: Settings, person: Person) -> str:
-    print(link := await address.sign_in_link(memory.pool, settings, person.id, memory.clock()), flush=True)
     print(
-        f"That link opens the memory of {person.name}, once, within {keys.LINK_MINUTES} minutes.",
+        link := await web_address.sign_in_link(memory.pool, settings, person.id, memory.clock()), flush=True
+    )
+    print(
+        f"That link opens the memory of {person.name}, once, within {web_keys.LINK_MINUTES} minutes.",
         file=sys.stderr,
     )
     if not settings.web_url:
-        port = address.port(settings)
+        port = web_address.port(settings)
         print(f"From another machine, first run: ssh -L {port}:127.0.0.1:{port} USER@SERVER", file=sys.stderr)
     return link

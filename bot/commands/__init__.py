@@ -29,9 +29,9 @@ from bot.commands import (
 )
 from bot.commands.base import Command, Illustrated, Markdown, Request, parse_command
 from bot.locales import Voice
-from bot.pipeline import inbox, outbox
-from bot.pipeline.inbox import Pending
 from bot.platforms.base import MenuEntry
+from bot.store import inbox, outbox
+from bot.store.inbox import Pending
 from memory import Person
 from memory.database.connection import Connection
 from memory.database.leases import Lease

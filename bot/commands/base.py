@@ -9,8 +9,8 @@ from typing import Self
 
 from bot.app import App
 from bot.locales import Voice
-from bot.pipeline.inbox import Pending
-from bot.platforms.base import File
+from bot.messages import File
+from bot.store.inbox import Pending
 from memory import Person
 from memory.database.connection import Connection
 from memory.database.leases import Lease

@@ -6,7 +6,7 @@ import tempfile
 from pathlib import Path
 
 from bot.commands.base import Illustrated, Request
-from bot.platforms.base import File
+from bot.messages import File
 from memory.lifecycle import exports
 
 

@@ -1,8 +1,8 @@
 """/forget: shows what would go, and erases it after /confirm."""
 
-from bot import erasing
 from bot.commands import confirmation, entries
 from bot.commands.base import Request
+from bot.services import erasing
 from memory import archive, claims, lessons
 from memory.lifecycle.forgetting import finding
 from memory.lifecycle.forgetting.words import Words

@@ -4,10 +4,10 @@ from dataclasses import replace
 from datetime import timedelta
 from typing import cast, get_args
 
-from bot import importing
 from bot.commands import confirmation
 from bot.commands.base import Request
-from bot.importing import Upload
+from bot.services import importing
+from bot.services.importing import Upload
 from memory.archive import media, private
 from memory.lifecycle.importers.entries import DateOrder
 from memory.lifecycle.importers.owner import OwnerUnknown

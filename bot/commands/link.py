@@ -4,10 +4,11 @@ import re
 from dataclasses import replace
 from datetime import timedelta
 
-from bot.access import accounts, codes, linking
-from bot.access.accounts import Account
 from bot.commands import confirmation
 from bot.commands.base import Markdown, Request
+from bot.services import linking
+from bot.store import accounts, codes
+from bot.store.accounts import Account
 from memory import Person, archive, people
 from memory.database.connection import Connection
 from memory.lifecycle.merge import merge

@@ -2,12 +2,11 @@
 
 from datetime import datetime
 
-from bot.access import accounts
 from bot.app import App
 from bot.commands.base import Request
 from bot.locales import Voice
-from bot.pipeline import outbox
-from bot.pipeline.outbox import Recipient
+from bot.store import accounts, outbox
+from bot.store.outbox import Recipient
 from memory import people
 from memory.archive import private
 from memory.database.connection import Connection, transaction

@@ -1,8 +1,8 @@
 """/remind: setting, listing and cancelling reminders."""
 
-from bot import reminding
 from bot.commands import entries
 from bot.commands.base import Request
+from bot.services import reminding
 from memory.companion import reminders
 
 _CANCEL = ("cancel", "delete", "remove", "batal", "batalkan", "hapus")

@@ -1,8 +1,9 @@
 """/status: the model and the month's tokens and, for the owner, how the server is doing."""
 
-from bot import models, troubles
-from bot.access import accounts
+from bot import models
 from bot.commands.base import Request
+from bot.services import troubles
+from bot.store import accounts
 from memory import usage
 from memory.archive import platform_name
 from memory.database import backups

@@ -3,12 +3,11 @@
 import logging
 from dataclasses import replace
 
-from bot.access import accounts
 from bot.app import App
 from bot.locales import Voice
-from bot.pipeline import outbox
-from bot.pipeline.outbox import Letter
 from bot.platforms.base import Blocked, Outlet, SendLater, Undeliverable
+from bot.store import accounts, outbox
+from bot.store.outbox import Letter
 
 log = logging.getLogger(__name__)
 

@@ -1,7 +1,7 @@
 """What code adds under a reply, because it must not depend on the model."""
 
-from bot.tools.desk import Desk
-from bot.tools.reminders import requests
+from bot.pipeline.tools.desk import Desk
+from bot.pipeline.tools.reminders import requests
 from memory import Completion
 from memory.text import lowered
 from memory.text.languages import cue

@@ -6,14 +6,14 @@ from datetime import datetime, timedelta
 from functools import partial
 
 from bot import commands, locales
-from bot.access import accounts, admission, codes
-from bot.access.rations import Ration
 from bot.app import App
 from bot.commands.base import parse_command
 from bot.locales import Voice
-from bot.pipeline import inbox, outbox, revisions
-from bot.pipeline.outbox import Recipient
-from bot.platforms.base import Incoming
+from bot.messages import Incoming
+from bot.pipeline import admission, revisions
+from bot.store import accounts, codes, inbox, outbox
+from bot.store.outbox import Recipient
+from bot.store.rations import Ration
 from memory import archive, people
 from memory.archive import NewMessage, media, private
 from memory.database.connection import Connection, transaction

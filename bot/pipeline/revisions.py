@@ -1,9 +1,8 @@
 """A message that its writer has edited or deleted. Memory follows it, and no new reply is made."""
 
-from bot.access import codes
 from bot.app import App
-from bot.pipeline import inbox
-from bot.platforms.base import Incoming
+from bot.messages import Incoming
+from bot.store import codes, inbox
 from memory import archive
 from memory.archive import media, private
 from memory.database import leases

@@ -3,11 +3,11 @@
 import logging
 from collections.abc import Sequence
 
-from bot import troubles
 from bot.app import App
 from bot.locales import Voice
-from bot.pipeline import inbox, outbox
-from bot.pipeline.inbox import Pending
+from bot.services import troubles
+from bot.store import inbox, outbox
+from bot.store.inbox import Pending
 from memory import Person, archive
 from memory.archive import private
 from memory.database.connection import Connection

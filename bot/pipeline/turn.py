@@ -2,12 +2,14 @@
 
 from collections.abc import Sequence
 
-from bot import attachments, commands, tools, troubles
+from bot import commands
 from bot.app import App
-from bot.pipeline import answering, footnotes, inbox, outbox, setbacks
-from bot.pipeline.inbox import Pending
-from bot.tools.desk import Desk
-from bot.tools.reminders import take_plain_requests
+from bot.pipeline import answering, attachments, footnotes, setbacks, tools
+from bot.pipeline.tools.desk import Desk
+from bot.pipeline.tools.reminders import take_plain_requests
+from bot.services import troubles
+from bot.store import inbox, outbox
+from bot.store.inbox import Pending
 from memory import Message, Person, archive, context, people, usage
 from memory.archive import NewMessage, private
 from memory.context import persona, traces

@@ -1,51 +1,13 @@
 """The two message types, and what an adapter does with them."""
 
-import mimetypes
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import AbstractAsyncContextManager
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from datetime import datetime, timedelta
-from typing import Any, Literal, Protocol, Self
+from typing import Protocol
 
+from bot.messages import Incoming, Outgoing
 from memory.errors import KenangError
-
-
-@dataclass(frozen=True, kw_only=True)
-class Attachment:
-    kind: Literal["photo", "voice", "document", "other"]
-    name: str = ""
-    size: int = 0  # in bytes, if the platform says
-    reference: str = field(default="", repr=False)  # for `Platform.download`
-
-    @classmethod
-    def of_file(cls, name: str, mime_type: str | None, size: int | None, reference: str) -> Self:
-        family = (mime_type or mimetypes.guess_type(name)[0] or "").partition("/")[0]
-        kinds: dict[str, Any] = {"image": "photo", "audio": "voice", "video": "other"}
-        return cls(kind=kinds.get(family, "document"), name=name, size=size or 0, reference=reference)
-
-
-@dataclass(frozen=True)
-class File:
-    name: str
-    content: bytes = field(repr=False)
-
-
-@dataclass(frozen=True, kw_only=True)
-class Incoming:
-    """One direct message, from any platform."""
-
-    platform: str
-    id: str  # unique on its platform, and the same when it is delivered again
-    sender: str  # the account's id on its platform
-    sender_name: str
-    address: str  # where replies go
-    at: datetime  # when it was sent, by the platform's clock
-    text: str  # a command is its typed form: "/search launch"
-    language: str | None = None  # the language of the sender's app, such as "id" or "en-GB"
-    forwarded: bool = False  # the words are somebody else's
-    attachments: tuple[Attachment, ...] = ()  # `text` is then their caption, and may be empty
-    quoted: str | None = None  # the words that it replies to
-    revises: str | None = None  # the id of the Incoming that it edits or, if it has no text, deletes
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -56,23 +18,6 @@ class Chat:
     address: str | None  # unknown until they have written
     last_id: str | None  # of the last Incoming from them
     since: datetime  # when we were last listening, in place of that
-
-
-@dataclass(frozen=True, kw_only=True)
-class Outgoing:
-    """Something to say to one address."""
-
-    address: str
-    key: str  # at most 25 characters, and the same on every attempt to send this
-    text: str
-    markdown: bool = False  # if not, every character shows as it is
-    answers: str | None = None  # the id of the Incoming that it answers
-    is_error: bool = False  # it says that something failed
-    tried_at: datetime | None = None  # of an earlier attempt, which may have arrived
-    picture: bytes | None = (
-        None  # a PNG or JPEG that adds to the text, and is left out where it cannot be shown
-    )
-    file: File | None = None  # something to download, which the text introduces
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -4,7 +4,8 @@ import asyncio
 import logging
 from collections.abc import Iterator
 
-from bot.platforms.base import Host, Incoming
+from bot.messages import Incoming
+from bot.platforms.base import Host
 
 log = logging.getLogger(__name__)
 

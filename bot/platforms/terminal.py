@@ -16,7 +16,7 @@ from rich.live import Live
 from rich.markdown import Markdown
 from rich.spinner import Spinner
 
-from bot.platforms.base import Outgoing
+from bot.messages import Outgoing
 
 _GOODBYES = ("/quit", "/exit")
 # Escape sequences in a reply or an imported message must not drive the terminal.

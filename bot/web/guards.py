@@ -9,7 +9,8 @@ from aiohttp.typedefs import Handler
 
 from bot import locales
 from bot.locales import Voice
-from bot.web import address, keys
+from bot.services import web_address
+from bot.store import web_keys
 from bot.web.visit import SITE, Page, Visit, render
 from memory import Person, people
 from memory.text import one_line, storable
@@ -47,7 +48,7 @@ def voice(request: web.Request, person: Person | None = None) -> Voice:
 @web.middleware
 async def screen(request: web.Request, handler: Handler) -> web.StreamResponse:
     try:
-        if not address.is_ours(request.app[SITE].settings, request.headers.get("Host", "")):
+        if not web_address.is_ours(request.app[SITE].settings, request.headers.get("Host", "")):
             raise web.HTTPMisdirectedRequest
         if request.method == "POST" and _is_from_elsewhere(request):
             raise web.HTTPForbidden
@@ -66,7 +67,7 @@ def _is_from_elsewhere(request: web.Request) -> bool:
     if site := request.headers.get("Sec-Fetch-Site"):
         return site not in ("same-origin", "none")
     own = (
-        address.root(request.app[SITE].settings).lower(),
+        web_address.root(request.app[SITE].settings).lower(),
         f"http://{request.host}",
         f"https://{request.host}",
     )
@@ -78,10 +79,10 @@ def signed_in(page: Page) -> Handler:
 
     async def handle(request: web.Request) -> web.StreamResponse:
         site, session = request.app[SITE], request.cookies.get(SESSION_COOKIE, "")
-        person_id = await keys.holder(site.memory.pool, session, site.memory.clock(), is_link=False)
+        person_id = await web_keys.holder(site.memory.pool, session, site.memory.clock(), is_link=False)
         if not person_id or not (person := await people.get(site.memory.pool, person_id)):
             raise web.HTTPUnauthorized
-        form, token = await _form(request), keys.form_token(session)
+        form, token = await _form(request), web_keys.form_token(session)
         if request.method == "POST" and not hmac.compare_digest(
             form.get("token", "").encode(), token.encode()
         ):

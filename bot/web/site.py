@@ -10,7 +10,8 @@ from pathlib import Path
 
 from aiohttp import web
 
-from bot.web import address, guards
+from bot.services import web_address
+from bot.web import guards
 from bot.web.pages import account, archive, facts, forget, graph, lessons, sign_in, state, why
 from bot.web.visit import SITE, Page, Site
 from memory import KenangError
@@ -58,7 +59,7 @@ def application(site: Site) -> web.Application:
 
 @asynccontextmanager
 async def listening(site: Site) -> AsyncIterator[None]:
-    host, port = site.settings.web_host, address.port(site.settings)
+    host, port = site.settings.web_host, web_address.port(site.settings)
     # A log of requests would hold sign-in links and searches.
     runner = web.AppRunner(application(site), access_log=None, shutdown_timeout=2)
     await runner.setup()
@@ -84,7 +85,7 @@ async def serve(site: Site) -> None:
             async with listening(site):
                 log.info(
                     "The memory page is at %s: /web or `kenang web` signs you in.",
-                    address.root(site.settings),
+                    web_address.root(site.settings),
                 )
                 await asyncio.Event().wait()
         except KenangError as error:

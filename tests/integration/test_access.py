@@ -5,7 +5,7 @@ from datetime import timedelta
 
 import pytest
 
-from bot.access import accounts, codes
+from bot.store import accounts, codes
 from memory import archive, people
 from tests.support.fake_model import fact, lesson
 from tests.support.helpers import dump, emptied, learned

@@ -6,9 +6,10 @@ from datetime import UTC, datetime
 import discord
 import pytest
 
-from bot.platforms import discord_slash, patience
-from bot.platforms.base import Outgoing, SendLater, Undeliverable
-from bot.platforms.discord import Discord
+from bot.messages import Outgoing
+from bot.platforms import patience
+from bot.platforms.base import SendLater, Undeliverable
+from bot.platforms.discord import Discord, slash
 from memory.errors import KenangError
 from tests.support.adapters import Inbox, dead_url, deliver, receiving
 from tests.support.chat import until
@@ -171,7 +172,7 @@ async def test_an_answer_can_overtake_the_deferral(service, adapter, sari):
 
 
 async def test_a_slash_command_is_deferred_even_if_storing_is_slow(inbox, sari, monkeypatch):
-    monkeypatch.setattr(discord_slash, "COMMIT_WAIT", 0.05)
+    monkeypatch.setattr(slash, "COMMIT_WAIT", 0.05)
     inbox.broken = True
     interaction = await sari.slash("help")
     await until(lambda: interaction.state == "deferred", "a deferral")

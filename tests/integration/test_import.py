@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 
 import pytest
 
-from bot.pipeline import inbox
+from bot.store import inbox
 from memory import KenangError, people
 from memory.learning.writeback import backlog
 

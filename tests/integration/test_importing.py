@@ -5,7 +5,7 @@ import json
 
 import pytest
 
-from bot import attachments
+from bot.pipeline import attachments
 from memory import archive, lessons
 from memory.learning.writeback import relearning
 from memory.learning.writeback.backlog import Batching

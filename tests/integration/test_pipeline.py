@@ -5,8 +5,8 @@ import dataclasses
 
 import pytest
 
+from bot.messages import Incoming
 from bot.pipeline.ingest import ingest
-from bot.platforms.base import Incoming
 from memory import archive
 from memory.database import leases
 from tests.support.chat import until

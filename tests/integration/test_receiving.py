@@ -4,10 +4,10 @@ import asyncio
 
 import pytest
 
-from bot import hosting
 from bot.commands.private import end_silent
 from bot.pipeline import ingest
 from bot.platforms.discord import Discord
+from bot.server import hosting
 from memory.archive import private
 from tests.support import files
 from tests.support.chat import until

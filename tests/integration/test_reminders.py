@@ -4,7 +4,8 @@ import asyncio
 
 import pytest
 
-from bot import checking_in, reminding, tools
+from bot.pipeline import tools
+from bot.services import checking_in, reminding
 from memory.companion import reminders
 from tests.support.fake_model import Calls, fact
 from tests.support.helpers import archived, emptied, learned, let_time_pass

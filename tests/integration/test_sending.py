@@ -4,8 +4,8 @@ import asyncio
 
 import pytest
 
-from bot.pipeline import outbox
 from bot.platforms import telegram as telegram_adapter
+from bot.store import outbox
 from tests.support.chat import until
 from tests.support.helpers import emptied
 

@@ -4,8 +4,9 @@ from datetime import UTC, datetime
 
 import pytest
 
+from bot.messages import Incoming
 from bot.platforms import patience, telegram
-from bot.platforms.base import Incoming, SendLater, Undeliverable
+from bot.platforms.base import SendLater, Undeliverable
 from bot.platforms.telegram import Telegram
 from memory.errors import KenangError
 from tests.support.adapters import Inbox, dead_url, deliver, receiving

@@ -6,7 +6,7 @@ from types import SimpleNamespace
 import pytest
 from aiohttp import web
 
-from bot.jobs import watch
+from bot.server import watch
 from memory import ChatTurn
 from memory.models.chat import ModelFaltered, ModelRefused, OutOfCredit, PromptTooLong
 from memory.models.endpoint import Endpoint

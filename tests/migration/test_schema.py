@@ -3,8 +3,8 @@ import asyncio
 import asyncpg
 import pytest
 
-from bot import erasing
 from bot.commands.link import DROPPED_ON_MERGE, MOVED_ON_MERGE
+from bot.services import erasing
 from memory import KenangError
 from memory.database import open_database
 from memory.database.migrate import migrate

@@ -5,7 +5,8 @@ import socket
 from contextlib import asynccontextmanager, contextmanager, suppress
 from uuid import uuid4
 
-from bot.platforms.base import MenuEntry, Outgoing
+from bot.messages import Outgoing
+from bot.platforms.base import MenuEntry
 from tests.support.chat import until
 
 MENU = [

@@ -7,11 +7,11 @@ import pytest
 
 from bot import server
 from bot.app import App
-from bot.jobs import queue
 from bot.models import Models
 from bot.platforms.discord import Discord
 from bot.platforms.telegram import Telegram
 from bot.settings import Settings
+from bot.store import queue
 from memory.models.transcribers import RemoteTranscriber
 from tests.support.command import free_port
 

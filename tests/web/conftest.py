@@ -5,9 +5,10 @@ import aiohttp
 import pytest
 from playwright.async_api import async_playwright
 
-from bot import demo
+from bot.cli import demo
+from bot.services import web_address
 from bot.settings import Settings
-from bot.web import address, site
+from bot.web import site
 from bot.web.visit import Site
 from tests.support.command import free_port
 
@@ -23,7 +24,7 @@ async def served(memory, tmp_path):
 
 @pytest.fixture
 def link_for(served, db, clock):
-    return lambda person: address.sign_in_link(db, served.settings, person.id, clock())
+    return lambda person: web_address.sign_in_link(db, served.settings, person.id, clock())
 
 
 @pytest.fixture
@@ -34,7 +35,7 @@ async def sari(memory):
 @pytest.fixture
 async def client(served):
     jar = aiohttp.CookieJar(unsafe=True)
-    async with aiohttp.ClientSession(address.root(served.settings), cookie_jar=jar) as session:
+    async with aiohttp.ClientSession(web_address.root(served.settings), cookie_jar=jar) as session:
         yield session
 
 
@@ -45,7 +46,7 @@ async def page(served):
         (pytest.fail if os.environ.get("REQUIRE_BROWSER") else pytest.skip)("Chromium is not installed")
     async with async_playwright() as playwright:
         browser = await playwright.chromium.launch(executable_path=program)
-        root, trouble = address.root(served.settings), []
+        root, trouble = web_address.root(served.settings), []
         tab = await browser.new_page(base_url=root, viewport={"width": 1280, "height": 800}, locale="en-GB")
         tab.set_default_timeout(15_000)
         tab.on(

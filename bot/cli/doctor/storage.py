@@ -5,11 +5,11 @@ import tempfile
 from datetime import datetime, timedelta
 from pathlib import Path
 
-from bot import troubles
 from bot.cli.console import counted
 from bot.cli.doctor.findings import Caveat
-from bot.jobs import watch
 from bot.locales import Voice
+from bot.server import watch
+from bot.services import troubles
 from bot.settings import Settings
 from memory import KenangError
 from memory.database import backups, migrate

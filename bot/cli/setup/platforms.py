@@ -1,11 +1,11 @@
 """Getting each platform's token, and letting the owner in."""
 
 from bot import server
-from bot.access import accounts, codes
 from bot.cli import invite
 from bot.cli.setup.interview import OFF, Interview, current, keep, tried
 from bot.platforms.choice import configured
 from bot.settings import Settings
+from bot.store import accounts, codes
 from memory import KenangError, people
 from memory.archive import platform_name
 from memory.clock import system_clock

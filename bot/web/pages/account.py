@@ -7,9 +7,11 @@ from pathlib import Path
 
 from aiohttp import web
 
-from bot import locales, reminding
+from bot import locales
 from bot.locales import Voice
-from bot.web import guards, keys
+from bot.services import reminding
+from bot.store import web_keys
+from bot.web import guards
 from bot.web.visit import Visit
 from memory import usage
 from memory.companion import reminders
@@ -58,7 +60,7 @@ async def set_language(visit: Visit) -> web.Response:
 
 
 async def sign_out(visit: Visit) -> web.Response:
-    await keys.sign_out_everywhere(visit.pool, visit.person.id)
+    await web_keys.sign_out_everywhere(visit.pool, visit.person.id)
     response = web.Response(status=303, headers={"Location": "/"})
     response.del_cookie(guards.SESSION_COOKIE)
     return response

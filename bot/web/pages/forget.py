@@ -2,8 +2,8 @@
 
 from aiohttp import web
 
-from bot import erasing
 from bot.commands import entries
+from bot.services import erasing
 from bot.web.pages.facts import claim_or_404
 from bot.web.visit import Visit
 from memory import archive, claims, lessons

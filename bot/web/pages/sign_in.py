@@ -2,29 +2,33 @@
 
 from aiohttp import web
 
-from bot.web import address, guards, keys
+from bot.services import web_address
+from bot.store import web_keys
+from bot.web import guards
 from bot.web.visit import SITE, render
 
 
 async def offer(request: web.Request) -> web.Response:
     memory = request.app[SITE].memory
-    if not await keys.holder(memory.pool, request.match_info["key"], memory.clock(), is_link=True):
+    if not await web_keys.holder(memory.pool, request.match_info["key"], memory.clock(), is_link=True):
         return _spent(request)
     return render("sign_in", guards.voice(request))
 
 
 async def accept(request: web.Request) -> web.Response:
     site = request.app[SITE]
-    if not (session := await keys.spend(site.memory.pool, request.match_info["key"], site.memory.clock())):
+    if not (
+        session := await web_keys.spend(site.memory.pool, request.match_info["key"], site.memory.clock())
+    ):
         return _spent(request)
     response = web.Response(status=303, headers={"Location": "/"})
     response.set_cookie(
         guards.SESSION_COOKIE,
         session,
-        max_age=int(keys.SESSION.total_seconds()),
+        max_age=int(web_keys.SESSION.total_seconds()),
         httponly=True,
         samesite="Lax",
-        secure=address.root(site.settings).lower().startswith("https:"),
+        secure=web_address.root(site.settings).lower().startswith("https:"),
     )
     return response
 

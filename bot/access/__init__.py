@@ -1,1 +1,0 @@
-"""Who may talk to Kenang, and whose memory each account opens. It is closed by default."""

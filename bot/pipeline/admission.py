@@ -1,0 +1,69 @@
+"""Deciding whether a message is let in."""
+
+from datetime import timedelta
+
+from bot.app import App
+from bot.commands.base import parse_command
+from bot.locales import Voice
+from bot.messages import Incoming
+from bot.services import linking
+from bot.store import accounts, codes, inbox, outbox
+from bot.store.accounts import Account
+from bot.store.outbox import Recipient
+from bot.store.rations import Ration
+from memory import Person, people
+from memory.database.connection import Connection
+from memory.text import languages
+
+_REFUSALS = Ration(name="refusals", allowance=1, window=timedelta(days=1))
+# One more than the wrong guesses allowed, to say that there were too many. Then silence.
+_ANSWERS_TO_CODES = Ration(
+    name="answers to codes",
+    allowance=linking.WRONG_GUESSES.allowance + 1,
+    window=linking.WRONG_GUESSES.window,
+)
+
+
+async def account_of(app: App, db: Connection, incoming: Incoming) -> Account | None:
+    """The sender's account, which the allow list may create now."""
+    if account := await accounts.find(db, incoming.platform, incoming.sender):
+        return account
+    if (incoming.platform, incoming.sender) not in app.settings.allow:
+        return None
+    name = app.settings.allow[incoming.platform, incoming.sender]
+    # The name counts at first contact only, or a detached account would walk straight back in.
+    if name and not await accounts.was_ever_attached(db, incoming.platform, incoming.sender):
+        person = await people.find_or_create(db, name)
+    else:
+        # Nobody may take, by their display name, a memory that the list keeps for someone else.
+        reserved = filter(None, app.settings.allow.values())
+        person = await people.create_like(db, incoming.sender_name, reserved=reserved)
+    return await accounts.attach(db, person.id, incoming)
+
+
+async def meet_stranger(app: App, db: Connection, incoming: Incoming) -> None:
+    """Let a stranger in on a good code, or turn them away. Their words are stored nowhere."""
+    say = Voice(languages.detect(incoming.text) or incoming.language)
+    sender = incoming.platform, incoming.sender
+    recipient = Recipient.answering(incoming)
+    now = app.memory.clock()
+
+    if (code := _code_in(incoming.text)) is None:
+        if await _REFUSALS.take(db, *sender, now):
+            await outbox.add(db, recipient, say("notice.stranger"))
+    elif await _ANSWERS_TO_CODES.take(db, *sender, now) and await inbox.is_new(db, incoming):
+        outcome = await linking.check(app, db, *sender, codes.digest(code), say)
+        if isinstance(outcome, Person):
+            await codes.spend(db, codes.digest(code))
+            account = await accounts.attach(db, outcome.id, incoming)
+            await linking.tell_other_accounts(db, outcome, account, "link.told")
+            say = Voice(outcome.language or say.language)
+            outcome = say("link.done", name=say.name(outcome))
+        await outbox.add(db, recipient, outcome)
+
+
+def _code_in(text: str) -> str | None:
+    match parse_command(codes.as_command(text) or text):
+        case ("link" | "start", code) if code:
+            return code
+    return None

@@ -1,0 +1,24 @@
+"""What a reader makes of a file."""
+
+from dataclasses import dataclass
+
+from bot.store.inbox import Pending
+from memory import Message, archive
+from memory.archive import private
+from memory.database.connection import Db
+
+ATTEMPTS = 3  # at a model that fails on a file, after which the person's other messages go ahead
+
+
+@dataclass(frozen=True, kw_only=True)
+class Outcome:
+    notice: str | None = None  # to tell the person
+    first_line: str | None = None  # a transcript or a description, for the message that stands for the file
+    extension: str | None = None  # with which to keep the file
+
+
+async def message_of(db: Db, pending: Pending) -> Message | None:
+    if pending.private_id:
+        talk = await private.talk_around(db, pending.person_id, pending.private_id)
+        return next((each for each in talk if each.id == pending.private_id), None)
+    return next(iter(await archive.fetch(db, pending.person_id, [pending.message_id or 0])), None)

@@ -1,0 +1,32 @@
+"""A chat export that is sent as a file. It is imported only after /confirm."""
+
+import asyncio
+
+from bot.commands import imports
+from bot.commands.base import Request
+from bot.messages import File
+from bot.pipeline.attachments.base import Outcome
+from bot.services import importing
+from bot.services.importing import Upload
+from memory.lifecycle import importers
+from memory.text.files import Unreadable
+
+
+async def read(request: Request, file: File) -> Outcome | None:
+    if file.name.lower().endswith((".md", ".markdown", ".pdf")):  # notes may quote a chat
+        return None
+    pending = request.pending
+    upload = Upload(
+        platform=pending.platform,
+        address=pending.address,
+        incoming_id=pending.incoming_id,
+        name=file.name,
+        content=file.content,
+    )
+    try:
+        with upload.on_disk() as path:
+            if not await asyncio.to_thread(importers.is_export, path):
+                return None
+    except Unreadable as error:
+        return Outcome(notice=importing.refusal(request.say, error))
+    return Outcome(notice=await imports.preview(request, upload))

@@ -1,0 +1,37 @@
+"""A text, Markdown or PDF file becomes a document of the active project."""
+
+from bot.commands.base import Request
+from bot.messages import File
+from bot.pipeline.attachments.base import Outcome
+from bot.store import inbox
+from memory.archive import private
+from memory.companion import documents, projects
+from memory.companion.documents import reading
+
+
+async def read(request: Request, file: File) -> Outcome | None:
+    say, person_id = request.say, request.person.id
+    try:
+        pages = await reading.pages(file.name, file.content)
+    except reading.BadDocument as error:
+        return Outcome(notice=say(f"document.{error.cause}", limit=reading.LONGEST))
+    if pages is None:
+        return None
+    db = await request.transaction()
+    if await private.open_talk(db, person_id):
+        return Outcome(notice=say("remember.private"))
+    project = await projects.active(db, person_id)
+    place = project.id if project else None, file.name
+    is_replacing = any(
+        (each.project_id, each.name) == place for each in await documents.listed(db, person_id)
+    )
+    document_id = await documents.add(db, person_id, *place, pages, request.now)
+    if document_id is None:
+        return Outcome(notice=say("document.no_room", limit=documents.MOST_CHARACTERS))
+    await inbox.note_document(db, request.pending, document_id)
+    added = say(
+        "document.added" if project else "document.added_loose",
+        name=file.name,
+        project=project and project.name,
+    )
+    return Outcome(notice=f"{added} {say('document.replaced')}" if is_replacing else added)

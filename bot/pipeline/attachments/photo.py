@@ -1,0 +1,38 @@
+"""A photo becomes a description, by which it can be found later."""
+
+import asyncio
+
+from bot.commands.base import Request
+from bot.messages import File
+from bot.pipeline.attachments.base import ATTEMPTS, Outcome, message_of
+from memory import ChatTurn, prompts, usage
+from memory.archive import media
+from memory.models.chat import ModelFaltered, ModelRefused
+from memory.text import clip
+
+_BLIND = "NO IMAGE"  # what the prompt has a model say if its server dropped the picture in silence
+_CAPTION_TOKENS = 200
+
+
+async def read(request: Request, file: File) -> Outcome:
+    say = request.say
+    try:
+        extension, picture = await asyncio.to_thread(media.reduced, file.content)
+    except media.NotAPicture:
+        return Outcome(notice=say("photo.corrupt"))
+    message = await message_of(request.app.pool, request.pending)
+    caption = prompts.inert(clip(media.caption(message.text) if message else "", _CAPTION_TOKENS))
+    turns = [
+        ChatTurn(role="system", text=prompts.text("photo").format(language=say("language"))),
+        ChatTurn(role="user", text=caption or "(No caption.)", images=(picture,)),
+    ]
+    try:
+        seen = await request.app.models.chat.reply(turns)
+    except (ModelRefused, ModelFaltered) as error:
+        if isinstance(error, ModelFaltered) and request.pending.failures + 1 < ATTEMPTS:
+            raise
+        return Outcome(notice=say("photo.blind"), extension=extension)
+    await usage.record(await request.transaction(), request.person.id, "photos", seen, request.now)
+    if _BLIND in seen.text[:40].upper():
+        return Outcome(notice=say("photo.blind"), extension=extension)
+    return Outcome(first_line=media.description_line(seen.text), extension=extension)

@@ -1,0 +1,37 @@
+"""A voice note becomes its transcript."""
+
+import logging
+import re
+
+from bot.commands.base import Request
+from bot.messages import File
+from bot.pipeline.attachments.base import ATTEMPTS, Outcome
+from memory import people
+from memory.models.chat import ModelFailed
+from memory.models.transcribers import MOST_MINUTES, CannotHear
+from memory.text import languages, one_line, storable
+
+log = logging.getLogger(__name__)
+
+
+async def read(request: Request, file: File) -> Outcome:
+    say, transcriber = request.say, request.app.models.transcriber
+    named = re.search(r"\.([a-z0-9]{1,5})$", file.name.lower())
+    extension = "ogg" if file.content.startswith(b"OggS") or not named else named[1]  # not .oga, for OpenAI
+    try:
+        if transcriber is None:
+            raise CannotHear("unavailable")
+        transcript = one_line(storable(await transcriber.transcribe(file.content, extension)))
+    except CannotHear as error:
+        return Outcome(notice=say(f"voice.{error.cause}", minutes=MOST_MINUTES), extension=extension)
+    except ModelFailed as error:
+        if request.pending.failures + 1 < ATTEMPTS:
+            raise
+        log.error("%s", error)
+        return Outcome(notice=say("voice.failed"), extension=extension)
+    if not transcript:
+        return Outcome(notice=say("voice.silent"), extension=extension)
+    await people.note_language(
+        await request.transaction(), request.person.id, languages.detect(transcript), hint=None
+    )
+    return Outcome(first_line=transcript, extension=extension)

@@ -1,0 +1,65 @@
+"""What the tools work with in one turn. What they change is held here, and committed only with the reply."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from datetime import datetime
+from zoneinfo import ZoneInfo
+
+from bot.app import App
+from bot.locales import Voice, catalogues
+from bot.services import reminding
+from memory import Message, Person
+from memory.companion import reminders
+from memory.companion.reminders import Reminder
+from memory.companion.reminders.reading import Wish
+from memory.database.connection import Connection
+
+
+@dataclass(kw_only=True)
+class Desk:
+    app: App
+    person: Person
+    asked: Sequence[Message]
+    is_private: bool
+    tokens_left: int = 0  # for results
+    found: list[int] = field(default_factory=list)  # messages
+    to_set: list[Wish] = field(default_factory=list)
+    to_cancel: list[Reminder] = field(default_factory=list)
+    refusal: str | None = None  # why a plain request set no reminder
+
+    @property
+    def zone(self) -> ZoneInfo:
+        return self.person.zone(self.app.memory.default_zone)
+
+    @property
+    def now(self) -> datetime:
+        return self.app.memory.clock().astimezone(self.zone)
+
+    @property
+    def say(self) -> Voice:
+        return Voice(self.person.language)
+
+    def clear(self) -> None:
+        self.tokens_left = self.app.models.context_tokens // 4
+        self.found, self.to_set, self.to_cancel = [], [], []
+
+    def receipts(self) -> list[str]:
+        """What will be done, in our words and not the model's."""
+        changes: dict[str, Sequence[Wish]] = {"remind.cancelled": self.to_cancel, "remind.set": self.to_set}
+        return [self.worded(key, each) for key, wishes in changes.items() for each in wishes]
+
+    def with_receipts(self, reply: str) -> str:
+        """A model that has seen a receipt writes more of its own, so those are taken out."""
+        forms = [each[key] for each in catalogues().values() for key in ("remind.cancelled", "remind.set")]
+        openings = tuple(filter(None, (form.partition("{")[0] for form in forms)))
+        own = "\n".join(line for line in reply.split("\n") if not line.startswith(openings)).strip()
+        return "\n\n".join(filter(None, [own, *self.receipts()])) or reply
+
+    def worded(self, key: str, wish: Wish) -> str:
+        return self.say(key, reminder=reminding.worded(self.say, wish, self.zone))
+
+    async def commit(self, db: Connection) -> None:
+        for reminder in self.to_cancel:
+            await reminders.cancel(db, self.person.id, reminder.id)
+        for wish in self.to_set:
+            await reminders.add(db, self.person.id, wish, self.now)

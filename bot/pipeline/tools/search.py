@@ -1,0 +1,74 @@
+"""The tool that searches the archive again."""
+
+from dataclasses import replace
+from datetime import date, datetime, time, timedelta
+from functools import partial
+
+from bot.pipeline.tools.desk import Desk
+from memory import prompts, recall
+from memory.companion import documents, projects
+from memory.context import wording
+from memory.context.budget import Budget
+from memory.recall.question import Question, read
+from memory.text.periods import Period
+
+_HITS = 8
+_EXCERPT_TOKENS = 200
+
+
+async def search_memory(desk: Desk, words: str, since: str, until: str) -> str:
+    memory, phrases, question = desk.app.memory, prompts.table("tools"), read(words, desk.now)
+    if desk.tokens_left < _EXCERPT_TOKENS:
+        return str(phrases["spent"])
+    try:
+        period = _period(desk, since, until)
+    except (ValueError, OverflowError):
+        return str(phrases["misused"])
+    shown = [*desk.found, *(message.id for message in desk.asked if not desk.is_private)]
+    question = replace(question, period=period or question.period, text=question.text or ".")
+    hits = await recall.search(
+        memory.pool, memory.embedder, desk.person.id, question, limit=4 * _HITS, skip=shown
+    )
+    hits = [
+        hit for hit in hits if hit.is_relevant and (not period or period.start <= hit.message.at < period.end)
+    ]
+    section = Budget(desk.tokens_left * 2 // 3).section(
+        prompts.table("context")["excerpts"],
+        await wording.passages(memory.pool, desk.person.id, hits[:_HITS], shown),
+        lambda passage: wording.excerpt(passage, desk.zone, question.terms, tokens=_EXCERPT_TOKENS),
+        prompts.table("context")["excerpts_end"],
+    )
+    desk.found += [message.id for passage in section.items for message in passage.messages]
+    filed = "" if period else await _in_documents(desk, question)
+    return "\n\n".join(filter(None, [section.text, filed])) or str(phrases["nothing_found"])
+
+
+async def _in_documents(desk: Desk, question: Question) -> str:
+    memory, phrases = desk.app.memory, prompts.table("context")
+    project, has_documents = await projects.for_turn(memory.pool, desk.person.id)
+    if not has_documents:
+        return ""
+    found = await documents.search(
+        memory.pool,
+        memory.embedder,
+        desk.person.id,
+        project.id if project else None,
+        question,
+        now=desk.now,
+        limit=_HITS,
+    )
+    worded = partial(wording.passage, keywords=question.terms, tokens=_EXCERPT_TOKENS)
+    return (
+        Budget(desk.tokens_left // 3)
+        .section(phrases["documents"], found, worded, phrases["documents_end"])
+        .text
+    )
+
+
+def _period(desk: Desk, since: str, until: str) -> Period | None:
+    if not since and not until:
+        return None
+    first = date.fromisoformat(since[:10]) if since else date(1970, 1, 1)
+    last = date.fromisoformat(until[:10]) if until else desk.now.date()
+    start, end = (datetime.combine(day, time(), desk.zone) for day in (first, last + timedelta(days=1)))
+    return Period(start=start, end=end, phrase="", is_relative=True)

@@ -1,0 +1,200 @@
+"""The Discord adapter."""
+
+import asyncio
+import logging
+import re
+from collections.abc import AsyncIterator, Sequence
+from contextlib import asynccontextmanager
+from datetime import timedelta
+from typing import Any
+
+import aiohttp
+import discord
+from discord.gateway import DiscordWebSocket
+from discord.http import Route
+from yarl import URL
+
+from bot.messages import Outgoing
+from bot.platforms.base import Blocked, Host, MenuEntry, SendLater, Undeliverable, Unreachable
+from bot.platforms.discord.arrivals import Arrivals
+from bot.platforms.discord.client import DirectMessageClient
+from bot.platforms.discord.slash import attached, definition
+from bot.platforms.discord.text import MAX_LENGTH, escape, escaped_length, simplify
+from bot.platforms.patience import growing_pauses
+from bot.platforms.splitting import split, well_formed
+from bot.platforms.typing_indicator import TypingIndicator, Writing
+from memory.errors import KenangError
+
+log = logging.getLogger(__name__)
+
+API_URL = Route.BASE
+GATEWAY_URL = str(DiscordWebSocket.DEFAULT_GATEWAY)
+TYPING_RENEWAL = 8.0  # it shows for ten seconds
+CONNECT_TIMEOUT = 40.0
+PULSE = 0.25
+_SILENT_PULSES = 480  # two minutes
+_TOKEN_SHAPE = re.compile(r"[\w.-]+", re.ASCII)
+_TOKEN_FIX = "set KENANG_DISCORD_TOKEN to the token on the Bot page of the Discord Developer Portal"
+_AUTHENTICATION_FAILED = 4004
+_TROUBLE = (discord.DiscordException, aiohttp.ClientError, OSError)
+
+
+class Discord:
+    name = "discord"
+    keeps_messages: timedelta | None = None
+    largest_file = 10 * 2**20
+
+    def __init__(self, token: str, api_url: str | None = None, gateway_url: str | None = None) -> None:
+        self._token = token.strip()
+        self._api_url = (api_url or API_URL).rstrip("/")
+        self._gateway_url = gateway_url or GATEWAY_URL
+        self._client = DirectMessageClient()
+        self._typing = TypingIndicator(self._signal_typing, lambda _: TYPING_RENEWAL)
+        logging.getLogger("discord").setLevel(logging.WARNING)  # lower down, it logs whole messages
+
+    async def connect(self) -> str:
+        if not _TOKEN_SHAPE.fullmatch(self._token):
+            raise KenangError(f"The Discord token is empty or has stray characters, so {_TOKEN_FIX}.")
+        await self.close()
+        self._client = DirectMessageClient()
+        await self._log_in()
+        await self._find_gateway()
+        assert self._client.user
+        return self._client.user.name
+
+    def how_to_pair(self, code: str) -> str:
+        query = {"client_id": str(self._client.application_id), "scope": "bot applications.commands"}
+        invitation = URL("https://discord.com/oauth2/authorize").with_query(query | {"permissions": "0"})
+        return (
+            f"  1. Add the bot to a private server of yours, since Discord allows no DM otherwise:\n"
+            f"     {invitation}\n"
+            f"  2. Send the bot a direct message: /link {code}"
+        )
+
+    async def _log_in(self) -> None:
+        Route.BASE = self._api_url  # discord.py has no setting for it
+        try:
+            async with asyncio.timeout(CONNECT_TIMEOUT):
+                await self._client.login(self._token)
+        except discord.LoginFailure:
+            raise KenangError(f"Discord rejected the bot token, so {_TOKEN_FIX}.") from None
+        except (*_TROUBLE, LookupError, TypeError, ValueError):  # the last three: not Discord's answer
+            raise Unreachable(
+                "Discord could not be reached, so check the network and KENANG_DISCORD_API_URL, if set."
+            ) from None
+
+    async def _find_gateway(self) -> None:
+        """Try the gateway without identifying, which Discord rations. Later, a wrong URL is only retried."""
+        try:
+            DiscordWebSocket.DEFAULT_GATEWAY = gateway = URL(self._gateway_url)
+            async with asyncio.timeout(CONNECT_TIMEOUT):
+                socket = await self._client.http.ws_connect(str(gateway.with_query(v=10, encoding="json")))
+                await socket.close()
+        except (*_TROUBLE, ValueError):
+            raise Unreachable(
+                "Discord's gateway could not be reached, so check the network "
+                "and KENANG_DISCORD_GATEWAY_URL, if set."
+            ) from None
+
+    async def close(self) -> None:
+        await self._typing.close()
+        await self._client.close()
+
+    async def receive(self, host: Host) -> None:
+        await self._publish(host.menu)
+        self._client.host = host
+        arrivals = Arrivals(self._client, host)
+        helpers = [asyncio.create_task(each) for each in (arrivals.run(), self._pulse(host, arrivals))]
+        try:
+            await self._listen(host)
+        finally:
+            for helper in helpers:
+                helper.cancel()
+            await asyncio.wait(helpers)
+
+    async def _pulse(self, host: Host, arrivals: Arrivals) -> None:
+        """discord.py closes a socket whose heartbeats go unanswered, so an open one is a live one."""
+        silent = 0
+        while True:
+            await asyncio.sleep(PULSE)
+            silent += 1
+            if self._client.ws and self._client.ws.open and arrivals.is_caught_up:
+                silent = 0
+                await host.heard()
+            elif silent % _SILENT_PULSES == 0:
+                await host.troubled("It cannot be reached, or its chats cannot be read: see the log.")
+
+    async def _publish(self, menu: Sequence[MenuEntry]) -> None:
+        assert self._client.application_id
+        commands: list[Any] = [definition(entry) for entry in menu]
+        try:
+            await self._client.http.bulk_upsert_global_commands(self._client.application_id, commands)
+        except _TROUBLE as error:  # typed commands work without it
+            log.warning("Could not publish the Discord menu (%s)", type(error).__name__)
+
+    async def _listen(self, host: Host) -> None:
+        await host.before_login()
+        pauses = growing_pauses()
+        while not self._client.is_closed():
+            try:
+                await self._client.connect()
+            except discord.ConnectionClosed as error:
+                if error.code == _AUTHENTICATION_FAILED:
+                    raise KenangError(f"Discord no longer accepts the bot token, so {_TOKEN_FIX}.") from None
+                raise KenangError(
+                    f"Discord closed the connection for good (code {error.code}), "
+                    "so check the bot in the Discord Developer Portal."
+                ) from None
+            except AttributeError:
+                # discord.py reconnects by itself, but trips over its missing socket if it never had one.
+                if self._client.ws is not None:
+                    raise
+                await asyncio.sleep(next(pauses))
+
+    async def download(self, reference: str) -> bytes:
+        try:
+            return await self._client.http.get_from_cdn(reference)
+        except _TROUBLE as error:
+            raise Unreachable(f"A file could not be fetched from Discord ({type(error).__name__}).") from None
+
+    def split(self, text: str, *, markdown: bool) -> list[str]:
+        if markdown:
+            return split(simplify(text), MAX_LENGTH, markdown=True)
+        return split(text, MAX_LENGTH, markdown=False, sent_length=escaped_length)
+
+    async def send(self, piece: Outgoing) -> None:
+        if self._client.user is None or self._client.is_closed():
+            raise SendLater
+        content = well_formed(piece.text if piece.markdown else escape(piece.text))
+        try:
+            if piece.tried_at and await self._client.has_arrived(piece.address, content, piece.tried_at):
+                return
+            if not await self._answer_command(piece, content):
+                await self._client.chat(piece.address).send(
+                    content, files=attached(piece), nonce=piece.key, suppress_embeds=True
+                )
+        except discord.RateLimited as error:
+            raise SendLater(error.retry_after) from None
+        except discord.HTTPException as error:
+            if error.status in (401, 429) or error.status >= 500:  # a 401 passes when the token is replaced
+                raise SendLater from None
+            refusal = Blocked if error.status == 403 else Undeliverable
+            raise refusal(f"Discord refused the message ({error.status}, code {error.code})") from None
+        except _TROUBLE:
+            raise SendLater from None
+
+    async def _answer_command(self, piece: Outgoing, content: str) -> bool:
+        command = self._client.unanswered.get(piece.answers) if piece.answers else None
+        if command is None or command.expired:
+            return False
+        answered = await command.answer(content, piece)
+        self._client.unanswered.pop(command.message.id, None)
+        return answered
+
+    @asynccontextmanager
+    async def typing(self, address: str) -> AsyncIterator[None]:
+        async with self._typing.showing(address):
+            yield
+
+    async def _signal_typing(self, writing: Writing) -> None:
+        await self._client.chat(writing.address).typing()

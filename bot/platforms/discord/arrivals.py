@@ -1,0 +1,88 @@
+"""Handing Discord's messages over, in order for each chat, beginning with those that were missed."""
+
+import asyncio
+import logging
+from collections import deque
+from collections.abc import Awaitable, Callable
+from functools import partial
+from typing import TypeVar
+
+import aiohttp
+import discord
+
+from bot.messages import Incoming
+from bot.platforms.base import Chat, Host
+from bot.platforms.discord.client import DirectMessageClient, direct_message
+from bot.platforms.patience import growing_pauses, hand_over
+from memory.database.connection import PASSING
+
+log = logging.getLogger(__name__)
+
+T = TypeVar("T")
+Step = Callable[[], Awaitable[object]]
+
+
+class Arrivals:
+    """A chat's live messages wait behind its history, or one would move its place past what was missed."""
+
+    def __init__(self, client: DirectMessageClient, host: Host) -> None:
+        self._client = client
+        self._host = host
+        self._lanes: dict[str, deque[Step]] = {}  # by address, while it has work
+        self._has_session = False
+
+    @property
+    def is_caught_up(self) -> bool:
+        return self._has_session and not self._lanes
+
+    async def run(self) -> None:
+        async with asyncio.TaskGroup() as tasks:
+            while True:
+                if message := await self._client.arrivals.get():
+                    self._queue(tasks, message.address, partial(self._store, message))
+                    continue
+                for chat in await _patiently(self._host.chats) or ():
+                    if address := chat.address or await _patiently(partial(self._open, chat.sender)):
+                        self._queue(tasks, address, partial(_patiently, partial(self._read, address, chat)))
+                self._has_session = True
+
+    def _queue(self, tasks: asyncio.TaskGroup, address: str, step: Step) -> None:
+        if address not in self._lanes:
+            self._lanes[address] = deque()
+            tasks.create_task(self._drain(address))
+        self._lanes[address].append(step)
+
+    async def _drain(self, address: str) -> None:
+        while steps := self._lanes[address]:
+            await steps.popleft()()
+        del self._lanes[address]
+
+    async def _store(self, message: Incoming) -> None:
+        await hand_over(message, self._host)
+        if command := self._client.unanswered.get(message.id):
+            command.stored.set()
+
+    async def _open(self, sender: str) -> str:
+        return str((await self._client.http.start_private_message(sender))["id"])
+
+    async def _read(self, address: str, chat: Chat) -> None:
+        after = discord.Object(chat.last_id) if chat.last_id else chat.since
+        async for message in self._client.chat(address).history(after=after, limit=None):
+            if incoming := direct_message(message):
+                await hand_over(incoming, self._host)
+
+
+async def _patiently(attempt: Callable[[], Awaitable[T]]) -> T | None:
+    """Waits out passing trouble. None if it can never work."""
+    for pause in growing_pauses():
+        try:
+            return await attempt()
+        except Exception as error:
+            is_passing = isinstance(error, (discord.RateLimited, aiohttp.ClientError, *PASSING)) or (
+                isinstance(error, discord.HTTPException) and (error.status == 429 or error.status >= 500)
+            )
+            log.warning("Could not read a Discord chat's history (%s)", type(error).__name__)
+            if not is_passing:
+                break
+        await asyncio.sleep(pause)
+    return None

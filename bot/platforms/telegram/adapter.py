@@ -1,0 +1,240 @@
+"""The Telegram adapter."""
+
+import asyncio
+import logging
+import os
+import re
+import time
+from collections.abc import AsyncIterator, Callable, Iterator, Sequence
+from contextlib import asynccontextmanager, contextmanager, suppress
+from datetime import timedelta
+from typing import Any
+
+from telegram import BotCommand, LinkPreviewOptions, MessageEntity
+from telegram.constants import ChatAction
+from telegram.error import BadRequest, Conflict, Forbidden, InvalidToken, RetryAfter, TelegramError
+from telegram.request import HTTPXRequest
+
+from bot.messages import Incoming, Outgoing
+from bot.platforms.base import Blocked, Host, MenuEntry, SendLater, Undeliverable, Unreachable
+from bot.platforms.patience import LONGEST_PAUSE, growing_pauses, hand_over
+from bot.platforms.splitting import split, utf16_length, well_formed
+from bot.platforms.telegram.text import MAX_LENGTH, render, rendered_length
+from bot.platforms.telegram.updates import PollingBot, direct_message
+from bot.platforms.typing_indicator import TypingIndicator, Writing
+from memory.errors import KenangError
+
+log = logging.getLogger(__name__)
+
+API_URL = "https://api.telegram.org"
+TYPING_RENEWAL = 2.0  # typing shows for five seconds, and a chat takes about one call a second
+_QUICK_SIGNALS = 30  # after which a long reply slows down, since hundreds earn a flood wait
+_LINK = re.compile(r"\S+://\S*|\S+\.[a-z]{2,}\S*", re.IGNORECASE)
+_LONGEST_CAPTION = 1024
+_TOKEN_SHAPE = re.compile(r"\d+:[\w-]+", re.ASCII)
+_FORMATTING_ERROR = re.compile("entit|url", re.IGNORECASE)
+_TOKEN_FIX = "set KENANG_TELEGRAM_TOKEN to the token that @BotFather gives you"
+
+
+class Telegram:
+    name = "telegram"
+    keeps_messages: timedelta | None = timedelta(hours=24)
+    largest_file = 50 * 10**6
+
+    def __init__(self, token: str, api_url: str | None = None) -> None:
+        self._token = token.strip()
+        self._api_url = (api_url or API_URL).rstrip("/")
+        self._connected_bot: PollingBot | None = None
+        self._webhook_removed = False  # Telegram refuses to be polled while one is set
+        self._not_before: dict[str, float] = {}  # by chat, on the monotonic clock
+        self._typing = TypingIndicator(self._signal_typing, _pause_between_signals)
+        self._has_drafts = True
+        # The token is in every URL, and these libraries log URLs, messages and error pages.
+        logging.getLogger("httpx").setLevel(logging.WARNING)
+        logging.getLogger("telegram").setLevel(logging.CRITICAL + 1)
+        os.environ.setdefault("PTB_TIMEDELTA", "true")  # or every 429 comes with a deprecation warning
+
+    @property
+    def _bot(self) -> PollingBot:
+        if self._connected_bot is None:
+            raise SendLater
+        return self._connected_bot
+
+    async def connect(self) -> str:
+        if not _TOKEN_SHAPE.fullmatch(self._token):
+            raise KenangError(f"The Telegram token is not shaped like 123456:ABC-def, so {_TOKEN_FIX}.")
+        await self.close()
+        # A send that times out may have arrived all the same, so give it long enough to be sure.
+        patient = HTTPXRequest(connect_timeout=10, read_timeout=30, write_timeout=30, pool_timeout=10)
+        self._connected_bot = PollingBot(
+            self._token, f"{self._api_url}/bot", f"{self._api_url}/file/bot", request=patient
+        )
+        try:
+            await self._bot.initialize()
+        except InvalidToken:  # also what a 404 from some other server looks like
+            also = "" if self._api_url == API_URL else ", and check KENANG_TELEGRAM_API_URL"
+            raise KenangError(f"Telegram rejected the bot token, so {_TOKEN_FIX}{also}.") from None
+        except (TelegramError, LookupError, TypeError, AttributeError):  # the last three: JSON, but not its
+            raise Unreachable(
+                "Telegram could not be reached, so check the network and KENANG_TELEGRAM_API_URL, if set."
+            ) from None
+        return self._bot.username
+
+    def how_to_pair(self, code: str) -> str:
+        return f"  Open https://t.me/{self._bot.username}?start={code} and press Start."
+
+    async def close(self) -> None:
+        await self._typing.close()
+        if bot := self._connected_bot:
+            self._connected_bot = None
+            await bot.shutdown()
+
+    async def receive(self, host: Host) -> None:
+        await self._publish(host.menu)
+        offset, waits = None, False  # the first poll returns at once, to show that all is well
+        while True:
+            updates, waits = await self._poll(offset, host, waits=waits), True
+            await host.heard()
+            for update in updates:
+                if message := self._read(update):
+                    await hand_over(message, host)
+            # Polling with this offset makes Telegram forget the batch. It is used for no longer than
+            # that, because ids start afresh, perhaps lower, after a quiet week.
+            offset = updates[-1]["update_id"] + 1 if updates else None
+
+    async def _publish(self, menu: Sequence[MenuEntry]) -> None:
+        for language in sorted({language for entry in menu for language in entry.descriptions}):
+            commands = [
+                BotCommand(entry.name, entry.descriptions.get(language, entry.descriptions["en"]))
+                for entry in menu
+            ]
+            try:
+                await self._bot.set_my_commands(
+                    commands, language_code=None if language == "en" else language
+                )
+            except TelegramError as error:  # typed commands work without it
+                log.warning("Could not publish the Telegram menu in %s (%s)", language, type(error).__name__)
+
+    async def _poll(self, offset: int | None, host: Host, *, waits: bool) -> list[dict[str, Any]]:
+        pauses = growing_pauses()
+        while True:
+            pause = next(pauses)
+            try:
+                if not self._webhook_removed:
+                    self._webhook_removed = await self._bot.delete_webhook()
+                return await self._bot.raw_updates(offset, waits=waits)
+            except InvalidToken:
+                raise KenangError(f"Telegram no longer accepts the bot token, so {_TOKEN_FIX}.") from None
+            except Conflict:
+                self._webhook_removed = False
+                await host.troubled(
+                    "Another program is taking this Telegram bot's messages (409 Conflict). "
+                    "Stop it, or give each its own KENANG_TELEGRAM_TOKEN."
+                )
+            except RetryAfter as error:
+                pause = _seconds(error)
+            except TelegramError as error:
+                log.warning("Could not poll Telegram (%s); retrying in %g s", type(error).__name__, pause)
+                if pause == LONGEST_PAUSE:
+                    await host.troubled("It cannot be reached: check the server's network.")
+            await asyncio.sleep(pause)
+
+    def _read(self, update: dict[str, Any]) -> Incoming | None:
+        try:
+            return direct_message(update, self._bot)
+        except Exception as error:
+            log.warning(
+                "Skipped unreadable Telegram update %s (%s)", update["update_id"], type(error).__name__
+            )
+            return None
+
+    async def download(self, reference: str) -> bytes:
+        try:
+            file = await self._bot.get_file(reference)
+            return bytes(await file.download_as_bytearray())
+        except RetryAfter as error:
+            raise SendLater(_seconds(error)) from None
+        except (TelegramError, OSError, RuntimeError) as error:  # its words can hold the token
+            raise Unreachable(
+                f"A file could not be fetched from Telegram ({type(error).__name__})."
+            ) from None
+
+    def split(self, text: str, *, markdown: bool) -> list[str]:
+        sent_length = rendered_length if markdown else utf16_length
+        return split(text, MAX_LENGTH, markdown=markdown, sent_length=sent_length)
+
+    async def send(self, piece: Outgoing) -> None:
+        source = well_formed(piece.text)
+        text, entities = render(source) if piece.markdown else (source, [])
+        with self._calling(piece.address):
+            if piece.file:
+                await self._bot.send_document(
+                    piece.address, piece.file.content, text, filename=piece.file.name, write_timeout=300
+                )
+                return
+            if piece.picture:
+                is_caption = utf16_length(text) <= _LONGEST_CAPTION
+                with suppress(BadRequest):  # the words matter more
+                    await self._bot.send_photo(
+                        piece.address,
+                        piece.picture,
+                        text * is_caption,
+                        caption_entities=entities * is_caption,
+                    )
+                    if is_caption:
+                        return
+            try:
+                await self._send(piece.address, text, entities)
+            except BadRequest as error:
+                if not entities or not _FORMATTING_ERROR.search(error.message):
+                    raise
+                await self._send(piece.address, source, [])  # the source still has its links' targets
+
+    async def _send(self, address: str, text: str, entities: list[MessageEntity]) -> None:
+        no_preview = LinkPreviewOptions(is_disabled=True)
+        await self._bot.send_message(address, text, entities=entities, link_preview_options=no_preview)
+
+    @asynccontextmanager
+    async def typing(self, address: str) -> AsyncIterator[Callable[[str], None]]:
+        async with self._typing.showing(address) as writing:
+            yield writing.show
+
+    async def _signal_typing(self, writing: Writing) -> None:
+        with self._calling(writing.address):
+            if writing.text and self._has_drafts:
+                # A draft has no switch for link previews, so it has no links.
+                draft = well_formed(_LINK.sub("…", writing.text[-MAX_LENGTH // 2 :]))
+                try:
+                    await self._bot.send_message_draft(int(writing.address), writing.id, draft)
+                    return
+                except InvalidToken:  # a 404, from an older Bot API server
+                    self._has_drafts = False
+            await self._bot.send_chat_action(writing.address, ChatAction.TYPING)
+
+    @contextmanager
+    def _calling(self, address: str) -> Iterator[None]:
+        """Guard a call about one chat: make none during a flood wait, which it would lengthen."""
+        if (wait := self._not_before.get(address, 0) - time.monotonic()) > 0:
+            raise SendLater(wait)
+        self._not_before.pop(address, None)
+        try:
+            yield
+        except RetryAfter as error:
+            wait = _seconds(error)
+            self._not_before[address] = time.monotonic() + wait
+            raise SendLater(wait) from None
+        except Forbidden:
+            raise Blocked("the user has blocked the bot or left Telegram (403)") from None
+        except BadRequest:
+            raise Undeliverable("Telegram refused the message or does not know the chat (400)") from None
+        except TelegramError:  # after a timeout it may have arrived, but twice is better than never
+            raise SendLater from None
+
+
+def _pause_between_signals(writing: Writing) -> float:
+    return TYPING_RENEWAL * (1 if writing.signals < _QUICK_SIGNALS else 5 if writing.text else 2)
+
+
+def _seconds(error: RetryAfter) -> float:
+    wait = error.retry_after
+    return wait.total_seconds() if isinstance(wait, timedelta) else wait

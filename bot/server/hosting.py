@@ -1,0 +1,113 @@
+"""The server's side of one adapter: storing what it hands over, and noting how its platform is doing."""
+
+import asyncio
+import logging
+import math
+import time
+from collections.abc import Sequence
+from contextlib import suppress
+from datetime import timedelta
+
+from bot import commands
+from bot.app import App
+from bot.locales import Voice
+from bot.messages import Incoming
+from bot.pipeline import admission
+from bot.pipeline.ingest import ingest
+from bot.platforms.base import Chat, Platform
+from bot.services import troubles
+from bot.store import accounts, inbox, outbox
+from bot.store.outbox import Recipient
+from bot.store.rations import Ration
+from memory import people
+from memory.archive import platform_name
+from memory.database.connection import PASSING, Connection, transaction
+
+log = logging.getLogger(__name__)
+
+# Discord resets the token of a bot that logs in 1,000 times in a day.
+LOGINS = Ration(name="logins", allowance=30, window=timedelta(hours=1))
+
+_NOTE_EVERY = 10  # seconds
+_LOGIN_RECHECK = 15
+
+
+class PlatformHost:
+    def __init__(self, app: App, platform: Platform) -> None:
+        self.menu = commands.menu()
+        self._app = app
+        self._platform = platform
+        self._trouble = f"platform:{platform.name}"
+        self._noted_at = self._troubled_at = -math.inf
+
+    async def accept(self, incoming: Incoming) -> None:
+        try:
+            await ingest(self._app, incoming)
+        except PASSING:
+            raise
+        except Exception:  # offering it again would hold up everything behind it
+            log.exception("A %s message could not be stored, and is skipped.", incoming.platform)
+            async with transaction(self._app.pool) as db:
+                account = await admission.account_of(self._app, db, incoming)
+                if account and await inbox.is_new(db, incoming):
+                    await self._tell(db, account, "notice.not_stored")
+
+    async def heard(self) -> None:
+        if time.monotonic() - self._noted_at < _NOTE_EVERY:
+            return
+        now, name = self._app.memory.clock(), self._platform.name
+        with suppress(*PASSING):
+            async with transaction(self._app.pool) as db:
+                before, kept = (await troubles.last_heard(db)).get(name), self._platform.keeps_messages
+                await db.execute("UPDATE platforms SET heard_at = $2 WHERE platform = $1", name, now)
+                # Two pollers take turns at being heard, so a trouble is over only when it has stayed away.
+                if time.monotonic() - self._troubled_at > troubles.SILENT_AFTER.total_seconds():
+                    await troubles.clear(db, self._trouble)
+                if before and kept and now - before > kept:
+                    for account in await accounts.by_recency(db, platform=name):
+                        await self._tell(db, account, "notice.missed", hours=kept // timedelta(hours=1))
+            self._noted_at = time.monotonic()
+
+    async def troubled(self, problem: str) -> None:
+        self._troubled_at = time.monotonic()
+        with suppress(*PASSING):
+            async with transaction(self._app.pool) as db:
+                await troubles.report(self._app, db, self._trouble, problem)
+
+    async def chats(self) -> Sequence[Chat]:
+        pool, name = self._app.pool, self._platform.name
+        rows = await pool.fetch(
+            """
+            SELECT sender, address, last_incoming_id AS last_id, last_at AS since FROM accounts
+            WHERE attached AND platform = $1
+            """,
+            name,
+        )
+        chats = [Chat(**row) for row in rows]
+        if since := (await troubles.last_heard(pool)).get(name):
+            chats += [
+                Chat(sender=sender, address=None, last_id=None, since=since - troubles.SILENT_AFTER)
+                for platform, sender in self._app.settings.allow
+                if platform == name and not await accounts.was_ever_attached(pool, name, sender)
+            ]
+        return chats
+
+    async def before_login(self) -> None:
+        while True:
+            try:
+                if await LOGINS.take(
+                    self._app.pool, self._platform.name, "the bot", self._app.memory.clock()
+                ):
+                    return
+            except PASSING:
+                await asyncio.sleep(1)
+            else:
+                await self.troubled(f"Kenang has logged in {LOGINS.allowance} times in an hour, so it waits.")
+                await asyncio.sleep(_LOGIN_RECHECK)
+
+    async def _tell(self, db: Connection, account: accounts.Account, notice: str, **values: object) -> None:
+        person = await people.get(db, account.person_id)
+        text = Voice(person.language if person else None)(
+            notice, platform=platform_name(account.platform), **values
+        )
+        await outbox.add(db, Recipient.of(account), text)

@@ -1,0 +1,83 @@
+"""A running server: a worker, the memory page and, while no other has them, the platforms and schedules."""
+
+import asyncio
+import logging
+from collections.abc import Sequence
+from contextlib import suppress
+from functools import partial
+
+from bot.app import App
+from bot.pipeline.deliver import Courier
+from bot.platforms.base import Platform, Unreachable
+from bot.platforms.patience import growing_pauses
+from bot.server import duty, schedules, worker
+from bot.server.hosting import PlatformHost
+from bot.web import site
+from bot.web.visit import Site
+from memory import KenangError
+from memory.archive import platform_name
+from memory.database.connection import PASSING, Db
+
+log = logging.getLogger(__name__)
+
+
+async def connect(db: Db, platform: Platform) -> None:
+    await db.execute(
+        """
+        INSERT INTO platforms VALUES ($1, $2, $3)
+        ON CONFLICT (platform) DO UPDATE SET username = $2, largest_file = $3
+        """,
+        *(platform.name, await platform.connect(), platform.largest_file),
+    )
+
+
+async def run(app: App, platforms: Sequence[Platform], away: Sequence[Platform] = ()) -> None:
+    """Serve until cancelled, or until no platform can go on. One that is `away` joins when it answers."""
+    url = app.memory.database.url
+    services = [_Service(app, each, is_connected=each not in away) for each in (*platforms, *away)]
+    async with asyncio.TaskGroup() as tasks:
+        others = [
+            tasks.create_task(worker.work(app)),
+            tasks.create_task(site.serve(Site(memory=app.memory, settings=app.settings))),
+            tasks.create_task(duty.alone(url, "the schedules", partial(schedules.run, app))),
+        ]
+        serving = [tasks.create_task(duty.alone(url, each.name, each.serve)) for each in services]
+        await asyncio.wait(serving)
+        for task in others:
+            task.cancel()
+    raise KenangError("No platform is left to serve: fix what is reported above, and start again.")
+
+
+class _Service:
+    """Receiving from one platform, and sending to it."""
+
+    def __init__(self, app: App, platform: Platform, *, is_connected: bool) -> None:
+        self.name = platform_name(platform.name)
+        self._app = app
+        self._platform = platform
+        self._is_connected = is_connected
+        self._host = PlatformHost(app, platform)
+        self._courier = Courier(app, platform)
+
+    async def serve(self) -> None:
+        self._courier.is_on_duty = True
+        sending = asyncio.create_task(worker.carry(self._app, self._platform, self._courier))
+        try:
+            await self._receive()
+        except KenangError as error:
+            await self._host.troubled(str(error))
+        finally:
+            self._is_connected = False  # a session that was broken off is begun afresh
+            self._courier.is_on_duty = False  # it finishes the piece in hand, and no more
+            sending.cancel()
+            await asyncio.wait([sending])
+
+    async def _receive(self) -> None:
+        pauses = growing_pauses()
+        while not self._is_connected:
+            with suppress(Unreachable, *PASSING):
+                await connect(self._app.pool, self._platform)
+                break
+            await asyncio.sleep(next(pauses))
+        log.info("Listening on %s.", self.name)
+        await self._platform.receive(self._host)

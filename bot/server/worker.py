@@ -1,0 +1,151 @@
+"""Doing the work that the queue points at."""
+
+import asyncio
+import logging
+from collections.abc import Awaitable, Callable, Iterable, Mapping
+from dataclasses import dataclass
+
+from bot.app import App
+from bot.pipeline import downloads
+from bot.pipeline.deliver import Courier
+from bot.pipeline.turn import take_turns
+from bot.platforms.base import Platform
+from bot.services import checking_in, importing
+from bot.store import inbox, outbox, queue
+from memory.database.connection import PASSING, Db
+from memory.learning import consolidation, embeddings, writeback
+from memory.learning.writeback import backlog
+from memory.recall import vector_index
+
+log = logging.getLogger(__name__)
+
+_SWEEP_SECONDS = 1
+_GRACE_SECONDS = 5  # for work in hand at shutdown; what is left stays in the tables
+_Due = Callable[[Db], Awaitable[Iterable[object]]]  # the keys that the tables say need some work
+
+
+@dataclass(frozen=True)
+class _Kind:
+    run: Callable[[str], Awaitable[None]]
+    slots: asyncio.Semaphore
+    finish_at_shutdown: bool = False
+    due: _Due | None = None
+
+
+async def work(app: App) -> None:
+    """Take turns, and do the work that follows from them, until cancelled."""
+    memory = app.memory
+
+    async def learn(person: str) -> None:
+        await writeback.catch_up(app.background, int(person), memory.default_zone)
+
+    async def embed(_: str) -> None:
+        await embeddings.catch_up(memory.pool, memory.embedder)
+        await vector_index.update(memory.database)
+
+    async def unembedded(db: Db) -> list[str]:
+        return ["all"] * await embeddings.any_due(db)
+
+    async def consolidate(person: str) -> None:
+        await consolidation.consolidate(app.background, memory.embedder, int(person))
+
+    kinds = {
+        "turn": _Kind(
+            lambda person: take_turns(app, int(person)), asyncio.Semaphore(64), True, inbox.people_due
+        ),
+        "learn": _Kind(learn, asyncio.Semaphore(4), due=backlog.people_due),
+        "embed": _Kind(embed, asyncio.Semaphore(1), due=unembedded),
+        "import": _Kind(
+            lambda person: importing.import_confirmed(app, int(person)),
+            asyncio.Semaphore(1),
+            due=importing.people_due,
+        ),
+        "check in": _Kind(lambda person: checking_in.check_in(app, int(person)), asyncio.Semaphore(2)),
+        "consolidate": _Kind(consolidate, asyncio.Semaphore(1)),
+    }
+    await _Worker(app, kinds, on_stop=app.is_stopping.set).run(queue.take_jobs)
+
+
+async def carry(app: App, platform: Platform, courier: Courier) -> None:
+    """Send to one platform and fetch its files, until cancelled."""
+    name = platform.name
+    kinds = {
+        outbox.channel(name): _Kind(
+            courier.deliver, asyncio.Semaphore(16), True, lambda db: outbox.addresses_due(db, name)
+        ),
+        inbox.channel(name): _Kind(
+            lambda item: downloads.fetch(app, platform, int(item)),
+            asyncio.Semaphore(4),
+            due=lambda db: downloads.due(db, name),
+        ),
+    }
+    await _Worker(app, kinds).run(queue.listen)
+
+
+class _Worker:
+    """Runs at most one task for each kind of work and key. Being woken meanwhile makes it run once more."""
+
+    def __init__(
+        self, app: App, kinds: Mapping[str, _Kind], on_stop: Callable[[], None] = lambda: None
+    ) -> None:
+        self._app = app
+        self._kinds = kinds
+        self._on_stop = on_stop
+        self._tasks: dict[tuple[str, str], asyncio.Task[None]] = {}
+        self._woken: set[tuple[str, str]] = set()
+
+    async def run(self, listen: Callable[..., Awaitable[None]]) -> None:
+        sweeps = [
+            asyncio.create_task(self._sweep(work, kind.due)) for work, kind in self._kinds.items() if kind.due
+        ]
+        try:
+            await listen(self._app.memory.database.url, self._kinds, self._wake)
+        finally:
+            for sweep in sweeps:
+                sweep.cancel()
+            await self._wind_down()
+
+    async def _sweep(self, work: str, due: _Due) -> None:
+        """Find whatever a crash, a retry or another process has left, and what was put off until now."""
+        while True:
+            keys = []
+            try:
+                keys = [key for key in map(str, await due(self._app.pool)) if (work, key) not in self._tasks]
+            except Exception as error:
+                if not isinstance(error, PASSING):
+                    log.exception("Looking for work failed (%s); it will be tried again.", work)
+            for key in keys:  # spread out, since all at once would hold up a turn that comes just then
+                self._wake(work, key)
+                await asyncio.sleep(_SWEEP_SECONDS / len(keys))
+            await asyncio.sleep(0 if keys else _SWEEP_SECONDS)
+
+    def _wake(self, work: str, key: str) -> None:
+        self._woken.add((work, key))
+        if (work, key) not in self._tasks:
+            self._tasks[work, key] = asyncio.create_task(self._work_while_woken(work, key))
+
+    async def _work_while_woken(self, work: str, key: str) -> None:
+        kind = self._kinds[work]
+        try:
+            while (work, key) in self._woken:
+                async with kind.slots:
+                    self._woken.discard((work, key))
+                    await kind.run(key)
+        except PASSING:
+            log.warning("The database failed during %s; it will be tried again.", work)
+        except Exception:
+            log.exception("Work failed (%s); it will be tried again.", work)
+        finally:
+            del self._tasks[work, key]
+
+    async def _wind_down(self) -> None:
+        self._on_stop()
+        self._woken.clear()
+        if finishing := [
+            task for (work, _), task in self._tasks.items() if self._kinds[work].finish_at_shutdown
+        ]:
+            await asyncio.wait(finishing, timeout=_GRACE_SECONDS)
+        remaining = list(self._tasks.values())
+        for task in remaining:
+            task.cancel()
+        await asyncio.gather(*remaining, return_exceptions=True)

@@ -1,0 +1,38 @@
+"""Using a code: the steps shared by a stranger's first contact and a known account's /link."""
+
+from datetime import timedelta
+
+from bot.app import App
+from bot.locales import Voice
+from bot.store import accounts, codes, outbox
+from bot.store.accounts import Account
+from bot.store.outbox import Recipient
+from bot.store.rations import Ration
+from memory import Person, people
+from memory.archive import platform_name
+from memory.database.connection import Connection
+
+WRONG_GUESSES = Ration(name="wrong codes", allowance=5, window=timedelta(minutes=15))
+
+
+async def check(
+    app: App, db: Connection, platform: str, sender: str, code_digest: str, say: Voice
+) -> Person | str:
+    """The person whose memory a code opens, or what to tell the sender instead."""
+    now = app.memory.clock()
+    if await WRONG_GUESSES.is_spent(db, platform, sender, now):
+        return say("link.too_many", minutes=WRONG_GUESSES.window // timedelta(minutes=1))
+    person_id = await codes.holder(db, code_digest, now)
+    if person_id and (person := await people.get(db, person_id)):
+        return person
+    await WRONG_GUESSES.take(db, platform, sender, now)
+    return say("link.wrong")
+
+
+async def tell_other_accounts(db: Connection, person: Person, account: Account, notice: str) -> None:
+    text = Voice(person.language)(
+        notice, platform=platform_name(account.platform), account=account.name, handle=account.handle
+    )
+    for other in await accounts.of_person(db, person.id):
+        if other.id != account.id:
+            await outbox.add(db, Recipient.of(other), text)

@@ -1,0 +1,153 @@
+"""Replies and notices that are committed and not yet delivered."""
+
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from typing import Self
+
+from bot.messages import File, Incoming, Outgoing
+from bot.store.accounts import Account
+from memory.database.connection import Db
+from memory.text import storable
+
+_FIRST_RETRY = timedelta(seconds=1)
+_LONGEST_RETRY = timedelta(minutes=1)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Recipient:
+    person_id: int | None  # a stranger is nobody
+    platform: str
+    address: str
+    answers: str | None = None  # the id of the Incoming that is being answered
+
+    @classmethod
+    def of(cls, account: Account) -> Self:
+        return cls(person_id=account.person_id, platform=account.platform, address=account.address)
+
+    @classmethod
+    def answering(cls, incoming: Incoming, person_id: int | None = None) -> Self:
+        return cls(
+            person_id=person_id, platform=incoming.platform, address=incoming.address, answers=incoming.id
+        )
+
+
+@dataclass(frozen=True, kw_only=True)
+class Letter:
+    id: int
+    content: Outgoing
+    pieces_sent: int
+    failures: int
+    language: str | None
+
+
+async def add(
+    db: Db,
+    to: Recipient,
+    text: str,
+    *,
+    markdown: bool = False,
+    is_error: bool = False,
+    picture: bytes | None = None,
+    file: File | None = None,
+) -> None:
+    await db.execute(
+        """
+        INSERT INTO outbox (
+            person_id, platform, address, answers, text, markdown, is_error, picture, file_name, file
+        )
+        VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10) RETURNING pg_notify($11, address)
+        """,
+        to.person_id,
+        to.platform,
+        to.address,
+        to.answers,
+        storable(text),
+        markdown,
+        is_error,
+        picture,
+        *((file.name, file.content) if file else (None, None)),
+        channel(to.platform),
+    )
+
+
+def channel(platform: str) -> str:
+    """Where a platform's courier hears of new letters. There is only one, so it needs no queue."""
+    return f"outbox {platform}"
+
+
+async def take_next(db: Db, platform: str, address: str, now: datetime) -> Letter | None:
+    """The oldest letter for an address, marked as tried. While it waits for a retry, so do all behind it."""
+    row = await db.fetchrow(
+        """
+        UPDATE outbox SET tried_at = coalesce(outbox.tried_at, $3)
+        FROM (SELECT id, tried_at FROM outbox WHERE platform = $1 AND address = $2 ORDER BY id LIMIT 1) oldest
+        WHERE outbox.id = oldest.id AND due_at <= now()
+        RETURNING outbox.id, pieces_sent, failures, address, key, text, markdown, answers, is_error, picture,
+            file_name, file, oldest.tried_at, (SELECT language FROM people WHERE id = person_id)
+        """,
+        *(platform, address, now),
+    )
+    if row is None:
+        return None
+    fields = dict(row)
+    own = {name: fields.pop(name) for name in ("id", "pieces_sent", "failures", "language")}
+    name, content = fields.pop("file_name"), fields.pop("file")
+    return Letter(**own, content=Outgoing(**fields, file=File(name, content) if name else None))
+
+
+async def mark_progress(db: Db, letter: Letter, pieces_sent: int) -> None:
+    await db.execute(
+        "UPDATE outbox SET pieces_sent = $2, failures = 0, tried_at = NULL WHERE id = $1",
+        letter.id,
+        pieces_sent,
+    )
+
+
+async def replace_with_error(db: Db, letter: Letter, text: str) -> None:
+    await db.execute(
+        """
+        UPDATE outbox
+        SET (text, is_error, markdown, picture, file_name, file, pieces_sent, failures, tried_at, key)
+            = ($2, true, false, NULL, NULL, NULL, 0, 0, NULL, DEFAULT)
+        WHERE id = $1
+        """,
+        letter.id,
+        text,
+    )
+
+
+async def remove(db: Db, letter: Letter) -> bool:
+    """Returns whether a letter may be waiting behind it."""
+    return (
+        await db.fetchval(
+            """
+            DELETE FROM outbox sent WHERE id = $1 RETURNING EXISTS (
+                SELECT FROM outbox WHERE (platform, address) = (sent.platform, sent.address) AND id <> $1
+            )
+            """,
+            letter.id,
+        )
+        is not False
+    )
+
+
+async def put_off(db: Db, letter: Letter, seconds: float | None) -> None:
+    await db.execute(
+        """
+        UPDATE outbox SET failures = failures + 1,
+            tried_at = CASE WHEN $2::interval IS NULL THEN tried_at END,  -- a named wait is a clear refusal
+            due_at = now() + coalesce($2, least($3::interval * 2 ^ least(failures, 20), $4))
+        WHERE id = $1
+        """,
+        letter.id,
+        None if seconds is None else timedelta(seconds=seconds),
+        _FIRST_RETRY,
+        _LONGEST_RETRY,
+    )
+
+
+async def addresses_due(db: Db, platform: str) -> list[str]:
+    rows = await db.fetch(
+        "SELECT DISTINCT address FROM outbox WHERE platform = $1 AND due_at <= now()", platform
+    )
+    return [row[0] for row in rows]
