@@ -5,7 +5,7 @@ from typing import Self
 
 from pgvector import HalfVector
 
-from benchmarks.peers import Answer, stored
+from benchmarks.peers.base import Answer, stored
 from memory.database.connection import Pool
 from memory.models.embedder import Embedder
 

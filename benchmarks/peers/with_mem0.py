@@ -14,7 +14,7 @@ from types import SimpleNamespace
 from typing import Any
 
 from benchmarks import common
-from benchmarks.peers import Answer, Stored, stored
+from benchmarks.peers.base import Answer, Stored, stored
 from memory.database import open_database
 from memory.models.embedder import DEFAULT_EMBEDDING_MODEL
 from memory.models.local_embedder import LocalEmbedder

@@ -20,7 +20,7 @@ YesOption = Annotated[bool, typer.Option("--yes", help="Don't ask first.")]
 def _launch(context: typer.Context, target: str, *, opens_database: bool = True, **arguments: object) -> None:
     from bot.cli.launch import launch
 
-    module, _, function = target.partition(".")
+    module, _, function = target.rpartition(".")
     command = getattr(import_module(f"bot.cli.{module}"), function)
     raise typer.Exit(launch(command, arguments, clock=context.obj, opens_database=opens_database))
 
@@ -70,7 +70,7 @@ def setup(
         "discord_token": discord_token,
         "timezone": timezone,
     }
-    _launch(context, "setup.setup", opens_database=False, flags=flags, writes_unit=systemd)
+    _launch(context, "setup.steps.setup", opens_database=False, flags=flags, writes_unit=systemd)
 
 
 @app.command()
@@ -79,7 +79,7 @@ def doctor(context: typer.Context) -> None:
 
     It makes three requests of the chat model, one as long as a full prompt, and exits with 1 on any failure.
     """
-    _launch(context, "doctor.doctor", opens_database=False)
+    _launch(context, "doctor.checks.doctor", opens_database=False)
 
 
 @app.command()

@@ -1,4 +1,4 @@
-"""The two message types, and what an adapter does with them."""
+"""What an adapter does, and what it reports to."""
 
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import AbstractAsyncContextManager

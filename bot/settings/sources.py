@@ -10,7 +10,7 @@ from dotenv import dotenv_values
 from dotenv.parser import parse_stream
 from pydantic import ValidationError
 
-from bot.settings import PREFIX, Settings, default_home, variable
+from bot.settings.schema import PREFIX, Settings, default_home, variable
 from bot.settings.values import expand_path
 from memory.errors import KenangError
 from memory.text.files import open_text

@@ -1,4 +1,4 @@
-"""Layer 1: every message, as it was written."""
+"""Storing and reading messages."""
 
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass

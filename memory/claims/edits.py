@@ -4,8 +4,9 @@ import dataclasses
 
 from memory import archive
 from memory.archive import NewMessage
-from memory.claims import Claim, attributes, entities, statements
+from memory.claims import attributes, entities, statements
 from memory.claims.dates import dated
+from memory.claims.queries import Claim
 from memory.claims.statements import Source
 from memory.claims.timeline import Effect, Fact
 from memory.database.connection import Connection

@@ -1,44 +1,18 @@
-"""Layer 3: what the bot got wrong, and the rule that it follows from then on."""
+"""Storing and reading lessons."""
 
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
 from datetime import datetime
 
 from memory.database.connection import Connection, Db
+from memory.lessons.rules import (
+    MOST_IMPORTANT,
+    PINNED_FROM,
+    Correction,
+    Lesson,
+    is_reverse,
+    is_same,
+)
 from memory.text import terms
-from memory.text.languages import cue
-
-PINNED_FROM = 3  # the importance at which a lesson is in every prompt
-MOST_IMPORTANT = 5
-LONGEST_RULE = 300
-
-
-@dataclass(frozen=True, kw_only=True)
-class Correction:
-    mistake: str
-    rule: str
-    importance: int
-    quote: str  # the user's exact words
-    is_instruction: bool = True  # about behaviour or tone, rather than a fact
-
-    @property
-    def forbids(self) -> bool:
-        return bool(cue("negates").search(self.rule.lower().replace("’", "'")))
-
-    @property
-    def subject(self) -> list[str]:
-        """What the rule is about, in order, without the words that any rule has."""
-        return terms.keywords(cue("instruction_words").sub(" ", self.rule.lower()))
-
-
-@dataclass(frozen=True, kw_only=True)
-class Lesson(Correction):
-    id: int
-    pinned: bool
-    learned_at: datetime  # when it was last taught
-    platform: str | None
-    message_id: int  # that last taught it
-
 
 # Each time that this bot is taught a lesson again raises it. A corrected fact lapses when that fact changes.
 _LESSONS = f"""
@@ -76,7 +50,7 @@ async def record(
 ) -> None:
     """Add a lesson, or raise the one that it repeats. Of a lesson and its reverse, the later one stands."""
     known = [Lesson(**row) for row in await db.fetch(f"{_LESSONS} ORDER BY id", person_id)]
-    lesson_id = next((each.id for each in known if _is_same(each, correction)), None) or await db.fetchval(
+    lesson_id = next((each.id for each in known if is_same(each, correction)), None) or await db.fetchval(
         """
         INSERT INTO lessons (person_id, mistake, rule, is_instruction, terms)
         VALUES ($1, $2, $3, $4, $5::text::tsvector) RETURNING id
@@ -92,7 +66,7 @@ async def record(
     rivals = [
         each
         for each in known
-        if each.id != lesson_id and (each.id == reverses or _is_reverse(each, correction))
+        if each.id != lesson_id and (each.id == reverses or is_reverse(each, correction))
     ]
     await db.execute(
         """
@@ -104,26 +78,6 @@ async def record(
         next((each.id for each in rivals if each.learned_at > taught_at), None),
         [each.id for each in rivals if each.learned_at <= taught_at],
         at == taught_at,
-    )
-
-
-def _is_same(one: Correction, other: Correction) -> bool:
-    if one.is_instruction and other.is_instruction and one.subject:
-        return (one.subject, one.forbids) == (other.subject, other.forbids)
-    return terms.words(one.rule) == terms.words(other.rule)
-
-
-def _is_reverse(one: Correction, other: Correction) -> bool:
-    """ "Use emoji" reverses "no emoji". "Use emoji on birthdays" only makes an exception."""
-    is_about_the_same = bool(one.subject) and set(one.subject) == set(other.subject)
-    is_swapped = (
-        one.forbids and other.forbids and one.subject != other.subject
-    )  # "Kak, not Bu"; "Bu, not Kak"
-    return (
-        one.is_instruction
-        and other.is_instruction
-        and is_about_the_same
-        and (one.forbids != other.forbids or is_swapped)
     )
 
 

@@ -1,4 +1,4 @@
-"""Layer 4: how things stand between a person and the bot, now."""
+"""Storing how each exchange felt, and working the state out from those readings."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass

@@ -10,8 +10,7 @@ from zoneinfo import ZoneInfo
 from memory.database import leases
 from memory.database.connection import Db
 from memory.errors import KenangError
-from memory.learning import writeback
-from memory.learning.writeback import backlog, proposal
+from memory.learning.writeback import backlog, batch, proposal
 from memory.learning.writeback.backlog import Batching, Lane
 from memory.models.answers import Garbled
 from memory.models.chat import ModelRefused
@@ -77,7 +76,7 @@ async def learn(
         size = batching
         while ids := await backlog.next_batch(pool, person_id, lane, size):
             try:
-                await writeback.learn(lease, background, ids, default_zone, again=True)
+                await batch.learn(lease, background, ids, default_zone, again=True)
                 in_a_row, size = 0, batching
             except (Garbled, ModelRefused):
                 if len(ids) > Batching().messages:  # the size may be to blame, and is too much to pass over

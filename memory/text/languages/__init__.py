@@ -1,108 +1,15 @@
 """What memory knows of each language. A language is one TOML file in this folder; en.toml explains it."""
 
-import re
-import tomllib
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
-from functools import cache
-from importlib.resources import files
-from typing import Any, Literal, get_args
+from memory.text.languages.catalog import (
+    Language,
+    all_of,
+    cue,
+    detect,
+    glossary,
+    is_unknown,
+    known,
+    of_words,
+    sign,
+)
 
-WordList = Literal["function_words", "framing_words", "small_talk", "names", "endings"]
-Glossary = Literal["attributes", "roles"]
-
-
-@dataclass(frozen=True, kw_only=True, eq=False)
-class Language:
-    code: str
-    stemmer: str  # its name in Snowball
-    borrows_from: str | None
-    lists: Mapping[WordList, frozenset[str]]
-    respellings: Mapping[str, str]
-    rewrites: tuple[tuple[re.Pattern[str], str], ...]
-    cues: Mapping[str, str]
-    signs: Mapping[str, str]
-    glossaries: Mapping[Glossary, Mapping[str, str]]
-    time: Mapping[str, Any]  # how it names periods
-
-
-@cache
-def known() -> tuple[Language, ...]:
-    sources = sorted((file for file in files(__name__).iterdir() if file.name.endswith(".toml")), key=str)
-    return tuple(
-        _read(file.name.removesuffix(".toml"), tomllib.loads(file.read_text("utf-8"))) for file in sources
-    )
-
-
-def _read(code: str, table: dict[str, Any]) -> Language:
-    return Language(
-        code=code,
-        stemmer=table["stemmer"],
-        borrows_from=table.get("borrows_from"),
-        lists={name: frozenset(table[name].split()) for name in get_args(WordList)},
-        respellings=dict(pair.split(":") for pair in table["respellings"].split()),
-        rewrites=tuple((re.compile(pattern), replacement) for pattern, replacement in table["rewrites"]),
-        cues=table["cues"],
-        signs=table["signs"],
-        glossaries={name: table[name] for name in get_args(Glossary)},
-        time=table["time"],
-    )
-
-
-@cache
-def all_of(*lists: WordList) -> frozenset[str]:
-    """The words on these lists, in any language."""
-    return frozenset(word for language in known() for name in lists for word in language.lists[name])
-
-
-@cache
-def cue(name: str) -> re.Pattern[str]:
-    """A pattern that finds a cue, in any language, in lower-case text."""
-    return _any_of(language.cues[name] for language in known())
-
-
-@cache
-def sign(attribute: str) -> re.Pattern[str] | None:
-    """The same for the words that show an attribute to be meant, if it has any."""
-    patterns = [language.signs[attribute] for language in known() if attribute in language.signs]
-    return _any_of(patterns) if patterns else None
-
-
-def _any_of(patterns: Iterable[str]) -> re.Pattern[str]:
-    return re.compile(rf"\b(?:{'|'.join(patterns)})\b")
-
-
-@cache
-def glossary(name: Glossary) -> dict[str, str]:
-    """The one English name for each word of any language."""
-    return {
-        word: meaning
-        for language in known()
-        for meaning, words in language.glossaries[name].items()
-        for word in (meaning, *words.split("|"))
-    }
-
-
-def is_unknown(text: str) -> bool:
-    """Whether a text is in some other language, where the lack of a cue shows nothing."""
-    if any(letter.isalpha() and letter > "\u024f" for letter in text[:200]):  # past the Latin alphabets
-        return detect(text) is None
-    words = re.findall(r"\w+", text[:2000].casefold())
-    plain = all_of("function_words", "small_talk")
-    return (
-        len(words) >= 4 and sum(len(word) > 2 and word in plain for word in words) == 0 and "i" not in words
-    )
-
-
-def detect(text: str) -> str | None:
-    """The language that a text is clearly in, if any. One borrowed word is not enough."""
-    return of_words(re.findall(r"\w+", text[:2000].casefold()))
-
-
-def of_words(words: Iterable[str]) -> str | None:
-    sample = list(words)
-    (most, code), (runner_up, _), *_ = sorted(
-        ((sum(map(each.lists["function_words"].__contains__, sample)), each.code) for each in known()),
-        reverse=True,
-    )
-    return code if most >= 2 and most > 2 * runner_up else None
+__all__ = ["Language", "all_of", "cue", "detect", "glossary", "is_unknown", "known", "of_words", "sign"]

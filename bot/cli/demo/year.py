@@ -1,0 +1,106 @@
+"""A fictional person's year, for `kenang demo`. It is written out in year.toml, and no model is called."""
+
+import random
+import tomllib
+from datetime import datetime, timedelta
+from importlib.resources import files
+from typing import Any
+from zoneinfo import ZoneInfo
+
+from memory import Memory, Person, archive, context, lessons, state
+from memory.archive import NewMessage
+from memory.claims import statements
+from memory.claims.dates import dated
+from memory.claims.statements import Source
+from memory.claims.timeline import Fact
+from memory.companion import reminders
+from memory.companion.reminders import reading
+from memory.context import traces
+from memory.database.connection import Connection, transaction
+from memory.learning import embeddings
+
+ZONE = ZoneInfo("Asia/Jakarta")
+_DAYS = 365
+_TRACED = 12  # of the last replies
+_BUDGET = 3000
+
+Scene = dict[str, Any]
+
+
+async def fill(memory: Memory) -> Person:
+    year = tomllib.loads((files("bot.cli.demo") / "year.toml").read_text("utf-8"))
+    person, now = await memory.person(year["name"]), memory.clock().astimezone(ZONE)
+    chance = random.Random(1)
+    everyday = [
+        chance.choice(year["everyday"]) | {"day": day}
+        for day in range(2, _DAYS - 12)
+        if chance.random() < 0.4
+    ]
+    scenes = sorted([*everyday, *year["scenes"]], key=lambda scene: scene["day"])
+    await embeddings.adopt(memory.pool, memory.embedder.name)
+    for number, scene in enumerate(scenes):
+        day = (now - timedelta(days=_DAYS - scene["day"])).replace(hour=8 if scene in everyday else 18)
+        at = day + timedelta(minutes=chance.randrange(180))
+        async with transaction(memory.pool) as db:
+            ids = await _play(db, person, scene, at, chance.choice(["telegram", "telegram", "discord"]))
+        if len(scenes) - number <= _TRACED:
+            await _trace(memory, person, ids)
+    for words in year["reminders"]:
+        await reminders.add(memory.pool, person.id, reading.read(words, now), now)
+    await embeddings.catch_up(memory.pool, memory.embedder)
+    return person
+
+
+async def _play(db: Connection, person: Person, scene: Scene, at: datetime, platform: str) -> list[int]:
+    """Its lines are the user's and the bot's by turns."""
+    said = [
+        NewMessage(
+            at=at + timedelta(minutes=n), role="assistant" if n % 2 else "user", text=text, platform=platform
+        )
+        for n, text in enumerate(scene["lines"])
+    ]
+    ids = await archive.append(db, person.id, said)
+
+    def line_with(quote: str) -> int:
+        return next(n for n, message in enumerate(said) if quote in message.text and message.role == "user")
+
+    for type_, subject, attribute, value, quote in scene.get("facts", ()):
+        fact, n = (
+            Fact(type=type_, subject=subject, attribute=attribute, value=value, quote=quote),
+            line_with(quote),
+        )
+        await statements.record(
+            db, person.id, dated(fact, quote, at), Source(message_id=ids[n], at=said[n].at)
+        )
+    if lesson := scene.get("lesson"):
+        n = line_with(lesson["quote"])
+        await lessons.record(
+            db,
+            person.id,
+            lessons.Correction(**lesson),
+            message_id=ids[n],
+            mistake_id=ids[n - 1],
+            at=said[n].at,
+        )
+    felt = state.Reading(
+        message_id=ids[0], at=at, feelings=scene["feelings"], topic=scene.get("topic"), casual=False
+    )
+    await state.record(db, person.id, felt)
+    return ids
+
+
+async def _trace(memory: Memory, person: Person, ids: list[int]) -> None:
+    """What a model would really be given for the scene's first reply."""
+    await embeddings.catch_up(memory.pool, memory.embedder)
+    asked = await archive.fetch(memory.pool, person.id, ids[:1])
+    prompt = await context.build(
+        memory.pool,
+        memory.embedder,
+        person,
+        asked,
+        now=asked[0].at,
+        zone=ZONE,
+        tokens=_BUDGET,
+        unseen=ids[1:],
+    )
+    await traces.record(memory.pool, person.id, ids[1], prompt.trace)

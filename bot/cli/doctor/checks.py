@@ -1,0 +1,51 @@
+"""Running the checks in order. One failure does not stop those that can do without it."""
+
+from contextlib import AsyncExitStack
+
+from bot import models
+from bot.cli.console import counted
+from bot.cli.doctor import probes, storage
+from bot.cli.doctor.findings import Report
+from bot.platforms.choice import configured
+from bot.settings import Settings, sources
+from memory import KenangError
+from memory.archive import platform_name
+from memory.clock import system_clock
+from memory.database import server_at
+from memory.database.connection import connect
+
+
+async def doctor() -> None:
+    settings, report = sources.load(), Report()
+    for subject, examine in (("Database", _database), ("Chat model", _chat_model)):
+        try:
+            await examine(settings, report)
+        except KenangError as error:  # it could not even be opened
+            report.fail(subject, error)
+    await report.check("Embedder", probes.embedder(settings))
+    for platform in configured(settings):
+        await report.check(platform_name(platform.name), probes.token(platform))
+    await report.check("Disk", storage.disk(settings))
+    if not settings.platforms:
+        print("No platform is on: `kenang setup` adds Telegram or Discord.")
+    if report.failures:
+        raise KenangError(f"{counted(report.failures, 'check')} failed.")
+
+
+async def _database(settings: Settings, report: Report) -> None:
+    async with AsyncExitStack() as stack:
+        db = await connect(await stack.enter_async_context(server_at(settings.database)))
+        stack.push_async_callback(db.close)
+        if not await report.check("Database", storage.server(db)):
+            return
+        await report.check("Migrations", storage.migrations(db))
+        if await storage.is_current(db):
+            await report.check("Backlog", storage.backlog(db))
+            await report.check("Last backup", storage.last_backup(db, settings, system_clock()))
+
+
+async def _chat_model(settings: Settings, report: Report) -> None:
+    async with models.open_models(settings) as opened:
+        if await report.check("Chat model", probes.reply(opened)):
+            await report.check("Structured output", probes.structured_output(opened, system_clock()))
+            await report.check("Context size", probes.context_size(opened))

@@ -1,0 +1,125 @@
+"""The list of commands, and running one."""
+
+import difflib
+from datetime import datetime
+
+from bot import locales
+from bot.app import App
+from bot.commands import (
+    checkins,
+    confirmation,
+    export,
+    forget,
+    imports,
+    lessons,
+    link,
+    memory,
+    mood,
+    persona,
+    private,
+    project,
+    remember,
+    remind,
+    search,
+    status,
+    threads,
+    timezone,
+    web,
+    why,
+)
+from bot.commands.base import Command, Illustrated, Markdown, Request, parse_command
+from bot.locales import Voice
+from bot.platforms.base import MenuEntry
+from bot.store import inbox, outbox
+from bot.store.inbox import Pending
+from memory import Person
+from memory.database.connection import Connection
+from memory.database.leases import Lease
+
+
+async def _start(request: Request) -> str:
+    # An invite link reaches us as "/start CODE".
+    return await link.link(request) if request.argument else request.say("start.welcome")
+
+
+async def _help(request: Request) -> str:
+    lines = [f"/{name} – {request.say(f'menu.{name}')}" for name in COMMANDS]
+    return "\n".join([request.say("help.heading"), "", *lines])
+
+
+async def _confirm(request: Request) -> str | Illustrated:
+    name, request.argument = await confirmation.take(request) or ("", "")
+    confirmed = COMMANDS[name].confirmed if name else None
+    return await confirmed(request) if confirmed else request.say("confirm.nothing")
+
+
+COMMANDS: dict[str, Command] = {
+    command.name: command
+    for command in (
+        Command("start", _start),
+        Command("help", _help),
+        Command("search", search.search, argument="words"),
+        Command("threads", threads.show),
+        Command("why", why.show),
+        Command("memory", memory.show_or_change, argument="what"),
+        Command("remember", remember.remember, argument="text"),
+        Command("lessons", lessons.show_or_change, argument="change"),
+        Command("mood", mood.show),
+        Command("forget", forget.preview, argument="words", confirmed=forget.erase),
+        Command("private", private.announce, on_arrival=private.switch),
+        Command("remind", remind.show_or_change, argument="when"),
+        Command("checkins", checkins.show_or_set, argument="change"),
+        Command("project", project.show_or_change, argument="what", confirmed=project.delete),
+        Command("persona", persona.show_or_set, argument="change"),
+        Command("timezone", timezone.show_or_set, argument="zone"),
+        Command("status", status.show),
+        Command("web", web.link),
+        Command("export", export.send),
+        Command("import", imports.answer, argument="answer", confirmed=imports.begin),
+        Command("link", link.link, argument="code", confirmed=link.merge_confirmed),
+        Command("unlink", link.unlink),
+        Command("confirm", _confirm),
+    )
+}
+
+
+def menu() -> list[MenuEntry]:
+    return [
+        MenuEntry(
+            name=name,
+            descriptions={language: Voice(language)(f"menu.{name}") for language in locales.catalogues()},
+            argument=command.argument,
+        )
+        for name, command in COMMANDS.items()
+    ]
+
+
+async def on_arrival(db: Connection, person_id: int, text: str, now: datetime) -> str:
+    """Do what a command cannot leave until its turn, and return the command to queue."""
+    name, argument = parse_command(text) or ("", "")
+    if (command := COMMANDS.get(name)) and command.on_arrival:
+        return f"/{name} {await command.on_arrival(db, person_id, argument, now)}"
+    return text
+
+
+async def run(app: App, lease: Lease, person: Person, pending: Pending) -> None:
+    """Run a command, and commit what it did together with its answer."""
+    name, argument = parse_command(pending.command or "") or ("", "")
+    async with Request.opened(app, lease, person, pending, argument) as request:
+        command = COMMANDS.get(name)
+        answer = await command.run(request) if command else _unknown(request, name)
+        db = await request.transaction()
+        await inbox.finish(db, [pending])
+        answer = answer if isinstance(answer, Illustrated) else Illustrated(answer)
+        await outbox.add(
+            *(db, request.pending.sender, answer.text),
+            markdown=isinstance(answer.text, Markdown),
+            picture=answer.picture,
+            file=answer.file,
+        )
+
+
+def _unknown(request: Request, name: str) -> str:
+    for near in difflib.get_close_matches(name, COMMANDS, n=1, cutoff=0.75):
+        return request.say("notice.near_command", name=name, near=near)
+    return request.say("notice.unknown_command", name=name)

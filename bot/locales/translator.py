@@ -1,0 +1,64 @@
+"""Looking up and formatting the bot's own phrases."""
+
+import tomllib
+from dataclasses import dataclass
+from datetime import date, datetime
+from functools import cache
+from importlib.resources import files
+from typing import Any
+
+from memory import Person
+from memory.archive import platform_name
+
+FALLBACK = "en"
+
+
+@cache
+def catalogues() -> dict[str, dict[str, str]]:
+    return {
+        file.name.removesuffix(".toml"): _flattened(tomllib.loads(file.read_text("utf-8")))
+        for file in files("bot.locales").iterdir()
+        if file.name.endswith(".toml")
+    }
+
+
+def _flattened(table: dict[str, Any], prefix: str = "") -> dict[str, str]:
+    flat: dict[str, str] = {}
+    for key, value in table.items():
+        flat |= _flattened(value, f"{prefix}{key}.") if isinstance(value, dict) else {prefix + key: value}
+    return flat
+
+
+def supported(tag: str | None) -> str | None:
+    """Our language for a tag like "en-GB", if we have it."""
+    code = (tag or "").partition("-")[0].lower()
+    return code if code in catalogues() else None
+
+
+@dataclass(frozen=True)
+class Voice:
+    """The catalogue for one reader."""
+
+    language: str | None
+
+    def __call__(self, key: str, /, **values: object) -> str:
+        own = catalogues()[supported(self.language) or FALLBACK]
+        return (own.get(key) or catalogues()[FALLBACK][key]).format(**values)
+
+    def __contains__(self, key: str) -> bool:
+        return key in catalogues()[FALLBACK]
+
+    def day(self, at: date) -> str:
+        return f"{at.day} {self('months').split()[at.month - 1]} {at.year}"
+
+    def stamp(self, at: datetime, *platforms: str | None) -> str:
+        """When and where, as in "12 Nov 2026 09:30 · Telegram"."""
+        where = ", ".join(platform_name(platform) for platform in platforms if platform)
+        return " · ".join(filter(None, [f"{self.day(at)} {at:%H:%M}", where]))
+
+    def attribute(self, name: str) -> str:
+        """A claim's attribute. They are stored in English, and only the usual ones are in a catalogue."""
+        return self(f"attributes.{name}") if f"attributes.{name}" in self else name
+
+    def name(self, person: Person) -> str:
+        return self("owner", name=person.name) if person.is_owner else person.name

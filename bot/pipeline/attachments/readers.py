@@ -1,0 +1,80 @@
+"""Choosing a file's reader, and committing what it read."""
+
+import logging
+from collections.abc import Awaitable, Callable, Sequence
+
+from bot.app import App
+from bot.commands.base import Request
+from bot.messages import File
+from bot.pipeline.attachments import chat_export, document, photo, voice
+from bot.pipeline.attachments.base import Outcome, message_of
+from bot.store import inbox, outbox
+from bot.store.inbox import Pending
+from memory import Message, Person, archive
+from memory.archive import media, private
+from memory.database.connection import PASSING, Connection
+from memory.database.leases import Lease, LeaseLost
+from memory.models.chat import ModelFailed
+
+log = logging.getLogger(__name__)
+
+Reader = Callable[[Request, File], Awaitable[Outcome | None]]
+"""Returns None for a file that is not its sort."""
+
+READERS: dict[str, Sequence[Reader]] = {
+    "voice": [voice.read],
+    "photo": [photo.read],
+    "document": [chat_export.read, document.read],
+}
+
+
+async def read(app: App, lease: Lease, person: Person, turn: Sequence[Pending]) -> None:
+    """Each file is committed by itself. Whatever is left to answer stays in the inbox."""
+    told: set[str] = set()
+    for item in [each for each in turn if each.file_kind]:
+        try:
+            async with (
+                Request.opened(app, lease, person, item) as request,
+                app.typing(item.platform, item.address),
+            ):
+                file = await inbox.file_of(app.pool, item)
+                await _settle(request, file, await _outcome(request, file), told)
+        except (LeaseLost, ModelFailed, *PASSING):
+            raise
+        except Exception:  # one file must not cost the other messages their answer
+            log.exception("A file could not be read.")
+            async with Request.opened(app, lease, person, item) as request:
+                await _settle(request, None, Outcome(notice=request.say("notice.crashed")), told)
+
+
+async def _settle(request: Request, file: File | None, outcome: Outcome, told: set[str]) -> None:
+    db, item = await request.transaction(), request.pending
+    message = await message_of(db, item)
+    has_words = bool(message or item.command)
+    if message and message.text.partition("\n")[0] in media.UNREAD.values():
+        has_words = bool(outcome.first_line or media.caption(message.text))
+        if file:
+            await _record(db, item, message, file, outcome)
+    await (inbox.mark_read(db, item) if has_words else inbox.finish(db, [item]))
+    if outcome.notice and outcome.notice not in told:  # once for an album
+        told.add(outcome.notice)
+        await outbox.add(db, item.sender, outcome.notice)
+
+
+async def _record(db: Connection, item: Pending, message: Message, file: File, outcome: Outcome) -> None:
+    text = media.joined(outcome.first_line, media.caption(message.text)) if outcome.first_line else None
+    if text and item.private_id:
+        await private.revise(db, item.person_id, item.private_id, text)
+    elif text:
+        await archive.edit(db, item.person_id, message, text, None)
+    if outcome.extension and item.message_id:
+        await media.keep(db, item.person_id, item.message_id, outcome.extension, file.content)
+
+
+async def _outcome(request: Request, file: File | None) -> Outcome:
+    kind = request.pending.file_kind or ""
+    for reader in READERS.get(kind, ()):
+        if file and (outcome := await reader(request, file)):
+            return outcome
+    problem = "unknown" if file or kind == "other" else "too_large" if kind == "too_large" else "lost"
+    return Outcome(notice=request.say(f"file.{problem}", megabytes=media.LARGEST // 2**20))

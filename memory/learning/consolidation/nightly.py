@@ -1,0 +1,68 @@
+"""Who is due for consolidation, and one run of it."""
+
+from dataclasses import dataclass
+from datetime import datetime, time, timedelta
+from zoneinfo import ZoneInfo
+
+from memory.claims import statements
+from memory.database import leases
+from memory.database.connection import Connection, Db
+from memory.learning.consolidation import duplicates, summaries
+from memory.models.embedder import Embedder
+from memory.usage import Background
+
+_NIGHT = time(3)
+
+
+@dataclass(kw_only=True)
+class Outcome:
+    claims_folded: int = 0
+    lessons_folded: int = 0
+    plans_passed: int = 0
+    threads_summarised: int = 0
+
+
+async def people_due(db: Db, now: datetime, default_zone: ZoneInfo) -> list[int]:
+    """Those who have had a night since their last consolidation, however long ago that night was."""
+    rows = await db.fetch("SELECT id, timezone, consolidated_at FROM people")
+    return [
+        person_id
+        for person_id, zone, last in rows
+        if last is None or last < last_night(now, ZoneInfo(zone) if zone else default_zone)
+    ]
+
+
+def last_night(now: datetime, zone: ZoneInfo) -> datetime:
+    local = now.astimezone(zone)
+    return datetime.combine(local.date() - timedelta(days=local.time() < _NIGHT), _NIGHT, zone)
+
+
+async def consolidate(background: Background, embedder: Embedder, person_id: int) -> Outcome | None:
+    """None if another worker is at it. Claims and lessons change in one transaction, with no chat model."""
+    pool, now = background.pool, background.clock()
+    async with leases.hold(pool, person_id, "consolidate") as lease:
+        if lease is None:
+            return None
+        found = await duplicates.find(pool, embedder, person_id)
+        outcome = Outcome(claims_folded=len(found.claims), lessons_folded=len(found.lessons))
+        async with lease.transaction() as db:
+            await statements.lock(db, person_id)
+            await db.execute("UPDATE people SET consolidated_at = $2 WHERE id = $1", person_id, now)
+            outcome.plans_passed = await _retire_plans(db, person_id, now)
+            await duplicates.fold(db, person_id, found)
+        outcome.threads_summarised = await summaries.catch_up(lease, background)
+        return outcome
+    return None
+
+
+async def _retire_plans(db: Connection, person_id: int, now: datetime) -> int:
+    over = await db.fetch(
+        """
+        SELECT subject_key, attribute FROM claims
+        WHERE person_id = $1 AND ending IS NULL AND expires_at <= $2
+        """,
+        person_id,
+        now,
+    )
+    await statements.settle(db, person_id, [(row[0], row[1]) for row in over])
+    return len(over)

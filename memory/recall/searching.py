@@ -1,0 +1,132 @@
+"""Finding the messages that bear on a question, without calling a chat model.
+
+Indexes give a few dozen starting points: by keyword, by meaning, by time and place, and from claims and
+summaries. Those and the turns around them are then ranked as parts of a conversation.
+"""
+
+import asyncio
+import tomllib
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field
+from importlib.resources import files
+
+import numpy as np
+
+from memory import archive
+from memory.archive import Message, passages
+from memory.database.connection import Pool
+from memory.models.embedder import Embedder
+from memory.recall import candidates, echoes, features, keywords, rarity, scope, snippets, vectors
+from memory.recall.bm25 import Array
+from memory.recall.candidates import Candidates, Flags
+from memory.recall.question import Question
+from memory.recall.rarity import Weighed
+from memory.text import terms
+
+WEIGHTS: dict[str, float] = tomllib.loads((files("memory.recall") / "weights.toml").read_text("utf-8"))
+
+_SEEDS = 30  # from each of the two indexes
+_SCOPE_SEEDS = 12
+_CLOSE_IN_MEANING = 0.35
+_CROWDING = 0.3
+
+
+@dataclass(frozen=True, kw_only=True)
+class Hit:
+    message: Message
+    score: float  # comparable only within one search
+    is_relevant: bool  # whether it bears on the question at all, rather than being the least bad
+    _terms: Sequence[str] = field(repr=False)  # that show where in the message it matched
+
+    def excerpt(self, tokens: int) -> str:
+        """The text or, if that is longer than so many tokens, the part of it that matched."""
+        return snippets.around(self.message.text, self._terms, tokens)
+
+
+async def search(
+    pool: Pool,
+    embedder: Embedder,
+    person_id: int,
+    question: Question,
+    *,
+    limit: int,
+    skip: Collection[int] = (),
+) -> list[Hit]:
+    """The best messages, best first."""
+    weighed, found = await gather(pool, embedder, person_id, question, limit=limit, skip=skip)
+    if found is None:
+        return []
+    scores = rank(question, weighed, found, WEIGHTS)
+    best = np.lexsort((found.at, -scores))[:limit]
+    is_relevant = _bears_on(question, weighed, found)
+    messages = {each.id: each for each in await archive.fetch(pool, person_id, [found.ids[i] for i in best])}
+    return [
+        Hit(
+            message=message,
+            score=float(scores[index]),
+            is_relevant=bool(is_relevant[index]),
+            _terms=question.terms if found.counts[:, index].any() else _part(message, found.best_part[index]),
+        )
+        for index in best
+        if (message := messages.get(found.ids[index]))
+    ]
+
+
+def _part(message: Message, number: int) -> list[str]:
+    """The terms of the part of a message that matched by meaning."""
+    parts = passages.of_message(message.text, message.role) if number else []
+    return terms.keywords("".join(parts[number : number + 1]))
+
+
+async def gather(
+    pool: Pool,
+    embedder: Embedder,
+    person_id: int,
+    question: Question,
+    *,
+    limit: int,
+    skip: Collection[int] = (),
+) -> tuple[Weighed, Candidates | None]:
+    wanted = max(limit, _SEEDS)
+    weighed = await rarity.weigh(pool, person_id, question)
+
+    async def by_meaning() -> tuple[vectors.Probe | None, list[int]]:
+        probe = await vectors.probe(pool, embedder, question)
+        seeds = await scope.best(pool, person_id, weighed, question.period, probe, max(limit, _SCOPE_SEEDS))
+        if probe:
+            seeds += await vectors.nearest(pool, person_id, probe, wanted, skip, messages=weighed.messages)
+        return probe, seeds
+
+    (probe, seeds), by_keyword, leads = await asyncio.gather(
+        by_meaning(),
+        keywords.best(pool, person_id, weighed, question.period, wanted, skip),
+        keywords.leads(pool, person_id, weighed),
+    )
+    return weighed, await candidates.around(
+        pool, person_id, {*seeds, *by_keyword, *leads}, weighed, probe, leads, skip
+    )
+
+
+def rank(question: Question, weighed: Weighed, found: Candidates, weights: Mapping[str, float]) -> Array:
+    values = features.compute(question, weighed, found)
+    scores: Array = np.sum([weight * values[name] for name, weight in weights.items()], axis=0)
+    if not weighed.has_subject and values["time_and_place"].max() == 1:
+        # "What did we talk about yesterday?" is about nothing but its time, so that alone decides.
+        return np.asarray(values["length"] + found.is_users + 100 * (values["time_and_place"] == 1))
+    return echoes.demoted(question, weighed, found, scores - _crowding(found, scores))
+
+
+def _crowding(found: Candidates, scores: Array) -> Array:
+    """A thread's later hits lose a little, since an answer is often spread over several threads."""
+    order = np.lexsort((-scores, found.thread))
+    place = np.empty(len(order))
+    place[order] = np.arange(len(order)) - np.searchsorted(found.thread[order], found.thread[order])
+    return _CROWDING * np.log1p(place)
+
+
+def _bears_on(question: Question, weighed: Weighed, found: Candidates) -> Flags:
+    is_there = features.time_and_place(question, weighed, found) == 1
+    if not weighed.has_subject and (question.period or weighed.platform):
+        return np.asarray(is_there)
+    matches = found.counts.any(axis=0) | (found.lead > 0) | (found.best_cosine >= _CLOSE_IN_MEANING)
+    return np.asarray(matches | (features.answering(found, matches * found.asks) > 0))
