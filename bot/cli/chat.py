@@ -8,7 +8,6 @@ from contextlib import suppress
 
 from bot.app import App, open_app
 from bot.cli.launch import Shell
-from bot.commands.private import end_silent
 from bot.locales import Voice
 from bot.messages import Incoming
 from bot.pipeline import ingest, setbacks
@@ -16,6 +15,7 @@ from bot.pipeline.deliver import Courier
 from bot.pipeline.turn import take_turns
 from bot.platforms.terminal import Terminal
 from bot.services import reminding, unasked
+from bot.services.private_talk import end_silent
 from bot.store import inbox, queue
 from bot.store.outbox import Recipient
 from memory import KenangError, Person, people

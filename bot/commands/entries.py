@@ -7,12 +7,6 @@ from memory.lessons import Lesson
 from memory.text import one_line
 
 
-def number(text: str) -> int | None:
-    """The id in "12" or "#12"."""
-    digits = text.removeprefix("#")
-    return int(digits) if digits.isascii() and digits.isdecimal() and len(digits) < 18 else None
-
-
 def message(request: Request, message: Message, snippet: str) -> str:
     speaker = message.speaker if message.origin == "imported" else None
     speaker = speaker or request.say(f"speaker.{message.role}")

@@ -17,7 +17,7 @@ async def show_or_change(request: Request) -> str:
         return "\n\n".join([say("lessons.heading"), *listed, say("lessons.usage", number=min(known))])
 
     change, number, rule = [*one_line(request.argument).split(" ", 2), "", ""][:3]
-    lesson = known.get(entries.number(number) or 0)
+    lesson = known.get(parse_id(number) or 0)
     match change.lower():
         case "pin" | "unpin" as change if lesson:
             await lessons.pin(db, person_id, lesson.id, pinned=change == "pin")

@@ -5,6 +5,7 @@ from typing import get_args
 
 from bot.commands import entries, remember
 from bot.commands.base import Request
+from bot.services import notes
 from memory import claims
 from memory.claims import Claim, edits
 from memory.claims.statements import Source
@@ -19,13 +20,11 @@ async def show_or_change(request: Request) -> str:
     match one_line(request.argument).split(" ", 2):
         case [""]:
             return await _page(request, 1)
-        case [page] | ["page", page] if page.isdecimal() and entries.number(page):
+        case [page] | ["page", page] if page.isdecimal() and parse_id(page):
             return await _page(request, int(page))
-        case [number] if entries.number(number):
+        case [number] if parse_id(number):
             return await _change(request, "show", number, "")
-        case [change, number, *value] if change.lower() in ("show", "fix", "retire") and entries.number(
-            number
-        ):
+        case [change, number, *value] if change.lower() in ("show", "fix", "retire") and parse_id(number):
             return await _change(request, change.lower(), number, "".join(value))
     found = await claims.bearing_on(request.app.pool, request.person.id, request.argument[:1000], _PAGE)
     return "\n\n".join(entries.claim(request, claim) for claim in found) or request.say("memory.no_match")
@@ -51,7 +50,7 @@ async def _page(request: Request, number: int) -> str:
 
 async def _change(request: Request, change: str, number: str, value: str) -> str:
     say, person_id, db = request.say, request.person.id, await request.transaction()
-    found = await claims.fetch(db, person_id, [entries.number(number) or 0])
+    found = await claims.fetch(db, person_id, [parse_id(number) or 0])
     if not found or (change != "show" and found[0].ending):
         return say("memory.unknown", number=number.removeprefix("#"))
     [claim] = found
@@ -62,7 +61,7 @@ async def _change(request: Request, change: str, number: str, value: str) -> str
         return say("memory.retired", fact=claim.wording)
     if not value:
         return say("memory.usage", number=claim.id)
-    if refusal := await remember.refusal(db, person_id, value, say):
+    if refusal := await notes.refusal(db, person_id, value, say):
         return refusal
     fact = await edits.correct(db, person_id, claim, remember.noted(request, value))
     return say("memory.fixed", fact=fact.wording)

@@ -1,6 +1,6 @@
 """/project: making, switching and leaving projects, and what is pinned and filed in them."""
 
-from bot.commands import confirmation, entries
+from bot.commands import confirmation
 from bot.commands.base import Request
 from memory.archive import private
 from memory.companion import documents, projects
@@ -34,10 +34,10 @@ async def show_or_change(request: Request) -> str:
             return say("project.none")
         case "pin" if active and rest:
             return await _pin(request, active, rest)
-        case "unpin" if active and (number := entries.number(rest) or 0) in active.pins:
+        case "unpin" if active and (number := parse_id(rest) or 0) in active.pins:
             await projects.unpin(db, person_id, number)
             return say("lessons.unpin", rule=active.pins[number])
-        case "remove" if name := await documents.remove(db, person_id, entries.number(rest) or 0):
+        case "remove" if name := await documents.remove(db, person_id, parse_id(rest) or 0):
             return say("project.removed", name=name)
         case "delete" if named:
             await confirmation.ask(request, "project", str(named.id))

@@ -1,9 +1,9 @@
 """/remind: setting, listing and cancelling reminders."""
 
-from bot.commands import entries
 from bot.commands.base import Request
 from bot.services import reminding
 from memory.companion import reminders
+from memory.text.ids import parse_id
 
 _CANCEL = ("cancel", "delete", "remove", "batal", "batalkan", "hapus")
 
@@ -13,8 +13,8 @@ async def show_or_change(request: Request) -> str:
     zone = request.person.zone(request.app.memory.default_zone)
     pending = {each.id: each for each in await reminders.pending(db, person_id)}
     match request.argument.lower().split():
-        case [verb, number] if verb in _CANCEL and entries.number(number):
-            if (reminder := pending.get(entries.number(number) or 0)) is None:
+        case [verb, number] if verb in _CANCEL and parse_id(number):
+            if (reminder := pending.get(parse_id(number) or 0)) is None:
                 return say("remind.unknown")
             await reminders.cancel(db, person_id, reminder.id)
             return say("remind.cancelled", reminder=reminding.worded(say, reminder, zone))

@@ -8,9 +8,8 @@ from datetime import UTC, datetime, timedelta
 from apscheduler.schedulers.asyncio import AsyncIOScheduler
 
 from bot.app import App
-from bot.commands import private
 from bot.server import watch
-from bot.services import checking_in, reminding
+from bot.services import checking_in, private_talk, reminding
 from bot.store import queue
 from memory import state
 from memory.database.connection import PASSING
@@ -43,7 +42,7 @@ _EVERY = {
     checking_in.wake_those_due: timedelta(minutes=10),
     consolidate_overnight: timedelta(minutes=10),
     decay_state: timedelta(hours=1),
-    private.end_silent: timedelta(minutes=1),
+    private_talk.end_silent: timedelta(minutes=1),
     watch.back_up_overnight: timedelta(minutes=30),
     watch.check_disk: timedelta(minutes=5),
     watch.check_learning: timedelta(minutes=5),

@@ -12,7 +12,6 @@ import jinja2
 from aiohttp import web
 from yarl import URL
 
-from bot.commands import entries
 from bot.locales import Voice
 from bot.settings import Settings
 from memory import Memory, Person
@@ -78,11 +77,11 @@ class Visit:
     @property
     def id(self) -> int:
         """The one in the path."""
-        return entries.number(self.request.match_info["id"]) or 0
+        return parse_id(self.request.match_info["id"]) or 0
 
     @property
     def page(self) -> int:
-        return min(entries.number(self.query("page")) or 1, _LAST_PAGE)
+        return min(parse_id(self.query("page")) or 1, _LAST_PAGE)
 
     @property
     def offset(self) -> int:

@@ -5,7 +5,7 @@ import json
 
 import pytest
 
-from bot.commands.private import end_silent
+from bot.services.private_talk import end_silent
 from memory.database.connection import transaction
 from memory.learning import consolidation
 from memory.lifecycle import forgetting

@@ -4,10 +4,10 @@ import asyncio
 
 import pytest
 
-from bot.commands.private import end_silent
 from bot.pipeline import ingest
 from bot.platforms.discord import Discord
 from bot.server import hosting
+from bot.services.private_talk import end_silent
 from memory.archive import private
 from tests.support import files
 from tests.support.chat import until

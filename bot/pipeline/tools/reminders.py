@@ -4,7 +4,6 @@ import re
 from contextlib import suppress
 from datetime import datetime
 
-from bot.commands import entries
 from bot.pipeline.tools.desk import Desk
 from bot.services import reminding
 from memory import prompts
@@ -47,7 +46,7 @@ async def list_reminders(desk: Desk) -> str:
 
 async def cancel_reminder(desk: Desk, number: str) -> str:
     for each in await reminders.pending(desk.app.pool, desk.person.id):
-        if each.id == entries.number(number.strip()) and each not in desk.to_cancel:
+        if each.id == parse_id(number.strip()) and each not in desk.to_cancel:
             desk.to_cancel.append(each)
             return prompts.inert(desk.worded("remind.cancelled", each))
     return desk.say("remind.unknown")

@@ -4,7 +4,7 @@ from typing import get_args
 
 from aiohttp import web
 
-from bot.commands import remember
+from bot.services import notes
 from bot.web.pages import archive as archive_page
 from bot.web.visit import PAGE_SIZE, Visit
 from memory import archive, claims
@@ -73,7 +73,7 @@ async def edit(visit: Visit) -> web.Response:
         claim = await claim_or_404(db, visit, visit.id)
         if claim.ending not in (None, "retired") or not value:
             raise web.HTTPSeeOther(f"/facts/{claim.id}")
-        refusal = await remember.refusal(db, visit.person.id, value, visit.say)
+        refusal = await notes.refusal(db, visit.person.id, value, visit.say)
         if not refusal and (claim.ending or value != claim.value):
             note = NewMessage(at=visit.now, role="user", text=value, origin="noted", platform="web")
             await edits.correct(db, visit.person.id, claim, note)

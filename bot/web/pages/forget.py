@@ -2,7 +2,6 @@
 
 from aiohttp import web
 
-from bot.commands import entries
 from bot.services import erasing
 from bot.web.pages.facts import claim_or_404
 from bot.web.visit import Visit
@@ -10,6 +9,7 @@ from memory import archive, claims, lessons
 from memory.database.connection import Db
 from memory.lifecycle.forgetting import finding
 from memory.lifecycle.forgetting.words import Words
+from memory.text.ids import parse_id
 
 _SHOWN = 12
 
@@ -18,7 +18,7 @@ async def _target(db: Db, visit: Visit) -> tuple[Words, list[int]]:
     words = Words.of(visit.form.get("words", "")[: erasing.LONGEST_PHRASE])
     if not (number := visit.form.get("fact")):
         return words, []
-    claim = await claim_or_404(db, visit, entries.number(number) or 0)
+    claim = await claim_or_404(db, visit, parse_id(number) or 0)
     return words, [each.message_id for each in await claims.sayings(db, visit.person.id, claim, limit=None)]
 
 
