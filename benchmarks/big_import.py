@@ -8,9 +8,9 @@ from pathlib import Path
 from typing import Any
 
 from benchmarks import common, filler
+from tests.fakes.model import FakeModel
+from tests.fakes.telegram import FakeTelegram
 from tests.support.command import Kenang
-from tests.support.fake_model import FakeModel
-from tests.support.fake_telegram import FakeTelegram
 
 _TURNS = 20
 _PADDING = {"model_slug": "model", "search_result_groups": [{"url": "x" * 90, "snippet": "y" * 300}] * 8}

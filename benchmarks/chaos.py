@@ -19,10 +19,10 @@ import psutil
 from benchmarks import common
 from memory.database.connection import PASSING
 from memory.database.embedded import embedded_postgres
+from tests.fakes.discord import FakeDiscord
+from tests.fakes.model import FakeModel, error
+from tests.fakes.telegram import FakeTelegram
 from tests.support.command import Kenang
-from tests.support.fake_discord import FakeDiscord
-from tests.support.fake_model import FakeModel, error
-from tests.support.fake_telegram import FakeTelegram
 
 _MARK = re.compile(r"p(\d+)([td])(\d+)")  # the person, the platform, and the message's number
 _SUBJECTS = ("the garden", "my bike", "the exam", "kopi susu", "the rent")

@@ -17,9 +17,9 @@ from memory import Memory, archive
 from memory.learning import embeddings
 from memory.models.embedder import DEFAULT_EMBEDDING_MODEL
 from memory.models.local_embedder import LocalEmbedder
+from tests.fakes.model import FakeModel
+from tests.fakes.telegram import FakeTelegram
 from tests.support.command import Kenang
-from tests.support.fake_model import FakeModel
-from tests.support.fake_telegram import FakeTelegram
 
 PEOPLE = 200
 MESSAGES = 1000

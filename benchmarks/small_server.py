@@ -9,9 +9,9 @@ from pathlib import Path
 import psutil
 
 from benchmarks import big_import, common
+from tests.fakes.model import FakeModel
+from tests.fakes.telegram import FakeTelegram
 from tests.support.command import Kenang
-from tests.support.fake_model import FakeModel
-from tests.support.fake_telegram import FakeTelegram
 
 
 def _in_use(home: Path) -> dict[str, int]:

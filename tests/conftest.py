@@ -1,4 +1,5 @@
 import itertools
+import json
 import os
 import secrets
 from contextlib import asynccontextmanager
@@ -15,16 +16,18 @@ from memory import Memory
 from memory.database import server_at
 from memory.database.migrate import migrate
 from memory.learning import embeddings
+from memory.lifecycle.importers import Options, import_path
 from memory.models.embedder import DEFAULT_EMBEDDING_MODEL
 from memory.models.endpoint import Endpoint
 from memory.models.local_embedder import LocalEmbedder
 from memory.models.openai_chat import OpenAIChat
 from memory.usage import Background
-from tests.support import fake_model
+from tests.fakes import model as fake_model
+from tests.fakes.discord import FakeDiscord
+from tests.fakes.telegram import FakeTelegram
 from tests.support.command import Kenang
-from tests.support.fake_discord import FakeDiscord
-from tests.support.fake_telegram import FakeTelegram
 from tests.support.helpers import Clock
+from tests.support.serving import serving
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -165,3 +168,39 @@ def kenang(tmp_path, model, database_url, embedder):  # the embedder is download
 @pytest.fixture
 def embedded_kenang(tmp_path, model, embedder):
     return Kenang(tmp_path, **model.env)
+
+
+@pytest.fixture
+async def bot(memory, chat_model, telegram, discord, tmp_path):
+    async with serving(memory, chat_model, telegram, discord, tmp_path) as app:
+        yield app
+
+
+@pytest.fixture
+def sari(bot, telegram):
+    """The owner, on Telegram. Everyone in these tests is fictional."""
+    return telegram.user(1, "Sari")
+
+
+@pytest.fixture
+def budi(bot, telegram):
+    return telegram.user(2, "Budi")
+
+
+@pytest.fixture
+def load(memory, tmp_path):
+    """Import text, bytes or JSON, as a file of some name."""
+
+    async def load(data, name="export", **options):
+        data = data if isinstance(data, bytes | str) else json.dumps(data)
+        (path := tmp_path / name).write_bytes(data if isinstance(data, bytes) else data.encode())
+        options = Options(**{"person": "me", "default_zone": memory.default_zone} | options)
+        return await import_path(memory.pool, path, options, now=memory.clock())
+
+    return load
+
+
+@pytest.fixture(params=["telegram", "discord"])
+def owner(request, bot, telegram, discord):
+    """The owner, on each platform in turn."""
+    return telegram.user(1, "Sari") if request.param == "telegram" else discord.user(4, "Sari")

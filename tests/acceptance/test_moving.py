@@ -2,9 +2,9 @@
 
 import json
 
+from tests.fakes.model import fact
 from tests.support.command import Kenang
 from tests.support.exports import WHATSAPP, chatgpt
-from tests.support.fake_model import fact
 
 
 async def test_import_learn_export_and_undo(kenang, model, blank_database_url):

@@ -10,7 +10,7 @@ import asyncpg
 import pytest
 
 from memory.database.embedded import embedded_postgres
-from tests.support.fake_model import fact, lesson
+from tests.fakes.model import fact, lesson
 from tests.support.helpers import emptied, learned
 
 

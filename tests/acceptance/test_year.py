@@ -5,7 +5,7 @@ from datetime import datetime, timedelta
 from zoneinfo import ZoneInfo
 
 from memory.learning import consolidation
-from tests.support.fake_model import fact, lesson
+from tests.fakes.model import fact, lesson
 from tests.support.helpers import emptied, learned, let_time_pass
 from tests.support.serving import serving
 

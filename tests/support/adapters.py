@@ -7,7 +7,7 @@ from uuid import uuid4
 
 from bot.messages import Outgoing
 from bot.platforms.base import MenuEntry
-from tests.support.chat import until
+from tests.fakes.chat import until
 
 MENU = [
     MenuEntry(name="help", descriptions={"en": "What I can do"}),

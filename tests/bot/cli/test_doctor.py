@@ -1,0 +1,77 @@
+import os
+import re
+import time
+
+import asyncpg
+
+from tests.fakes.model import fact
+from tests.support.helpers import archived
+
+
+def findings(outcome):
+    found = re.findall(r"^(ok|note|FAIL) +(.+?)  +(.*)", outcome.out, re.MULTILINE)
+    return {subject: f"{level}: {text}" for level, subject, text in found}
+
+
+async def test_a_sound_install_passes_every_check(kenang, model, telegram, discord):
+    model.reply = lambda prompt: prompt.last[:20]
+    model.notes = {"Bimo": {"facts": [fact("My dog is called Bimo", "dog", "Bimo")]}}
+    await kenang.ok("backup", "home/backups/by-hand.zip")
+    outcome = await kenang("doctor", **telegram.env, **discord.env)
+    assert outcome.status == 0
+    assert {subject: text.partition(":")[0] for subject, text in findings(outcome).items()} == dict.fromkeys(
+        (
+            *("Database", "Migrations", "Backlog", "Last backup", "Chat model", "Structured output"),
+            *("Context size", "Embedder", "Telegram", "Discord", "Disk"),
+        ),
+        "ok",
+    )
+
+
+async def test_each_failure_has_its_fix_and_hides_no_other(kenang, model, telegram, memory, me, db):
+    model.writeback = lambda _: "Sure! Bimo is a dog."
+    [message] = await archived(memory, me, "Hello?")
+    await db.execute(
+        """
+        INSERT INTO inbox (person_id, platform, address, incoming_id, message_id, arrived_at)
+        VALUES ($1, 'telegram', '1', '1', $2, now() - interval '1 hour')
+        """,
+        *(me.id, message),
+    )
+    await kenang.ok("backup", old := kenang.folder / "home/backups/old.zip")
+    old.with_name("holiday.zip").touch()
+    os.utime(old, (time.time() - 9.5 * 86400,) * 2)
+    outcome = await kenang("doctor", **telegram.env | {"KENANG_TELEGRAM_TOKEN": "1:wrong"})
+    assert (outcome.status, outcome.err) == (1, "5 checks failed.\n")
+    for subject, words in {
+        "Backlog": "1 to answer and 0 to send. Start `kenang run`",
+        "Last backup": "9 days old",
+        "Structured output": "KENANG_WRITEBACK_MODEL",
+        "Context size": "read 100 tokens of 3,000",
+        "Telegram": "@BotFather",
+    }.items():
+        assert re.match(f"FAIL: .*{words}", findings(outcome)[subject])
+
+
+async def test_it_goes_on_without_a_database_or_a_model(kenang, model):
+    outcome = await kenang("doctor", KENANG_DATABASE_URL="postgresql://x:bad/", KENANG_LLM_API_KEY="wrong")
+    assert re.match("FAIL: .*KENANG_DATABASE_URL", findings(outcome)["Database"])
+    assert re.match("FAIL: .*KENANG_LLM_API_KEY", findings(outcome)["Chat model"])
+    assert findings(outcome)["Disk"].startswith("ok")
+
+
+async def test_it_does_not_migrate(kenang, blank_database_url):
+    outcome = await kenang("doctor", KENANG_DATABASE_URL=blank_database_url)
+    assert findings(outcome)["Migrations"] == "note: The first start makes the tables."
+    db = await asyncpg.connect(blank_database_url)
+    assert await db.fetch("SELECT tablename FROM pg_tables WHERE schemaname = 'public'") == []
+    await db.close()
+
+
+async def test_a_backup_folder_that_cannot_be_written_and_the_file_of_a_bad_setting_are_named(kenang):
+    (kenang.folder / ".env").write_text("KENANG_CONTEXT_TOKENS=lots")
+    assert (await kenang("doctor")).err.endswith("It is in .env.\n")
+    outcome = await kenang(
+        "doctor", KENANG_CONTEXT_TOKENS="", KENANG_BACKUP_DIR=f"{kenang.folder}/.env/backups"
+    )
+    assert re.match("FAIL: .*cannot be written", findings(outcome)["Last backup"])

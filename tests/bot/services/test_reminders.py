@@ -1,0 +1,138 @@
+"""Reminders, tools and check-ins, on both platforms. It is Thursday 12 November 2026, 09:30 in Jakarta."""
+
+import asyncio
+
+import pytest
+
+from bot.pipeline import tools
+from bot.services import checking_in, reminding
+from memory.companion import reminders
+from tests.fakes.model import Calls, fact
+from tests.support.helpers import archived, emptied, learned, let_time_pass
+
+
+def script(model, *answers):
+    remaining = list(answers)
+    model.reply = lambda _: remaining.pop(0)
+
+
+async def test_a_repeating_reminder_fires_once_late_if_missed_and_is_known_afterwards(
+    owner, bot, model, db, clock
+):
+    assert await owner.ask("/remind every Tuesday 9am call mum") == (
+        "Reminder set for Tuesday 17 Nov 2026 09:00 (Asia/Jakarta), then every week (Tuesday): call mum"
+    )
+    clock.advance(days=4, hours=23, minutes=30)
+    await asyncio.gather(*(reminding.send_due(bot) for _ in range(3)))
+    assert (await owner.next_message()).text == "Reminder: call mum"
+    await owner.ask("done!")
+    assert model.replies[-1].turns[-2:] == [("assistant", "Reminder: call mum"), ("user", "done!")]
+    clock.advance(days=22)
+    assert "late: it was due on 24 Nov 2026 09:00" in (await owner.next_message()).text
+    await owner.ask("/timezone London")
+    assert "#1 Tuesday 15 Dec 2026 09:00 (Europe/London)" in await owner.ask("/remind")
+    assert "Cancelled" in await owner.ask("/remind cancel 1")
+    assert len(owner.received) == 7
+
+
+async def test_a_plain_request_needs_no_tools_and_fires_where_the_person_last_was(
+    sari, discord, model, clock
+):
+    model.takes_tools, sari.language = False, "id"
+    assert await sari.ask("Ingatkan aku besok jam 7") == (
+        "Reply 1.\n\nPengingat dipasang untuk Jumat 13 Nov 2026 07:00 (Asia/Jakarta)"
+    )
+    clock.advance(hours=1)
+    await discord.user(4).ask("halo")
+    clock.advance(hours=20, minutes=30)
+    assert (await discord.user(4).next_message()).text == "Ini pengingat yang kamu minta."
+
+
+async def test_a_model_sets_lists_and_cancels_reminders(owner, budi, model, db, me):
+    await budi.ask("/remind in 2 hours secret")
+    script(model, Calls([("set_reminder", {"when": "2026-11-13T07:00:00", "what": "fly"})]), "Will do.")
+    assert await owner.ask("remind me an hour before my flight tomorrow at 8") == (
+        "Will do.\n\nReminder set for Friday 13 Nov 2026 07:00 (Asia/Jakarta): fly"
+    )
+    cancels = Calls([("cancel_reminder", {"number": number}) for number in (1, "#2")])
+    script(model, Calls([("list_reminders", {}), ("erase_all", {})]), cancels, "Gone.")
+    assert "Cancelled the reminder for Friday" in await owner.ask("drop them all")
+    results = [text for role, text in model.replies[-1].turns if role == "tool"]
+    assert [text[:12] for text in results] == ["#2 Friday 13", "No tool has ", "There is no ", "Cancelled th"]
+    assert await db.fetchval("SELECT array_agg(text) FROM reminders WHERE due_at IS NOT NULL") == ["secret"]
+
+
+async def test_a_model_searches_by_words_and_dates(owner, memory, me, model, clock):
+    for dish in ("soto", "rendang"):
+        await archived(memory, me, f"lunch was {dish}")
+        await let_time_pass(memory, me)
+    script(model, Calls([("search_memory", {"words": "lunch", "until": "2026-11-30"})]), "Soto.")
+    assert await owner.ask("and back then?") == "Soto."
+    assert ("soto" in model.replies[-1].last, "rendang" in model.replies[-1].last) == (True, False)
+    assert "lunch was soto" in await owner.ask("/why")
+
+
+async def test_the_steps_are_bounded_and_an_empty_promise_is_corrected(sari, model, db, me):
+    model.reply = lambda prompt: (
+        Calls([("list_reminders", {})]) if "tools" in prompt.body else "I'll remind you!"
+    )
+    assert "I haven't set or changed any reminder" in await sari.ask("nudge me some time")
+    assert (len(model.replies), await reminders.pending(db, me.id)) == (tools.MOST_STEPS + 1, [])
+
+
+async def test_a_forward_sets_no_reminder(sari, db, me):
+    await sari.say("remind me tomorrow at 7 to pay", forwarded=True)
+    await sari.next_message()
+    assert await reminders.pending(db, me.id) == []
+
+
+@pytest.fixture
+def checks_in(bot, owner, me, db, clock):
+    async def checks_in(**later):
+        await emptied(db, "inbox", "outbox")
+        clock.advance(**later)
+        count = len(owner.received)
+        await checking_in.check_in(bot, me.id)
+        await emptied(db, "outbox")
+        return len(owner.received) > count and bool(await owner.next_message())
+
+    return checks_in
+
+
+async def test_check_ins_are_asked_for_timely_and_never_nag(owner, checks_in, model, db):
+    model.notes = {
+        "interview": {"facts": [fact("my interview is tomorrow", "date", "tomorrow", "interview", "event")]}
+    }
+    await owner.ask("my interview is tomorrow")
+    await learned(db)
+    await owner.ask("/checkins on")
+    assert not await checks_in(days=1)  # the day itself
+    assert not await checks_in(hours=22)  # 07:30, in the quiet hours
+    assert await checks_in(hours=2)
+    assert '"my interview is tomorrow". Write one short message in English' in model.replies[-1].last
+    assert not await checks_in(days=30)  # unanswered
+    await owner.ask("it went well")
+    assert model.replies[-1].turns[-2][1].endswith("Reply 2.")
+    assert not await checks_in(days=6)
+    assert await checks_in(days=2)
+    await owner.ask("hi")
+    await owner.ask("/checkins off")
+    assert not await checks_in(days=30)
+
+
+async def test_a_request_that_set_nothing_says_so_and_a_question_sets_nothing(sari, model, db):
+    assert "once a day at most" in await sari.ask("remind me every 8 hours to take pills")
+    assert "haven't set or changed" in await sari.ask("cancel my reminder about the bins")
+    assert await sari.ask("Remind me, what did I do on Monday?") == "Reply 3."
+    assert "no reminders" in await sari.ask("/remind cancel tomorrow 9am")
+    script(model, "What time on Friday?", "Done, I've forgotten that.")
+    assert "haven't set or changed" in await sari.ask("remind me on Friday to pay")
+    assert "Only /forget" in await sari.ask("forget my address")
+    assert await db.fetchval("SELECT count(*) FROM reminders") == 0
+
+
+async def test_a_receipt_that_the_model_makes_up_is_neither_sent_nor_archived(sari, model, db):
+    script(model, "Oke!\n\nPengingat dipasang untuk Sabtu 07:00: senam")
+    reply = await sari.ask("I like the mornings")
+    assert reply.startswith("Oke!\n\n(I haven't set or changed")
+    assert await db.fetchval("SELECT text FROM messages WHERE role = 'assistant'") == "Oke!"

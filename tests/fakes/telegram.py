@@ -1,0 +1,216 @@
+"""The Telegram Bot API on a loopback port, with its limits enforced."""
+
+import asyncio
+import itertools
+import json
+import re
+from contextlib import suppress
+from http import HTTPStatus
+
+from aiohttp import web
+
+from tests.fakes.chat import FakeChat, Received, User, utf16_length
+
+BOT = {"id": 7000000001, "is_bot": True, "first_name": "Kenang", "username": "kenang_test_bot"}
+TOKEN = f"{BOT['id']}:fake-telegram-token-for-loopback-use"
+
+
+class Refusal(Exception):
+    def __init__(self, status, reason, **extra):
+        self.status = status
+        description = f"{HTTPStatus(status).phrase}: {reason}"
+        self.body = {"ok": False, "error_code": status, "description": description, **extra}
+
+
+class TelegramUser(User):
+    @property
+    def address(self):
+        return str(self.id)
+
+    async def send_file(self, name, content, caption="", size=None, **options):
+        key = self.service.store(content)
+        file = {"file_id": key, "file_unique_id": key, "file_size": size or len(content or b"")}
+        fields = {
+            "jpg": {"photo": [file | {"width": 1, "height": 1}]},
+            "ogg": {"voice": file | {"duration": 1}},
+        }.get(name[-3:], {"document": file | {"file_name": name}})
+        return await self.say(None, caption=caption or None, **fields, **options)
+
+    async def say(self, text, forwarded=False, **fields):
+        content = {"text": text}
+        if forwarded:
+            content["forward_origin"] = {"type": "hidden_user", "date": 1, "sender_user_name": "Budi"}
+        message = self.message(**content, **fields)
+        self.service.push(message=message)
+        return message
+
+    async def reply(self, message, text):
+        return await self.say(text, reply_to_message=message)
+
+    async def edit(self, message, text):
+        self.service.push(edited_message=message | {"text": text, "edit_date": message["date"] + 1})
+
+    async def say_in_group(self, text):
+        self.service.push(message=self.message(text=text, chat={"id": -100, "type": "group"}))
+
+    def message(self, **content):
+        """A message from this user, as an update carries it."""
+        sender = {"id": self.id, "is_bot": False, "first_name": self.name, "language_code": self.language}
+        return self.service.message(self.id, sender, **content)
+
+
+class FakeTelegram(FakeChat):
+    name = "telegram"
+    user_type = TelegramUser
+
+    def __init__(self):
+        super().__init__()
+        self.token = TOKEN
+        self.menus = {}  # descriptions by language, then by command; "" is the default language
+        self.unconfirmed = []
+        self.webhook = None
+        self._update_ids = itertools.count(500)
+        self._message_ids = {}  # each chat counts for itself
+        self._poll = None  # the future that ends the long poll in progress
+
+    @property
+    def env(self):
+        return {"KENANG_TELEGRAM_TOKEN": self.token, "KENANG_TELEGRAM_API_URL": self.url}
+
+    def push(self, **update):
+        """Queue any update, well formed or not."""
+        self.unconfirmed.append({"update_id": next(self._update_ids), **update})
+        self._end_poll("update")
+
+    def message(self, chat_id, sender, **content):
+        message = {
+            "message_id": next(self._message_ids.setdefault(chat_id, itertools.count(1))),
+            "date": int(self.now().timestamp()),
+            "chat": {"id": chat_id, "type": "private"},
+            "from": sender,
+        }
+        return message | {key: value for key, value in content.items() if value is not None}
+
+    def _routes(self):
+        return [
+            web.post("/bot{token}/{method}", self._call),
+            web.get("/file/bot{token}/{file}", self._download),
+        ]
+
+    def _is_connected(self):
+        return self._poll is not None and not self._poll.done()
+
+    def _end_poll(self, reason):
+        if self._is_connected():
+            self._poll.set_result(reason)
+
+    async def _call(self, request):
+        methods = {
+            "getMe": self._get_me,
+            "deleteWebhook": self._delete_webhook,
+            "getUpdates": self._get_updates,
+            "setMyCommands": self._set_my_commands,
+            "sendChatAction": self._send_chat_action,
+            "sendMessage": self._send_message,
+            "getFile": self._get_file,
+            "sendDocument": self._send_document,
+            "sendPhoto": self._send_photo,
+            "sendMessageDraft": self._send_draft,
+        }
+        try:
+            if request.match_info["token"] != self.token:
+                raise Refusal(401, "invalid token")
+            if not (method := methods.get(request.match_info["method"])):
+                raise Refusal(404, "method not found")
+            return web.json_response({"ok": True, "result": await method(dict(await request.post()))})
+        except Refusal as refusal:
+            return web.json_response(refusal.body, status=refusal.status)
+
+    async def _get_me(self, _form):
+        return BOT
+
+    async def _delete_webhook(self, form):
+        self.webhook = None
+        if form.get("drop_pending_updates") == "true":
+            self.unconfirmed.clear()
+        return True
+
+    async def _get_updates(self, form):
+        if self.webhook:
+            raise Refusal(409, "can't use getUpdates method while webhook is active")
+        self._end_poll("replaced")
+        offset = int(form.get("offset", 0))
+        self.unconfirmed = [update for update in self.unconfirmed if update["update_id"] >= offset]
+        if not self.unconfirmed and int(form.get("timeout", 0)):
+            self._poll = asyncio.get_running_loop().create_future()
+            with suppress(TimeoutError):
+                async with asyncio.timeout(min(int(form.get("timeout", 0)), 50)):
+                    if await self._poll == "replaced":
+                        raise Refusal(409, "terminated by other getUpdates request")
+        return self.unconfirmed[: int(form.get("limit", 100))]
+
+    async def _set_my_commands(self, form):
+        menu = {entry["command"]: entry["description"] for entry in json.loads(form["commands"])}
+        language = form.get("language_code", "")
+        if not re.fullmatch("([a-z]{2})?", language):
+            raise Refusal(400, "invalid language code specified")
+        for name, description in menu.items():
+            if not re.fullmatch("[a-z0-9_]{1,32}", name) or not 1 <= len(description) <= 256:
+                raise Refusal(400, "BOT_COMMAND_INVALID")
+        self.menus[language] = menu
+        self.menu = list(self.menus.get("", ()))
+        return True
+
+    async def _send_chat_action(self, form):
+        self._recipient(form).typing_count += 1
+        return True
+
+    async def _send_message(self, form):
+        if failure := self._scripted_failure():
+            wait = {"parameters": {"retry_after": failure.retry_after}} if failure.status == 429 else {}
+            raise Refusal(failure.status, "scripted failure", **wait)
+        user = self._recipient(form)
+        text, entities = form.get("text", ""), json.loads(form.get("entities", "[]"))
+        if not text.strip():
+            raise Refusal(400, "message text is empty")
+        if utf16_length(text) > 4096:
+            raise Refusal(400, "message is too long")
+        for entity in entities:
+            if not 0 <= entity["offset"] < entity["offset"] + entity["length"] <= utf16_length(text):
+                raise Refusal(400, "can't parse entities: entity is out of bounds")
+            if entity["type"] == "text_link" and not re.match(r"(https?|tg)://\S", entity.get("url", "")):
+                raise Refusal(400, f"entity URL '{entity.get('url', '')}' is invalid: wrong HTTP URL")
+        user.received.append(Received(text=text, entities=entities, raw=form))
+        return self.message(user.id, BOT, text=text)
+
+    async def _send_draft(self, form):
+        if not int(form["draft_id"]) or utf16_length(form["text"]) > 4096:
+            raise Refusal(400, "invalid draft")
+        self._recipient(form).drafts.append(form["text"])
+        return True
+
+    async def _get_file(self, form):
+        return {"file_id": form["file_id"], "file_unique_id": form["file_id"], "file_path": form["file_id"]}
+
+    async def _send_document(self, form):
+        user = self._recipient(form)
+        with form["document"].file as file:
+            sent = form["document"].filename, file.read()
+        user.received.append(Received(text=form["caption"], raw=form, file=sent))
+        return self.message(user.id, BOT, caption=form["caption"])
+
+    async def _send_photo(self, form):
+        user, caption = self._recipient(form), form.get("caption", "")
+        with form["photo"].file as file:
+            picture = file.read()
+        if failure := self._scripted_failure():
+            raise Refusal(failure.status, "scripted failure")
+        if utf16_length(caption) > 1024:
+            raise Refusal(400, "message caption is too long")
+        user.received.append(Received(text=caption, raw=form, picture=picture))
+        return self.message(user.id, BOT, caption=caption)
+
+    def _recipient(self, form):
+        if user := self._users.get(int(form["chat_id"])):
+            return user
+        raise Refusal(400, "chat not found")
