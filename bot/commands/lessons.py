@@ -4,6 +4,7 @@ from bot.commands import entries
 from bot.commands.base import Request
 from memory import lessons
 from memory.text import one_line, sensitive
+from memory.text.ids import parse_id
 
 
 async def show_or_change(request: Request) -> str:

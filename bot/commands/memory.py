@@ -12,6 +12,7 @@ from memory.claims.statements import Source
 from memory.claims.timeline import ClaimType
 from memory.learning.writeback import backlog
 from memory.text import one_line
+from memory.text.ids import parse_id
 
 _PAGE = 12
 

@@ -6,6 +6,7 @@ from memory.archive import private
 from memory.companion import documents, projects
 from memory.companion.projects import Project
 from memory.text import one_line
+from memory.text.ids import parse_id
 
 
 async def show_or_change(request: Request) -> str:

@@ -18,6 +18,7 @@ from memory import Memory, Person
 from memory.archive import platform_name
 from memory.database.connection import Connection, Pool, transaction
 from memory.text import one_line, storable
+from memory.text.ids import parse_id
 
 PAGE_SIZE = 30
 _LAST_PAGE = 100_000

@@ -1,6 +1,6 @@
 """Layer 2: typed facts, each with the words that it came from and the period in which it held.
 
-`statements` writes them by the rules in `timeline`, `edits` holds the owner's changes, and `queries` reads them.
+`statements` writes them by the rules in `timeline`, `edits` makes the owner's changes, `queries` reads them.
 """
 
 from memory.claims.queries import (

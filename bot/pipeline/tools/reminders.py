@@ -11,6 +11,7 @@ from memory.archive import media
 from memory.archive.traits import is_question
 from memory.companion import reminders
 from memory.text import clip, lowered, sentences
+from memory.text.ids import parse_id
 from memory.text.languages import cue
 
 _LIST_TOKENS = 600

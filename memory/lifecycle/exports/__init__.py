@@ -1,4 +1,4 @@
-"""One person's whole memory as a zip. `layout` says what is in it, and `importers.kenang` takes it back in."""
+"""One person's whole memory as a zip. `layout` says what is in it; `importers.kenang` reads it back."""
 
 from memory.lifecycle.exports.writing import TooLarge, file_name, write
 
