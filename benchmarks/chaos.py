@@ -17,7 +17,7 @@ import asyncpg
 import psutil
 
 from benchmarks import common
-from memory.database.connection import PASSING
+from memory.database.connection import TRANSIENT_ERRORS
 from memory.database.embedded import embedded_postgres
 from tests.fakes.discord import FakeDiscord
 from tests.fakes.model import FakeModel, error
@@ -131,7 +131,7 @@ async def _settled(url: str, expected: int) -> list[str]:
     marks: list[str] = []
     for _ in range(_SETTLING_SECONDS):
         await asyncio.sleep(1)
-        with suppress(*PASSING):
+        with suppress(*TRANSIENT_ERRORS):
             async with asyncpg.create_pool(url, min_size=1) as db:
                 rows = await db.fetch("SELECT text FROM messages WHERE role = 'user' ORDER BY id")
                 marks = [row[0].split()[0] for row in rows]

@@ -17,7 +17,7 @@ from memory.recall import features, question
 from memory.recall.bm25 import Array
 from memory.recall.candidates import Candidates
 from memory.recall.question import Question
-from memory.recall.rarity import Weighed
+from memory.recall.rarity import WeightedQuery
 
 FOLDS = 5
 SHRINKAGE = 3.0
@@ -40,13 +40,13 @@ class Example:
     case: Case
     fold: int
     question: Question
-    weighed: Weighed
+    weighted: WeightedQuery
     found: Candidates
     values: dict[str, Array]
     keys: list[str]  # each candidate's imported id
 
     def recall(self, weights: dict[str, float]) -> float:
-        scores = recall.rank(self.question, self.weighed, self.found, weights)
+        scores = recall.rank(self.question, self.weighted, self.found, weights)
         return self.case.recall([self.keys[index] for index in np.argsort(-scores)[:10]])
 
 
@@ -57,7 +57,7 @@ async def collect(home: Path, cases: Sequence[Case]) -> list[Example]:
         for number, case in enumerate(cases):
             person = await memory.person(case.person)
             asked = question.read(case.query, datetime.fromisoformat(case.at))
-            weighed, found = await recall.gather(memory.pool, memory.embedder, person.id, asked, limit=10)
+            weighted, found = await recall.gather(memory.pool, memory.embedder, person.id, asked, limit=10)
             assert found
             examples.append(
                 Example(
@@ -65,9 +65,9 @@ async def collect(home: Path, cases: Sequence[Case]) -> list[Example]:
                     # TyDi is one archive of unrelated passages, so it is split by question.
                     fold=(number if case.dataset == "tydiqa-id" else person.id) % FOLDS,
                     question=asked,
-                    weighed=weighed,
+                    weighted=weighted,
                     found=found,
-                    values=features.compute(asked, weighed, found),
+                    values=features.compute(asked, weighted, found),
                     keys=[key_of[id_] for id_ in found.ids],
                 )
             )

@@ -16,7 +16,7 @@ from memory.database import Database
 from memory.database.connection import Pool
 from memory.learning import embeddings
 from memory.models.chat import Draft
-from memory.usage import Background
+from memory.usage import BackgroundModel
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -37,8 +37,8 @@ class App:
         return outlet.typing(address) if outlet else nullcontext()
 
     @property
-    def background(self) -> Background:
-        return Background(
+    def background(self) -> BackgroundModel:
+        return BackgroundModel(
             pool=self.pool,
             model=self.models.writeback,
             clock=self.memory.clock,

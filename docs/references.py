@@ -11,7 +11,7 @@ import typer
 import memory
 from bot.cli.main import app
 from bot.commands import COMMANDS
-from bot.locales import Voice
+from bot.locales import Translator
 from bot.settings import About, Settings, variable
 from bot.web.site import PAGES
 
@@ -62,7 +62,10 @@ def _option(option: Any) -> str:
 
 def _chat_commands() -> Iterator[tuple[str, str]]:
     for name, command in COMMANDS.items():
-        yield f"`/{name}{f' [{command.argument}]' if command.argument else ''}`", Voice("en")(f"menu.{name}")
+        yield (
+            f"`/{name}{f' [{command.argument}]' if command.argument else ''}`",
+            Translator("en")(f"menu.{name}"),
+        )
 
 
 def _methods() -> Iterator[tuple[str, str]]:

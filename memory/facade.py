@@ -20,7 +20,7 @@ from memory.models.chat import ChatModel, ChatTurn
 from memory.models.embedder import DEFAULT_EMBEDDING_MODEL, Embedder
 from memory.people import Person
 from memory.recall import Hit, question, vector_index
-from memory.usage import Background
+from memory.usage import BackgroundModel
 
 _UTC = ZoneInfo("UTC")
 
@@ -67,7 +67,7 @@ class Memory:
         message = NewMessage(at=self.clock(), role=role, text=text, platform=platform)
         async with transaction(self.pool) as db:
             ids = await archive.append(db, person.id, [message])
-            await backlog.owe(db, person.id, ids)
+            await backlog.enqueue(db, person.id, ids)
             [stored] = await archive.fetch(db, person.id, ids)
         return stored
 
@@ -102,6 +102,6 @@ class Memory:
         await embeddings.adopt(self.pool, self.embedder.name)
         await embeddings.catch_up(self.pool, self.embedder)
         await vector_index.update(self.database)
-        await backlog.hurry(self.pool, person.id)
-        background = Background(pool=self.pool, model=model, clock=self.clock)
+        await backlog.make_due(self.pool, person.id)
+        background = BackgroundModel(pool=self.pool, model=model, clock=self.clock)
         return await writeback.catch_up(background, person.id, self.default_zone)

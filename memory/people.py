@@ -130,12 +130,12 @@ async def set_persona(db: Db, person_id: int, *, name: str | None, manner: str |
     )
 
 
-async def lock(db: Connection, *person_ids: int) -> None:
+async def lock_exclusively(db: Connection, *person_ids: int) -> None:
     """Until the transaction ends, nobody else can add a row for these people."""
     await db.execute("SELECT FROM people WHERE id = ANY($1) ORDER BY id FOR UPDATE", person_ids)
 
 
-async def take_turn(db: Connection, person_id: int) -> None:
+async def lock_row(db: Connection, person_id: int) -> None:
     """Imports and forgetting take turns, until the transaction ends. Messages can still arrive."""
     await db.execute("SELECT FROM people WHERE id = $1 FOR NO KEY UPDATE", person_id)
 

@@ -12,7 +12,7 @@ from memory.models.chat import ChatModel, ChatTurn, Completion
 Purpose = Literal["replies", "photos", "check-ins", "learning", "summaries", "relearning"]
 
 
-class AllowanceSpent(Exception):
+class TokenLimitReached(Exception):
     """Background work has used up the person's tokens for now."""
 
 
@@ -40,7 +40,7 @@ async def everyones(db: Db, since: datetime) -> int:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Background:
+class BackgroundModel:
     """A model for the work that nobody is waiting for."""
 
     pool: Pool
@@ -56,7 +56,7 @@ class Background:
         if self.daily_tokens is not None and purpose != "relearning":
             used = await tokens(self.pool, person_id, since=self.clock() - timedelta(days=1))
             if used.get("learning", 0) + used.get("summaries", 0) >= self.daily_tokens:
-                raise AllowanceSpent
+                raise TokenLimitReached
         completion = await self.model.extract(turns, schema)
         await record(self.pool, person_id, purpose, completion, self.clock())
         return completion.text

@@ -21,7 +21,7 @@ from memory.models.embedder import DEFAULT_EMBEDDING_MODEL
 from memory.models.endpoint import Endpoint
 from memory.models.local_embedder import LocalEmbedder
 from memory.models.openai_chat import OpenAIChat
-from memory.usage import Background
+from memory.usage import BackgroundModel
 from tests.fakes import model as fake_model
 from tests.fakes.discord import FakeDiscord
 from tests.fakes.telegram import FakeTelegram
@@ -129,7 +129,7 @@ async def chat_model(model):
 
 @pytest.fixture
 def background(db, chat_model, clock):
-    return Background(pool=db, model=chat_model, clock=clock)
+    return BackgroundModel(pool=db, model=chat_model, clock=clock)
 
 
 @pytest.fixture

@@ -15,7 +15,7 @@ from memory.archive import Role
 from memory.learning import writeback
 from memory.learning.writeback import backlog
 from memory.models.chat import Draft, Tool
-from memory.usage import Background
+from memory.usage import BackgroundModel
 
 
 def digest(*parts: object) -> str:
@@ -61,10 +61,10 @@ class Harness:
         pool = self.memory.pool
         for role, text in turns:
             await self.memory.add(person, role, text)
-        background = Background(
+        background = BackgroundModel(
             pool=pool, model=self.model, clock=self.memory.clock, is_small=self.model.is_small
         )
-        while await backlog.hurry(pool, person.id):
+        while await backlog.make_due(pool, person.id):
             await pool.execute(
                 "DELETE FROM unlearned WHERE failures > 1; UPDATE unlearned SET due_at = now()"
             )

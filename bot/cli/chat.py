@@ -8,19 +8,19 @@ from contextlib import suppress
 
 from bot.app import App, open_app
 from bot.cli.launch import Shell
-from bot.locales import Voice
+from bot.locales import Translator
 from bot.messages import Incoming
-from bot.pipeline import ingest, setbacks
-from bot.pipeline.deliver import Courier
-from bot.pipeline.turn import take_turns
+from bot.pipeline import failed_turns, ingest
+from bot.pipeline.deliver import OutboxSender
+from bot.pipeline.turn import run_turns
 from bot.platforms.terminal import Terminal
-from bot.services import reminding, unasked
-from bot.services.private_talk import end_silent
+from bot.services import proactive, reminding
+from bot.services.private_talk import end_idle
 from bot.store import inbox, queue
 from bot.store.outbox import Recipient
 from memory import KenangError, Person, people
 from memory.archive import private
-from memory.database.connection import PASSING, transaction
+from memory.database.connection import TRANSIENT_ERRORS, transaction
 from memory.learning import consolidation, embeddings, writeback
 from memory.learning.writeback import backlog
 from memory.models.embedder import EmbedderUnavailable
@@ -39,7 +39,7 @@ async def chat(shell: Shell, name: str) -> int:
     person = await shell.person(name)
     terminal = Terminal()
     outlets = {terminal.name: terminal}
-    async with open_app(shell.settings, shell.database, shell.clock, outlets, queue.wake_nobody) as app:
+    async with open_app(shell.settings, shell.database, shell.clock, outlets, queue.no_wake) as app:
         if terminal.interactive:
             if not shell.settings.llm_base_url:
                 print(_BUILT_IN, file=sys.stderr)
@@ -72,7 +72,7 @@ async def _converse(app: App, terminal: Terminal, person: Person) -> None:
         if terminal.interactive and not learning.done():
             print("Taking notes on what you said. Ctrl-C leaves that for next time.", file=sys.stderr)
         await learning
-        await backlog.hurry(app.pool, person.id)
+        await backlog.make_due(app.pool, person.id)
         # More may have come since it began, or a server on the same database may have taken the work.
         while not terminal.last_was_error and person.id in await backlog.people_due(app.pool):
             await _learn(app, person)
@@ -81,7 +81,7 @@ async def _converse(app: App, terminal: Terminal, person: Person) -> None:
         learning.cancel()
         await asyncio.wait([learning])
         async with transaction(app.pool) as db:
-            await setbacks.abandon(db, terminal.name, terminal.address)
+            await failed_turns.abandon(db, terminal.name, terminal.address)
 
 
 async def _forget_killed_windows(app: App) -> None:
@@ -92,7 +92,7 @@ async def _forget_killed_windows(app: App) -> None:
             Terminal.name,
         ):
             if Terminal.is_gone(address):
-                await setbacks.abandon(db, Terminal.name, address)
+                await failed_turns.abandon(db, Terminal.name, address)
 
 
 async def _exchange(app: App, terminal: Terminal, person: Person, text: str, number: int) -> None:
@@ -110,31 +110,31 @@ async def _exchange(app: App, terminal: Terminal, person: Person, text: str, num
             raise KenangError(f"{person.name} has been merged or removed: `kenang people` lists who is left.")
         # No admission: whoever can run this can read the database anyway.
         await ingest.store(app, db, incoming, person.id, account_id=None)
-    await take_turns(app, person.id)
+    await run_turns(app, person.id)
     while any(item.incoming_id == incoming.id for item in await inbox.waiting(app.pool, person.id)):
         await asyncio.sleep(_POLL_SECONDS)  # another process has the person's turn
-        await take_turns(app, person.id)
+        await run_turns(app, person.id)
     await _deliver(app, terminal)
 
 
 async def _deliver(app: App, terminal: Terminal) -> None:
     async with terminal.printing:
-        await Courier(app, terminal).deliver(terminal.address)
+        await OutboxSender(app, terminal).deliver(terminal.address)
 
 
 async def _say_if_private(app: App, person: Person) -> None:
     was_private = await private.open_talk(app.pool, person.id)
-    await end_silent(app)
+    await end_idle(app)
     if was_private:
         notice = "private.still_on" if await private.open_talk(app.pool, person.id) else "private.lapsed"
-        print(Voice(person.language)(notice), file=sys.stderr)
+        print(Translator(person.language)(notice), file=sys.stderr)
 
 
 # These do what a server would, since there may be none.
 
 
 async def _remind(app: App, terminal: Terminal, person: Person) -> None:
-    if not await unasked.recipient(app.pool, person.id):
+    if not await proactive.recipient(app.pool, person.id):
         here = Recipient(person_id=person.id, platform=terminal.name, address=terminal.address)
         await reminding.send_due_to(app, person.id, here)
         await _deliver(app, terminal)
@@ -143,7 +143,7 @@ async def _remind(app: App, terminal: Terminal, person: Person) -> None:
 async def _keep_reminding(app: App, terminal: Terminal, person: Person) -> None:
     while True:
         await asyncio.sleep(_REMINDER_SECONDS)
-        with suppress(*PASSING):
+        with suppress(*TRANSIENT_ERRORS):
             await _remind(app, terminal, person)
 
 
@@ -152,7 +152,7 @@ async def _learn(app: App, person: Person) -> None:
         await embeddings.embed_batch(app.pool, app.memory.embedder)
     except EmbedderUnavailable as error:
         log.warning("%s", error)
-    await backlog.hurry(app.pool, person.id)
+    await backlog.make_due(app.pool, person.id)
     await writeback.catch_up(app.background, person.id, app.memory.default_zone)
 
 

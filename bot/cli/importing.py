@@ -9,7 +9,7 @@ from pathlib import Path
 from bot import models
 from bot.cli import console, learning
 from bot.cli.launch import Shell
-from bot.locales import Voice
+from bot.locales import Translator
 from bot.platforms.terminal import printable
 from bot.services import importing
 from bot.store import accounts
@@ -155,7 +155,7 @@ async def undo(shell: Shell, path: Path | None, name: str | None, dry_run: bool,
     counts = ", ".join(
         f"{console.counted(count, 'message')} for {whom}" for whom, count in found.messages.items()
     )
-    when = Voice("en").stamp(found.at.astimezone(shell.settings.timezone))
+    when = Translator("en").stamp(found.at.astimezone(shell.settings.timezone))
     what = printable(f"the import from {found.formats} on {when} ({counts}), and what was learned from it")
     if not dry_run:
         if not yes and not await console.agrees(f"Remove {what}?"):

@@ -3,7 +3,7 @@
 from datetime import datetime, timedelta
 
 from bot.cli.launch import Shell
-from bot.locales import Voice
+from bot.locales import Translator
 from bot.store import accounts, codes
 from memory import KenangError, Person, people
 from memory.database.connection import Db
@@ -24,9 +24,8 @@ async def invite(shell: Shell, name: str | None) -> None:
         )
     code = await new_code(shell.pool, person, shell.clock())
     print(code)
-    print(
-        f"This code opens the whole memory of {Voice('en').name(person)}. It works once, for {HOURS} hours."
-    )
+    whose = Translator("en").name(person)
+    print(f"This code opens the whole memory of {whose}. It works once, for {HOURS} hours.")
     print(f"In a direct message to the bot, send: /link {code}")
     if username := await shell.pool.fetchval("SELECT username FROM platforms WHERE platform = 'telegram'"):
         print(f"Or, on Telegram, open: https://t.me/{username}?start={code}")

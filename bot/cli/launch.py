@@ -65,7 +65,7 @@ class Shell:
         )
 
 
-def settle_in() -> None:
+def tune_gc() -> None:
     """For a command that has started up, and will serve for long."""
     gc.freeze()  # or each full collection walks every library's objects, and holds up a turn
     gc.set_threshold(20_000)  # a turn makes thousands of objects, which nearly all die by themselves

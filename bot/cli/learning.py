@@ -16,7 +16,7 @@ from memory.learning.writeback.relearning import Cost
 
 async def consolidate(shell: Shell, name: str) -> None:
     person = await shell.person(name)
-    async with open_app(shell.settings, shell.database, shell.clock, {}, queue.wake_nobody) as app:
+    async with open_app(shell.settings, shell.database, shell.clock, {}, queue.no_wake) as app:
         outcome = await consolidation.consolidate(app.background, app.memory.embedder, person.id)
     if outcome is None:
         raise KenangError(
@@ -55,7 +55,7 @@ def worded(shell: Shell, cost: Cost) -> str:
 
 
 async def learn(shell: Shell, person: Person, lane: Lane, cost: Cost) -> int:
-    async with open_app(shell.settings, shell.database, shell.clock, {}, queue.wake_nobody) as app:
+    async with open_app(shell.settings, shell.database, shell.clock, {}, queue.no_wake) as app:
         with console.progress() as progress:
             task = progress.add_task("Learning", total=cost.messages)
             passed_over = await relearning.learn(

@@ -5,7 +5,7 @@ from datetime import timedelta
 
 from bot.cli import console
 from bot.cli.launch import Shell
-from bot.locales import Voice
+from bot.locales import Translator
 from bot.platforms.terminal import printable
 from bot.store import accounts
 from memory import KenangError, archive, people, usage
@@ -19,7 +19,7 @@ async def list_people(shell: Shell) -> None:
         print("Nobody yet. Start with `kenang chat` or `kenang invite`.", file=sys.stderr)
     for person in everyone:
         size = await archive.size(shell.pool, person.id)
-        print(printable(f"{Voice('en').name(person)}: {console.counted(size, 'message')}"))
+        print(printable(f"{Translator('en').name(person)}: {console.counted(size, 'message')}"))
         for account in await accounts.of_person(shell.pool, person.id):
             print(
                 printable(f"  {account.handle}  {account.name}" + "  (blocks the bot)" * account.is_blocking)

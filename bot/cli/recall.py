@@ -8,7 +8,7 @@ from typing import Any
 from zoneinfo import ZoneInfo
 
 from bot.cli.launch import Shell
-from bot.locales import Voice
+from bot.locales import Translator
 from bot.platforms.terminal import printable, stdin_lines
 from memory import Hit, KenangError, Memory, Person
 from memory.lifecycle.importers.entries import parse_time
@@ -31,7 +31,7 @@ async def recall(shell: Shell, query: str, name: str, limit: int, at: str | None
         print(f"Nothing was found in the memory of {person.name}.", file=sys.stderr)
     for hit in hits:
         message = hit.message
-        stamp = Voice("en").stamp(message.at.astimezone(zone), message.platform)
+        stamp = Translator("en").stamp(message.at.astimezone(zone), message.platform)
         snippet = one_line(hit.excerpt(_SNIPPET_TOKENS))
         print(printable(f"{stamp} · {message.speaker or message.role}\n  {snippet}"))
 

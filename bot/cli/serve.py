@@ -7,12 +7,12 @@ from contextlib import AsyncExitStack, suppress
 from bot import server
 from bot.app import App, open_app
 from bot.cli import logs
-from bot.cli.launch import Shell, settle_in
+from bot.cli.launch import Shell, tune_gc
 from bot.platforms.base import Platform, Unreachable
 from bot.platforms.choice import configured
 from bot.server import worker
 from bot.server.hosting import PlatformHost
-from bot.services import troubles
+from bot.services import alerts
 from bot.settings import Settings
 from bot.store import queue
 from memory import KenangError
@@ -55,7 +55,7 @@ async def work(shell: Shell) -> None:
 
 async def health(shell: Shell) -> None:
     _require_platform(shell.settings)
-    heard, limit = await troubles.last_heard(shell.pool), shell.clock() - troubles.SILENT_AFTER
+    heard, limit = await alerts.last_heard(shell.pool), shell.clock() - alerts.SILENT_AFTER
     silent = [platform_name(name) for name in shell.settings.platforms if (heard.get(name) or limit) <= limit]
     if silent:
         raise KenangError(
@@ -77,7 +77,7 @@ async def _open(shell: Shell, stack: AsyncExitStack, platforms: list[Platform]) 
     app = await stack.enter_async_context(
         open_app(shell.settings, shell.database, shell.clock, outlets, queue.enqueue)
     )
-    settle_in()
+    tune_gc()
     return app
 
 

@@ -10,7 +10,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from bot.cli import demo as fiction
-from bot.cli.launch import Shell, settle_in
+from bot.cli.launch import Shell, tune_gc
 from bot.services import web_address
 from bot.settings import Settings
 from bot.store import web_keys
@@ -50,7 +50,7 @@ async def demo(opens_browser: bool) -> None:
 
 async def _serve(served: Site, person: Person, *, opens_browser: bool) -> None:
     async with site.listening(served):
-        settle_in()
+        tune_gc()
         link = await _print_link(served.memory, served.settings, person)
         print("Ctrl-C stops the page.", file=sys.stderr)
         if opens_browser and (sys.platform != "linux" or os.environ.keys() & {"DISPLAY", "WAYLAND_DISPLAY"}):

@@ -8,9 +8,9 @@ from datetime import datetime
 from typing import Self
 
 from bot.app import App
-from bot.locales import Voice
+from bot.locales import Translator
 from bot.messages import File
-from bot.store.inbox import Pending
+from bot.store.inbox import InboxItem
 from memory import Person
 from memory.database.connection import Connection
 from memory.database.leases import Lease
@@ -29,7 +29,7 @@ class Markdown(str):
 
 
 @dataclass(frozen=True)
-class Illustrated:
+class Answer:
     text: str
     picture: bytes | None = None
     file: File | None = None
@@ -39,9 +39,9 @@ class Illustrated:
 class Request:
     app: App
     person: Person
-    pending: Pending
+    pending: InboxItem
     argument: str
-    say: Voice
+    say: Translator
     lease: Lease
     exit_stack: AsyncExitStack
     _db: Connection | None = field(default=None, init=False)
@@ -49,10 +49,10 @@ class Request:
     @classmethod
     @asynccontextmanager
     async def opened(
-        cls, app: App, lease: Lease, person: Person, pending: Pending, argument: str = ""
+        cls, app: App, lease: Lease, person: Person, pending: InboxItem, argument: str = ""
     ) -> AsyncIterator[Self]:
         async with AsyncExitStack() as stack:
-            say = Voice(person.language)
+            say = Translator(person.language)
             yield cls(
                 app=app,
                 person=person,
@@ -82,7 +82,7 @@ class Request:
         return self.say.stamp(self.local(at), *platforms)
 
 
-Handler = Callable[[Request], Awaitable[str | Illustrated]]
+Handler = Callable[[Request], Awaitable[str | Answer]]
 
 
 @dataclass(frozen=True)

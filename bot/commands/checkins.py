@@ -13,21 +13,23 @@ _QUIET = re.compile(rf"(?:quiet|tenang) {_CLOCK} ?(?:-|–|to|sampai| ) ?{_CLOCK
 
 async def show_or_set(request: Request) -> str:
     db, say, argument = await request.transaction(), request.say, " ".join(request.argument.lower().split())
-    wish = before = await checkins.preferences(db, request.person.id)
+    chosen = before = await checkins.preferences(db, request.person.id)
     if argument in ("on", "nyala", "off", "mati"):
-        wish = replace(wish, is_on=argument in ("on", "nyala"))
+        chosen = replace(chosen, is_on=argument in ("on", "nyala"))
     elif quiet := _QUIET.fullmatch(argument):
         start, end = _time(*quiet.groups()[:3]), _time(*quiet.groups()[3:])
-        wish = (
-            replace(wish, is_on=False) if start == end else replace(wish, quiet_from=start, quiet_until=end)
+        chosen = (
+            replace(chosen, is_on=False)
+            if start == end
+            else replace(chosen, quiet_from=start, quiet_until=end)
         )
-    await checkins.prefer(db, request.person.id, wish)
+    await checkins.prefer(db, request.person.id, chosen)
     now = say(
-        f"checkins.{'on' if wish.is_on else 'off'}",
-        start=f"{wish.quiet_from:%H:%M}",
-        end=f"{wish.quiet_until:%H:%M}",
+        f"checkins.{'on' if chosen.is_on else 'off'}",
+        start=f"{chosen.quiet_from:%H:%M}",
+        end=f"{chosen.quiet_until:%H:%M}",
     )
-    return now if wish != before else f"{now}\n\n{say('checkins.usage')}"
+    return now if chosen != before else f"{now}\n\n{say('checkins.usage')}"
 
 
 def _time(hour: str, minute: str | None, half: str | None) -> time:

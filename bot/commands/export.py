@@ -5,12 +5,12 @@ import shlex
 import tempfile
 from pathlib import Path
 
-from bot.commands.base import Illustrated, Request
+from bot.commands.base import Answer, Request
 from bot.messages import File
 from memory.lifecycle import exports
 
 
-async def send(request: Request) -> str | Illustrated:
+async def send(request: Request) -> str | Answer:
     app, person, say = request.app, request.person, request.say
     command = f"kenang export . --person {shlex.quote(person.name)}"
     limit = await app.pool.fetchval(
@@ -25,4 +25,4 @@ async def send(request: Request) -> str | Illustrated:
             await exports.write(app.pool, person, path, now=request.now, zone=zone, limit=limit)
         except exports.TooLarge:
             return say("export.too_large", megabytes=limit // 10**6, command=command)
-        return Illustrated(say("export.done"), file=File(path.name, await asyncio.to_thread(path.read_bytes)))
+        return Answer(say("export.done"), file=File(path.name, await asyncio.to_thread(path.read_bytes)))

@@ -4,7 +4,7 @@ from bot.commands import confirmation, entries
 from bot.commands.base import Request
 from bot.services import erasing
 from memory import archive, claims, lessons
-from memory.lifecycle.forgetting import finding
+from memory.lifecycle.forgetting import planning
 from memory.lifecycle.forgetting.words import Words
 from memory.recall.snippets import around
 from memory.text import one_line, terms
@@ -23,23 +23,23 @@ async def preview(request: Request) -> str:
         size = await archive.size(db, person_id), await claims.count(db, person_id)
         sections = [say("forget.everything", messages=size[0], facts=size[1])]
     else:
-        doomed = await finding.find(db, person_id, Words.of(phrase))
-        if doomed.is_empty:
+        plan = await planning.find(db, person_id, Words.of(phrase))
+        if plan.is_empty:
             return say("forget.nothing")
         sections = [
-            say("forget.preview", what=erasing.tally(say, doomed)),
+            say("forget.preview", what=erasing.tally(say, plan)),
             *(
                 entries.message(request, each, around(each.text, terms.keywords(phrase), _SNIPPET_TOKENS))
-                for each in await archive.fetch(db, person_id, doomed.matching[:_SHOWN])
+                for each in await archive.fetch(db, person_id, plan.matching[:_SHOWN])
             ),
             *(
                 entries.fact(request, each)
-                for each in await claims.fetch(db, person_id, doomed.claims[:_SHOWN])
+                for each in await claims.fetch(db, person_id, plan.claims[:_SHOWN])
             ),
-            *(each.rule for each in await lessons.fetch(db, person_id, doomed.lessons[:_SHOWN])),
+            *(each.rule for each in await lessons.fetch(db, person_id, plan.lessons[:_SHOWN])),
             *(
                 one_line(around(text, terms.keywords(phrase), _SNIPPET_TOKENS))
-                for text in doomed.others[:_SHOWN]
+                for text in plan.others[:_SHOWN]
             ),
         ]
     await confirmation.ask(request, "forget", phrase)
@@ -52,5 +52,5 @@ async def erase(request: Request) -> str:
     if request.argument.lower() in _EVERYTHING:
         await erasing.erase_everything(db, person_id)
         return request.say("forget.done_everything")
-    doomed = await erasing.erase(db, person_id, Words.of(request.argument))
-    return request.say("forget.done", what=erasing.tally(request.say, doomed))
+    plan = await erasing.erase(db, person_id, Words.of(request.argument))
+    return request.say("forget.done", what=erasing.tally(request.say, plan))

@@ -46,7 +46,7 @@ async def _redeem(request: Request, code_digest: str, *, may_merge: bool) -> str
     if target.id == source.id:
         return say("link.already", name=say.name(target))
 
-    await people.lock(db, source.id, target.id)  # so that neither gains a history while we look
+    await people.lock_exclusively(db, source.id, target.id)  # so that neither gains a history while we look
     has_history = await archive.size(db, source.id)
     if has_history and not may_merge and await _needs_consent(db, source, target):
         await confirmation.ask(request, "link", code_digest)

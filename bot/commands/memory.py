@@ -27,7 +27,7 @@ async def show_or_change(request: Request) -> str:
             return await _change(request, "show", number, "")
         case [change, number, *value] if change.lower() in ("show", "fix", "retire") and parse_id(number):
             return await _change(request, change.lower(), number, "".join(value))
-    found = await claims.bearing_on(request.app.pool, request.person.id, request.argument[:1000], _PAGE)
+    found = await claims.related_to(request.app.pool, request.person.id, request.argument[:1000], _PAGE)
     return "\n\n".join(entries.claim(request, claim) for claim in found) or request.say("memory.no_match")
 
 
@@ -44,7 +44,7 @@ async def _page(request: Request, number: int) -> str:
         sections.append(say("memory.page", page=number, pages=pages, next=number % pages + 1))
     if known:
         sections.append(say("memory.usage", number=known[0].id))
-    if await backlog.hurry(pool, person_id):
+    if await backlog.make_due(pool, person_id):
         sections.append(say("memory.noting"))
     return "\n\n".join(sections)
 
@@ -71,7 +71,7 @@ async def _change(request: Request, change: str, number: str, value: str) -> str
 async def _details(request: Request, claim: Claim) -> str:
     say, person_id, db = request.say, request.person.id, await request.transaction()
     lines = [entries.fact(request, claim)]
-    for each in await claims.sayings(db, person_id, claim):
+    for each in await claims.source_quotes(db, person_id, claim):
         lines.append(f"   “{each.quote}” ({request.stamp(each.at, each.platform)})")
         lines += [f"   {say('memory.accepted', proposal=one_line(each.accepted))}"] if each.accepted else []
     if earlier := await claims.history(db, person_id, claim):

@@ -3,7 +3,7 @@
 import asyncio
 from datetime import timedelta
 
-from bot.commands.base import Illustrated, Request
+from bot.commands.base import Answer, Request
 from memory import state
 from memory.state import channels
 
@@ -11,7 +11,7 @@ _DAYS = 14
 _POINTS_PER_DAY = 24
 
 
-async def show(request: Request) -> str | Illustrated:
+async def show(request: Request) -> str | Answer:
     say = request.say
     now = await state.read(request.app.pool, request.person.id, request.now)
     lines = [say(f"mood.{name}") for name in channels.notable(now.levels) or ["steady"]]
@@ -21,7 +21,7 @@ async def show(request: Request) -> str | Illustrated:
     if now.last_casual_at:
         lines.append(say("mood.last_casual", date=say.day(request.local(now.last_casual_at))))
     picture = await _chart(request) if request.pending.account_id else None  # a terminal shows none
-    return Illustrated("\n".join(lines), picture) if picture else "\n".join(lines)
+    return Answer("\n".join(lines), picture) if picture else "\n".join(lines)
 
 
 async def _chart(request: Request) -> bytes | None:

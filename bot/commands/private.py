@@ -9,13 +9,13 @@ from memory.database.connection import Connection
 
 async def switch(db: Connection, person_id: int, argument: str, now: datetime) -> str:
     """At once, or a message sent just after it would be archived while it waited for its turn."""
-    talk_id, wish = await private.open_talk(db, person_id), argument.lower()
-    if wish == "off" or (talk_id and not wish):
+    talk_id, wanted = await private.open_talk(db, person_id), argument.lower()
+    if wanted == "off" or (talk_id and not wanted):
         await private.close(db, person_id)
         return f"off {talk_id or 0}"
     if not talk_id:
         await private.begin(db, person_id, now)
-    return "on" if wish in ("", "on") else "on_with_text"
+    return "on" if wanted in ("", "on") else "on_with_text"
 
 
 async def announce(request: Request) -> str:

@@ -27,11 +27,11 @@ from bot.commands import (
     web,
     why,
 )
-from bot.commands.base import Command, Illustrated, Markdown, Request, parse_command
-from bot.locales import Voice
+from bot.commands.base import Answer, Command, Markdown, Request, parse_command
+from bot.locales import Translator
 from bot.platforms.base import MenuEntry
 from bot.store import inbox, outbox
-from bot.store.inbox import Pending
+from bot.store.inbox import InboxItem
 from memory import Person
 from memory.database.connection import Connection
 from memory.database.leases import Lease
@@ -47,7 +47,7 @@ async def _help(request: Request) -> str:
     return "\n".join([request.say("help.heading"), "", *lines])
 
 
-async def _confirm(request: Request) -> str | Illustrated:
+async def _confirm(request: Request) -> str | Answer:
     name, request.argument = await confirmation.take(request) or ("", "")
     confirmed = COMMANDS[name].confirmed if name else None
     return await confirmed(request) if confirmed else request.say("confirm.nothing")
@@ -87,7 +87,9 @@ def menu() -> list[MenuEntry]:
     return [
         MenuEntry(
             name=name,
-            descriptions={language: Voice(language)(f"menu.{name}") for language in locales.catalogues()},
+            descriptions={
+                language: Translator(language)(f"menu.{name}") for language in locales.catalogues()
+            },
             argument=command.argument,
         )
         for name, command in COMMANDS.items()
@@ -102,7 +104,7 @@ async def on_arrival(db: Connection, person_id: int, text: str, now: datetime) -
     return text
 
 
-async def run(app: App, lease: Lease, person: Person, pending: Pending) -> None:
+async def run(app: App, lease: Lease, person: Person, pending: InboxItem) -> None:
     """Run a command, and commit what it did together with its answer."""
     name, argument = parse_command(pending.command or "") or ("", "")
     async with Request.opened(app, lease, person, pending, argument) as request:
@@ -110,7 +112,7 @@ async def run(app: App, lease: Lease, person: Person, pending: Pending) -> None:
         answer = await command.run(request) if command else _unknown(request, name)
         db = await request.transaction()
         await inbox.finish(db, [pending])
-        answer = answer if isinstance(answer, Illustrated) else Illustrated(answer)
+        answer = answer if isinstance(answer, Answer) else Answer(answer)
         await outbox.add(
             *(db, request.pending.sender, answer.text),
             markdown=isinstance(answer.text, Markdown),

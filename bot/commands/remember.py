@@ -15,7 +15,7 @@ async def remember(request: Request) -> str:
     db = await request.transaction()
     if refused := await refusal(db, person_id, text, request.say):
         return refused
-    await backlog.owe(db, person_id, [await edits.remember(db, person_id, noted(request, text))])
+    await backlog.enqueue(db, person_id, [await edits.remember(db, person_id, noted(request, text))])
     return request.say("remember.done", text=text)
 
 

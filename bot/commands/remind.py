@@ -23,8 +23,8 @@ async def show_or_change(request: Request) -> str:
             usage = say("remind.usage", number=min(pending, default=1))
             return "\n".join([*(listed or [say("remind.nothing")]), "", usage])
     try:
-        wish = await reminding.understand(db, person_id, request.argument, request.local(request.now), say)
+        new = await reminding.understand(db, person_id, request.argument, request.local(request.now), say)
     except reminding.Refused as refusal:
         return str(refusal)
-    await reminders.add(db, person_id, wish, request.now)
-    return say("remind.set", reminder=reminding.worded(say, wish, zone))
+    await reminders.add(db, person_id, new, request.now)
+    return say("remind.set", reminder=reminding.worded(say, new, zone))

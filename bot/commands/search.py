@@ -1,14 +1,14 @@
 """/search: past messages, from every platform."""
 
 from bot.commands import entries
-from bot.commands.base import Illustrated, Request
+from bot.commands.base import Answer, Request
 from memory.archive import media
 
 _RESULTS = 6
 _SNIPPET_TOKENS = 90
 
 
-async def search(request: Request) -> str | Illustrated:
+async def search(request: Request) -> str | Answer:
     if not request.argument:
         return request.say("search.usage")
     hits = await request.app.memory.recall(request.person, request.argument, limit=_RESULTS)
@@ -16,4 +16,4 @@ async def search(request: Request) -> str | Illustrated:
         return request.say("search.nothing")
     found = [entries.message(request, hit.message, hit.excerpt(_SNIPPET_TOKENS)) for hit in hits]
     pictures = await media.pictures(request.app.pool, request.person.id, [hits[0].message])
-    return Illustrated("\n\n".join(found), next(iter(pictures), None))
+    return Answer("\n\n".join(found), next(iter(pictures), None))

@@ -2,7 +2,7 @@
 
 from bot import models
 from bot.commands.base import Request
-from bot.services import troubles
+from bot.services import alerts
 from bot.store import accounts
 from memory import usage
 from memory.archive import platform_name
@@ -24,11 +24,11 @@ async def _server(request: Request) -> list[str]:
     say, app = request.say, request.app
     backed_up = backups.latest_nightly(app.settings.backups)
     lines = [say("status.backup", when=request.stamp(backed_up) if backed_up else say("status.never"))]
-    for platform, at in (await troubles.last_heard(app.pool)).items():
+    for platform, at in (await alerts.last_heard(app.pool)).items():
         when = request.stamp(at) if at else say("status.never")
         lines.append(say("status.heard", platform=platform_name(platform), when=when))
     problems = [
-        f"{each.worded(say)} ({request.stamp(each.since)})" for each in await troubles.current(app.pool)
+        f"{each.worded(say)} ({request.stamp(each.since)})" for each in await alerts.current(app.pool)
     ]
     problems += [
         say("status.blocking", account=each.name, handle=each.handle)

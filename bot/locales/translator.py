@@ -36,7 +36,7 @@ def supported(tag: str | None) -> str | None:
 
 
 @dataclass(frozen=True)
-class Voice:
+class Translator:
     """The catalogue for one reader."""
 
     language: str | None

@@ -4,20 +4,20 @@ from datetime import timedelta
 
 from bot.app import App
 from bot.commands.base import parse_command
-from bot.locales import Voice
+from bot.locales import Translator
 from bot.messages import Incoming
 from bot.services import linking
 from bot.store import accounts, codes, inbox, outbox
 from bot.store.accounts import Account
 from bot.store.outbox import Recipient
-from bot.store.rations import Ration
+from bot.store.rate_limits import RateLimit
 from memory import Person, people
 from memory.database.connection import Connection
 from memory.text import languages
 
-_REFUSALS = Ration(name="refusals", allowance=1, window=timedelta(days=1))
+_REFUSALS = RateLimit(name="refusals", allowance=1, window=timedelta(days=1))
 # One more than the wrong guesses allowed, to say that there were too many. Then silence.
-_ANSWERS_TO_CODES = Ration(
+_ANSWERS_TO_CODES = RateLimit(
     name="answers to codes",
     allowance=linking.WRONG_GUESSES.allowance + 1,
     window=linking.WRONG_GUESSES.window,
@@ -41,9 +41,9 @@ async def account_of(app: App, db: Connection, incoming: Incoming) -> Account | 
     return await accounts.attach(db, person.id, incoming)
 
 
-async def meet_stranger(app: App, db: Connection, incoming: Incoming) -> None:
+async def handle_stranger(app: App, db: Connection, incoming: Incoming) -> None:
     """Let a stranger in on a good code, or turn them away. Their words are stored nowhere."""
-    say = Voice(languages.detect(incoming.text) or incoming.language)
+    say = Translator(languages.detect(incoming.text) or incoming.language)
     sender = incoming.platform, incoming.sender
     recipient = Recipient.answering(incoming)
     now = app.memory.clock()
@@ -57,7 +57,7 @@ async def meet_stranger(app: App, db: Connection, incoming: Incoming) -> None:
             await codes.spend(db, codes.digest(code))
             account = await accounts.attach(db, outcome.id, incoming)
             await linking.tell_other_accounts(db, outcome, account, "link.told")
-            say = Voice(outcome.language or say.language)
+            say = Translator(outcome.language or say.language)
             outcome = say("link.done", name=say.name(outcome))
         await outbox.add(db, recipient, outcome)
 

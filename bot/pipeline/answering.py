@@ -5,7 +5,7 @@ from contextlib import suppress
 
 from memory import ChatModel, ChatTurn, Completion, Message, context, prompts
 from memory.context import SMALLEST_BUDGET, Prompt
-from memory.models.chat import Draft, ModelFailed, ModelFaltered, ModelRefused, PromptTooLong
+from memory.models.chat import Draft, ModelFailed, ModelRefused, ModelServerError, PromptTooLong
 
 _SUSPECT_AFTER = 3  # failures, after which the prompt rather than the server may be at fault
 
@@ -30,18 +30,18 @@ async def answer(
             tokens = max(tokens // 2, SMALLEST_BUDGET)
         except ModelRefused:
             break
-        except ModelFaltered:
+        except ModelServerError:
             if failures < _SUSPECT_AFTER:
                 raise
             await _check_health(model)
-            with suppress(ModelFaltered):  # the server may only just have recovered
+            with suppress(ModelServerError):  # the server may only just have recovered
                 return prompt, await model.reply(prompt.turns, draft=draft)
             break
 
     prompt = context.bare(asked, tokens)
     try:
         return prompt, await model.reply(prompt.turns, draft=draft)
-    except (ModelFaltered, ModelRefused) as error:
+    except (ModelServerError, ModelRefused) as error:
         await _check_health(model)
         raise ModelRefused(str(error), error.cause) from None
 

@@ -4,21 +4,21 @@ import logging
 from dataclasses import replace
 
 from bot.app import App
-from bot.locales import Voice
+from bot.locales import Translator
 from bot.platforms.base import Blocked, Outlet, SendLater, Undeliverable
 from bot.store import accounts, outbox
-from bot.store.outbox import Letter
+from bot.store.outbox import OutboxItem
 
 log = logging.getLogger(__name__)
 
 _ATTEMPTS = 3  # at a letter that breaks our own code
 
 
-class Courier:
+class OutboxSender:
     """Sends for one platform. The caller sees to it that only one `deliver` runs for an address."""
 
     def __init__(self, app: App, outlet: Outlet) -> None:
-        self.is_on_duty = True
+        self.is_leader = True
         self._app = app
         self._outlet = outlet
         self._last_sent: dict[str, str] = {}  # by address, until the database has heard of it
@@ -28,41 +28,41 @@ class Courier:
         has_more = True
         while (
             has_more
-            and self.is_on_duty
-            and (letter := await outbox.take_next(pool, platform, address, self._app.memory.clock()))
+            and self.is_leader
+            and (item := await outbox.claim_next(pool, platform, address, self._app.memory.clock()))
         ):
             try:
-                is_finished = await self._send_next_piece(letter)
+                is_finished = await self._send_next_piece(item)
             except Exception as error:
-                await self._handle(letter, error)
+                await self._handle(item, error)
                 continue
             if is_finished:
-                has_more = await outbox.remove(pool, letter)
+                has_more = await outbox.remove(pool, item)
             else:
-                await outbox.mark_progress(pool, letter, letter.pieces_sent + 1)
+                await outbox.mark_progress(pool, item, item.pieces_sent + 1)
             self._last_sent.pop(address, None)
 
-    async def _handle(self, letter: Letter, error: Exception) -> None:
-        pool, platform, address = self._app.pool, self._outlet.name, letter.content.address
+    async def _handle(self, item: OutboxItem, error: Exception) -> None:
+        pool, platform, address = self._app.pool, self._outlet.name, item.content.address
         if isinstance(error, SendLater):
-            await outbox.put_off(pool, letter, error.seconds)
+            await outbox.retry_later(pool, item, error.seconds)
             return
         if isinstance(error, Undeliverable):
             log.warning("A message to %s:%s cannot be delivered: %s", platform, address, error)
         else:
             log.error("Sending to %s:%s failed.", platform, address, exc_info=error)
-            if letter.failures + 1 < _ATTEMPTS:
-                await outbox.put_off(pool, letter, None)
+            if item.failures + 1 < _ATTEMPTS:
+                await outbox.retry_later(pool, item, None)
                 return
         if isinstance(error, Blocked):
             await accounts.note_blocking(pool, platform, address)
-        if isinstance(error, Blocked) or letter.content.is_error:
-            await outbox.remove(pool, letter)
+        if isinstance(error, Blocked) or item.content.is_error:
+            await outbox.remove(pool, item)
         else:
-            await outbox.replace_with_error(pool, letter, Voice(letter.language)("notice.undelivered"))
+            await outbox.replace_with_error(pool, item, Translator(item.language)("notice.undelivered"))
 
-    async def _send_next_piece(self, letter: Letter) -> bool:
-        content, number = letter.content, letter.pieces_sent + 1
+    async def _send_next_piece(self, item: OutboxItem) -> bool:
+        content, number = item.content, item.pieces_sent + 1
         pieces = self._outlet.split(content.text, markdown=content.markdown)
         key, is_last = f"{content.key}-{number}", number >= len(pieces)
         if number <= len(pieces) and self._last_sent.get(content.address) != key:

@@ -11,7 +11,7 @@ from memory.database.connection import Db, transaction
 log = logging.getLogger(__name__)
 
 RETRY_SECONDS = 2.0
-_PATIENCE_SECONDS = 120
+_TIMEOUT_SECONDS = 120
 _ATTEMPTS = 3
 
 
@@ -38,7 +38,7 @@ async def fetch(app: App, platform: Platform, inbox_id: int) -> None:
 
 async def _download(platform: Platform, reference: str) -> bytes | None:
     try:
-        async with asyncio.timeout(_PATIENCE_SECONDS):
+        async with asyncio.timeout(_TIMEOUT_SECONDS):
             for _ in range(_ATTEMPTS):
                 try:
                     return await platform.download(reference)

@@ -8,18 +8,18 @@ from functools import partial
 from bot import commands, locales
 from bot.app import App
 from bot.commands.base import parse_command
-from bot.locales import Voice
+from bot.locales import Translator
 from bot.messages import Incoming
 from bot.pipeline import admission, revisions
 from bot.store import accounts, codes, inbox, outbox
 from bot.store.outbox import Recipient
-from bot.store.rations import Ration
+from bot.store.rate_limits import RateLimit
 from memory import archive, people
 from memory.archive import NewMessage, media, private
 from memory.database.connection import Connection, transaction
 from memory.text import languages, one_line, storable
 
-RATE = Ration(name="messages", allowance=120, window=timedelta(minutes=1))
+RATE = RateLimit(name="messages", allowance=120, window=timedelta(minutes=1))
 
 _CLOCK_SKEW = timedelta(minutes=1)
 _LONGEST_QUOTE = 500  # characters
@@ -35,7 +35,7 @@ async def ingest(app: App, incoming: Incoming) -> None:
                 await store(app, db, part, account.person_id, account.id)
             await accounts.note_activity(db, account, incoming)
         else:
-            await admission.meet_stranger(app, db, incoming)
+            await admission.handle_stranger(app, db, incoming)
 
 
 def _parts(incoming: Incoming) -> Iterator[Incoming]:
@@ -54,7 +54,7 @@ async def store(app: App, db: Connection, incoming: Incoming, person_id: int, ac
     kind = next((each.kind for each in incoming.attachments if each.size <= media.LARGEST), "")
     is_command = bool(link or (not incoming.forwarded and kind not in media.UNREAD and parse_command(text)))
     written_in = None if is_command or incoming.forwarded else languages.detect(text)
-    say = Voice(
+    say = Translator(
         await people.note_language(db, person_id, written_in, hint=locales.supported(incoming.language))
     )
     refuse = partial(outbox.add, db, Recipient.answering(incoming, person_id), is_error=True)

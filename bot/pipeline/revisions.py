@@ -54,7 +54,7 @@ async def _edit(app: App, db: Connection, person_id: int, message_id: int, text:
         if message.text != (text := media.recaptioned(message, text)):
             await forgetting.retract(db, person_id, message_id, erase=False)
             await archive.edit(db, person_id, message, text, app.memory.clock())
-            await backlog.owe(db, person_id, [message_id])
+            await backlog.enqueue(db, person_id, [message_id])
 
 
 async def _withdraw_files(app: App, db: Connection, platform: str, ids: list[str]) -> None:

@@ -4,37 +4,37 @@ from collections.abc import Sequence
 
 from bot import commands
 from bot.app import App
-from bot.pipeline import answering, attachments, footnotes, setbacks, tools
-from bot.pipeline.tools.desk import Desk
-from bot.pipeline.tools.reminders import take_plain_requests
-from bot.services import troubles
+from bot.pipeline import answering, attachments, failed_turns, footnotes, tools
+from bot.pipeline.tools.context import ToolContext
+from bot.pipeline.tools.reminders import set_requested_reminders
+from bot.services import alerts
 from bot.store import inbox, outbox
-from bot.store.inbox import Pending
+from bot.store.inbox import InboxItem
 from memory import Message, Person, archive, context, people, usage
 from memory.archive import NewMessage, private
 from memory.context import persona, traces
 from memory.database import leases
-from memory.database.connection import PASSING
+from memory.database.connection import TRANSIENT_ERRORS
 from memory.database.leases import Lease, LeaseLost
 from memory.learning.writeback import backlog
 from memory.models.chat import ModelRefused
 
 
-async def take_turns(app: App, person_id: int) -> None:
+async def run_turns(app: App, person_id: int) -> None:
     while not app.is_stopping.is_set():
         async with leases.hold(app.pool, person_id, "turn") as lease:
             if lease is None:
                 return
             queue = await inbox.after_burst(app.pool, person_id, app.settings.burst_seconds)
             if (turn := inbox.next_turn(queue)) and (person := await people.get(app.pool, person_id)):
-                await _take_turn(app, lease, person, turn, queue)
+                await _run_turn(app, lease, person, turn, queue)
         # Only after letting the lease go: a worker woken meanwhile found it taken, and left.
         if not inbox.next_turn(await inbox.waiting(app.pool, person_id)):
             return
 
 
-async def _take_turn(
-    app: App, lease: Lease, person: Person, turn: Sequence[Pending], queue: Sequence[Pending]
+async def _run_turn(
+    app: App, lease: Lease, person: Person, turn: Sequence[InboxItem], queue: Sequence[InboxItem]
 ) -> None:
     try:
         if any(item.file_kind for item in turn):
@@ -43,27 +43,27 @@ async def _take_turn(
             await commands.run(app, lease, person, turn[0])
         else:
             await _reply(app, lease, person, turn, later=[item for item in queue if item not in turn])
-    except (LeaseLost, *PASSING):
+    except (LeaseLost, *TRANSIENT_ERRORS):
         raise  # no fault of the message, which stays in the inbox
     except Exception as error:
         if isinstance(error, ModelRefused) and len(turn) > 1:  # one message must not cost the others theirs
-            await _take_turn(app, lease, person, turn[:1], queue)
+            await _run_turn(app, lease, person, turn[:1], queue)
         else:
-            await setbacks.handle(app, lease, person, turn, error)
+            await failed_turns.handle(app, lease, person, turn, error)
 
 
 async def _reply(
-    app: App, lease: Lease, person: Person, turn: Sequence[Pending], later: Sequence[Pending]
+    app: App, lease: Lease, person: Person, turn: Sequence[InboxItem], later: Sequence[InboxItem]
 ) -> None:
     memory, last, failures = app.memory, turn[-1], max(item.failures for item in turn)
     asked, off_record = await _asked(app, person, turn, later)
-    desk = Desk(app=app, person=person, asked=asked, is_private=off_record is not None)
+    tool_context = ToolContext(app=app, person=person, asked=asked, is_private=off_record is not None)
 
     async def build(tokens: int) -> context.Prompt:
         return await context.build(
             *(app.pool, memory.embedder, person, asked),
             now=memory.clock(),
-            zone=desk.zone,
+            zone=tool_context.zone,
             tokens=tokens,
             character=persona.owners(app.settings.home),
             unseen=inbox.message_ids(later),
@@ -72,15 +72,15 @@ async def _reply(
 
     async with app.typing(last.platform, last.address) as draft:
         prompt, answer = await answering.answer(
-            tools.equipped(desk, failures),
+            tools.with_tools(tool_context, failures),
             build,
             asked,
             tokens=app.models.context_tokens,
             failures=failures,
             draft=draft,
         )
-    await take_plain_requests(desk, answer.text)
-    text = desk.with_receipts(answer.text)
+    await set_requested_reminders(tool_context, answer.text)
+    text = tool_context.with_receipts(answer.text)
     reply = NewMessage(
         at=memory.clock(), role="assistant", text=text, platform=last.platform, account_id=last.account_id
     )
@@ -88,20 +88,22 @@ async def _reply(
     async with lease.transaction() as db:
         if off_record is None:
             [reply_id] = await archive.append(db, person.id, [reply])
-            await traces.record(db, person.id, reply_id, prompt.trace.with_found(desk.found))
-            await backlog.owe(db, person.id, inbox.message_ids(turn))
+            await traces.record(db, person.id, reply_id, prompt.trace.with_found(tool_context.found))
+            await backlog.enqueue(db, person.id, inbox.message_ids(turn))
         else:
             await private.add(db, asked[-1].thread_id, reply)
-        await desk.commit(db)
+        await tool_context.commit(db)
         await usage.record(db, person.id, "replies", answer, reply.at)
         await inbox.finish(db, turn)
-        await outbox.add(db, last.sender, "\n\n".join([text, *footnotes.under(answer, desk)]), markdown=True)
+        await outbox.add(
+            db, last.sender, "\n\n".join([text, *footnotes.under(answer, tool_context)]), markdown=True
+        )
         if failures:
-            await troubles.clear(db, "credit", "model")
+            await alerts.clear(db, "credit", "model")
 
 
 async def _asked(
-    app: App, person: Person, turn: Sequence[Pending], later: Sequence[Pending]
+    app: App, person: Person, turn: Sequence[InboxItem], later: Sequence[InboxItem]
 ) -> tuple[list[Message], list[Message] | None]:
     """The messages to answer and, if they are off the record, that talk so far."""
     if not (asking := [item.private_id for item in turn if item.private_id]):

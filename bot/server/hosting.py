@@ -10,23 +10,23 @@ from datetime import timedelta
 
 from bot import commands
 from bot.app import App
-from bot.locales import Voice
+from bot.locales import Translator
 from bot.messages import Incoming
 from bot.pipeline import admission
 from bot.pipeline.ingest import ingest
 from bot.platforms.base import Chat, Platform
-from bot.services import troubles
+from bot.services import alerts
 from bot.store import accounts, inbox, outbox
 from bot.store.outbox import Recipient
-from bot.store.rations import Ration
+from bot.store.rate_limits import RateLimit
 from memory import people
 from memory.archive import platform_name
-from memory.database.connection import PASSING, Connection, transaction
+from memory.database.connection import TRANSIENT_ERRORS, Connection, transaction
 
 log = logging.getLogger(__name__)
 
 # Discord resets the token of a bot that logs in 1,000 times in a day.
-LOGINS = Ration(name="logins", allowance=30, window=timedelta(hours=1))
+LOGINS = RateLimit(name="logins", allowance=30, window=timedelta(hours=1))
 
 _NOTE_EVERY = 10  # seconds
 _LOGIN_RECHECK = 15
@@ -43,7 +43,7 @@ class PlatformHost:
     async def accept(self, incoming: Incoming) -> None:
         try:
             await ingest(self._app, incoming)
-        except PASSING:
+        except TRANSIENT_ERRORS:
             raise
         except Exception:  # offering it again would hold up everything behind it
             log.exception("A %s message could not be stored, and is skipped.", incoming.platform)
@@ -56,13 +56,13 @@ class PlatformHost:
         if time.monotonic() - self._noted_at < _NOTE_EVERY:
             return
         now, name = self._app.memory.clock(), self._platform.name
-        with suppress(*PASSING):
+        with suppress(*TRANSIENT_ERRORS):
             async with transaction(self._app.pool) as db:
-                before, kept = (await troubles.last_heard(db)).get(name), self._platform.keeps_messages
+                before, kept = (await alerts.last_heard(db)).get(name), self._platform.keeps_messages
                 await db.execute("UPDATE platforms SET heard_at = $2 WHERE platform = $1", name, now)
                 # Two pollers take turns at being heard, so a trouble is over only when it has stayed away.
-                if time.monotonic() - self._troubled_at > troubles.SILENT_AFTER.total_seconds():
-                    await troubles.clear(db, self._trouble)
+                if time.monotonic() - self._troubled_at > alerts.SILENT_AFTER.total_seconds():
+                    await alerts.clear(db, self._trouble)
                 if before and kept and now - before > kept:
                     for account in await accounts.by_recency(db, platform=name):
                         await self._tell(db, account, "notice.missed", hours=kept // timedelta(hours=1))
@@ -70,9 +70,9 @@ class PlatformHost:
 
     async def troubled(self, problem: str) -> None:
         self._troubled_at = time.monotonic()
-        with suppress(*PASSING):
+        with suppress(*TRANSIENT_ERRORS):
             async with transaction(self._app.pool) as db:
-                await troubles.report(self._app, db, self._trouble, problem)
+                await alerts.report(self._app, db, self._trouble, problem)
 
     async def chats(self) -> Sequence[Chat]:
         pool, name = self._app.pool, self._platform.name
@@ -84,9 +84,9 @@ class PlatformHost:
             name,
         )
         chats = [Chat(**row) for row in rows]
-        if since := (await troubles.last_heard(pool)).get(name):
+        if since := (await alerts.last_heard(pool)).get(name):
             chats += [
-                Chat(sender=sender, address=None, last_id=None, since=since - troubles.SILENT_AFTER)
+                Chat(sender=sender, address=None, last_id=None, since=since - alerts.SILENT_AFTER)
                 for platform, sender in self._app.settings.allow
                 if platform == name and not await accounts.was_ever_attached(pool, name, sender)
             ]
@@ -99,7 +99,7 @@ class PlatformHost:
                     self._app.pool, self._platform.name, "the bot", self._app.memory.clock()
                 ):
                     return
-            except PASSING:
+            except TRANSIENT_ERRORS:
                 await asyncio.sleep(1)
             else:
                 await self.troubled(f"Kenang has logged in {LOGINS.allowance} times in an hour, so it waits.")
@@ -107,7 +107,7 @@ class PlatformHost:
 
     async def _tell(self, db: Connection, account: accounts.Account, notice: str, **values: object) -> None:
         person = await people.get(db, account.person_id)
-        text = Voice(person.language if person else None)(
+        text = Translator(person.language if person else None)(
             notice, platform=platform_name(account.platform), **values
         )
         await outbox.add(db, Recipient.of(account), text)

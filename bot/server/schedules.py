@@ -8,11 +8,11 @@ from datetime import UTC, datetime, timedelta
 from apscheduler.schedulers.asyncio import AsyncIOScheduler
 
 from bot.app import App
-from bot.server import watch
+from bot.server import monitoring
 from bot.services import checking_in, private_talk, reminding
 from bot.store import queue
 from memory import state
-from memory.database.connection import PASSING
+from memory.database.connection import TRANSIENT_ERRORS
 from memory.learning import consolidation
 
 
@@ -42,18 +42,18 @@ _EVERY = {
     checking_in.wake_those_due: timedelta(minutes=10),
     consolidate_overnight: timedelta(minutes=10),
     decay_state: timedelta(hours=1),
-    private_talk.end_silent: timedelta(minutes=1),
-    watch.back_up_overnight: timedelta(minutes=30),
-    watch.check_disk: timedelta(minutes=5),
-    watch.check_learning: timedelta(minutes=5),
-    watch.check_model: timedelta(minutes=5),
+    private_talk.end_idle: timedelta(minutes=1),
+    monitoring.back_up_overnight: timedelta(minutes=30),
+    monitoring.check_disk: timedelta(minutes=5),
+    monitoring.check_learning: timedelta(minutes=5),
+    monitoring.check_model: timedelta(minutes=5),
     tidy: timedelta(minutes=10),
 }
 
 
 async def _tick(job: Callable[[App], Awaitable[None]], app: App) -> None:
     # The worker reports an outage; and APScheduler would log a tick that shutdown cut short as an error.
-    with suppress(asyncio.CancelledError, *PASSING):
+    with suppress(asyncio.CancelledError, *TRANSIENT_ERRORS):
         await job(app)
 
 

@@ -7,16 +7,16 @@ from contextlib import suppress
 from functools import partial
 
 from bot.app import App
-from bot.pipeline.deliver import Courier
+from bot.pipeline.deliver import OutboxSender
 from bot.platforms.base import Platform, Unreachable
-from bot.platforms.patience import growing_pauses
-from bot.server import duty, schedules, worker
+from bot.platforms.retry import backoff_delays
+from bot.server import leader, schedules, worker
 from bot.server.hosting import PlatformHost
 from bot.web import site
 from bot.web.visit import Site
 from memory import KenangError
 from memory.archive import platform_name
-from memory.database.connection import PASSING, Db
+from memory.database.connection import TRANSIENT_ERRORS, Db
 
 log = logging.getLogger(__name__)
 
@@ -39,9 +39,9 @@ async def run(app: App, platforms: Sequence[Platform], away: Sequence[Platform] 
         others = [
             tasks.create_task(worker.work(app)),
             tasks.create_task(site.serve(Site(memory=app.memory, settings=app.settings))),
-            tasks.create_task(duty.alone(url, "the schedules", partial(schedules.run, app))),
+            tasks.create_task(leader.run_as_leader(url, "the schedules", partial(schedules.run, app))),
         ]
-        serving = [tasks.create_task(duty.alone(url, each.name, each.serve)) for each in services]
+        serving = [tasks.create_task(leader.run_as_leader(url, each.name, each.serve)) for each in services]
         await asyncio.wait(serving)
         for task in others:
             task.cancel()
@@ -57,25 +57,25 @@ class _Service:
         self._platform = platform
         self._is_connected = is_connected
         self._host = PlatformHost(app, platform)
-        self._courier = Courier(app, platform)
+        self._sender = OutboxSender(app, platform)
 
     async def serve(self) -> None:
-        self._courier.is_on_duty = True
-        sending = asyncio.create_task(worker.carry(self._app, self._platform, self._courier))
+        self._sender.is_leader = True
+        sending = asyncio.create_task(worker.serve_platform(self._app, self._platform, self._sender))
         try:
             await self._receive()
         except KenangError as error:
             await self._host.troubled(str(error))
         finally:
             self._is_connected = False  # a session that was broken off is begun afresh
-            self._courier.is_on_duty = False  # it finishes the piece in hand, and no more
+            self._sender.is_leader = False  # it finishes the piece in hand, and no more
             sending.cancel()
             await asyncio.wait([sending])
 
     async def _receive(self) -> None:
-        pauses = growing_pauses()
+        pauses = backoff_delays()
         while not self._is_connected:
-            with suppress(Unreachable, *PASSING):
+            with suppress(Unreachable, *TRANSIENT_ERRORS):
                 await connect(self._app.pool, self._platform)
                 break
             await asyncio.sleep(next(pauses))

@@ -7,12 +7,12 @@ from dataclasses import dataclass
 
 from bot.app import App
 from bot.pipeline import downloads
-from bot.pipeline.deliver import Courier
-from bot.pipeline.turn import take_turns
+from bot.pipeline.deliver import OutboxSender
+from bot.pipeline.turn import run_turns
 from bot.platforms.base import Platform
 from bot.services import checking_in, importing
 from bot.store import inbox, outbox, queue
-from memory.database.connection import PASSING, Db
+from memory.database.connection import TRANSIENT_ERRORS, Db
 from memory.learning import consolidation, embeddings, writeback
 from memory.learning.writeback import backlog
 from memory.recall import vector_index
@@ -51,7 +51,7 @@ async def work(app: App) -> None:
 
     kinds = {
         "turn": _Kind(
-            lambda person: take_turns(app, int(person)), asyncio.Semaphore(64), True, inbox.people_due
+            lambda person: run_turns(app, int(person)), asyncio.Semaphore(64), True, inbox.people_due
         ),
         "learn": _Kind(learn, asyncio.Semaphore(4), due=backlog.people_due),
         "embed": _Kind(embed, asyncio.Semaphore(1), due=unembedded),
@@ -66,12 +66,12 @@ async def work(app: App) -> None:
     await _Worker(app, kinds, on_stop=app.is_stopping.set).run(queue.take_jobs)
 
 
-async def carry(app: App, platform: Platform, courier: Courier) -> None:
+async def serve_platform(app: App, platform: Platform, sender: OutboxSender) -> None:
     """Send to one platform and fetch its files, until cancelled."""
     name = platform.name
     kinds = {
         outbox.channel(name): _Kind(
-            courier.deliver, asyncio.Semaphore(16), True, lambda db: outbox.addresses_due(db, name)
+            sender.deliver, asyncio.Semaphore(16), True, lambda db: outbox.addresses_due(db, name)
         ),
         inbox.channel(name): _Kind(
             lambda item: downloads.fetch(app, platform, int(item)),
@@ -112,7 +112,7 @@ class _Worker:
             try:
                 keys = [key for key in map(str, await due(self._app.pool)) if (work, key) not in self._tasks]
             except Exception as error:
-                if not isinstance(error, PASSING):
+                if not isinstance(error, TRANSIENT_ERRORS):
                     log.exception("Looking for work failed (%s); it will be tried again.", work)
             for key in keys:  # spread out, since all at once would hold up a turn that comes just then
                 self._wake(work, key)
@@ -131,7 +131,7 @@ class _Worker:
                 async with kind.slots:
                     self._woken.discard((work, key))
                     await kind.run(key)
-        except PASSING:
+        except TRANSIENT_ERRORS:
             log.warning("The database failed during %s; it will be tried again.", work)
         except Exception:
             log.exception("Work failed (%s); it will be tried again.", work)

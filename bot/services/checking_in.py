@@ -5,8 +5,8 @@ from dataclasses import replace
 
 from bot import models
 from bot.app import App
-from bot.locales import Voice
-from bot.services import unasked
+from bot.locales import Translator
+from bot.services import proactive
 from bot.store import inbox
 from memory import Completion, Message, Person, context, people, prompts, usage
 from memory.companion import checkins
@@ -25,7 +25,7 @@ async def wake_those_due(app: App) -> None:
 
 async def check_in(app: App, person_id: int) -> None:
     async with leases.hold(app.pool, person_id, "check in") as lease:
-        person, to = await people.get(app.pool, person_id), await unasked.recipient(app.pool, person_id)
+        person, to = await people.get(app.pool, person_id), await proactive.recipient(app.pool, person_id)
         if not (lease and person and to) or await inbox.waiting(app.pool, person_id):
             return
         zone = person.zone(app.memory.default_zone)
@@ -33,7 +33,7 @@ async def check_in(app: App, person_id: int) -> None:
             occasion := await checkins.occasion(app.pool, person_id, app.memory.clock().astimezone(zone))
         ) is None:
             return
-        say, written = Voice(person.language), await _written(app, person, occasion)
+        say, written = Translator(person.language), await _written(app, person, occasion)
         plain = say("checkins.plan", quote=occasion.plan.quote) if occasion.plan else say("checkins.hello")
         async with lease.transaction() as db:
             now = app.memory.clock()
@@ -45,7 +45,7 @@ async def check_in(app: App, person_id: int) -> None:
                 await checkins.prefer(
                     db, person_id, replace(await checkins.preferences(db, person_id), last_at=now)
                 )
-                await unasked.send(
+                await proactive.send(
                     db, person_id, to, written.text if written else plain, now, markdown=bool(written)
                 )
 
@@ -56,7 +56,7 @@ async def _written(app: App, person: Person, occasion: Occasion) -> Completion |
         return None
     now, plan = app.memory.clock(), occasion.plan
     cue = prompts.table("checkins")["plan" if plan else "silence"]
-    text = cue.format(quote=plan and plan.quote, language=Voice(person.language)("language"))
+    text = cue.format(quote=plan and plan.quote, language=Translator(person.language)("language"))
     prompt = await context.build(
         *(
             app.pool,

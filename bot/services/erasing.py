@@ -2,10 +2,10 @@
 
 from collections.abc import Collection
 
-from bot.locales import Voice
+from bot.locales import Translator
 from memory.database.connection import Connection
 from memory.lifecycle import forgetting
-from memory.lifecycle.forgetting.finding import Doomed
+from memory.lifecycle.forgetting.planning import ForgetPlan
 from memory.lifecycle.forgetting.words import Words
 
 LONGEST_PHRASE = 200  # characters
@@ -15,14 +15,14 @@ EMPTIED = ("uploads",)  # nobody can tell what words a file has
 WORDLESS = ("accounts", "link_codes", "web_keys")
 
 
-async def erase(db: Connection, person_id: int, words: Words, messages: Collection[int] = ()) -> Doomed:
-    doomed = await forgetting.forget(db, person_id, words, messages)
+async def erase(db: Connection, person_id: int, words: Words, messages: Collection[int] = ()) -> ForgetPlan:
+    plan = await forgetting.forget(db, person_id, words, messages)
     for table, column in SCRUBBED:
         await forgetting.scrub(db, person_id, words, table, column, f"DELETE FROM {table}")
     for table in EMPTIED:
         await db.execute(f"DELETE FROM {table} WHERE person_id = $1", person_id)
     await db.execute("DELETE FROM outbox WHERE person_id = $1 AND num_nonnulls(file, picture) > 0", person_id)
-    return doomed
+    return plan
 
 
 async def erase_everything(db: Connection, person_id: int) -> None:
@@ -31,11 +31,11 @@ async def erase_everything(db: Connection, person_id: int) -> None:
         await db.execute(f"DELETE FROM {table} WHERE person_id = $1", person_id)
 
 
-def tally(say: Voice, doomed: Doomed) -> str:
+def tally(say: Translator, plan: ForgetPlan) -> str:
     counted = say(
         "forget.tally",
-        messages=len(doomed.messages) + doomed.private,
-        facts=len(doomed.claims),
-        lessons=len(doomed.lessons),
+        messages=len(plan.messages) + plan.private,
+        facts=len(plan.claims),
+        lessons=len(plan.lessons),
     )
-    return counted + (say("forget.others", count=len(doomed.others)) if doomed.others else "")
+    return counted + (say("forget.others", count=len(plan.others)) if plan.others else "")

@@ -12,12 +12,12 @@ from pathlib import Path
 from zoneinfo import ZoneInfo
 
 from bot.app import App
-from bot.locales import Voice
+from bot.locales import Translator
 from bot.store import accounts, outbox
 from bot.store.outbox import Recipient
 from memory import Person, people
 from memory.database import leases
-from memory.database.connection import PASSING, Db
+from memory.database.connection import TRANSIENT_ERRORS, Db
 from memory.lifecycle import importers
 from memory.lifecycle.importers import Options
 from memory.lifecycle.importers.entries import DateOrder, Omission
@@ -119,12 +119,12 @@ async def import_confirmed(app: App, person_id: int) -> None:
         person = await people.get(app.pool, person_id)
         if not (lease and person and (upload := await kept(app.pool, person_id, is_confirmed=True))):
             return
-        say = Voice(person.language)
+        say = Translator(person.language)
         try:
             report = await upload.run(app, person, is_dry_run=False)
             offer = say("import.afterwards", name=shlex.quote(person.name))
             text = f"{worded(say, report, 'import.done')}\n\n{offer}"
-        except PASSING:
+        except TRANSIENT_ERRORS:
             raise
         except Exception as error:
             log.error("An import failed.", exc_info=error)
@@ -136,11 +136,11 @@ async def import_confirmed(app: App, person_id: int) -> None:
             )
 
 
-def refusal(say: Voice, error: Unreadable) -> str:
+def refusal(say: Translator, error: Unreadable) -> str:
     return say(f"import.refused.{error.cause}")
 
 
-def worded(say: Voice, report: Report, heading: str) -> str:
+def worded(say: Translator, report: Report, heading: str) -> str:
     lines = [say(heading, count=report.added.total(), source=", ".join(report.formats))]
     if report.owners:
         lines.append(say("import.owner", names=", ".join(report.owners)))

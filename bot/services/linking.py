@@ -3,20 +3,20 @@
 from datetime import timedelta
 
 from bot.app import App
-from bot.locales import Voice
+from bot.locales import Translator
 from bot.store import accounts, codes, outbox
 from bot.store.accounts import Account
 from bot.store.outbox import Recipient
-from bot.store.rations import Ration
+from bot.store.rate_limits import RateLimit
 from memory import Person, people
 from memory.archive import platform_name
 from memory.database.connection import Connection
 
-WRONG_GUESSES = Ration(name="wrong codes", allowance=5, window=timedelta(minutes=15))
+WRONG_GUESSES = RateLimit(name="wrong codes", allowance=5, window=timedelta(minutes=15))
 
 
 async def check(
-    app: App, db: Connection, platform: str, sender: str, code_digest: str, say: Voice
+    app: App, db: Connection, platform: str, sender: str, code_digest: str, say: Translator
 ) -> Person | str:
     """The person whose memory a code opens, or what to tell the sender instead."""
     now = app.memory.clock()
@@ -30,7 +30,7 @@ async def check(
 
 
 async def tell_other_accounts(db: Connection, person: Person, account: Account, notice: str) -> None:
-    text = Voice(person.language)(
+    text = Translator(person.language)(
         notice, platform=platform_name(account.platform), account=account.name, handle=account.handle
     )
     for other in await accounts.of_person(db, person.id):

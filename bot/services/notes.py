@@ -1,13 +1,13 @@
 """What may be kept as a fact in the person's own words."""
 
-from bot.locales import Voice
+from bot.locales import Translator
 from memory.archive import private
 from memory.claims import edits
 from memory.database.connection import Db
 from memory.text import sensitive
 
 
-async def refusal(db: Db, person_id: int, text: str, say: Voice) -> str | None:
+async def refusal(db: Db, person_id: int, text: str, say: Translator) -> str | None:
     """Why this cannot be kept as a fact, if it cannot."""
     if len(text) > edits.LONGEST:
         return say("notice.too_long_to_note", limit=edits.LONGEST)

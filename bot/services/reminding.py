@@ -5,14 +5,14 @@ from datetime import datetime, timedelta
 from zoneinfo import ZoneInfo
 
 from bot.app import App
-from bot.locales import Voice
-from bot.services import unasked
+from bot.locales import Translator
+from bot.services import proactive
 from bot.store.outbox import Recipient
 from memory import people
 from memory.archive import private
 from memory.companion import reminders
 from memory.companion.reminders import reading
-from memory.companion.reminders.reading import Unclear, Wish
+from memory.companion.reminders.reading import NewReminder, UnclearTime
 from memory.database.connection import Db, transaction
 from memory.text import one_line
 
@@ -24,8 +24,8 @@ class Refused(Exception):
 
 
 async def understand(
-    db: Db, person_id: int, words: str, now: datetime, say: Voice, *, about: str | None = None
-) -> Wish:
+    db: Db, person_id: int, words: str, now: datetime, say: Translator, *, about: str | None = None
+) -> NewReminder:
     """`now` is in the person's zone. With `about`, the words are only the time."""
     if await private.open_talk(db, person_id):
         raise Refused(say("remember.private"))
@@ -35,20 +35,20 @@ async def understand(
     ):
         raise Refused(say("remind.limits", length=reminders.LONGEST, count=reminders.MOST))
     try:
-        wish = reading.read(words, now)
-    except Unclear as unclear:
+        reminder = reading.read(words, now)
+    except UnclearTime as unclear:
         raise Refused(say(f"remind.{unclear.cause}")) from None
-    if about is not None and wish.text:
+    if about is not None and reminder.text:
         raise Refused(say("remind.no_time"))
-    return wish if about is None else replace(wish, text=one_line(about))
+    return reminder if about is None else replace(reminder, text=one_line(about))
 
 
-def worded(say: Voice, wish: Wish, zone: ZoneInfo) -> str:
-    return ": ".join(filter(None, [when(say, wish, zone), wish.text]))
+def worded(say: Translator, reminder: NewReminder, zone: ZoneInfo) -> str:
+    return ": ".join(filter(None, [when(say, reminder, zone), reminder.text]))
 
 
-def when(say: Voice, wish: Wish, zone: ZoneInfo) -> str:
-    at, schedule, names = wish.due_at.astimezone(zone), wish.schedule, say("weekdays").split()
+def when(say: Translator, reminder: NewReminder, zone: ZoneInfo) -> str:
+    at, schedule, names = reminder.due_at.astimezone(zone), reminder.schedule, say("weekdays").split()
     due = f"{names[at.weekday()]} {say.stamp(at)} ({zone.key})"
     if not schedule.repeat:
         return due
@@ -59,19 +59,19 @@ def when(say: Voice, wish: Wish, zone: ZoneInfo) -> str:
 
 async def send_due(app: App) -> None:
     for person_id in await reminders.people_due(app.pool, app.memory.clock()):
-        if recipient := await unasked.recipient(app.pool, person_id):
+        if recipient := await proactive.recipient(app.pool, person_id):
             await send_due_to(app, person_id, recipient)
 
 
 async def send_due_to(app: App, person_id: int, recipient: Recipient) -> None:
     """One transaction moves each reminder on and puts it in the outbox, so it is sent once."""
     async with transaction(app.pool) as db:
-        await people.take_turn(db, person_id)
+        await people.lock_row(db, person_id)
         if (person := await people.get(db, person_id)) is None:
             return
-        now, zone, say = app.memory.clock(), person.zone(app.memory.default_zone), Voice(person.language)
+        now, zone, say = app.memory.clock(), person.zone(app.memory.default_zone), Translator(person.language)
         for reminder in await reminders.take_due(db, person_id, now, zone):
             text = say("remind.fire", text=reminder.text) if reminder.text else say("remind.fire_bare")
             if now - reminder.due_at > _LATE:
                 text += f"\n{say('remind.late', when=say.stamp(reminder.due_at.astimezone(zone)))}"
-            await unasked.send(db, person_id, recipient, text, now)
+            await proactive.send(db, person_id, recipient, text, now)

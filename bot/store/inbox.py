@@ -19,7 +19,7 @@ _LONGEST_RETRY = timedelta(minutes=1)
 
 
 @dataclass(frozen=True, kw_only=True)
-class Pending:
+class InboxItem:
     id: int
     person_id: int
     account_id: int | None  # the terminal has none
@@ -99,19 +99,19 @@ def _file(incoming: Incoming) -> tuple[str | None, str | None, str | None]:
     return None, None, None
 
 
-async def file_of(db: Db, item: Pending) -> File | None:
+async def file_of(db: Db, item: InboxItem) -> File | None:
     row = await db.fetchrow("SELECT file_name, file FROM inbox WHERE id = $1 AND file IS NOT NULL", item.id)
     return File(*row) if row else None
 
 
-async def note_document(db: Db, item: Pending, document_id: int) -> None:
+async def note_document(db: Db, item: InboxItem, document_id: int) -> None:
     await db.execute(
         "UPDATE receipts SET document_id = $3 WHERE (platform, incoming_id) = ($1, $2)",
         *(item.platform, item.incoming_id, document_id),
     )
 
 
-async def mark_read(db: Db, item: Pending) -> None:
+async def mark_read(db: Db, item: InboxItem) -> None:
     await db.execute(
         """
         UPDATE inbox SET (file_kind, file_name, file_reference, file) = (NULL, NULL, NULL, NULL)
@@ -121,7 +121,7 @@ async def mark_read(db: Db, item: Pending) -> None:
     )
 
 
-async def waiting(db: Db, person_id: int) -> list[Pending]:
+async def waiting(db: Db, person_id: int) -> list[InboxItem]:
     rows = await db.fetch(
         """
         SELECT id, person_id, account_id, platform, address, incoming_id, message_id, private_id, command,
@@ -133,10 +133,10 @@ async def waiting(db: Db, person_id: int) -> list[Pending]:
         person_id,
         _LONGEST_FETCH,
     )
-    return [Pending(**row) for row in rows]
+    return [InboxItem(**row) for row in rows]
 
 
-def next_turn(queue: Sequence[Pending]) -> list[Pending]:
+def next_turn(queue: Sequence[InboxItem]) -> list[InboxItem]:
     """One command, or the messages that came in a row from one place and get one reply.
 
     Messages that were put off keep their order: a new one brings them all back, and only commands pass them.
@@ -145,7 +145,7 @@ def next_turn(queue: Sequence[Pending]) -> list[Pending]:
     ready = [item for item in queue if (item.is_due if item.command else messages_due)]
     if not ready or ready[0].command:
         return [item for item in ready[:1] if not item.is_fetching]
-    turn: list[Pending] = []
+    turn: list[InboxItem] = []
     for item in ready:
         is_elsewhere = (item.platform, item.address) != (ready[0].platform, ready[0].address)
         changes_record = item.is_said and any(
@@ -157,14 +157,14 @@ def next_turn(queue: Sequence[Pending]) -> list[Pending]:
     return [] if any(item.is_fetching for item in turn) else turn
 
 
-async def after_burst(db: Db, person_id: int, pause: float) -> list[Pending]:
+async def after_burst(db: Db, person_id: int, pause: float) -> list[InboxItem]:
     """What is waiting, once the person has paused."""
     while (wait := _burst_left(queue := await waiting(db, person_id), pause)) > 0:  # noqa: ASYNC110
         await asyncio.sleep(wait)
     return queue
 
 
-def _burst_left(queue: Sequence[Pending], pause: float) -> float:
+def _burst_left(queue: Sequence[InboxItem], pause: float) -> float:
     """Seconds to wait for more of the same thought. Whatever else comes after it ends the wait."""
     turn = next_turn(queue)
     if not turn or turn[0].command or turn[-1] != queue[-1] or turn[0].account_id is None:
@@ -173,11 +173,11 @@ def _burst_left(queue: Sequence[Pending], pause: float) -> float:
     return min(pause - turn[-1].waited, pause * _LONGEST_BURST - turn[0].waited)
 
 
-async def finish(db: Db, turn: Sequence[Pending]) -> None:
+async def finish(db: Db, turn: Sequence[InboxItem]) -> None:
     await db.execute("DELETE FROM inbox WHERE id = ANY($1)", [item.id for item in turn])
 
 
-async def put_off(db: Db, items: Sequence[Pending]) -> None:
+async def retry_later(db: Db, items: Sequence[InboxItem]) -> None:
     await db.execute(
         """
         UPDATE inbox
@@ -194,5 +194,5 @@ async def people_due(db: Db) -> list[int]:
     return [row[0] for row in await db.fetch("SELECT DISTINCT person_id FROM inbox WHERE due_at <= now()")]
 
 
-def message_ids(items: Sequence[Pending]) -> list[int]:
+def message_ids(items: Sequence[InboxItem]) -> list[int]:
     return [item.message_id for item in items if item.message_id]

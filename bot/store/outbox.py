@@ -32,7 +32,7 @@ class Recipient:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Letter:
+class OutboxItem:
     id: int
     content: Outgoing
     pieces_sent: int
@@ -75,7 +75,7 @@ def channel(platform: str) -> str:
     return f"outbox {platform}"
 
 
-async def take_next(db: Db, platform: str, address: str, now: datetime) -> Letter | None:
+async def claim_next(db: Db, platform: str, address: str, now: datetime) -> OutboxItem | None:
     """The oldest letter for an address, marked as tried. While it waits for a retry, so do all behind it."""
     row = await db.fetchrow(
         """
@@ -92,18 +92,18 @@ async def take_next(db: Db, platform: str, address: str, now: datetime) -> Lette
     fields = dict(row)
     own = {name: fields.pop(name) for name in ("id", "pieces_sent", "failures", "language")}
     name, content = fields.pop("file_name"), fields.pop("file")
-    return Letter(**own, content=Outgoing(**fields, file=File(name, content) if name else None))
+    return OutboxItem(**own, content=Outgoing(**fields, file=File(name, content) if name else None))
 
 
-async def mark_progress(db: Db, letter: Letter, pieces_sent: int) -> None:
+async def mark_progress(db: Db, item: OutboxItem, pieces_sent: int) -> None:
     await db.execute(
         "UPDATE outbox SET pieces_sent = $2, failures = 0, tried_at = NULL WHERE id = $1",
-        letter.id,
+        item.id,
         pieces_sent,
     )
 
 
-async def replace_with_error(db: Db, letter: Letter, text: str) -> None:
+async def replace_with_error(db: Db, item: OutboxItem, text: str) -> None:
     await db.execute(
         """
         UPDATE outbox
@@ -111,12 +111,12 @@ async def replace_with_error(db: Db, letter: Letter, text: str) -> None:
             = ($2, true, false, NULL, NULL, NULL, 0, 0, NULL, DEFAULT)
         WHERE id = $1
         """,
-        letter.id,
+        item.id,
         text,
     )
 
 
-async def remove(db: Db, letter: Letter) -> bool:
+async def remove(db: Db, item: OutboxItem) -> bool:
     """Returns whether a letter may be waiting behind it."""
     return (
         await db.fetchval(
@@ -125,13 +125,13 @@ async def remove(db: Db, letter: Letter) -> bool:
                 SELECT FROM outbox WHERE (platform, address) = (sent.platform, sent.address) AND id <> $1
             )
             """,
-            letter.id,
+            item.id,
         )
         is not False
     )
 
 
-async def put_off(db: Db, letter: Letter, seconds: float | None) -> None:
+async def retry_later(db: Db, item: OutboxItem, seconds: float | None) -> None:
     await db.execute(
         """
         UPDATE outbox SET failures = failures + 1,
@@ -139,7 +139,7 @@ async def put_off(db: Db, letter: Letter, seconds: float | None) -> None:
             due_at = now() + coalesce($2, least($3::interval * 2 ^ least(failures, 20), $4))
         WHERE id = $1
         """,
-        letter.id,
+        item.id,
         None if seconds is None else timedelta(seconds=seconds),
         _FIRST_RETRY,
         _LONGEST_RETRY,

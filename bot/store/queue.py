@@ -28,7 +28,7 @@ async def enqueue(db: Db, work: str, key: int | str) -> None:
     await Queries(AsyncpgDriver(cast(Any, db))).enqueue(work, str(key).encode())
 
 
-async def wake_nobody(db: Db, work: str, key: int | str) -> None:
+async def no_wake(db: Db, work: str, key: int | str) -> None:
     """For a process that runs its own stages. A server's sweep finds whatever it leaves."""
 
 

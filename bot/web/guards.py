@@ -8,7 +8,7 @@ from aiohttp import web
 from aiohttp.typedefs import Handler
 
 from bot import locales
-from bot.locales import Voice
+from bot.locales import Translator
 from bot.services import web_address
 from bot.store import web_keys
 from bot.web.visit import SITE, Page, Visit, render
@@ -37,12 +37,12 @@ async def add_headers(request: web.Request, response: web.StreamResponse) -> Non
     response.headers["Cache-Control"] = "no-cache" if request.path.startswith("/static/") else "no-store"
 
 
-def voice(request: web.Request, person: Person | None = None) -> Voice:
+def translator(request: web.Request, person: Person | None = None) -> Translator:
     accepted = (
         tag.partition(";")[0].strip() for tag in request.headers.get("Accept-Language", "").split(",")
     )
-    wishes = request.cookies.get(LANGUAGE_COOKIE), person.language if person else None, *accepted
-    return Voice(next(filter(None, map(locales.supported, wishes)), locales.FALLBACK))
+    tags = request.cookies.get(LANGUAGE_COOKIE), person.language if person else None, *accepted
+    return Translator(next(filter(None, map(locales.supported, tags)), locales.FALLBACK))
 
 
 @web.middleware
@@ -60,7 +60,7 @@ async def screen(request: web.Request, handler: Handler) -> web.StreamResponse:
     except Exception:
         log.exception("The memory page failed.")
         status = 500
-    return render("problem", voice(request), status=status, problem=_PROBLEMS.get(status, "failed"))
+    return render("problem", translator(request), status=status, problem=_PROBLEMS.get(status, "failed"))
 
 
 def _is_from_elsewhere(request: web.Request) -> bool:
@@ -87,7 +87,7 @@ def signed_in(page: Page) -> Handler:
             form.get("token", "").encode(), token.encode()
         ):
             raise web.HTTPForbidden
-        say = voice(request, person)
+        say = translator(request, person)
         return await page(
             Visit(site=site, request=request, person=person, say=say, form_token=token, form=form)
         )

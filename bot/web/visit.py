@@ -12,7 +12,7 @@ import jinja2
 from aiohttp import web
 from yarl import URL
 
-from bot.locales import Voice
+from bot.locales import Translator
 from bot.settings import Settings
 from memory import Memory, Person
 from memory.archive import platform_name
@@ -49,7 +49,7 @@ def _templates() -> jinja2.Environment:
     return templates
 
 
-def render(template: str, say: Voice, *, status: int = 200, **values: Any) -> web.Response:
+def render(template: str, say: Translator, *, status: int = 200, **values: Any) -> web.Response:
     text = _templates().get_template(f"{template}.html").render({"visit": None, "say": say} | values)
     return web.Response(text=storable(text), status=status, content_type="text/html")
 
@@ -59,7 +59,7 @@ class Visit:
     site: Site
     request: web.Request
     person: Person
-    say: Voice
+    say: Translator
     form_token: str
     form: Mapping[str, str]
 

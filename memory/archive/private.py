@@ -39,7 +39,7 @@ async def erase(db: Db, person_id: int, *, up_to: int) -> None:
     await db.execute("DELETE FROM private_talks WHERE person_id = $1 AND id <= $2", person_id, up_to)
 
 
-async def erase_silent(db: Db, now: datetime, *, spare: Collection[int]) -> list[int]:
+async def erase_idle(db: Db, now: datetime, *, spare: Collection[int]) -> list[int]:
     """Returns the people whose talk has just lapsed. Those to `spare` are still owed an answer."""
     rows = await db.fetch(
         """

@@ -6,7 +6,6 @@
 from memory.claims.queries import (
     Claim,
     about,
-    bearing_on,
     count,
     count_by_type,
     current,
@@ -16,13 +15,13 @@ from memory.claims.queries import (
     histories,
     history,
     outdated,
-    sayings,
+    related_to,
+    source_quotes,
 )
 
 __all__ = [
     "Claim",
     "about",
-    "bearing_on",
     "count",
     "count_by_type",
     "current",
@@ -32,5 +31,6 @@ __all__ = [
     "histories",
     "history",
     "outdated",
-    "sayings",
+    "related_to",
+    "source_quotes",
 ]

@@ -28,7 +28,7 @@ class Claim(Fact):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Saying:
+class SourceQuote:
     """One message that supports a claim."""
 
     message_id: int
@@ -127,7 +127,7 @@ async def histories(db: Db, person_id: int, anchors: Sequence[Claim]) -> dict[in
     return found
 
 
-async def sayings(db: Db, person_id: int, claim: Claim, limit: int | None = 10) -> list[Saying]:
+async def source_quotes(db: Db, person_id: int, claim: Claim, limit: int | None = 10) -> list[SourceQuote]:
     """Latest first."""
     rows = await db.fetch(
         """
@@ -138,10 +138,10 @@ async def sayings(db: Db, person_id: int, claim: Claim, limit: int | None = 10) 
         """,
         *(person_id, claim.id, limit),
     )
-    return [Saying(**row) for row in rows]
+    return [SourceQuote(**row) for row in rows]
 
 
-async def bearing_on(
+async def related_to(
     db: Db, person_id: int, text: str, limit: int, *, sources: Collection[int] = ()
 ) -> list[Claim]:
     """Claims, past ones too, that share rare words with a text or came from these messages, best first.
@@ -205,7 +205,7 @@ async def for_turn(db: Db, person_id: int, text: str, limit: int, *, sources: Co
         limit,
     )
     core = [Claim(**row) for row in rows]
-    relevant = await bearing_on(db, person_id, text, limit, sources=sources)
+    relevant = await related_to(db, person_id, text, limit, sources=sources)
     mixed = itertools.chain.from_iterable(itertools.zip_longest(relevant, core))
     return list(dict.fromkeys(filter(None, mixed)))[:limit]
 

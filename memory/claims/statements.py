@@ -7,7 +7,7 @@ from typing import Any
 
 from memory.claims import attributes, entities, timeline
 from memory.claims.entities import USER
-from memory.claims.timeline import Effect, Fact, Spell, Statement
+from memory.claims.timeline import Effect, Fact, Interval, Statement
 from memory.database.connection import Connection
 from memory.text import terms
 
@@ -60,7 +60,7 @@ async def record(
     topics = {(subject_key, fact.attribute)}
     if effect == "ends":
         topics |= await _mentioning(db, person_id, subject_key, fact.value)
-    await settle(db, person_id, topics)
+    await recompute(db, person_id, topics)
 
 
 async def strike(db: Connection, person_id: int, claim_id: int, source: Source, effect: Effect) -> None:
@@ -78,7 +78,7 @@ async def strike(db: Connection, person_id: int, claim_id: int, source: Source, 
         """,
         *(person_id, claim_id, source.message_id, source.at, source.is_owners, effect),
     )
-    await settle(db, person_id, [(row[0], row[1]) for row in rows])
+    await recompute(db, person_id, [(row[0], row[1]) for row in rows])
 
 
 async def withdraw(db: Connection, person_id: int, ids: Collection[int]) -> None:
@@ -96,7 +96,7 @@ async def withdraw(db: Connection, person_id: int, ids: Collection[int]) -> None
         topics.add((subject_key, attribute))
         if effect == "ends":
             topics |= await _mentioning(db, person_id, subject_key, value)
-    await settle(db, person_id, topics)
+    await recompute(db, person_id, topics)
 
 
 async def _mentioning(db: Connection, person_id: int, subject_key: str, value: str) -> set[Topic]:
@@ -113,14 +113,14 @@ async def _mentioning(db: Connection, person_id: int, subject_key: str, value: s
     return {(subject_key, row["attribute"]) for row in rows}
 
 
-async def settle_all(db: Connection, person_id: int) -> None:
+async def recompute_all(db: Connection, person_id: int) -> None:
     rows = await db.fetch(
         "SELECT DISTINCT subject_key, attribute FROM statements WHERE person_id = $1", person_id
     )
-    await settle(db, person_id, [(row[0], row[1]) for row in rows])
+    await recompute(db, person_id, [(row[0], row[1]) for row in rows])
 
 
-async def settle(db: Connection, person_id: int, topics: Iterable[Topic]) -> None:
+async def recompute(db: Connection, person_id: int, topics: Iterable[Topic]) -> None:
     """Work the claims on these topics out again. Those that come out the same are not touched."""
     await lock(db, person_id)
     for subject_key, family in {(key, attributes.family(attribute)) for key, attribute in topics}:
@@ -146,7 +146,7 @@ async def rename(db: Connection, person_id: int, old: str, new: str) -> None:
             old,
             new,
         )
-        await settle(db, person_id, [(key, row[0]) for row in moved for key in (old, new)])
+        await recompute(db, person_id, [(key, row[0]) for row in moved for key in (old, new)])
 
 
 async def _settle(db: Connection, person_id: int, subject_key: str, family: tuple[str, ...]) -> None:
@@ -181,21 +181,21 @@ async def _settle(db: Connection, person_id: int, subject_key: str, family: tupl
             family,
         )
     }
-    for spell in timeline.spells([Statement(**row) for row in rows], now=now):
-        claim = _columns(spell, subject_key, name)
-        claim_id = next((each.claim_id for each in spell.statements if each.claim_id in stored), None)
+    for interval in timeline.intervals([Statement(**row) for row in rows], now=now):
+        claim = _columns(interval, subject_key, name)
+        claim_id = next((each.claim_id for each in interval.statements if each.claim_id in stored), None)
         before = stored.pop(claim_id, None)
         if before is None or any(before[column] != value for column, value in claim.items()):
-            claim_id = await _store(db, person_id, claim_id, claim, spell)
-        if strays := [each.id for each in spell.statements if each.claim_id != claim_id]:
+            claim_id = await _store(db, person_id, claim_id, claim, interval)
+        if strays := [each.id for each in interval.statements if each.claim_id != claim_id]:
             await db.execute("UPDATE statements SET claim_id = $2 WHERE id = ANY($1)", strays, claim_id)
     if stored:
         await db.execute("DELETE FROM claims WHERE id = ANY($1)", list(stored))
 
 
-def _columns(spell: Spell, subject_key: str, name: str | None) -> dict[str, Any]:
-    best, latest = spell.best, spell.statements[-1]
-    messages = len({each.message_id for each in spell.statements})
+def _columns(interval: Interval, subject_key: str, name: str | None) -> dict[str, Any]:
+    best, latest = interval.best, interval.statements[-1]
+    messages = len({each.message_id for each in interval.statements})
     return {
         **{column: getattr(best, column) for column in ("type", "attribute", "value", "value_key")},
         "subject": USER if subject_key == USER else name or best.subject,
@@ -206,10 +206,10 @@ def _columns(spell: Spell, subject_key: str, name: str | None) -> dict[str, Any]
         "quote": latest.quote,
         "said_at": latest.at,
         "platform": latest.platform,
-        "valid_from": spell.statements[0].at,
-        "valid_until": spell.until,
-        "ending": spell.ending,
-        "expires_at": spell.expires_at,
+        "valid_from": interval.statements[0].at,
+        "valid_until": interval.until,
+        "ending": interval.ending,
+        "expires_at": interval.expires_at,
         "rank": _rank(best, subject_key),
     }
 
@@ -227,9 +227,9 @@ def _rank(fact: Fact, subject_key: str) -> int:
 
 
 async def _store(
-    db: Connection, person_id: int, claim_id: int | None, claim: dict[str, Any], spell: Spell
+    db: Connection, person_id: int, claim_id: int | None, claim: dict[str, Any], interval: Interval
 ) -> int:
-    words = " ".join([claim["subject"], spell.best.wording, *{each.quote for each in spell.statements}])
+    words = " ".join([claim["subject"], interval.best.wording, *{each.quote for each in interval.statements}])
     columns = ", ".join(claim)
     values = ", ".join(f"${number}" for number in range(4, len(claim) + 4))
     stored: int = await db.fetchval(

@@ -57,7 +57,7 @@ class Statement(Fact):
 
 
 @dataclass(kw_only=True)
-class Spell:
+class Interval:
     """A stretch of time in which one value held."""
 
     statements: list[Statement]
@@ -82,27 +82,27 @@ class Spell:
         self.until, self.ending = at, ending
 
 
-def spells(statements: Iterable[Statement], *, now: datetime | None) -> list[Spell]:
+def intervals(statements: Iterable[Statement], *, now: datetime | None) -> list[Interval]:
     """The spells of one attribute, or of likes and dislikes. Plans that were over by `now` have passed."""
-    found: list[Spell] = []
-    holding: list[Spell] = []
+    found: list[Interval] = []
+    holding: list[Interval] = []
     for each in sorted(statements, key=_order):
         if ending := _ENDINGS.get(each.effect):
-            for spell in _ended_by(each, holding):
-                spell.close(each.at, ending)
+            for interval in _ended_by(each, holding):
+                interval.close(each.at, ending)
         else:
-            same = next((spell for spell in holding if _says_again(each, spell.best)), None)
-            for spell in _replaced_by(each, [spell for spell in holding if spell is not same]):
-                spell.close(each.at, "replaced")
+            same = next((interval for interval in holding if _says_again(each, interval.best)), None)
+            for interval in _replaced_by(each, [interval for interval in holding if interval is not same]):
+                interval.close(each.at, "replaced")
             if same:
                 same.statements.append(each)
             else:
-                found.append(Spell(statements=[each]))
+                found.append(Interval(statements=[each]))
                 holding.append(found[-1])
-        holding = [spell for spell in holding if not spell.ending]
-    for spell in holding:
-        if now and (expiry := spell.expires_at) and expiry <= now:
-            spell.close(max(expiry, spell.statements[-1].at), "passed")
+        holding = [interval for interval in holding if not interval.ending]
+    for interval in holding:
+        if now and (expiry := interval.expires_at) and expiry <= now:
+            interval.close(max(expiry, interval.statements[-1].at), "passed")
     return found
 
 
@@ -121,25 +121,25 @@ def _says_again(new: Statement, old: Statement) -> bool:
     return is_vaguer and new.effect == "holds" and attributes.is_single_valued(new.attribute)
 
 
-def _replaced_by(new: Statement, others: Sequence[Spell]) -> Sequence[Spell]:
+def _replaced_by(new: Statement, others: Sequence[Interval]) -> Sequence[Interval]:
     if attributes.is_single_valued(new.attribute):
         return others
     if new.attribute in attributes.LIKINGS:
-        return [spell for spell in others if spell.best.value_key == new.value_key]
+        return [interval for interval in others if interval.best.value_key == new.value_key]
     return others if new.effect == "replaces" and len(others) == 1 else []
 
 
-def _ended_by(end: Statement, holding: Sequence[Spell]) -> Sequence[Spell]:
+def _ended_by(end: Statement, holding: Sequence[Interval]) -> Sequence[Interval]:
     exact = [
-        spell
-        for spell in holding
+        interval
+        for interval in holding
         if any(
-            (each.attribute, each.value_key) == (end.attribute, end.value_key) for each in spell.statements
+            (each.attribute, each.value_key) == (end.attribute, end.value_key) for each in interval.statements
         )
     ]
     if exact or end.effect != "ends":
         return exact
-    meant = [spell for spell in holding if any(_may_mean(end, each) for each in spell.statements)]
+    meant = [interval for interval in holding if any(_may_mean(end, each) for each in interval.statements)]
     return meant if len(meant) == 1 else []  # of two cars, "I sold the car" ends neither
 
 

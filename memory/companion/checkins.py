@@ -48,13 +48,13 @@ async def preferences(db: Db, person_id: int) -> Preferences:
     return Preferences(**row)
 
 
-async def prefer(db: Db, person_id: int, wish: Preferences) -> None:
+async def prefer(db: Db, person_id: int, chosen: Preferences) -> None:
     await db.execute(
         """
         UPDATE people SET (wants_checkins, quiet_from, quiet_until, checked_in_at) = ($2, $3, $4, $5)
         WHERE id = $1
         """,
-        *(person_id, wish.is_on, wish.quiet_from, wish.quiet_until, wish.last_at),
+        *(person_id, chosen.is_on, chosen.quiet_from, chosen.quiet_until, chosen.last_at),
     )
 
 
@@ -64,7 +64,7 @@ async def people_wanting(db: Db) -> list[int]:
 
 async def occasion(db: Db, person_id: int, now: datetime) -> Occasion | None:
     """`now` is in the person's zone."""
-    wish = await preferences(db, person_id)
+    chosen = await preferences(db, person_id)
     wrote_at: datetime | None = await db.fetchval(
         """
         SELECT max(at) FROM messages
@@ -72,14 +72,14 @@ async def occasion(db: Db, person_id: int, now: datetime) -> Occasion | None:
         """,
         person_id,
     )
-    if not wish.is_on or wish.is_quiet(now.time()) or not wrote_at or now - wrote_at < _MID_CHAT:
+    if not chosen.is_on or chosen.is_quiet(now.time()) or not wrote_at or now - wrote_at < _MID_CHAT:
         return None
-    if wish.last_at and (now - wish.last_at < _DAY or wrote_at < wish.last_at):
+    if chosen.last_at and (now - chosen.last_at < _DAY or wrote_at < chosen.last_at):
         return None
     is_irritated = "friction_high" in channels.notable((await state.read(db, person_id, now)).levels)
     if is_irritated or await private.open_talk(db, person_id):
         return None
-    if plan := await _plan_just_over(db, person_id, now, wish.last_at):
+    if plan := await _plan_just_over(db, person_id, now, chosen.last_at):
         return Occasion(plan=plan)
     [levels] = await state.course(db, person_id, [wrote_at])
     was_low = {"mood_low", "stress_high"}.intersection(channels.notable(levels))

@@ -24,7 +24,7 @@ _MOST_MARKS = 3
 
 
 @dataclass(frozen=True, kw_only=True)
-class Passage:
+class Excerpt:
     """A recalled message, and the turn that makes it readable: its question, or its answer."""
 
     hit: Hit
@@ -36,7 +36,7 @@ class Passage:
         return [self.hit.message, *([self.neighbour] if self.neighbour else [])]
 
 
-async def passages(db: Db, person_id: int, recalled: Sequence[Hit], shown: Collection[int]) -> list[Passage]:
+async def passages(db: Db, person_id: int, recalled: Sequence[Hit], shown: Collection[int]) -> list[Excerpt]:
     ids = [hit.message.id for hit in recalled]
     if not ids:
         return []
@@ -56,13 +56,13 @@ async def passages(db: Db, person_id: int, recalled: Sequence[Hit], shown: Colle
         # A reply repeats what it answers, even where that is not shown.
         stating = (message, neighbour, previous if message.role == "assistant" else None)
         stale = dict.fromkeys(claim for each in stating if each for claim in outdated.get(each.id, ()))
-        found.append(Passage(hit=hit, neighbour=neighbour, outdated=list(stale)))
+        found.append(Excerpt(hit=hit, neighbour=neighbour, outdated=list(stale)))
         taken.update([neighbour.id] if neighbour else [])
     return found
 
 
 def excerpt(
-    passage: Passage, zone: ZoneInfo, keywords: Sequence[str], known: Sequence[Claim] = (), *, tokens: int
+    passage: Excerpt, zone: ZoneInfo, keywords: Sequence[str], known: Sequence[Claim] = (), *, tokens: int
 ) -> str:
     message, room = passage.hit.message, min(tokens, _LONGEST_EXCERPT)
     said = [(message, passage.hit.excerpt(room * 2 // 3))]
@@ -124,7 +124,7 @@ def project(project: Project) -> str:
     )
 
 
-def passage(passage: documents.Passage, keywords: Sequence[str], *, tokens: int) -> str:
+def passage(passage: documents.DocumentPassage, keywords: Sequence[str], *, tokens: int) -> str:
     form, text = (
         _PHRASES["passage_on" if passage.page else "passage"],
         around(passage.text.strip(), keywords, tokens),

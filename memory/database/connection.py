@@ -28,7 +28,7 @@ CONNECTION_LOST = (
     asyncpg.OperatorInterventionError,
 )
 
-PASSING = (*CONNECTION_LOST, asyncpg.InsufficientResourcesError, asyncpg.TransactionRollbackError)
+TRANSIENT_ERRORS = (*CONNECTION_LOST, asyncpg.InsufficientResourcesError, asyncpg.TransactionRollbackError)
 """Failures that are no fault of the work in hand: those, a full disk, or a deadlock."""
 
 _CONNECT_SECONDS = 10

@@ -1,7 +1,7 @@
 """Layer 3: what the bot got wrong, and the rule that it follows from then on."""
 
 from memory.lessons.rules import LONGEST_RULE, MOST_IMPORTANT, PINNED_FROM, Correction, Lesson
-from memory.lessons.store import drop, fetch, for_turn, in_force, pin, record, reword, unteach
+from memory.lessons.store import drop, fetch, for_turn, in_force, pin, record, remove_sources, reword
 
 __all__ = [
     "LONGEST_RULE",
@@ -15,6 +15,6 @@ __all__ = [
     "in_force",
     "pin",
     "record",
+    "remove_sources",
     "reword",
-    "unteach",
 ]

@@ -108,7 +108,7 @@ async def for_turn(db: Db, person_id: int, keywords: Sequence[str], sources: Col
     return [Lesson(**row) for row in rows]
 
 
-async def unteach(db: Connection, person_id: int, message_ids: Collection[int]) -> None:
+async def remove_sources(db: Connection, person_id: int, message_ids: Collection[int]) -> None:
     """Take back what was drawn from these messages, except lessons that the owner has ruled on."""
     await db.execute(
         """

@@ -21,7 +21,7 @@ async def merge(db: Connection, source_id: int, target_id: int, *, also_move: tu
     `also_move` names the caller's own tables that have a `person_id`.
     """
     # Or a row could arrive for the source, and be deleted with it.
-    await people.lock(db, source_id, target_id)
+    await people.lock_exclusively(db, source_id, target_id)
     await leases.revoke(db, target_id)
     source = await people.get(db, source_id)
     if source is None:
@@ -47,5 +47,5 @@ async def merge(db: Connection, source_id: int, target_id: int, *, also_move: tu
     )
     await people.remove(db, source_id)
     await db.execute("UPDATE people SET is_owner = is_owner OR $2 WHERE id = $1", target_id, source.is_owner)
-    await statements.settle_all(db, target_id)
+    await statements.recompute_all(db, target_id)
     await state.rebuild(db, target_id)

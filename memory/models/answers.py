@@ -13,7 +13,7 @@ T = TypeVar("T")
 _LONGEST_PHRASE = 300
 
 
-class Garbled(Exception):
+class InvalidAnswer(Exception):
     """The model's answer is not the JSON object that was asked for."""
 
 
@@ -42,9 +42,9 @@ def json_object(answer: str, shape: type[Shape]) -> dict[str, Any]:
         # Models wrap JSON in code fences and pleasantries.
         found, _ = json.JSONDecoder(strict=False).raw_decode(answer, answer.index("{"))
     except (ValueError, RecursionError):
-        raise Garbled from None
+        raise InvalidAnswer from None
     if not found.keys() & shape.model_fields.keys():
-        raise Garbled
+        raise InvalidAnswer
     return dict(found)
 
 

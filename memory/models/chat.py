@@ -62,7 +62,7 @@ class PromptTooLong(ModelRefused):
     pass
 
 
-class ModelFaltered(ModelFailed):
+class ModelServerError(ModelFailed):
     """The server took the request and failed at it. The request itself may be the cause."""
 
 

@@ -6,7 +6,7 @@ from typing import Any
 
 import openai
 
-from memory.models.chat import ModelFailed, ModelFaltered, ModelRefused, OutOfCredit, PromptTooLong
+from memory.models.chat import ModelFailed, ModelRefused, ModelServerError, OutOfCredit, PromptTooLong
 
 _NO_CREDIT = (
     "insufficient_quota",
@@ -76,7 +76,7 @@ def explain(error: Exception, model: str, setting: str) -> ModelFailed:
         case openai.APIStatusError(status_code=status, body=body):
             return _explain_status(status, str(body).lower(), model, setting)
         case TimeoutError() | openai.APITimeoutError():
-            return ModelFaltered(
+            return ModelServerError(
                 f"{model} took too long to answer: check its server, or choose a faster model."
             )
         case openai.APIConnectionError():
@@ -94,7 +94,7 @@ def explain(error: Exception, model: str, setting: str) -> ModelFailed:
         ):
             return _explain_status(402, "", model, setting)
         case ErrorInReply() | openai.APIError():
-            return ModelFaltered(f"{model} failed while answering: try again, or change {setting}.")
+            return ModelServerError(f"{model} failed while answering: try again, or change {setting}.")
     return ModelFailed(
         "The server's answer was not a chat reply: check KENANG_LLM_BASE_URL, which often ends in /v1.",
         "address",
@@ -129,7 +129,7 @@ def _explain_status(status: int, complaint: str, model: str, setting: str) -> Mo
     if any(phrase in complaint for phrase in _TOO_LONG):
         return PromptTooLong(f"The prompt is too long for {model}: lower KENANG_CONTEXT_TOKENS.", "too_long")
     if status >= 500 or status in (408, 409):
-        return ModelFaltered(
+        return ModelServerError(
             f"The model's server failed with status {status}: wait a while, or check its log."
         )
     return ModelRefused(f"The server refused the request with status {status}: check {setting}.")

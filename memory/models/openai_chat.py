@@ -9,7 +9,7 @@ from typing import Any
 import openai
 
 from memory.models import failures, wire
-from memory.models.chat import ChatTurn, Completion, Draft, ModelFaltered, ModelRefused, Tool, alternating
+from memory.models.chat import ChatTurn, Completion, Draft, ModelRefused, ModelServerError, Tool, alternating
 from memory.models.endpoint import Endpoint
 from memory.text import count_tokens, storable
 
@@ -103,7 +103,9 @@ class OpenAIChat:
                     "The model's provider refused the conversation under its content rules.", "rules"
                 )
             if output.finish != "length" or self._max_tokens >= self._most_tokens:
-                raise ModelFaltered(f"{self.name} gave an empty reply: try again, or change {self._setting}.")
+                raise ModelServerError(
+                    f"{self.name} gave an empty reply: try again, or change {self._setting}."
+                )
             self._max_tokens = self._most_tokens  # it spent them all on reasoning
 
     def _request(

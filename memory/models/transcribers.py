@@ -14,7 +14,7 @@ MOST_MINUTES = 15  # on this machine
 _SAMPLES_PER_SECOND = 16_000
 
 
-class CannotHear(Exception):
+class TranscriptionFailed(Exception):
     def __init__(self, cause: Literal["unavailable", "corrupt", "too_long"]) -> None:
         self.cause = cause
 
@@ -42,15 +42,15 @@ class RemoteTranscriber:
         except openai.OpenAIError as error:  # not chained: servers echo keys in their errors
             status = getattr(error, "status_code", None)
             if status in (400, 413, 415, 422) and "model" not in str(error).lower():
-                raise CannotHear("corrupt") from None
+                raise TranscriptionFailed("corrupt") from None
             why = status or type(error).__name__
             problem = f"Transcription failed ({why}): check the KENANG_TRANSCRIPTION_ settings."
             if status in (400, 401, 403, 404, 405, 422, 501):
                 log.warning("%s", problem)
-                raise CannotHear("unavailable") from None
+                raise TranscriptionFailed("unavailable") from None
             raise ModelFailed(problem) from None
         if not isinstance(text := getattr(heard, "text", None), str):
-            raise CannotHear("unavailable")
+            raise TranscriptionFailed("unavailable")
         return text
 
 
@@ -71,10 +71,10 @@ class LocalTranscriber:
         try:
             _check_length(sound)
             samples = faster_whisper.decode_audio(io.BytesIO(sound), _SAMPLES_PER_SECOND)
-        except CannotHear:
+        except TranscriptionFailed:
             raise
         except Exception:  # each decoder has errors of its own
-            raise CannotHear("corrupt") from None
+            raise TranscriptionFailed("corrupt") from None
         try:
             model = faster_whisper.WhisperModel(self._model, device="cpu", compute_type="int8")
         except Exception as error:
@@ -83,7 +83,7 @@ class LocalTranscriber:
                 self._model,
                 type(error).__name__,
             )
-            raise CannotHear("unavailable") from None
+            raise TranscriptionFailed("unavailable") from None
         segments, _ = model.transcribe(samples, vad_filter=True)  # or it makes up words for silence
         return "".join(segment.text for segment in segments)
 
@@ -95,4 +95,4 @@ def _check_length(sound: bytes) -> None:
     with av.open(io.BytesIO(sound), "r") as container:
         seconds = sum((packet.duration or 0) * (packet.time_base or 0) for packet in container.demux(audio=0))
     if seconds > 60 * MOST_MINUTES:
-        raise CannotHear("too_long")
+        raise TranscriptionFailed("too_long")

@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 from memory.database.connection import Db
 from memory.recall import bm25
 from memory.recall.bm25 import Array
-from memory.recall.rarity import Weighed
-from memory.recall.vectors import Probe
+from memory.recall.rarity import WeightedQuery
+from memory.recall.vectors import QueryVector
 
 REACH = 4  # messages on either side of a starting point
 
@@ -45,8 +45,8 @@ async def around(
     db: Db,
     person_id: int,
     seeds: Collection[int],
-    weighed: Weighed,
-    probe: Probe | None,
+    weighted: WeightedQuery,
+    query_vector: QueryVector | None,
     leads: Mapping[int, float],
     skip: Collection[int],
 ) -> Candidates | None:
@@ -83,8 +83,8 @@ async def around(
         """,
         person_id,
         seeds,
-        weighed.terms,
-        *((probe.vector, probe.model_id) if probe else (None, None)),
+        weighted.terms,
+        *((query_vector.vector, query_vector.model_id) if query_vector else (None, None)),
         skip,
     )
     if not rows:
@@ -106,7 +106,7 @@ async def around(
         tells_time=np.array(column["tells_time"]),
         tells_number=np.array(column["tells_number"]),
         about_self=np.array(column["about_self"]),
-        counts=bm25.frequencies(weighed, column["matched"]),
+        counts=bm25.frequencies(weighted, column["matched"]),
         best_cosine=best[:, 0],
         best_part=best[:, 1].astype(int).tolist(),
         whole_cosine=np.array(column["whole"], dtype=float),

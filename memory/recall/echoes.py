@@ -6,15 +6,15 @@ from memory.recall import bm25, features
 from memory.recall.bm25 import Array
 from memory.recall.candidates import Candidates
 from memory.recall.question import Question
-from memory.recall.rarity import Weighed
+from memory.recall.rarity import WeightedQuery
 
 _SAME_MEANING = 0.85
 _SAME_WORDS = 0.9
 
 
-def demoted(question: Question, weighed: Weighed, found: Candidates, scores: Array) -> Array:
+def demoted(question: Question, weighted: WeightedQuery, found: Candidates, scores: Array) -> Array:
     """The scores, with echoes moved behind everything else that matches."""
-    is_alike = (bm25.coverage(weighed, found.counts) >= _SAME_WORDS) & (
+    is_alike = (bm25.coverage(weighted, found.counts) >= _SAME_WORDS) & (
         found.words <= 2 * len(question.text.split())
     )
     is_echo = found.is_users & (found.asks > 0.5) & (is_alike | (found.best_cosine >= _SAME_MEANING))

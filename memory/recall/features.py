@@ -8,7 +8,7 @@ from memory.recall import bm25
 from memory.recall.bm25 import Array
 from memory.recall.candidates import REACH, Candidates
 from memory.recall.question import Question
-from memory.recall.rarity import Weighed
+from memory.recall.rarity import WeightedQuery
 from memory.text import terms
 from memory.text.periods import Period
 
@@ -18,9 +18,9 @@ _NEXT_BUBBLE = 0.7  # how much of an answer's credit passes to the same speaker'
 _USUAL_SPREAD = 0.05  # the least that cosines are taken to vary by, so that a tiny archive isn't blown up
 
 
-def compute(question: Question, weighed: Weighed, found: Candidates) -> dict[str, Array]:
-    length = found.words / weighed.mean_length
-    keywords = _over_best(bm25.score(weighed, found.counts, length))
+def compute(question: Question, weighted: WeightedQuery, found: Candidates) -> dict[str, Array]:
+    length = found.words / weighted.mean_length
+    keywords = _over_best(bm25.score(weighted, found.counts, length))
     keywords = np.maximum(keywords, found.lead)
     meaning, whole_meaning = _standardised(found.best_cosine), _standardised(found.whole_cosine)
 
@@ -37,15 +37,15 @@ def compute(question: Question, weighed: Weighed, found: Candidates) -> dict[str
         "meaning": meaning,
         "whole_meaning": whole_meaning,
         # The conversation around it.
-        "window_keywords": _over_best(bm25.score(weighed, window_counts, window_length)),
-        "lead_up_keywords": bm25.coverage(weighed, lead_up_counts),
-        "thread_keywords": bm25.coverage(weighed, thread_counts.reshape(found.counts.shape)),
+        "window_keywords": _over_best(bm25.score(weighted, window_counts, window_length)),
+        "lead_up_keywords": bm25.coverage(weighted, lead_up_counts),
+        "thread_keywords": bm25.coverage(weighted, thread_counts.reshape(found.counts.shape)),
         "nearby_meaning": np.max(_shifted(found, meaning, range(-2, 3), missing=-np.inf), axis=0),
         "answers_by_keywords": answering(found, keywords * (found.asks > 0)),
         "answers_by_meaning": answering(found, np.maximum(meaning, 0) * (found.asks > 0)),
         # Who, when and where.
-        "speaker": _is_wanted_speaker(question, weighed, found),
-        "time_and_place": time_and_place(question, weighed, found),
+        "speaker": _is_wanted_speaker(question, weighted, found),
+        "time_and_place": time_and_place(question, weighted, found),
         # What kind of message it is.
         "kind_of_answer": found.tells_time * question.asks_time | found.tells_number * question.asks_number,
         "own_news": found.about_self & found.tells_time,
@@ -96,19 +96,19 @@ def answering(found: Candidates, asked: Array) -> Array:
     return np.array(credit)
 
 
-def _is_wanted_speaker(question: Question, weighed: Weighed, found: Candidates) -> Array:
-    if weighed.speaker:
-        return _named(found.speakers, weighed.speaker)
+def _is_wanted_speaker(question: Question, weighted: WeightedQuery, found: Candidates) -> Array:
+    if weighted.speaker:
+        return _named(found.speakers, weighted.speaker)
     return np.array(found.is_users == (question.role == "user") if question.role else found.is_users & False)
 
 
-def time_and_place(question: Question, weighed: Weighed, found: Candidates) -> Array:
+def time_and_place(question: Question, weighted: WeightedQuery, found: Candidates) -> Array:
     """1 in the named period and on the named platform, and less further off. 0 if neither is named."""
-    fit = np.full(len(found.ids), float(bool(question.period or weighed.platform)))
+    fit = np.full(len(found.ids), float(bool(question.period or weighted.platform)))
     if question.period:
         fit *= _closeness(question.period, found.at)
-    if weighed.platform:
-        fit *= _named(found.platforms, weighed.platform)
+    if weighted.platform:
+        fit *= _named(found.platforms, weighted.platform)
     return fit
 
 

@@ -8,7 +8,7 @@ from asyncpg import Record
 
 from memory.database.connection import Db
 from memory.recall import bm25
-from memory.recall.rarity import Weighed
+from memory.recall.rarity import WeightedQuery
 from memory.text import terms
 from memory.text.periods import Period
 
@@ -22,12 +22,12 @@ _LEADS = 12
 _MATCHES = "owned_terms(person_id, terms) @@ (SELECT $2::text::tsquery) AND person_id + 0 = $1::bigint"
 
 
-def _queries(person_id: int, weighed: Weighed) -> Iterator[tuple[str, int]]:
+def _queries(person_id: int, weighted: WeightedQuery) -> Iterator[tuple[str, int]]:
     """Any of the rare words; and the common ones in pairs, which are rare enough."""
     rare: list[str] = []
     common: list[str] = []
     room = _POSTINGS
-    for word in weighed.words:
+    for word in weighted.words:
         if word.postings <= room:
             rare += word.rarity
             room -= word.postings
@@ -42,10 +42,10 @@ def _queries(person_id: int, weighed: Weighed) -> Iterator[tuple[str, int]]:
 
 
 async def best(
-    db: Db, person_id: int, weighed: Weighed, period: Period | None, limit: int, skip: Collection[int]
+    db: Db, person_id: int, weighted: WeightedQuery, period: Period | None, limit: int, skip: Collection[int]
 ) -> list[int]:
     found: dict[int, Record] = {}
-    for query, postings in _queries(person_id, weighed):
+    for query, postings in _queries(person_id, weighted):
         rows = await db.fetch(
             f"""
             WITH postings AS MATERIALIZED (
@@ -56,7 +56,7 @@ async def best(
             """,
             person_id,
             query,
-            weighed.terms,
+            weighted.terms,
             *((period.start, period.end) if period else (None, None)),
             postings,
         )
@@ -65,7 +65,9 @@ async def best(
         return []
 
     ids, lengths, in_period, matches = zip(*found.values(), strict=True)
-    scores = bm25.score(weighed, bm25.frequencies(weighed, matches), np.array(lengths) / weighed.mean_length)
+    scores = bm25.score(
+        weighted, bm25.frequencies(weighted, matches), np.array(lengths) / weighted.mean_length
+    )
     chosen: list[int] = []
     seen: Counter[tuple[str, int, bool]] = Counter()
     for index in np.argsort(-scores * (1 + np.array(in_period)), kind="stable"):
@@ -77,15 +79,15 @@ async def best(
     return chosen
 
 
-async def leads(db: Db, person_id: int, weighed: Weighed) -> dict[int, float]:
+async def leads(db: Db, person_id: int, weighted: WeightedQuery) -> dict[int, float]:
     """The sources of claims and thread summaries that match, each with the share of the question matched."""
-    words = [list(word.rarity) for word in weighed.words] + [[term] for term in weighed.unknown]
+    words = [list(word.rarity) for word in weighted.words] + [[term] for term in weighted.unknown]
     if not words:
         return {}
     wanted = [term for word in words for term in word]
     telling = [
-        *weighed.unknown,
-        *(t for word in weighed.words if word.postings <= _TOO_COMMON for t in word.rarity),
+        *weighted.unknown,
+        *(t for word in weighted.words if word.postings <= _TOO_COMMON for t in word.rarity),
     ]
     rows = await db.fetch(
         f"""
@@ -111,8 +113,8 @@ async def leads(db: Db, person_id: int, weighed: Weighed) -> dict[int, float]:
         _COMMON_POSTINGS,
         _LEADS,
     )
-    weights = [word.weight for word in weighed.words]
-    weights += [max(weights, default=1.0)] * len(weighed.unknown)
+    weights = [word.weight for word in weighted.words]
+    weights += [max(weights, default=1.0)] * len(weighted.unknown)
     shares: dict[int, float] = {}
     for message_id, matched in rows:
         present = [any(f"'{term}'" in matched for term in word) for word in words]

@@ -26,7 +26,7 @@ class Word:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Weighed:
+class WeightedQuery:
     words: list[Word]  # rarest first
     unknown: list[str]  # terms that no message has, though a claim or a summary may
     speaker: str | None  # the one speaker whom the question names
@@ -40,7 +40,7 @@ class Weighed:
         return [term for word in self.words for term in word.rarity]
 
 
-async def weigh(db: Db, person_id: int, question: Question) -> Weighed:
+async def weigh(db: Db, person_id: int, question: Question) -> WeightedQuery:
     wanted = [
         *(form for keyword in question.keywords for form in keyword.forms),
         *(terms.speaker_label(keyword.word) for keyword in question.keywords),
@@ -78,7 +78,7 @@ async def weigh(db: Db, person_id: int, question: Question) -> Weighed:
     ]
     words = {tuple(each.rarity): each for each in map(word, reversed(subject)) if each.rarity}
     named_period = question.period.phrase if question.period else ""
-    return Weighed(
+    return WeightedQuery(
         words=sorted(words.values(), key=lambda each: -each.weight)[:_MOST_WORDS],
         unknown=[form for keyword in subject for form in keyword.forms if form not in counts][:_MOST_WORDS],
         speaker=speakers[0] if len(speakers) == 1 else None,

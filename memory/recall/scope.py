@@ -3,8 +3,8 @@
 from datetime import UTC, datetime, timedelta
 
 from memory.database.connection import Db
-from memory.recall.rarity import Weighed
-from memory.recall.vectors import Probe
+from memory.recall.rarity import WeightedQuery
+from memory.recall.vectors import QueryVector
 from memory.text import terms
 from memory.text.periods import Period
 
@@ -13,15 +13,20 @@ _AFTERMATH = timedelta(days=3)  # people tell of a day on the days after it
 
 
 async def best(
-    db: Db, person_id: int, weighed: Weighed, period: Period | None, probe: Probe | None, limit: int
+    db: Db,
+    person_id: int,
+    weighted: WeightedQuery,
+    period: Period | None,
+    query_vector: QueryVector | None,
+    limit: int,
 ) -> list[int]:
     """The messages there that are closest to the question's subject or, if it has none, that say the most."""
-    if not period and not weighed.platform:
+    if not period and not weighted.platform:
         return []
     start, end = (period.start, period.end) if period else (datetime.min.replace(tzinfo=UTC), None)
-    if end and weighed.has_subject:
+    if end and weighted.has_subject:
         end += _AFTERMATH
-    on_platform = "lower(platform) = $5 AND platform IS NOT NULL" if weighed.platform else "$5::text IS NULL"
+    on_platform = "lower(platform) = $5 AND platform IS NOT NULL" if weighted.platform else "$5::text IS NULL"
     rows = await db.fetch(
         f"""
         SELECT id FROM (
@@ -38,9 +43,13 @@ async def best(
         start,
         end,
         _READ,
-        weighed.platform,
-        *((probe.vector, probe.model_id) if probe and weighed.has_subject else (None, None)),
-        terms.any_of(weighed.terms),
+        weighted.platform,
+        *(
+            (query_vector.vector, query_vector.model_id)
+            if query_vector and weighted.has_subject
+            else (None, None)
+        ),
+        terms.any_of(weighted.terms),
         limit,
     )
     return [row["id"] for row in rows]

@@ -20,7 +20,7 @@ from memory.recall import candidates, echoes, features, keywords, rarity, scope,
 from memory.recall.bm25 import Array
 from memory.recall.candidates import Candidates, Flags
 from memory.recall.question import Question
-from memory.recall.rarity import Weighed
+from memory.recall.rarity import WeightedQuery
 from memory.text import terms
 
 WEIGHTS: dict[str, float] = tomllib.loads((files("memory.recall") / "weights.toml").read_text("utf-8"))
@@ -53,12 +53,12 @@ async def search(
     skip: Collection[int] = (),
 ) -> list[Hit]:
     """The best messages, best first."""
-    weighed, found = await gather(pool, embedder, person_id, question, limit=limit, skip=skip)
+    weighted, found = await gather(pool, embedder, person_id, question, limit=limit, skip=skip)
     if found is None:
         return []
-    scores = rank(question, weighed, found, WEIGHTS)
+    scores = rank(question, weighted, found, WEIGHTS)
     best = np.lexsort((found.at, -scores))[:limit]
-    is_relevant = _bears_on(question, weighed, found)
+    is_relevant = _bears_on(question, weighted, found)
     messages = {each.id: each for each in await archive.fetch(pool, person_id, [found.ids[i] for i in best])}
     return [
         Hit(
@@ -86,34 +86,40 @@ async def gather(
     *,
     limit: int,
     skip: Collection[int] = (),
-) -> tuple[Weighed, Candidates | None]:
+) -> tuple[WeightedQuery, Candidates | None]:
     wanted = max(limit, _SEEDS)
-    weighed = await rarity.weigh(pool, person_id, question)
+    weighted = await rarity.weigh(pool, person_id, question)
 
-    async def by_meaning() -> tuple[vectors.Probe | None, list[int]]:
-        probe = await vectors.probe(pool, embedder, question)
-        seeds = await scope.best(pool, person_id, weighed, question.period, probe, max(limit, _SCOPE_SEEDS))
-        if probe:
-            seeds += await vectors.nearest(pool, person_id, probe, wanted, skip, messages=weighed.messages)
-        return probe, seeds
+    async def by_meaning() -> tuple[vectors.QueryVector | None, list[int]]:
+        query_vector = await vectors.embed_question(pool, embedder, question)
+        seeds = await scope.best(
+            pool, person_id, weighted, question.period, query_vector, max(limit, _SCOPE_SEEDS)
+        )
+        if query_vector:
+            seeds += await vectors.nearest(
+                pool, person_id, query_vector, wanted, skip, messages=weighted.messages
+            )
+        return query_vector, seeds
 
-    (probe, seeds), by_keyword, leads = await asyncio.gather(
+    (query_vector, seeds), by_keyword, leads = await asyncio.gather(
         by_meaning(),
-        keywords.best(pool, person_id, weighed, question.period, wanted, skip),
-        keywords.leads(pool, person_id, weighed),
+        keywords.best(pool, person_id, weighted, question.period, wanted, skip),
+        keywords.leads(pool, person_id, weighted),
     )
-    return weighed, await candidates.around(
-        pool, person_id, {*seeds, *by_keyword, *leads}, weighed, probe, leads, skip
+    return weighted, await candidates.around(
+        pool, person_id, {*seeds, *by_keyword, *leads}, weighted, query_vector, leads, skip
     )
 
 
-def rank(question: Question, weighed: Weighed, found: Candidates, weights: Mapping[str, float]) -> Array:
-    values = features.compute(question, weighed, found)
+def rank(
+    question: Question, weighted: WeightedQuery, found: Candidates, weights: Mapping[str, float]
+) -> Array:
+    values = features.compute(question, weighted, found)
     scores: Array = np.sum([weight * values[name] for name, weight in weights.items()], axis=0)
-    if not weighed.has_subject and values["time_and_place"].max() == 1:
+    if not weighted.has_subject and values["time_and_place"].max() == 1:
         # "What did we talk about yesterday?" is about nothing but its time, so that alone decides.
         return np.asarray(values["length"] + found.is_users + 100 * (values["time_and_place"] == 1))
-    return echoes.demoted(question, weighed, found, scores - _crowding(found, scores))
+    return echoes.demoted(question, weighted, found, scores - _crowding(found, scores))
 
 
 def _crowding(found: Candidates, scores: Array) -> Array:
@@ -124,9 +130,9 @@ def _crowding(found: Candidates, scores: Array) -> Array:
     return _CROWDING * np.log1p(place)
 
 
-def _bears_on(question: Question, weighed: Weighed, found: Candidates) -> Flags:
-    is_there = features.time_and_place(question, weighed, found) == 1
-    if not weighed.has_subject and (question.period or weighed.platform):
+def _bears_on(question: Question, weighted: WeightedQuery, found: Candidates) -> Flags:
+    is_there = features.time_and_place(question, weighted, found) == 1
+    if not weighted.has_subject and (question.period or weighted.platform):
         return np.asarray(is_there)
     matches = found.counts.any(axis=0) | (found.lead > 0) | (found.best_cosine >= _CLOSE_IN_MEANING)
     return np.asarray(matches | (features.answering(found, matches * found.asks) > 0))

@@ -22,14 +22,14 @@ _ALIKE = 3  # of messages that say just the same
 
 
 @dataclass(frozen=True, kw_only=True)
-class Probe:
+class QueryVector:
     """A question's vector, and the model whose vectors it can be compared with."""
 
     vector: HalfVector
     model_id: int
 
 
-async def probe(db: Db, embedder: Embedder, question: Question) -> Probe | None:
+async def embed_question(db: Db, embedder: Embedder, question: Question) -> QueryVector | None:
     """None if there is no searching by meaning just now."""
     text = clip(question.text, _EMBEDDED_TOKENS)
     texts = [text, f"{question.context} {text}"] if question.context else [text]
@@ -41,22 +41,26 @@ async def probe(db: Db, embedder: Embedder, question: Question) -> Probe | None:
     model_id = await db.fetchval(
         "SELECT id FROM embedding_models WHERE name = $1 AND dimensions = $2", embedder.name, len(vector)
     )
-    return Probe(vector=HalfVector(vector / np.linalg.norm(vector)), model_id=model_id) if model_id else None
+    return (
+        QueryVector(vector=HalfVector(vector / np.linalg.norm(vector)), model_id=model_id)
+        if model_id
+        else None
+    )
 
 
 async def nearest(
-    db: Db, person_id: int, probe: Probe, limit: int, skip: Collection[int], *, messages: int
+    db: Db, person_id: int, query_vector: QueryVector, limit: int, skip: Collection[int], *, messages: int
 ) -> list[int]:
-    size = probe.vector.dimensions()
-    whose, ids = "person_id = $3 AND model_id = $4", [person_id, probe.model_id]
+    size = query_vector.vector.dimensions()
+    whose, ids = "person_id = $3 AND model_id = $4", [person_id, query_vector.model_id]
     if messages >= FROM_MESSAGES:  # the planner must see the ids to choose the person's own index
-        whose, ids = f"person_id = {person_id:d} AND model_id = {probe.model_id:d}", []
+        whose, ids = f"person_id = {person_id:d} AND model_id = {query_vector.model_id:d}", []
     rows = await db.fetch(
         f"""
         SELECT message_id, {indexed("embedding", size)} <#> {indexed("$1::halfvec", size)} AS distance
         FROM vectors WHERE {whose} ORDER BY distance LIMIT $2
         """,
-        *(probe.vector, (limit + len(skip)) * _VECTORS_PER_MESSAGE, *ids),
+        *(query_vector.vector, (limit + len(skip)) * _VECTORS_PER_MESSAGE, *ids),
     )
     chosen: dict[int, None] = {}
     seen: Counter[float] = Counter()

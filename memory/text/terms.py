@@ -70,14 +70,14 @@ def _stemmer(name: str) -> Stemmer.Stemmer:
     return Stemmer.Stemmer(name)
 
 
-def undrawn(word: str) -> str:
+def collapse_repeats(word: str) -> str:
     return _DRAWN_OUT.sub(r"\1", word)
 
 
 @lru_cache(maxsize=50_000)
 def forms(word: str, language: str | None = None) -> tuple[str, ...]:
     """The terms that stand for a word. In a text of no clear language, those of every language."""
-    word = undrawn(word)
+    word = collapse_repeats(word)
     found = set()
     for each in _spoken(language):
         spelling = each.respellings.get(word, word)

@@ -12,7 +12,7 @@ from bot.settings import Settings
 from memory import ChatTurn, KenangError, Message
 from memory.learning.writeback import proposal
 from memory.learning.writeback.exchanges import Exchange
-from memory.models.answers import Garbled
+from memory.models.answers import InvalidAnswer
 
 _FACT = "My dog is called Bimo."
 _ONE_TOKEN = "of "  # by any model's count, and by ours
@@ -30,7 +30,7 @@ async def structured_output(opened: Models, now: datetime) -> str:
     answer = await opened.writeback.extract(request.turns, request.schema)
     try:
         facts = proposal.parse(answer.text).facts
-    except Garbled:
+    except InvalidAnswer:
         raise KenangError(
             f"{answer.model} did not answer in JSON, so nothing will be learned: "
             "set KENANG_WRITEBACK_MODEL to a stronger model."

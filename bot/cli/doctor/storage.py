@@ -7,9 +7,9 @@ from pathlib import Path
 
 from bot.cli.console import counted
 from bot.cli.doctor.findings import Caveat
-from bot.locales import Voice
-from bot.server import watch
-from bot.services import troubles
+from bot.locales import Translator
+from bot.server import monitoring
+from bot.services import alerts
 from bot.settings import Settings
 from memory import KenangError
 from memory.database import backups, migrate
@@ -57,7 +57,7 @@ async def backlog(db: Connection) -> str:
     )
     assert row
     unanswered, unsent, unlearned, unembedded = row
-    problems = [each.worded(Voice("en")) for each in await troubles.current(db)]
+    problems = [each.worded(Translator("en")) for each in await alerts.current(db)]
     if unanswered or unsent:
         problems.append(f"Overdue: {unanswered:,} to answer and {unsent:,} to send.")
     if problems:
@@ -71,7 +71,7 @@ async def last_backup(db: Connection, settings: Settings, now: datetime) -> str:
     _check_writable(settings.backups)
     made = backups.last_made(settings.backups)
     if made and now - made < _STALE:
-        return f"{Voice('en').stamp(made.astimezone(settings.timezone))}, in {settings.backups}."
+        return f"{Translator('en').stamp(made.astimezone(settings.timezone))}, in {settings.backups}."
     if not made and not await db.fetchval("SELECT true FROM messages WHERE at < $1 LIMIT 1", now - _STALE):
         return Caveat("None yet. `kenang run` makes one each night.")
     age = f"is {counted((now - made).days, 'day')} old" if made else "has yet to be made"
@@ -89,8 +89,8 @@ def _check_writable(folder: Path) -> None:
 
 
 async def disk(settings: Settings) -> str:
-    free, folder = watch.tightest_disk(settings)
-    if free < watch.LEAST_FREE_BYTES:
+    free, folder = monitoring.tightest_disk(settings)
+    if free < monitoring.LEAST_FREE_BYTES:
         raise KenangError(
             f"Only {free // 10**6} MB are free for {folder}: make room, as by moving backups away."
         )

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from bot.store.inbox import Pending
+from bot.store.inbox import InboxItem
 from memory import Message, archive
 from memory.archive import private
 from memory.database.connection import Db
@@ -17,7 +17,7 @@ class Outcome:
     extension: str | None = None  # with which to keep the file
 
 
-async def message_of(db: Db, pending: Pending) -> Message | None:
+async def message_of(db: Db, pending: InboxItem) -> Message | None:
     if pending.private_id:
         talk = await private.talk_around(db, pending.person_id, pending.private_id)
         return next((each for each in talk if each.id == pending.private_id), None)

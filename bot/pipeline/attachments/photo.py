@@ -7,7 +7,7 @@ from bot.messages import File
 from bot.pipeline.attachments.base import ATTEMPTS, Outcome, message_of
 from memory import ChatTurn, prompts, usage
 from memory.archive import media
-from memory.models.chat import ModelFaltered, ModelRefused
+from memory.models.chat import ModelRefused, ModelServerError
 from memory.text import clip
 
 _BLIND = "NO IMAGE"  # what the prompt has a model say if its server dropped the picture in silence
@@ -28,8 +28,8 @@ async def read(request: Request, file: File) -> Outcome:
     ]
     try:
         seen = await request.app.models.chat.reply(turns)
-    except (ModelRefused, ModelFaltered) as error:
-        if isinstance(error, ModelFaltered) and request.pending.failures + 1 < ATTEMPTS:
+    except (ModelRefused, ModelServerError) as error:
+        if isinstance(error, ModelServerError) and request.pending.failures + 1 < ATTEMPTS:
             raise
         return Outcome(notice=say("photo.blind"), extension=extension)
     await usage.record(await request.transaction(), request.person.id, "photos", seen, request.now)

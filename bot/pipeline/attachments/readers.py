@@ -9,10 +9,10 @@ from bot.messages import File
 from bot.pipeline.attachments import chat_export, document, photo, voice
 from bot.pipeline.attachments.base import Outcome, message_of
 from bot.store import inbox, outbox
-from bot.store.inbox import Pending
+from bot.store.inbox import InboxItem
 from memory import Message, Person, archive
 from memory.archive import media, private
-from memory.database.connection import PASSING, Connection
+from memory.database.connection import TRANSIENT_ERRORS, Connection
 from memory.database.leases import Lease, LeaseLost
 from memory.models.chat import ModelFailed
 
@@ -28,7 +28,7 @@ READERS: dict[str, Sequence[Reader]] = {
 }
 
 
-async def read(app: App, lease: Lease, person: Person, turn: Sequence[Pending]) -> None:
+async def read(app: App, lease: Lease, person: Person, turn: Sequence[InboxItem]) -> None:
     """Each file is committed by itself. Whatever is left to answer stays in the inbox."""
     told: set[str] = set()
     for item in [each for each in turn if each.file_kind]:
@@ -39,7 +39,7 @@ async def read(app: App, lease: Lease, person: Person, turn: Sequence[Pending]) 
             ):
                 file = await inbox.file_of(app.pool, item)
                 await _settle(request, file, await _outcome(request, file), told)
-        except (LeaseLost, ModelFailed, *PASSING):
+        except (LeaseLost, ModelFailed, *TRANSIENT_ERRORS):
             raise
         except Exception:  # one file must not cost the other messages their answer
             log.exception("A file could not be read.")
@@ -61,7 +61,7 @@ async def _settle(request: Request, file: File | None, outcome: Outcome, told: s
         await outbox.add(db, item.sender, outcome.notice)
 
 
-async def _record(db: Connection, item: Pending, message: Message, file: File, outcome: Outcome) -> None:
+async def _record(db: Connection, item: InboxItem, message: Message, file: File, outcome: Outcome) -> None:
     text = media.joined(outcome.first_line, media.caption(message.text)) if outcome.first_line else None
     if text and item.private_id:
         await private.revise(db, item.person_id, item.private_id, text)

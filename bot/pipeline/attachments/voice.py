@@ -8,7 +8,7 @@ from bot.messages import File
 from bot.pipeline.attachments.base import ATTEMPTS, Outcome
 from memory import people
 from memory.models.chat import ModelFailed
-from memory.models.transcribers import MOST_MINUTES, CannotHear
+from memory.models.transcribers import MOST_MINUTES, TranscriptionFailed
 from memory.text import languages, one_line, storable
 
 log = logging.getLogger(__name__)
@@ -20,9 +20,9 @@ async def read(request: Request, file: File) -> Outcome:
     extension = "ogg" if file.content.startswith(b"OggS") or not named else named[1]  # not .oga, for OpenAI
     try:
         if transcriber is None:
-            raise CannotHear("unavailable")
+            raise TranscriptionFailed("unavailable")
         transcript = one_line(storable(await transcriber.transcribe(file.content, extension)))
-    except CannotHear as error:
+    except TranscriptionFailed as error:
         return Outcome(notice=say(f"voice.{error.cause}", minutes=MOST_MINUTES), extension=extension)
     except ModelFailed as error:
         if request.pending.failures + 1 < ATTEMPTS:

@@ -1,5 +1,5 @@
 """The tools that a chat model may call before it replies."""
 
-from bot.pipeline.tools.loop import MOST_STEPS, equipped
+from bot.pipeline.tools.loop import MOST_STEPS, with_tools
 
-__all__ = ["MOST_STEPS", "equipped"]
+__all__ = ["MOST_STEPS", "with_tools"]

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from bot import models
 from bot.pipeline.tools import reminders, search
-from bot.pipeline.tools.desk import Desk
+from bot.pipeline.tools.context import ToolContext
 from memory import ChatModel, ChatTurn, Completion, prompts
 from memory.models.chat import Draft, ModelRefused, PromptTooLong, Tool, ToolCall
 from memory.text import count_tokens, storable
@@ -37,17 +37,17 @@ TOOLS = [
 ]
 
 
-def equipped(desk: Desk, failures: int) -> ChatModel:
+def with_tools(context: ToolContext, failures: int) -> ChatModel:
     """A small model only fumbles tools, and a server that keeps failing may be failing at them."""
-    available = desk.app.models
+    available = context.app.models
     is_able = not models.is_small(available.context_tokens) and failures < _WITHOUT_AFTER
-    return _WithTools(available.chat, desk) if is_able else available.chat
+    return _WithTools(available.chat, context) if is_able else available.chat
 
 
 class _WithTools:
-    def __init__(self, model: ChatModel, desk: Desk) -> None:
+    def __init__(self, model: ChatModel, context: ToolContext) -> None:
         self._model = model
-        self._desk = desk
+        self._context = context
 
     async def extract(self, turns: Sequence[ChatTurn], schema: Mapping[str, object]) -> Completion:
         return await self._model.extract(turns, schema)
@@ -55,7 +55,7 @@ class _WithTools:
     async def reply(
         self, turns: Sequence[ChatTurn], *, draft: Draft | None = None, tools: Sequence[Tool] = ()
     ) -> Completion:
-        self._desk.clear()
+        self._context.clear()
         steps: list[ChatTurn] = []
         answers: list[Completion] = []
         for _ in range(MOST_STEPS):
@@ -84,8 +84,8 @@ class _WithTools:
             }
         except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
             return str(_PHRASES["misused"])
-        result = await _RUN[call.name](self._desk, **arguments)
-        self._desk.tokens_left -= count_tokens(result)
+        result = await _RUN[call.name](self._context, **arguments)
+        self._context.tokens_left -= count_tokens(result)
         return result
 
 

@@ -4,7 +4,7 @@ from dataclasses import replace
 from datetime import date, datetime, time, timedelta
 from functools import partial
 
-from bot.pipeline.tools.desk import Desk
+from bot.pipeline.tools.context import ToolContext
 from memory import prompts, recall
 from memory.companion import documents, projects
 from memory.context import wording
@@ -16,59 +16,59 @@ _HITS = 8
 _EXCERPT_TOKENS = 200
 
 
-async def search_memory(desk: Desk, words: str, since: str, until: str) -> str:
-    memory, phrases, question = desk.app.memory, prompts.table("tools"), read(words, desk.now)
-    if desk.tokens_left < _EXCERPT_TOKENS:
+async def search_memory(context: ToolContext, words: str, since: str, until: str) -> str:
+    memory, phrases, question = context.app.memory, prompts.table("tools"), read(words, context.now)
+    if context.tokens_left < _EXCERPT_TOKENS:
         return str(phrases["spent"])
     try:
-        period = _period(desk, since, until)
+        period = _period(context, since, until)
     except (ValueError, OverflowError):
         return str(phrases["misused"])
-    shown = [*desk.found, *(message.id for message in desk.asked if not desk.is_private)]
+    shown = [*context.found, *(message.id for message in context.asked if not context.is_private)]
     question = replace(question, period=period or question.period, text=question.text or ".")
     hits = await recall.search(
-        memory.pool, memory.embedder, desk.person.id, question, limit=4 * _HITS, skip=shown
+        memory.pool, memory.embedder, context.person.id, question, limit=4 * _HITS, skip=shown
     )
     hits = [
         hit for hit in hits if hit.is_relevant and (not period or period.start <= hit.message.at < period.end)
     ]
-    section = Budget(desk.tokens_left * 2 // 3).section(
+    section = Budget(context.tokens_left * 2 // 3).section(
         prompts.table("context")["excerpts"],
-        await wording.passages(memory.pool, desk.person.id, hits[:_HITS], shown),
-        lambda passage: wording.excerpt(passage, desk.zone, question.terms, tokens=_EXCERPT_TOKENS),
+        await wording.passages(memory.pool, context.person.id, hits[:_HITS], shown),
+        lambda passage: wording.excerpt(passage, context.zone, question.terms, tokens=_EXCERPT_TOKENS),
         prompts.table("context")["excerpts_end"],
     )
-    desk.found += [message.id for passage in section.items for message in passage.messages]
-    filed = "" if period else await _in_documents(desk, question)
+    context.found += [message.id for passage in section.items for message in passage.messages]
+    filed = "" if period else await _in_documents(context, question)
     return "\n\n".join(filter(None, [section.text, filed])) or str(phrases["nothing_found"])
 
 
-async def _in_documents(desk: Desk, question: Question) -> str:
-    memory, phrases = desk.app.memory, prompts.table("context")
-    project, has_documents = await projects.for_turn(memory.pool, desk.person.id)
+async def _in_documents(context: ToolContext, question: Question) -> str:
+    memory, phrases = context.app.memory, prompts.table("context")
+    project, has_documents = await projects.for_turn(memory.pool, context.person.id)
     if not has_documents:
         return ""
     found = await documents.search(
         memory.pool,
         memory.embedder,
-        desk.person.id,
+        context.person.id,
         project.id if project else None,
         question,
-        now=desk.now,
+        now=context.now,
         limit=_HITS,
     )
     worded = partial(wording.passage, keywords=question.terms, tokens=_EXCERPT_TOKENS)
     return (
-        Budget(desk.tokens_left // 3)
+        Budget(context.tokens_left // 3)
         .section(phrases["documents"], found, worded, phrases["documents_end"])
         .text
     )
 
 
-def _period(desk: Desk, since: str, until: str) -> Period | None:
+def _period(context: ToolContext, since: str, until: str) -> Period | None:
     if not since and not until:
         return None
     first = date.fromisoformat(since[:10]) if since else date(1970, 1, 1)
-    last = date.fromisoformat(until[:10]) if until else desk.now.date()
-    start, end = (datetime.combine(day, time(), desk.zone) for day in (first, last + timedelta(days=1)))
+    last = date.fromisoformat(until[:10]) if until else context.now.date()
+    start, end = (datetime.combine(day, time(), context.zone) for day in (first, last + timedelta(days=1)))
     return Period(start=start, end=end, phrase="", is_relative=True)

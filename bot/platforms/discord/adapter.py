@@ -20,7 +20,7 @@ from bot.platforms.discord.arrivals import Arrivals
 from bot.platforms.discord.client import DirectMessageClient
 from bot.platforms.discord.slash import attached, definition
 from bot.platforms.discord.text import MAX_LENGTH, escape, escaped_length, simplify
-from bot.platforms.patience import growing_pauses
+from bot.platforms.retry import backoff_delays
 from bot.platforms.splitting import split, well_formed
 from bot.platforms.typing_indicator import TypingIndicator, Writing
 from memory.errors import KenangError
@@ -134,7 +134,7 @@ class Discord:
 
     async def _listen(self, host: Host) -> None:
         await host.before_login()
-        pauses = growing_pauses()
+        pauses = backoff_delays()
         while not self._client.is_closed():
             try:
                 await self._client.connect()

@@ -13,8 +13,8 @@ import discord
 from bot.messages import Incoming
 from bot.platforms.base import Chat, Host
 from bot.platforms.discord.client import DirectMessageClient, direct_message
-from bot.platforms.patience import growing_pauses, hand_over
-from memory.database.connection import PASSING
+from bot.platforms.retry import accept_with_retry, backoff_delays
+from memory.database.connection import TRANSIENT_ERRORS
 
 log = logging.getLogger(__name__)
 
@@ -41,9 +41,9 @@ class Arrivals:
                 if message := await self._client.arrivals.get():
                     self._queue(tasks, message.address, partial(self._store, message))
                     continue
-                for chat in await _patiently(self._host.chats) or ():
-                    if address := chat.address or await _patiently(partial(self._open, chat.sender)):
-                        self._queue(tasks, address, partial(_patiently, partial(self._read, address, chat)))
+                for chat in await _retry(self._host.chats) or ():
+                    if address := chat.address or await _retry(partial(self._open, chat.sender)):
+                        self._queue(tasks, address, partial(_retry, partial(self._read, address, chat)))
                 self._has_session = True
 
     def _queue(self, tasks: asyncio.TaskGroup, address: str, step: Step) -> None:
@@ -58,7 +58,7 @@ class Arrivals:
         del self._lanes[address]
 
     async def _store(self, message: Incoming) -> None:
-        await hand_over(message, self._host)
+        await accept_with_retry(message, self._host)
         if command := self._client.unanswered.get(message.id):
             command.stored.set()
 
@@ -69,16 +69,16 @@ class Arrivals:
         after = discord.Object(chat.last_id) if chat.last_id else chat.since
         async for message in self._client.chat(address).history(after=after, limit=None):
             if incoming := direct_message(message):
-                await hand_over(incoming, self._host)
+                await accept_with_retry(incoming, self._host)
 
 
-async def _patiently(attempt: Callable[[], Awaitable[T]]) -> T | None:
+async def _retry(attempt: Callable[[], Awaitable[T]]) -> T | None:
     """Waits out passing trouble. None if it can never work."""
-    for pause in growing_pauses():
+    for pause in backoff_delays():
         try:
             return await attempt()
         except Exception as error:
-            is_passing = isinstance(error, (discord.RateLimited, aiohttp.ClientError, *PASSING)) or (
+            is_passing = isinstance(error, (discord.RateLimited, aiohttp.ClientError, *TRANSIENT_ERRORS)) or (
                 isinstance(error, discord.HTTPException) and (error.status == 429 or error.status >= 500)
             )
             log.warning("Could not read a Discord chat's history (%s)", type(error).__name__)

@@ -17,7 +17,7 @@ from telegram.request import HTTPXRequest
 
 from bot.messages import Incoming, Outgoing
 from bot.platforms.base import Blocked, Host, MenuEntry, SendLater, Undeliverable, Unreachable
-from bot.platforms.patience import LONGEST_PAUSE, growing_pauses, hand_over
+from bot.platforms.retry import LONGEST_DELAY, accept_with_retry, backoff_delays
 from bot.platforms.splitting import split, utf16_length, well_formed
 from bot.platforms.telegram.text import MAX_LENGTH, render, rendered_length
 from bot.platforms.telegram.updates import PollingBot, direct_message
@@ -97,7 +97,7 @@ class Telegram:
             await host.heard()
             for update in updates:
                 if message := self._read(update):
-                    await hand_over(message, host)
+                    await accept_with_retry(message, host)
             # Polling with this offset makes Telegram forget the batch. It is used for no longer than
             # that, because ids start afresh, perhaps lower, after a quiet week.
             offset = updates[-1]["update_id"] + 1 if updates else None
@@ -116,7 +116,7 @@ class Telegram:
                 log.warning("Could not publish the Telegram menu in %s (%s)", language, type(error).__name__)
 
     async def _poll(self, offset: int | None, host: Host, *, waits: bool) -> list[dict[str, Any]]:
-        pauses = growing_pauses()
+        pauses = backoff_delays()
         while True:
             pause = next(pauses)
             try:
@@ -135,7 +135,7 @@ class Telegram:
                 pause = _seconds(error)
             except TelegramError as error:
                 log.warning("Could not poll Telegram (%s); retrying in %g s", type(error).__name__, pause)
-                if pause == LONGEST_PAUSE:
+                if pause == LONGEST_DELAY:
                     await host.troubled("It cannot be reached: check the server's network.")
             await asyncio.sleep(pause)
 

@@ -8,7 +8,7 @@ from pathlib import Path
 from aiohttp import web
 
 from bot import locales
-from bot.locales import Voice
+from bot.locales import Translator
 from bot.services import reminding
 from bot.store import web_keys
 from bot.web import guards
@@ -28,7 +28,7 @@ async def show(visit: Visit) -> web.Response:
         reminders=[(each, reminding.when(visit.say, each, visit.zone)) for each in pending],
         tokens=await usage.tokens(visit.pool, visit.person.id, since=visit.now - timedelta(days=_USAGE_DAYS)),
         days=_USAGE_DAYS,
-        languages={code: Voice(code)("web.language_name") for code in sorted(locales.catalogues())},
+        languages={code: Translator(code)("web.language_name") for code in sorted(locales.catalogues())},
     )
 
 

@@ -21,7 +21,7 @@ async def index(visit: Visit) -> web.Response:
     pool, person_id = visit.pool, visit.person.id
     counts = await claims.count_by_type(pool, person_id)
     if words := visit.query("q"):
-        found = (await claims.bearing_on(pool, person_id, words, visit.offset + PAGE_SIZE + 1))[
+        found = (await claims.related_to(pool, person_id, words, visit.offset + PAGE_SIZE + 1))[
             visit.offset :
         ]
     elif key := visit.query("about"):
@@ -51,15 +51,15 @@ async def claim_or_404(db: Db, visit: Visit, claim_id: int) -> Claim:
 async def show(visit: Visit, refusal: str | None = None) -> web.Response:
     pool, person_id, talk = visit.pool, visit.person.id, None
     claim = await claim_or_404(pool, visit, visit.id)
-    if sayings := await claims.sayings(pool, person_id, claim):
-        source = await archive_page.message_or_404(visit, sayings[0].message_id)
+    if source_quotes := await claims.source_quotes(pool, person_id, claim):
+        source = await archive_page.message_or_404(visit, source_quotes[0].message_id)
         around = await archive.around(pool, person_id, source, _AROUND, _AROUND)
-        talk = await archive_page.talk(visit, around, source, sayings[0].quote)
+        talk = await archive_page.talk(visit, around, source, source_quotes[0].quote)
     return visit.render(
         "fact",
         status=422 if refusal else 200,
         fact=claim,
-        sayings=sayings,
+        source_quotes=source_quotes,
         talk=talk,
         history=await claims.history(pool, person_id, claim),
         refusal=refusal,

@@ -7,7 +7,7 @@ from bot.web.pages.facts import claim_or_404
 from bot.web.visit import Visit
 from memory import archive, claims, lessons
 from memory.database.connection import Db
-from memory.lifecycle.forgetting import finding
+from memory.lifecycle.forgetting import planning
 from memory.lifecycle.forgetting.words import Words
 from memory.text.ids import parse_id
 
@@ -19,21 +19,23 @@ async def _target(db: Db, visit: Visit) -> tuple[Words, list[int]]:
     if not (number := visit.form.get("fact")):
         return words, []
     claim = await claim_or_404(db, visit, parse_id(number) or 0)
-    return words, [each.message_id for each in await claims.sayings(db, visit.person.id, claim, limit=None)]
+    return words, [
+        each.message_id for each in await claims.source_quotes(db, visit.person.id, claim, limit=None)
+    ]
 
 
 async def preview(visit: Visit) -> web.Response:
     person_id = visit.person.id
     async with visit.transaction() as db:
-        doomed = await finding.find(db, person_id, *await _target(db, visit))
+        plan = await planning.find(db, person_id, *await _target(db, visit))
         return visit.render(
             "forget",
-            doomed=doomed,
+            plan=plan,
             shown=_SHOWN,
-            tally=erasing.tally(visit.say, doomed),
-            messages=await archive.fetch(db, person_id, doomed.messages[:_SHOWN]),
-            facts=await claims.fetch(db, person_id, doomed.claims[:_SHOWN]),
-            lessons=await lessons.fetch(db, person_id, doomed.lessons[:_SHOWN]),
+            tally=erasing.tally(visit.say, plan),
+            messages=await archive.fetch(db, person_id, plan.messages[:_SHOWN]),
+            facts=await claims.fetch(db, person_id, plan.claims[:_SHOWN]),
+            lessons=await lessons.fetch(db, person_id, plan.lessons[:_SHOWN]),
         )
 
 

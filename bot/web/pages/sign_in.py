@@ -12,7 +12,7 @@ async def offer(request: web.Request) -> web.Response:
     memory = request.app[SITE].memory
     if not await web_keys.holder(memory.pool, request.match_info["key"], memory.clock(), is_link=True):
         return _spent(request)
-    return render("sign_in", guards.voice(request))
+    return render("sign_in", guards.translator(request))
 
 
 async def accept(request: web.Request) -> web.Response:
@@ -34,4 +34,4 @@ async def accept(request: web.Request) -> web.Response:
 
 
 def _spent(request: web.Request) -> web.Response:
-    return render("problem", guards.voice(request), status=410, problem="spent")
+    return render("problem", guards.translator(request), status=410, problem="spent")

@@ -3,7 +3,7 @@
 from memory.companion.documents.store import (
     MOST_CHARACTERS,
     UNEMBEDDED,
-    Passage,
+    DocumentPassage,
     add,
     embed_missing,
     fetch,
@@ -15,7 +15,7 @@ from memory.companion.documents.store import (
 __all__ = [
     "MOST_CHARACTERS",
     "UNEMBEDDED",
-    "Passage",
+    "DocumentPassage",
     "add",
     "embed_missing",
     "fetch",

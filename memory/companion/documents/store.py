@@ -32,7 +32,7 @@ class Document:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Passage:
+class DocumentPassage:
     id: int
     name: str  # of its document
     page: int | None
@@ -96,7 +96,7 @@ async def remove(db: Db, person_id: int, document_id: int) -> str | None:
     return name
 
 
-async def fetch(db: Db, person_id: int, ids: Sequence[int]) -> list[Passage]:
+async def fetch(db: Db, person_id: int, ids: Sequence[int]) -> list[DocumentPassage]:
     rows = await db.fetch(
         """
         SELECT passages.id, name, page, text FROM passages JOIN documents ON documents.id = document_id
@@ -105,7 +105,7 @@ async def fetch(db: Db, person_id: int, ids: Sequence[int]) -> list[Passage]:
         person_id,
         ids,
     )
-    return [Passage(**row) for row in rows]
+    return [DocumentPassage(**row) for row in rows]
 
 
 async def embed_missing(pool: Pool, embedder: Embedder) -> None:
@@ -140,9 +140,9 @@ async def search(
     *,
     now: datetime,
     limit: int,
-) -> list[Passage]:
+) -> list[DocumentPassage]:
     """In a project's documents and the loose ones, by rare words and by meaning. Best first."""
-    probe = await vectors.probe(pool, embedder, question)
+    query_vector = await vectors.embed_question(pool, embedder, question)
     rows = await pool.fetch(
         """
         WITH scope AS MATERIALIZED (
@@ -163,7 +163,11 @@ async def search(
         WHERE keywords > 0 OR cosine >= $7 OR novelty > 0
         ORDER BY coalesce(keywords, 0) / 2 + cosine + novelty DESC, id LIMIT $8
         """,
-        *(person_id, project_id, *((probe.vector, probe.model_id) if probe else (None, None))),
+        *(
+            person_id,
+            project_id,
+            *((query_vector.vector, query_vector.model_id) if query_vector else (None, None)),
+        ),
         [terms.any_of(keyword.forms) for keyword in question.keywords[:_MOST_TERMS]],
         *(await _meant(pool, person_id, project_id, question, now), _CLOSE_IN_MEANING, limit),
     )

@@ -31,13 +31,13 @@ _UNREAD = re.compile(r"\b\d{1,2}/\d{1,2}\b|\b\d{1,2}-\d{1,2}-\d{2,4}\b")
 Fields = dict[str, Any]
 
 
-class Unclear(Exception):
+class UnclearTime(Exception):
     def __init__(self, cause: Literal["no_time", "past", "too_often"]) -> None:
         self.cause = cause
 
 
 @dataclass(frozen=True, kw_only=True)
-class Wish:
+class NewReminder:
     text: str
     schedule: Schedule
     due_at: datetime
@@ -50,23 +50,23 @@ class _Found:
     fields: Fields
 
 
-def read(request: str, now: datetime) -> Wish:
+def read(request: str, now: datetime) -> NewReminder:
     """`now` is in the person's zone."""
     request = one_line(request)
     taken = _taken(lowered(request))
     text = _rest(request, taken.values())
     is_half_read = cue("half_read").search(_masked(lowered(request), taken.values()))
     if not taken.keys() - {"zone"} or is_half_read or ("day" not in taken and _UNREAD.search(text)):
-        raise Unclear("no_time")
+        raise UnclearTime("no_time")
     slots = {kind: found.fields for kind, found in taken.items()}
     zone = now.tzinfo or UTC
     try:
         schedule, due_at = _schedule(slots, now, ZoneInfo(slots["zone"]["zone"]) if "zone" in slots else zone)
     except (ValueError, OverflowError):  # 31 February, or 27 o'clock
-        raise Unclear("no_time") from None
+        raise UnclearTime("no_time") from None
     if due_at is None:
-        raise Unclear("past")
-    return Wish(text=text, schedule=schedule, due_at=due_at)
+        raise UnclearTime("past")
+    return NewReminder(text=text, schedule=schedule, due_at=due_at)
 
 
 @cache
@@ -151,7 +151,7 @@ def _schedule(slots: dict[str, Fields], now: datetime, zone: tzinfo) -> tuple[Sc
     own_zone, here = now.tzinfo or UTC, now.astimezone(zone)
     after, repeat = slots.get("after", {}), slots.get("repeat", {})
     if (unit := repeat.get("span") or repeat.get("unit")) in ("minute", "hour"):
-        raise Unclear("too_often")
+        raise UnclearTime("too_often")
     if after.get("span") in ("minute", "hour"):
         minutes = after["count"] * (60 if after["span"] == "hour" else 1) + after.get("minute", 0)
         due_at = now.astimezone(UTC) + timedelta(minutes=minutes)

@@ -6,7 +6,7 @@ from zoneinfo import ZoneInfo
 
 from asyncpg import Record
 
-from memory.companion.reminders.reading import Wish
+from memory.companion.reminders.reading import NewReminder
 from memory.companion.reminders.schedule import Schedule
 from memory.database.connection import Connection, Db
 
@@ -15,7 +15,7 @@ LONGEST = 500  # characters
 
 
 @dataclass(frozen=True, kw_only=True)
-class Reminder(Wish):
+class Reminder(NewReminder):
     id: int
 
 
@@ -24,9 +24,9 @@ def _reminder(row: Record) -> Reminder:
     return Reminder(id=row["id"], text=row["text"], due_at=row["due_at"], schedule=schedule)
 
 
-async def add(db: Db, person_id: int, wish: Wish, now: datetime) -> None:
+async def add(db: Db, person_id: int, reminder: NewReminder, now: datetime) -> None:
     """It takes the place of one for the same time that says the same, or nothing."""
-    schedule = wish.schedule
+    schedule = reminder.schedule
     await db.execute(
         """
         WITH earlier AS (
@@ -38,9 +38,9 @@ async def add(db: Db, person_id: int, wish: Wish, now: datetime) -> None:
         """,
         *(
             person_id,
-            wish.text,
+            reminder.text,
             now,
-            wish.due_at,
+            reminder.due_at,
             schedule.repeat,
             schedule.every,
             schedule.weekdays,

@@ -69,7 +69,7 @@ class Server:
 
     def ensure_running(self) -> None:
         # A client that was killed may have left the server halfway up or halfway down.
-        for _ in self._patiently("start"):
+        for _ in self._retry("start"):
             if not self.is_listening():
                 break
             if self._is_ready():
@@ -87,7 +87,7 @@ class Server:
             return  # it runs in another container, and will end with it
         else:
             self._dismiss_orphans()
-        for _ in self._patiently("stop"):
+        for _ in self._retry("stop"):
             if not is_locked(self._lock):
                 return
 
@@ -106,7 +106,7 @@ class Server:
         self._log.touch(mode=0o600)
         with process.stdin, process.stdout as output, self._log.open("wb") as log:
             os.set_blocking(output.fileno(), False)
-            for _ in self._patiently("start"):
+            for _ in self._retry("start"):
                 has_exited = process.returncode is not None
                 log.write(output.read() or b"")
                 if has_exited:
@@ -138,7 +138,7 @@ class Server:
                 if process.name() == "postgres" and process.cwd() == str(self._data.resolve()):
                     process.send_signal(signal.SIGQUIT)
 
-    def _patiently(self, goal: str) -> Iterator[None]:
+    def _retry(self, goal: str) -> Iterator[None]:
         deadline = time.monotonic() + PATIENCE_SECONDS
         while time.monotonic() < deadline:
             yield

@@ -149,7 +149,7 @@ async def fold(db: Connection, person_id: int, found: Duplicates) -> None:
             """,
             *(person_id, claim_id, attribute, value_key),
         )
-        await statements.settle(
+        await statements.recompute(
             db, person_id, [(key, each) for key, old, _ in moved for each in (old, attribute)]
         )
         await db.execute(

@@ -9,7 +9,7 @@ from memory.database import leases
 from memory.database.connection import Connection, Db
 from memory.learning.consolidation import duplicates, summaries
 from memory.models.embedder import Embedder
-from memory.usage import Background
+from memory.usage import BackgroundModel
 
 _NIGHT = time(3)
 
@@ -37,7 +37,7 @@ def last_night(now: datetime, zone: ZoneInfo) -> datetime:
     return datetime.combine(local.date() - timedelta(days=local.time() < _NIGHT), _NIGHT, zone)
 
 
-async def consolidate(background: Background, embedder: Embedder, person_id: int) -> Outcome | None:
+async def consolidate(background: BackgroundModel, embedder: Embedder, person_id: int) -> Outcome | None:
     """None if another worker is at it. Claims and lessons change in one transaction, with no chat model."""
     pool, now = background.pool, background.clock()
     async with leases.hold(pool, person_id, "consolidate") as lease:
@@ -64,5 +64,5 @@ async def _retire_plans(db: Connection, person_id: int, now: datetime) -> int:
         person_id,
         now,
     )
-    await statements.settle(db, person_id, [(row[0], row[1]) for row in over])
+    await statements.recompute(db, person_id, [(row[0], row[1]) for row in over])
     return len(over)

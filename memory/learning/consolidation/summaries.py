@@ -8,10 +8,10 @@ from memory import prompts
 from memory.archive.threads import SILENCE
 from memory.database.leases import Lease
 from memory.models import answers
-from memory.models.answers import Garbled, Phrase, Shape
+from memory.models.answers import InvalidAnswer, Phrase, Shape
 from memory.models.chat import ChatTurn, ModelFailed
 from memory.text import clip, one_line, sensitive, terms
-from memory.usage import AllowanceSpent, Background
+from memory.usage import BackgroundModel, TokenLimitReached
 
 log = logging.getLogger(__name__)
 
@@ -30,7 +30,7 @@ class _Summary(Shape):
     summary: Phrase
 
 
-async def catch_up(lease: Lease, background: Background) -> int:
+async def catch_up(lease: Lease, background: BackgroundModel) -> int:
     """Newest first, each in its own transaction. Imported threads are left out: they can be thousands."""
     finished = await lease.pool.fetch(
         f"""
@@ -46,12 +46,12 @@ async def catch_up(lease: Lease, background: Background) -> int:
     for thread_id, ended_at in finished:
         try:
             written = await _summarise(lease, background, thread_id)
-        except Garbled:
+        except InvalidAnswer:
             await lease.pool.execute(
                 "UPDATE threads SET summary_failures = summary_failures + 1 WHERE id = $1", thread_id
             )
             continue
-        except (ModelFailed, AllowanceSpent) as error:
+        except (ModelFailed, TokenLimitReached) as error:
             log.warning("Summaries wait for another night. %s", str(error) or "The day's tokens are spent.")
             break
         async with lease.transaction() as db:
@@ -70,7 +70,7 @@ async def catch_up(lease: Lease, background: Background) -> int:
     return done
 
 
-async def _summarise(lease: Lease, background: Background, thread_id: int) -> _Summary:
+async def _summarise(lease: Lease, background: BackgroundModel, thread_id: int) -> _Summary:
     rows = await lease.pool.fetch(
         f"""
         SELECT role, text FROM (
@@ -88,13 +88,13 @@ async def _summarise(lease: Lease, background: Background, thread_id: int) -> _S
         if not sensitive.is_secret(text)
     )
     if not transcript:
-        raise Garbled
+        raise InvalidAnswer
     turns = [ChatTurn(role="system", text=prompts.text("summary")), ChatTurn(role="user", text=transcript)]
     answer = await background.extract(lease.person_id, "summaries", turns, _Summary.model_json_schema())
     try:
         written = _Summary.model_validate(answers.json_object(answer, _Summary))
     except ValidationError:
-        raise Garbled from None
+        raise InvalidAnswer from None
     if not written.title or terms.share_present(written.summary, transcript) < _GROUNDED:
-        raise Garbled
+        raise InvalidAnswer
     return written

@@ -29,7 +29,7 @@ async def unlearn(db: Connection, person_id: int, message_ids: Sequence[int]) ->
         message_ids,
     )
     await statements.withdraw(db, person_id, [row["id"] for row in drawn])
-    await lessons.unteach(db, person_id, message_ids)
+    await lessons.remove_sources(db, person_id, message_ids)
 
 
 async def take_back_jokes(db: Connection, person_id: int, exchanges: Sequence[Exchange]) -> None:

@@ -54,7 +54,7 @@ class Batching:
             yield batch
 
 
-async def owe(db: Db, person_id: int, message_ids: Collection[int]) -> None:
+async def enqueue(db: Db, person_id: int, message_ids: Collection[int]) -> None:
     """Mark messages to be learned from, when a batch is full or the person pauses."""
     await db.execute(
         f"""
@@ -83,7 +83,7 @@ async def owe(db: Db, person_id: int, message_ids: Collection[int]) -> None:
     )
 
 
-async def hurry(db: Db, person_id: int) -> int:
+async def make_due(db: Db, person_id: int) -> int:
     """Wait no longer for a pause. Returns how many messages are still to be learned from."""
     owed: int = await db.fetchval(
         """
@@ -122,7 +122,7 @@ async def next_batch(db: Db, person_id: int, lane: Lane, batching: Batching) -> 
     return [row["id"] for row in next(batching.of(rows), [])]
 
 
-async def shelve(db: Db, person_id: int, message_ids: Collection[int]) -> None:
+async def enqueue_imported(db: Db, person_id: int, message_ids: Collection[int]) -> None:
     """Mark imported messages as not yet learned from. Nothing comes of that until the owner asks."""
     await db.execute(
         f"""

@@ -11,12 +11,12 @@ from zoneinfo import ZoneInfo
 from memory import lessons, people
 from memory.claims import statements
 from memory.database import leases
-from memory.database.connection import PASSING
+from memory.database.connection import TRANSIENT_ERRORS
 from memory.database.leases import Lease, LeaseLost
 from memory.learning.writeback import applying, backlog, exchanges, proposal
-from memory.models.answers import Garbled
+from memory.models.answers import InvalidAnswer
 from memory.models.chat import ModelFailed
-from memory.usage import AllowanceSpent, Background, Purpose
+from memory.usage import BackgroundModel, Purpose, TokenLimitReached
 
 log = logging.getLogger(__name__)
 
@@ -24,20 +24,20 @@ _RULES_SHOWN = 8
 _WHEN_SPENT = timedelta(minutes=30)
 
 
-async def catch_up(background: Background, person_id: int, default_zone: ZoneInfo) -> bool:
+async def catch_up(background: BackgroundModel, person_id: int, default_zone: ZoneInfo) -> bool:
     """Learn from all that is due, and say whether it did. A failure is put off, and changes nothing."""
     pool = background.pool
     async with leases.hold(pool, person_id, "learn") as lease:
         while lease and (ids := await backlog.next_batch(pool, person_id, "live", backlog.Batching())):
             try:
                 await learn(lease, background, ids, default_zone)
-            except AllowanceSpent:
+            except TokenLimitReached:
                 log.warning(
                     "Learning waits, since a person's KENANG_BACKGROUND_TOKENS are spent for the day."
                 )
                 await backlog.postpone(pool, person_id, _WHEN_SPENT)
                 return False
-            except (LeaseLost, *PASSING):
+            except (LeaseLost, *TRANSIENT_ERRORS):
                 raise  # no fault of the batch
             except Exception as error:  # even our own bug must not call the model again every few seconds
                 _report(error)
@@ -47,14 +47,19 @@ async def catch_up(background: Background, person_id: int, default_zone: ZoneInf
 
 
 def _report(error: Exception) -> None:
-    if isinstance(error, ModelFailed | Garbled):
+    if isinstance(error, ModelFailed | InvalidAnswer):
         log.warning("Learning is put off. %s", str(error) or "The model did not answer in JSON.")
     else:
         log.error("Learning failed, and is put off.", exc_info=error)
 
 
 async def learn(
-    lease: Lease, background: Background, ids: Sequence[int], default_zone: ZoneInfo, *, again: bool = False
+    lease: Lease,
+    background: BackgroundModel,
+    ids: Sequence[int],
+    default_zone: ZoneInfo,
+    *,
+    again: bool = False,
 ) -> None:
     """One batch, applied in one transaction that also marks it as learned, and so exactly once."""
     pool, person_id = lease.pool, lease.person_id

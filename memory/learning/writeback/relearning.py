@@ -12,10 +12,10 @@ from memory.database.connection import Db
 from memory.errors import KenangError
 from memory.learning.writeback import backlog, batch, proposal
 from memory.learning.writeback.backlog import Batching, Lane
-from memory.models.answers import Garbled
+from memory.models.answers import InvalidAnswer
 from memory.models.chat import ModelRefused
 from memory.text import count_tokens
-from memory.usage import Background
+from memory.usage import BackgroundModel
 
 _WRITTEN_PER_MESSAGE = 60  # tokens, roughly
 _GARBLED_IN_A_ROW = 10
@@ -59,7 +59,7 @@ async def cost(db: Db, person_id: int, lane: Lane, batching: Batching) -> Cost:
 
 
 async def learn(
-    background: Background,
+    background: BackgroundModel,
     person_id: int,
     lane: Lane,
     batching: Batching,
@@ -72,13 +72,13 @@ async def learn(
         if lease is None:
             raise KenangError("Another process is learning from this memory's past: wait for it, or stop it.")
         if lane == "again" and not await left(pool, person_id, lane):
-            await _owe_everything(pool, person_id)
+            await _enqueue_everything(pool, person_id)
         size = batching
         while ids := await backlog.next_batch(pool, person_id, lane, size):
             try:
                 await batch.learn(lease, background, ids, default_zone, again=True)
                 in_a_row, size = 0, batching
-            except (Garbled, ModelRefused):
+            except (InvalidAnswer, ModelRefused):
                 if len(ids) > Batching().messages:  # the size may be to blame, and is too much to pass over
                     size = Batching()
                     continue
@@ -92,7 +92,7 @@ async def learn(
     return passed_over
 
 
-async def _owe_everything(db: Db, person_id: int) -> None:
+async def _enqueue_everything(db: Db, person_id: int) -> None:
     await db.execute(
         f"""
         INSERT INTO unlearned SELECT id, person_id, at, 'again' FROM messages

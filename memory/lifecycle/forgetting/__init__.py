@@ -6,9 +6,18 @@ from memory.lifecycle.forgetting.erasing import (
     WORDLESS,
     forget,
     forget_everything,
+    remove_messages,
     retract,
     scrub,
-    take_out,
 )
 
-__all__ = ["DERIVED", "SEARCHED", "WORDLESS", "forget", "forget_everything", "retract", "scrub", "take_out"]
+__all__ = [
+    "DERIVED",
+    "SEARCHED",
+    "WORDLESS",
+    "forget",
+    "forget_everything",
+    "remove_messages",
+    "retract",
+    "scrub",
+]

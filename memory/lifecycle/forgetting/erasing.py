@@ -8,7 +8,7 @@ from memory.claims import statements
 from memory.database import leases
 from memory.database.connection import Connection
 from memory.lifecycle.forgetting import tombstones
-from memory.lifecycle.forgetting.finding import Doomed, find, having
+from memory.lifecycle.forgetting.planning import ForgetPlan, find, having
 from memory.lifecycle.forgetting.words import Words
 
 # Every table of a person's is one of these, and a test holds them against the schema.
@@ -52,33 +52,35 @@ _SCRUBBED = (
 async def _stop_work(db: Connection, person_id: int) -> None:
     """What is being learned, summarised or imported either lands before we look, or never."""
     await leases.revoke(db, person_id)
-    await people.take_turn(db, person_id)
+    await people.lock_row(db, person_id)
     await statements.lock(db, person_id)
 
 
-async def forget(db: Connection, person_id: int, words: Words, messages: Collection[int] = ()) -> Doomed:
+async def forget(db: Connection, person_id: int, words: Words, messages: Collection[int] = ()) -> ForgetPlan:
     await _stop_work(db, person_id)
-    doomed = await find(db, person_id, words, messages)
-    await statements.withdraw(db, person_id, doomed.statements)
-    await db.execute("DELETE FROM lessons WHERE person_id = $1 AND id = ANY($2)", person_id, doomed.lessons)
-    await _unpick(db, person_id, doomed.messages)
-    await _erase_messages(db, person_id, doomed.messages)
+    plan = await find(db, person_id, words, messages)
+    await statements.withdraw(db, person_id, plan.statements)
+    await db.execute("DELETE FROM lessons WHERE person_id = $1 AND id = ANY($2)", person_id, plan.lessons)
+    await _remove_derived(db, person_id, plan.messages)
+    await _erase_messages(db, person_id, plan.messages)
     for table, text, change in _SCRUBBED:
         await scrub(db, person_id, words, table, text, change)
     for table in tombstones.UNDATED:
-        await tombstones.bury(db, person_id, table, await having(db, person_id, words, table, "text"))
+        await tombstones.erase_and_mark(
+            db, person_id, table, await having(db, person_id, words, table, "text")
+        )
     if person := await people.get(db, person_id):
         name, manner = (
             None if words.are_in(each) else each for each in (person.companion_name, person.manner)
         )
         await people.set_persona(db, person_id, name=name, manner=manner)
-    return doomed
+    return plan
 
 
 async def retract(db: Connection, person_id: int, message_id: int, *, erase: bool) -> None:
     """Take back all that came of a message that its writer has edited or, with `erase`, deleted."""
     await _stop_work(db, person_id)
-    await _unpick(db, person_id, [message_id])
+    await _remove_derived(db, person_id, [message_id])
     await db.execute(
         r"""
         UPDATE messages reply SET quoted = NULL FROM messages original
@@ -93,15 +95,17 @@ async def retract(db: Connection, person_id: int, message_id: int, *, erase: boo
         await _erase_messages(db, person_id, [message_id])
 
 
-async def take_out(db: Connection, person_id: int, ids: Collection[int]) -> None:
+async def remove_messages(db: Connection, person_id: int, ids: Collection[int]) -> None:
     """As if these messages had never been stored, so they can be imported again."""
     await leases.revoke(db, person_id, "learn", "relearn", "consolidate")
-    await people.take_turn(db, person_id)
-    await _unpick(db, person_id, ids, keep_titles=True)
+    await people.lock_row(db, person_id)
+    await _remove_derived(db, person_id, ids, keep_titles=True)
     await _erase_messages(db, person_id, ids, for_good=False)
 
 
-async def _unpick(db: Connection, person_id: int, ids: Collection[int], *, keep_titles: bool = False) -> None:
+async def _remove_derived(
+    db: Connection, person_id: int, ids: Collection[int], *, keep_titles: bool = False
+) -> None:
     drawn = await db.fetch(
         "SELECT id FROM statements WHERE person_id = $1 AND (message_id = ANY($2) OR accepted_id = ANY($2))",
         person_id,
@@ -135,7 +139,7 @@ async def forget_everything(db: Connection, person_id: int) -> None:
     await _stop_work(db, person_id)
     await people.set_persona(db, person_id, name=None, manner=None)
     for table in tombstones.UNDATED:
-        await tombstones.bury(db, person_id, table, None)
+        await tombstones.erase_and_mark(db, person_id, table, None)
     for table in ("statements", "claims", "lessons", "private_messages", "documents", "projects"):
         await db.execute(f"DELETE FROM {table} WHERE person_id = $1", person_id)
     await _erase_messages(db, person_id, None)

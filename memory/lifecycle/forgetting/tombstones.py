@@ -33,7 +33,7 @@ async def were_forgotten(db: Db, person_id: int, messages: Sequence[NewMessage])
     return {row[0] for row in rows}
 
 
-async def bury(db: Db, person_id: int, table: str, texts: Sequence[str] | None) -> None:
+async def erase_and_mark(db: Db, person_id: int, table: str, texts: Sequence[str] | None) -> None:
     """Erase the rows of an undated table that have these texts, or else all."""
     await db.execute(
         f"""

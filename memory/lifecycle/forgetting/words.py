@@ -29,7 +29,7 @@ class Words:
         if not self.words:
             return False
         present = set(terms.words(" ".join(filter(None, texts))))
-        present |= set(map(terms.undrawn, present))
+        present |= set(map(terms.collapse_repeats, present))
         return all(
             any(word in each for each in present) if len(word) >= _DISTINCTIVE else present & _spellings(word)
             for word in self.words

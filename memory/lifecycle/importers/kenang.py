@@ -112,7 +112,7 @@ class _Loader:
         self._taken: set[int] = set()  # stored messages that have been matched with a line
 
     async def add_messages(self, db: Connection, rows: Sequence[Row], report: Report) -> None:
-        await people.take_turn(db, self._person_id)
+        await people.lock_row(db, self._person_id)
         messages = [self._message(row) for row in rows]
         forgotten = await tombstones.were_forgotten(db, self._person_id, messages)
         stored = await self._stored(db, rows, messages)
@@ -191,7 +191,7 @@ class _Loader:
 
     async def add_the_rest(self, db: Connection, profile: dict[str, Any], *, is_whole: bool) -> None:
         person_id = self._person_id
-        await people.take_turn(db, person_id)
+        await people.lock_row(db, person_id)
         await statements.lock(db, person_id)
         had_facts = await db.fetchval("SELECT true FROM statements WHERE person_id = $1 LIMIT 1", person_id)
         await self._add_profile(db, profile)
@@ -213,7 +213,7 @@ class _Loader:
             person_id,
         )
         if had_facts or not is_whole:
-            await statements.settle_all(db, person_id)
+            await statements.recompute_all(db, person_id)
         await state.rebuild(db, person_id)
         # With the rest, or a resumed import would take its messages for new, and add all this again.
         await db.execute("UPDATE imports SET is_finished = true WHERE id = $1", self._import_id)

@@ -71,5 +71,5 @@ async def undo(pool: Pool, import_id: int) -> None:
         for person_id in {row["person_id"] for row in rows}:
             async with transaction(pool) as db:
                 ids = [row["id"] for row in rows if row["person_id"] == person_id]
-                await forgetting.take_out(db, person_id, ids)
+                await forgetting.remove_messages(db, person_id, ids)
     await pool.execute("DELETE FROM imports WHERE id = $1", import_id)

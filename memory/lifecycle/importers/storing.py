@@ -53,11 +53,11 @@ class Store:
             return
         messages = [self._message(person, source, entry) for entry in entries]
         async with transaction(self._pool) as db:
-            await people.take_turn(db, person.id)  # so that each of two imports sees what the other stored
+            await people.lock_row(db, person.id)  # so that each of two imports sees what the other stored
             new = await self._new(db, person, entries, messages)
             if self._import_id:
                 ids = await archive.append(db, person.id, [messages[place] for place in new])
-                await backlog.shelve(db, person.id, ids)
+                await backlog.enqueue_imported(db, person.id, ids)
                 titles = {
                     entries[place].thread or "": title for place in new if (title := entries[place].title)
                 }

@@ -5,7 +5,7 @@ import json
 
 import pytest
 
-from bot.services.private_talk import end_silent
+from bot.services.private_talk import end_idle
 from memory.database.connection import transaction
 from memory.learning import consolidation
 from memory.lifecycle import forgetting
@@ -148,10 +148,10 @@ async def test_private_talk_is_erased_after_a_days_silence_and_the_person_is_tol
     await sari.ask("/private")
     await sari.ask("about Zorro")
     clock.advance(hours=23)
-    await end_silent(bot)
+    await end_idle(bot)
     assert "zorro" in await settled_dump(db)
     clock.advance(hours=2)
-    await end_silent(bot)
+    await end_idle(bot)
     assert "back on the record" in (await sari.next_message()).text
     assert "zorro" not in await settled_dump(db)
 

@@ -4,7 +4,7 @@ import asyncio
 
 import pytest
 
-from bot.platforms import telegram as telegram_adapter
+from bot.platforms.telegram import adapter as telegram_adapter
 from bot.store import outbox
 from tests.fakes.chat import until
 from tests.support.helpers import emptied

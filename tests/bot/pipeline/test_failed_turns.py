@@ -6,9 +6,9 @@ from types import SimpleNamespace
 import pytest
 from aiohttp import web
 
-from bot.server import watch
+from bot.server import monitoring
 from memory import ChatTurn
-from memory.models.chat import ModelFaltered, ModelRefused, OutOfCredit, PromptTooLong
+from memory.models.chat import ModelRefused, ModelServerError, OutOfCredit, PromptTooLong
 from memory.models.endpoint import Endpoint
 from memory.models.openai_chat import OpenAIChat
 from tests.fakes.chat import until
@@ -61,8 +61,8 @@ async def test_it_does_without_what_a_server_refuses(model, field, refusal):
         (lambda: error(400, "the request exceeds the available context size"), PromptTooLong),
         (lambda: error(403, "Your input was flagged"), ModelRefused),
         (lambda: ("", "content_filter"), ModelRefused),
-        (lambda: ("half a", "error"), ModelFaltered),
-        (lambda: (None, "stop"), ModelFaltered),
+        (lambda: ("half a", "error"), ModelServerError),
+        (lambda: (None, "stop"), ModelServerError),
     ],
 )
 async def test_each_kind_of_failure_is_told_apart(model, chat_model, answer, kind):
@@ -162,7 +162,7 @@ async def test_the_owner_hears_once_of_a_failed_backup_a_full_disk_and_stalled_l
         """,
         me.id,
     )
-    for check in (watch.back_up_overnight, watch.check_disk, watch.check_learning) * 2:
+    for check in (monitoring.back_up_overnight, monitoring.check_disk, monitoring.check_learning) * 2:
         await check(bot)
     await emptied(db, "outbox")
     told = [each.text for each in sari.received[1:]]

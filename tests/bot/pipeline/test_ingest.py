@@ -7,7 +7,7 @@ import pytest
 from bot.pipeline import ingest
 from bot.platforms.discord import Discord
 from bot.server import hosting
-from bot.services.private_talk import end_silent
+from bot.services.private_talk import end_idle
 from memory.archive import private
 from tests.fakes.chat import until
 from tests.fakes.model import fact
@@ -165,10 +165,10 @@ async def test_what_was_sent_off_the_record_stays_so_however_late_it_comes(serve
     clock.advance(hours=10)
     await owner.say("about Zorro")
     clock.advance(hours=20)
-    await private.erase_silent(db, clock(), spare=[])
+    await private.erase_idle(db, clock(), spare=[])
     async with serve() as bot:
         await until(lambda: any(each.text == "Reply 1." for each in owner.received), "an answer")
-        await end_silent(bot)
+        await end_idle(bot)
         await emptied(db, "outbox")
     assert "zorro" not in (await dump(db)).lower()
 

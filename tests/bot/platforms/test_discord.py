@@ -7,7 +7,7 @@ import discord
 import pytest
 
 from bot.messages import Outgoing
-from bot.platforms import patience
+from bot.platforms import retry
 from bot.platforms.base import SendLater, Undeliverable
 from bot.platforms.discord import Discord, slash
 from memory.errors import KenangError
@@ -20,7 +20,7 @@ SUPPRESS_EMBEDS = 4
 
 @pytest.fixture(autouse=True)
 def _hurry(monkeypatch):
-    monkeypatch.setattr(patience, "FIRST_PAUSE", 0.01)
+    monkeypatch.setattr(retry, "FIRST_DELAY", 0.01)
     monkeypatch.setattr(discord.backoff.ExponentialBackoff, "delay", lambda _: 0.01)
 
 

@@ -5,9 +5,10 @@ from datetime import UTC, datetime
 import pytest
 
 from bot.messages import Incoming
-from bot.platforms import patience, telegram
+from bot.platforms import retry
 from bot.platforms.base import SendLater, Undeliverable
 from bot.platforms.telegram import Telegram
+from bot.platforms.telegram import adapter as telegram_adapter
 from memory.errors import KenangError
 from tests.fakes.chat import until
 from tests.fakes.telegram import BOT, TOKEN, FakeTelegram
@@ -16,8 +17,8 @@ from tests.support.adapters import Inbox, dead_url, deliver, receiving
 
 @pytest.fixture(autouse=True)
 def _hurry(monkeypatch):
-    monkeypatch.setattr(patience, "FIRST_PAUSE", 0.01)
-    monkeypatch.setattr(telegram, "TYPING_RENEWAL", 0.02)
+    monkeypatch.setattr(retry, "FIRST_DELAY", 0.01)
+    monkeypatch.setattr(telegram_adapter, "TYPING_RENEWAL", 0.02)
 
 
 @pytest.fixture

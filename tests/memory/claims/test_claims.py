@@ -93,7 +93,7 @@ async def test_one_entity_under_three_names(tell, db, me):
     await tell("Bimo turned 4", fact("Bimo turned 4", "age", "4", subject="Bimo"))
     expected = ["Bimo, age: 4", "Bimo, likes: tempe", "dog: Bimo"]
     assert await known(db, me) == expected
-    found = await claims.bearing_on(db, me.id, "gimana anjingku?", 10)
+    found = await claims.related_to(db, me.id, "gimana anjingku?", 10)
     assert sorted(claim.wording for claim in found if not claim.ending) == expected
 
 
@@ -114,7 +114,7 @@ async def test_an_accepted_proposal_is_sourced_to_both_messages(tell, db, me):
         "oke, yang kedua", fact("oke, yang kedua", "liburan", "Lombok", kind="decision"), after=proposal
     )
     [claim] = await claims.current(db, me.id, 10)
-    [saying] = await claims.sayings(db, me.id, claim)
+    [saying] = await claims.source_quotes(db, me.id, claim)
     assert (claim.wording, saying.quote, saying.accepted) == ("liburan: Lombok", "oke, yang kedua", proposal)
 
 

@@ -41,21 +41,23 @@ def statements(draw, of=("lives in",)):
 
 @given(statements())
 def test_a_single_valued_attribute_has_one_value_at_a_time(said):
-    spells = timeline.spells(said, now=None)
-    for earlier, later in pairwise(spells):
+    intervals = timeline.intervals(said, now=None)
+    for earlier, later in pairwise(intervals):
         assert earlier.statements[-1].at <= earlier.until <= later.statements[0].at
 
 
 @given(statements(of=attributes.LIKINGS))
 def test_nothing_is_both_liked_and_disliked(said):
-    holding = [spell.best.value_key for spell in timeline.spells(said, now=None) if not spell.ending]
+    holding = [
+        interval.best.value_key for interval in timeline.intervals(said, now=None) if not interval.ending
+    ]
     assert len(holding) == len(set(holding))
 
 
 @given(statements(of=("visited",)) | statements(), st.randoms())
 def test_the_order_of_processing_changes_nothing_and_no_source_is_lost(said, random):
-    spells = timeline.spells(said, now=None)
-    assert timeline.spells(random.sample(said, len(said)), now=None) == spells
-    assert sorted(each.id for spell in spells for each in spell.statements) == [
+    intervals = timeline.intervals(said, now=None)
+    assert timeline.intervals(random.sample(said, len(said)), now=None) == intervals
+    assert sorted(each.id for interval in intervals for each in interval.statements) == [
         each.id for each in said if each.effect in ("holds", "replaces")
     ]

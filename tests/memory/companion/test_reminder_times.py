@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from memory.companion.reminders.reading import Unclear, read
+from memory.companion.reminders.reading import UnclearTime, read
 from memory.companion.reminders.schedule import Schedule
 
 JAKARTA, NEW_YORK = ZoneInfo("Asia/Jakarta"), ZoneInfo("America/New_York")
@@ -82,7 +82,7 @@ def test_times_as_people_write_them(words, due, repeat, text):
     ],
 )
 def test_what_is_unclear_is_not_guessed(words, cause):
-    with pytest.raises(Unclear) as unclear:
+    with pytest.raises(UnclearTime) as unclear:
         read(words, NOW)
     assert unclear.value.cause == cause
 
@@ -111,5 +111,5 @@ PIECES = "every in at tiap jam besok next 0 7 31 999 12:30 pm day hours Friday m
 def test_any_words_give_a_time_to_come_or_a_reason(words):
     try:
         assert read(" ".join(words), NOW).due_at >= NOW
-    except Unclear as unclear:
+    except UnclearTime as unclear:
         assert unclear.cause in ("no_time", "past", "too_often")  # noqa: PT017

@@ -153,7 +153,7 @@ async def test_background_work_stops_at_the_days_allowance_and_goes_on_the_next(
     limited = dataclasses.replace(background, daily_tokens=200)
 
     async def catch_up():
-        await backlog.hurry(db, me.id)
+        await backlog.make_due(db, me.id)
         await writeback.catch_up(limited, me.id, memory.default_zone)
 
     for number in range(3):

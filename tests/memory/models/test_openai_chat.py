@@ -6,7 +6,7 @@ import pytest
 from aiohttp import web
 
 from memory import ChatTurn, prompts
-from memory.models.chat import ModelFailed, ModelFaltered, OutOfCredit, PromptTooLong
+from memory.models.chat import ModelFailed, ModelServerError, OutOfCredit, PromptTooLong
 from memory.models.priority import RepliesFirst
 from tests.fakes.chat import until
 from tests.fakes.model import KEY, error
@@ -44,10 +44,10 @@ async def test_a_draft_grows_as_the_reply_is_written(model, chat_model):
         (lambda: error(401, f"Bad key {KEY}"), ModelFailed, "KENANG_LLM_API_KEY"),
         (lambda: error(404, "No such model"), ModelFailed, "KENANG_LLM_MODEL"),
         (lambda: error(429, "Pay up", code="insufficient_quota"), OutOfCredit, "out of credit"),
-        (lambda: error(200, "Upstream died"), ModelFaltered, "failed while answering"),
+        (lambda: error(200, "Upstream died"), ModelServerError, "failed while answering"),
         (lambda: web.Response(text="<html>Welcome</html>"), ModelFailed, "KENANG_LLM_BASE_URL"),
-        (lambda: None, ModelFaltered, "empty reply"),
-        (lambda: "<think>never finished", ModelFaltered, "empty reply"),
+        (lambda: None, ModelServerError, "empty reply"),
+        (lambda: "<think>never finished", ModelServerError, "empty reply"),
         (lambda: error(400, "Exceeds the context length"), PromptTooLong, "KENANG_CONTEXT_TOKENS"),
     ],
 )

@@ -28,7 +28,7 @@ NOISE = [
 ]
 
 
-async def bury(memory, person):
+async def erase_and_mark(memory, person):
     """Push everything so far out of the recent window, and into another thread."""
     memory.clock.advance(days=3)
     await chatted(memory, person, *(line for exchange in NOISE for line in exchange))
@@ -74,14 +74,14 @@ async def test_a_rare_word_outweighs_a_common_one(memory, me):
 
 async def test_an_answer_is_found_by_its_question(memory, me):
     await chatted(memory, me, "morning", "Which instrument are you learning?", "the second one from the shop")
-    await bury(memory, me)
+    await erase_and_mark(memory, me)
     assert "the second one from the shop" in await found(memory, me, "which instrument am I learning?", 2)
 
 
 async def test_the_question_says_whose_words_it_wants(memory, me):
     mine, bots = "For the holiday, Lombok seems best", "For the holiday, Flores seems best"
     await chatted(memory, me, mine, bots)
-    await bury(memory, me)
+    await erase_and_mark(memory, me)
     assert await found(memory, me, "what did I say about the holiday?", 1) == [mine]
     assert await found(memory, me, "what did you suggest for the holiday?", 1) == [bots]
 
@@ -121,7 +121,7 @@ async def test_a_follow_up_leans_on_the_recent_turns(memory, me):
     await archived(memory, me, "Bimo turned seven in spring")
     memory.clock.advance(days=2)
     await archived(memory, me, "grandpa is 91 years old")
-    await bury(memory, me)
+    await erase_and_mark(memory, me)
     await chatted(memory, me, "took Bimo to the vet", "I hope Bimo is fine.")
     assert "Bimo turned seven" in await memories(memory, me, "and how old is he?")
 
@@ -133,14 +133,14 @@ async def test_retellings_and_the_same_question_do_not_crowd_out_the_original(me
         await chatted(
             memory, me, "where is my passport?", "Your passport is in the blue drawer, you told me."
         )
-    await bury(memory, me)
+    await erase_and_mark(memory, me)
     assert await found(memory, me, "where is my passport?", 1) == ["left the passport in the blue drawer"]
 
 
 @pytest.mark.parametrize("chatter", ["ok thanks", "hahaha", "makasih ya", "👍"])
 async def test_small_talk_drags_nothing_in(memory, me, chatter):
     await chatted(memory, me, f"{chatter}, my salary is low", "I see.")
-    await bury(memory, me)
+    await erase_and_mark(memory, me)
     assert await memories(memory, me, chatter) == ""
 
 
@@ -155,7 +155,7 @@ async def test_a_long_message_is_found_by_its_middle_and_cut_around_it(memory, m
         "Cash, spare keys and passports go in the safe, and the last one out locks it at night."
     )
     await archived(memory, me, f"{padding}\n\n{middle}\n\n{padding}")
-    await bury(memory, me)
+    await erase_and_mark(memory, me)
     recalled = await memories(memory, me, query)
     assert "opens with the code 4417" in recalled
     assert len(recalled) < len(padding)
@@ -180,14 +180,14 @@ async def test_a_long_message_is_found_by_its_middle_and_cut_around_it(memory, m
 async def test_keywords_work_in_any_script(memory, me, said, query):
     await archived(memory, me, "it will rain and I will stay in, so will you", thread="decoy")
     await archived(memory, me, said)
-    await bury(memory, me)
+    await erase_and_mark(memory, me)
     [hit] = await memory.recall(me, query, limit=1)  # nothing is embedded, so keywords alone find it
     assert (hit.message.text, hit.is_relevant) == (said, True)
 
 
 async def test_a_question_in_another_language(memory, me):
     await archived(memory, me, "adikku alergi kacang")
-    await bury(memory, me)
+    await erase_and_mark(memory, me)
     assert await found(memory, me, "who is allergic to peanuts?", 1) == ["adikku alergi kacang"]
 
 
@@ -199,7 +199,7 @@ async def test_claims_and_summaries_lead_to_their_sources(memory, me, db, clock)
     await archived(memory, me, "the second one, then", thread="summarised")
     summary = terms.index("Choosing a mortgage").tsvector
     await db.execute("UPDATE threads SET terms = $1::text::tsvector WHERE import_key = 'summarised'", summary)
-    await bury(memory, me)
+    await erase_and_mark(memory, me)
     for query, source in (("motorbike", "got the Xq7 at last"), ("mortgage", "the second one, then")):
         assert [hit.message.text for hit in await memory.recall(me, query, limit=1)] == [source]
 

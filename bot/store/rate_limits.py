@@ -7,7 +7,7 @@ from memory.database.connection import Db
 
 
 @dataclass(frozen=True, kw_only=True)
-class Ration:
+class RateLimit:
     name: str
     allowance: int
     window: timedelta

@@ -20,7 +20,7 @@ _OTHERS = (
 
 
 @dataclass(frozen=True, kw_only=True)
-class Doomed:
+class ForgetPlan:
     """What would go."""
 
     matching: list[int]  # messages, newest first
@@ -40,7 +40,7 @@ class Doomed:
         return not (self.matching or self.private or self.statements or self.lessons or self.others)
 
 
-async def find(db: Connection, person_id: int, words: Words, messages: Collection[int] = ()) -> Doomed:
+async def find(db: Connection, person_id: int, words: Words, messages: Collection[int] = ()) -> ForgetPlan:
     """All that has the words, and these messages of the person's whatever their words."""
     matching = list(
         dict.fromkeys([*messages, *(await _messages_having(db, person_id, words) if words.words else ())])
@@ -49,7 +49,7 @@ async def find(db: Connection, person_id: int, words: Words, messages: Collectio
     gone = {*matching, *replies}
 
     said = await db.fetch("SELECT * FROM statements WHERE person_id = $1", person_id)
-    doomed = [
+    erased = [
         row
         for row in said
         if {row["message_id"], row["accepted_id"]} & gone
@@ -57,9 +57,9 @@ async def find(db: Connection, person_id: int, words: Words, messages: Collectio
             *(row[column] for column in ("subject", "subject_key", "attribute", "value", "quote"))
         )
     ]
-    doomed += _left_dangling(said, doomed)
+    erased += _left_dangling(said, erased)
     support = Counter(row["claim_id"] for row in said)
-    lost = Counter(row["claim_id"] for row in doomed if row["claim_id"])
+    lost = Counter(row["claim_id"] for row in erased if row["claim_id"])
     taught = await db.fetch(
         """
         SELECT id, rule, ARRAY(SELECT message_id FROM lesson_sources WHERE lesson_id = id) FROM lessons
@@ -68,10 +68,10 @@ async def find(db: Connection, person_id: int, words: Words, messages: Collectio
         person_id,
     )
     off_record = await db.fetch("SELECT text FROM private_messages WHERE person_id = $1", person_id)
-    return Doomed(
+    return ForgetPlan(
         matching=matching,
         replies=replies,
-        statements=[row["id"] for row in doomed],
+        statements=[row["id"] for row in erased],
         claims=[claim_id for claim_id, count in lost.items() if count == support[claim_id]],
         lessons=[id_ for id_, rule, sources in taught if gone.issuperset(sources) or words.are_in(rule)],
         private=sum(words.are_in(row["text"]) for row in off_record),
@@ -81,12 +81,12 @@ async def find(db: Connection, person_id: int, words: Words, messages: Collectio
     )
 
 
-def _left_dangling(said: Sequence[Record], doomed: Sequence[Record]) -> list[Record]:
+def _left_dangling(said: Sequence[Record], erased: Sequence[Record]) -> list[Record]:
     """A denial or a retirement repeats its value, so it goes with the last statement of that value."""
     value_of = itemgetter("subject_key", "attribute", "value_key")
-    ids = {row["id"] for row in doomed}
+    ids = {row["id"] for row in erased}
     left = [row for row in said if row["id"] not in ids]
-    gone = set(map(value_of, doomed)) - {value_of(row) for row in left if row["claim_id"]}
+    gone = set(map(value_of, erased)) - {value_of(row) for row in left if row["claim_id"]}
     return [row for row in left if row["effect"] in ("denies", "retires") and value_of(row) in gone]
 
 

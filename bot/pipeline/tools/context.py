@@ -6,24 +6,24 @@ from datetime import datetime
 from zoneinfo import ZoneInfo
 
 from bot.app import App
-from bot.locales import Voice, catalogues
+from bot.locales import Translator, catalogues
 from bot.services import reminding
 from memory import Message, Person
 from memory.companion import reminders
 from memory.companion.reminders import Reminder
-from memory.companion.reminders.reading import Wish
+from memory.companion.reminders.reading import NewReminder
 from memory.database.connection import Connection
 
 
 @dataclass(kw_only=True)
-class Desk:
+class ToolContext:
     app: App
     person: Person
     asked: Sequence[Message]
     is_private: bool
     tokens_left: int = 0  # for results
     found: list[int] = field(default_factory=list)  # messages
-    to_set: list[Wish] = field(default_factory=list)
+    to_set: list[NewReminder] = field(default_factory=list)
     to_cancel: list[Reminder] = field(default_factory=list)
     refusal: str | None = None  # why a plain request set no reminder
 
@@ -36,8 +36,8 @@ class Desk:
         return self.app.memory.clock().astimezone(self.zone)
 
     @property
-    def say(self) -> Voice:
-        return Voice(self.person.language)
+    def say(self) -> Translator:
+        return Translator(self.person.language)
 
     def clear(self) -> None:
         self.tokens_left = self.app.models.context_tokens // 4
@@ -45,8 +45,11 @@ class Desk:
 
     def receipts(self) -> list[str]:
         """What will be done, in our words and not the model's."""
-        changes: dict[str, Sequence[Wish]] = {"remind.cancelled": self.to_cancel, "remind.set": self.to_set}
-        return [self.worded(key, each) for key, wishes in changes.items() for each in wishes]
+        changes: dict[str, Sequence[NewReminder]] = {
+            "remind.cancelled": self.to_cancel,
+            "remind.set": self.to_set,
+        }
+        return [self.worded(key, each) for key, changed in changes.items() for each in changed]
 
     def with_receipts(self, reply: str) -> str:
         """A model that has seen a receipt writes more of its own, so those are taken out."""
@@ -55,11 +58,11 @@ class Desk:
         own = "\n".join(line for line in reply.split("\n") if not line.startswith(openings)).strip()
         return "\n\n".join(filter(None, [own, *self.receipts()])) or reply
 
-    def worded(self, key: str, wish: Wish) -> str:
-        return self.say(key, reminder=reminding.worded(self.say, wish, self.zone))
+    def worded(self, key: str, reminder: NewReminder) -> str:
+        return self.say(key, reminder=reminding.worded(self.say, reminder, self.zone))
 
     async def commit(self, db: Connection) -> None:
         for reminder in self.to_cancel:
             await reminders.cancel(db, self.person.id, reminder.id)
-        for wish in self.to_set:
-            await reminders.add(db, self.person.id, wish, self.now)
+        for new in self.to_set:
+            await reminders.add(db, self.person.id, new, self.now)

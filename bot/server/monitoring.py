@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from bot.app import App
-from bot.services import troubles
+from bot.services import alerts
 from bot.settings import Settings
 from memory import KenangError, machine
 from memory.database import backups
@@ -16,7 +16,7 @@ _STALLED_AFTER = 5  # failures, which take a quarter of an hour
 
 async def _judge(app: App, kind: str, problem: str | None) -> None:
     async with transaction(app.pool) as db:
-        await (troubles.clear(db, kind) if problem is None else troubles.report(app, db, kind, problem))
+        await (alerts.clear(db, kind) if problem is None else alerts.report(app, db, kind, problem))
 
 
 async def back_up_overnight(app: App) -> None:
@@ -53,4 +53,4 @@ async def check_learning(app: App) -> None:
 async def check_model(app: App) -> None:
     """The reply that ends an outage clears it, unless the messages that waited were erased meanwhile."""
     if not await app.pool.fetchval("SELECT true FROM inbox WHERE failures > 0 LIMIT 1"):
-        await troubles.clear(app.pool, "credit", "model")
+        await alerts.clear(app.pool, "credit", "model")

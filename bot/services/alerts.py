@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 
 from bot.app import App
-from bot.locales import Voice
+from bot.locales import Translator
 from bot.store import accounts, outbox
 from bot.store.outbox import Recipient
 from memory import people
@@ -18,25 +18,25 @@ SILENT_AFTER = timedelta(minutes=2)  # a platform is polled at least twice a min
 
 
 @dataclass(frozen=True, kw_only=True)
-class Trouble:
+class Alert:
     kind: str  # "backup", "disk", "credit", "model", "learning", or "platform:NAME"
     detail: str
     since: datetime
 
-    def worded(self, say: Voice) -> str:
+    def worded(self, say: Translator) -> str:
         kind, _, platform = self.kind.partition(":")
         return f"{say(f'trouble.{kind}', platform=platform_name(platform))} {self.detail}".strip()
 
 
 async def report(app: App, db: Connection, kind: str, detail: str = "", *, is_told: bool = False) -> None:
-    trouble = Trouble(kind=kind, detail=detail, since=app.memory.clock())
+    trouble = Alert(kind=kind, detail=detail, since=app.memory.clock())
     is_new = await db.fetchval(
         "INSERT INTO troubles VALUES ($1, $2, $3) ON CONFLICT DO NOTHING RETURNING true",
         kind,
         detail,
         trouble.since,
     )
-    log.error("%s", trouble.worded(Voice("en")))
+    log.error("%s", trouble.worded(Translator("en")))
     if not is_new or is_told:
         return
     broken = {each.kind.removeprefix("platform:") for each in await current(db)}
@@ -45,17 +45,15 @@ async def report(app: App, db: Connection, kind: str, detail: str = "", *, is_to
         key=lambda each: each.platform in broken or each.is_blocking,
     )
     if owners and (owner := await people.get(db, owners[0].person_id)):
-        await outbox.add(db, Recipient.of(owners[0]), trouble.worded(Voice(owner.language)))
+        await outbox.add(db, Recipient.of(owners[0]), trouble.worded(Translator(owner.language)))
 
 
 async def clear(db: Db, *kinds: str) -> None:
     await db.execute("DELETE FROM troubles WHERE kind = ANY($1)", kinds)
 
 
-async def current(db: Db) -> list[Trouble]:
-    return [
-        Trouble(**row) for row in await db.fetch("SELECT kind, detail, since FROM troubles ORDER BY since")
-    ]
+async def current(db: Db) -> list[Alert]:
+    return [Alert(**row) for row in await db.fetch("SELECT kind, detail, since FROM troubles ORDER BY since")]
 
 
 async def last_heard(db: Db) -> dict[str, datetime | None]:

@@ -9,20 +9,20 @@ from bot.platforms.base import Host
 
 log = logging.getLogger(__name__)
 
-FIRST_PAUSE = 0.5
-LONGEST_PAUSE = 30.0
+FIRST_DELAY = 0.5
+LONGEST_DELAY = 30.0
 
 
-def growing_pauses() -> Iterator[float]:
-    pause = FIRST_PAUSE
+def backoff_delays() -> Iterator[float]:
+    pause = FIRST_DELAY
     while True:
         yield pause
-        pause = min(2 * pause, LONGEST_PAUSE)
+        pause = min(2 * pause, LONGEST_DELAY)
 
 
-async def hand_over(message: Incoming, host: Host) -> None:
+async def accept_with_retry(message: Incoming, host: Host) -> None:
     """Offer a message until it is stored. Moving on without it would lose it."""
-    for pause in growing_pauses():
+    for pause in backoff_delays():
         try:
             await host.accept(message)
             return

@@ -4,10 +4,10 @@ import logging
 from collections.abc import Sequence
 
 from bot.app import App
-from bot.locales import Voice
-from bot.services import troubles
+from bot.locales import Translator
+from bot.services import alerts
 from bot.store import inbox, outbox
-from bot.store.inbox import Pending
+from bot.store.inbox import InboxItem
 from memory import Person, archive
 from memory.archive import private
 from memory.database.connection import Connection
@@ -21,8 +21,8 @@ _ATTEMPTS = 3  # at a turn that breaks our own code
 _LASTING = 4  # failures of the model, which take half a minute
 
 
-async def handle(app: App, lease: Lease, person: Person, turn: Sequence[Pending], error: Exception) -> None:
-    say = Voice(person.language)
+async def handle(app: App, lease: Lease, person: Person, turn: Sequence[InboxItem], error: Exception) -> None:
+    say = Translator(person.language)
     at_terminal = turn[0].account_id is None  # where nobody can be answered later
     async with lease.transaction() as db:
         if isinstance(error, ModelFailed):
@@ -41,18 +41,18 @@ async def handle(app: App, lease: Lease, person: Person, turn: Sequence[Pending]
             if at_terminal or turn[0].failures + 1 >= _ATTEMPTS:
                 await _give_up(db, turn, say("notice.crashed"))
             else:
-                await inbox.put_off(db, turn)
+                await inbox.retry_later(db, turn)
 
 
 async def _alert_owner(app: App, db: Connection, person: Person, error: ModelFailed, failures: int) -> None:
     """An owner who is waiting has been given the reason for their first failure."""
     if isinstance(error, OutOfCredit):
-        await troubles.report(app, db, "credit", is_told=person.is_owner and not failures)
+        await alerts.report(app, db, "credit", is_told=person.is_owner and not failures)
     elif failures >= _LASTING:
-        await troubles.report(app, db, "model", str(error), is_told=person.is_owner)
+        await alerts.report(app, db, "model", str(error), is_told=person.is_owner)
 
 
-async def _withhold(db: Connection, person: Person, turn: Sequence[Pending]) -> None:
+async def _withhold(db: Connection, person: Person, turn: Sequence[InboxItem]) -> None:
     """Or the model would refuse every prompt that has it among the recent messages."""
     await archive.set_aside(db, person.id, inbox.message_ids(turn))
     for item in turn:
@@ -68,19 +68,19 @@ async def abandon(db: Connection, platform: str, address: str) -> None:
         platform,
         address,
     ):
-        await backlog.owe(db, person_id, [message_id])
+        await backlog.enqueue(db, person_id, [message_id])
 
 
-async def _give_up(db: Connection, turn: Sequence[Pending], notice: str) -> None:
+async def _give_up(db: Connection, turn: Sequence[InboxItem], notice: str) -> None:
     await inbox.finish(db, turn)
     await outbox.add(db, turn[-1].sender, notice, is_error=True)
-    await backlog.owe(db, turn[0].person_id, inbox.message_ids(turn))
+    await backlog.enqueue(db, turn[0].person_id, inbox.message_ids(turn))
 
 
 async def _wait_for_model(db: Connection, person: Person, notice: str) -> None:
     """Put off all of the person's messages, and say so once to each account that is waiting."""
     messages = [item for item in await inbox.waiting(db, person.id) if not item.command]
-    await inbox.put_off(db, messages)
+    await inbox.retry_later(db, messages)
     told = {item.account_id for item in messages if item.failures}
     for item in messages:
         if item.account_id not in told:

@@ -13,10 +13,10 @@ log = logging.getLogger(__name__)
 
 _LOCKS = 0x6B656F
 _CHECK_SECONDS = 1
-_PATIENCE_SECONDS = 10  # for the server's answer; the server itself gives up on a frozen holder a while later
+_TIMEOUT_SECONDS = 10  # for the server's answer; the server itself gives up on a frozen holder a while later
 
 
-async def alone(url: str, name: str, work: Callable[[], Coroutine[None, None, None]]) -> None:
+async def run_as_leader(url: str, name: str, work: Callable[[], Coroutine[None, None, None]]) -> None:
     """Run `work` while holding the duty. It is cancelled if the duty is lost, and begun again with it."""
     while True:
         try:
@@ -27,17 +27,17 @@ async def alone(url: str, name: str, work: Callable[[], Coroutine[None, None, No
         working = None
         try:
             with suppress(TimeoutError, *CONNECTION_LOST):
-                await db.execute(f"SET idle_session_timeout = '{3 * _PATIENCE_SECONDS}s'")
+                await db.execute(f"SET idle_session_timeout = '{3 * _TIMEOUT_SECONDS}s'")
                 take = "SELECT pg_try_advisory_lock($1, $2)", _LOCKS, zlib.crc32(name.encode()) >> 1
                 if not await db.fetchval(*take):
                     log.info(
                         "Another process has %s. This one works on turns, and takes over if that stops.", name
                     )
-                    while not await db.fetchval(*take, timeout=_PATIENCE_SECONDS):  # noqa: ASYNC110
+                    while not await db.fetchval(*take, timeout=_TIMEOUT_SECONDS):  # noqa: ASYNC110
                         await asyncio.sleep(_CHECK_SECONDS)
                 working = asyncio.create_task(work())
                 while not (await asyncio.wait([working], timeout=_CHECK_SECONDS))[0]:
-                    await db.execute("SELECT", timeout=_PATIENCE_SECONDS)
+                    await db.execute("SELECT", timeout=_TIMEOUT_SECONDS)
             if working and working.done():
                 return working.result()
         finally:
