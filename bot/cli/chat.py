@@ -109,7 +109,7 @@ async def _exchange(app: App, terminal: Terminal, person: Person, text: str, num
         if not await people.get(db, person.id):
             raise KenangError(f"{person.name} has been merged or removed: `kenang people` lists who is left.")
         # No admission: whoever can run this can read the database anyway.
-        await ingest.store(app, db, incoming, person.id, account_id=None)
+        await ingest.store(db, incoming, person.id, account_id=None, now=app.memory.clock())
     await run_turns(app, person.id)
     while any(item.incoming_id == incoming.id for item in await inbox.waiting(app.pool, person.id)):
         await asyncio.sleep(_POLL_SECONDS)  # another process has the person's turn
@@ -119,12 +119,12 @@ async def _exchange(app: App, terminal: Terminal, person: Person, text: str, num
 
 async def _deliver(app: App, terminal: Terminal) -> None:
     async with terminal.printing:
-        await OutboxSender(app, terminal).deliver(terminal.address)
+        await OutboxSender(app.pool, app.memory.clock, terminal).deliver(terminal.address)
 
 
 async def _say_if_private(app: App, person: Person) -> None:
     was_private = await private.open_talk(app.pool, person.id)
-    await end_idle(app)
+    await end_idle(app.pool, app.memory.clock())
     if was_private:
         notice = "private.still_on" if await private.open_talk(app.pool, person.id) else "private.lapsed"
         print(Translator(person.language)(notice), file=sys.stderr)
@@ -136,7 +136,7 @@ async def _say_if_private(app: App, person: Person) -> None:
 async def _remind(app: App, terminal: Terminal, person: Person) -> None:
     if not await proactive.recipient(app.pool, person.id):
         here = Recipient(person_id=person.id, platform=terminal.name, address=terminal.address)
-        await reminding.send_due_to(app, person.id, here)
+        await reminding.send_due_to(app.memory, person.id, here)
         await _deliver(app, terminal)
 
 

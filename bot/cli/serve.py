@@ -30,7 +30,7 @@ async def serve(shell: Shell) -> None:
             raise KenangError("\n".join(refused.values()))
         app = await _open(shell, stack, [*connected, *away])
         for platform, problem in refused.items():
-            await PlatformHost(app, platform).troubled(problem)
+            await PlatformHost(app.memory, platform, shell.settings.allow).troubled(problem)
         if not shell.settings.allow and not await shell.pool.fetchval(
             "SELECT true FROM accounts WHERE attached"
         ):

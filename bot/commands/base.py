@@ -1,18 +1,21 @@
 """What a chat command is, and what it is given."""
 
 import re
-from collections.abc import AsyncIterator, Awaitable, Callable
-from contextlib import AsyncExitStack, asynccontextmanager
+from collections.abc import Awaitable, Callable
+from contextlib import AsyncExitStack
 from dataclasses import dataclass, field
 from datetime import datetime
-from typing import Self
+from typing import Any, Self
+from zoneinfo import ZoneInfo
 
-from bot.app import App
 from bot.locales import Translator
 from bot.messages import File
+from bot.models import Models
+from bot.settings import Settings
 from bot.store.inbox import InboxItem
-from memory import Person
-from memory.database.connection import Connection
+from bot.store.queue import Wake
+from memory import Memory, Person
+from memory.database.connection import Connection, Pool
 from memory.database.leases import Lease
 
 _COMMAND = re.compile(r"\s*/([a-z][a-z0-9_]{0,31})(?:\s+(.*))?", re.IGNORECASE | re.DOTALL)
@@ -37,46 +40,51 @@ class Answer:
 
 @dataclass(kw_only=True)
 class Request:
-    app: App
+    """One inbox item in hand. As a context manager, it commits its transaction if nothing is raised."""
+
+    memory: Memory
+    settings: Settings
+    models: Models
+    wake: Wake
+    lease: Lease
     person: Person
     pending: InboxItem
-    argument: str
-    say: Translator
-    lease: Lease
-    exit_stack: AsyncExitStack
+    argument: str = ""
+    _exit_stack: AsyncExitStack = field(default_factory=AsyncExitStack, init=False)
     _db: Connection | None = field(default=None, init=False)
 
-    @classmethod
-    @asynccontextmanager
-    async def opened(
-        cls, app: App, lease: Lease, person: Person, pending: InboxItem, argument: str = ""
-    ) -> AsyncIterator[Self]:
-        async with AsyncExitStack() as stack:
-            say = Translator(person.language)
-            yield cls(
-                app=app,
-                person=person,
-                pending=pending,
-                argument=argument,
-                say=say,
-                lease=lease,
-                exit_stack=stack,
-            )
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, *raised: Any) -> None:
+        await self._exit_stack.__aexit__(*raised)
 
     async def transaction(self) -> Connection:
         """The transaction that will also store the answer, so that a command takes effect exactly once.
 
         It begins at the first call. From then on, use no other connection and call no model.
         """
-        self._db = self._db or await self.exit_stack.enter_async_context(self.lease.transaction())
+        self._db = self._db or await self._exit_stack.enter_async_context(self.lease.transaction())
         return self._db
 
     @property
+    def pool(self) -> Pool:
+        return self.memory.pool
+
+    @property
+    def say(self) -> Translator:
+        return Translator(self.person.language)
+
+    @property
+    def zone(self) -> ZoneInfo:
+        return self.person.zone(self.memory.default_zone)
+
+    @property
     def now(self) -> datetime:
-        return self.app.memory.clock()
+        return self.memory.clock()
 
     def local(self, at: datetime) -> datetime:
-        return at.astimezone(self.person.zone(self.app.memory.default_zone))
+        return at.astimezone(self.zone)
 
     def stamp(self, at: datetime, *platforms: str | None) -> str:
         return self.say.stamp(self.local(at), *platforms)

@@ -11,18 +11,18 @@ from memory.lifecycle import exports
 
 
 async def send(request: Request) -> str | Answer:
-    app, person, say = request.app, request.person, request.say
+    person, say = request.person, request.say
     command = f"kenang export . --person {shlex.quote(person.name)}"
-    limit = await app.pool.fetchval(
+    limit = await request.pool.fetchval(
         "SELECT largest_file FROM platforms WHERE platform = $1", request.pending.platform
     )
     if limit is None:
         return say("export.terminal", command=command)
-    zone = person.zone(app.memory.default_zone)
+    zone = request.zone
     with tempfile.TemporaryDirectory(prefix="kenang-") as folder:
         path = Path(folder, exports.file_name(person, request.now))
         try:
-            await exports.write(app.pool, person, path, now=request.now, zone=zone, limit=limit)
+            await exports.write(request.pool, person, path, now=request.now, zone=zone, limit=limit)
         except exports.TooLarge:
             return say("export.too_large", megabytes=limit // 10**6, command=command)
         return Answer(say("export.done"), file=File(path.name, await asyncio.to_thread(path.read_bytes)))

@@ -16,7 +16,7 @@ from memory.text.files import Unreadable
 
 
 async def answer(request: Request) -> str:
-    upload = await importing.kept(request.app.pool, request.person.id, is_confirmed=False)
+    upload = await importing.kept(request.pool, request.person.id, is_confirmed=False)
     if upload is None:
         return request.say("import.usage", megabytes=media.LARGEST // 2**20)
     if request.argument.lower() in get_args(DateOrder):
@@ -25,13 +25,13 @@ async def answer(request: Request) -> str:
 
 
 async def preview(request: Request, upload: Upload) -> str:
-    say, app, person = request.say, request.app, request.person
-    if await private.open_talk(app.pool, person.id):
+    say, person = request.say, request.person
+    if await private.open_talk(request.pool, person.id):
         return say("remember.private")
-    if person.id in await importing.people_due(app.pool):
+    if person.id in await importing.people_due(request.pool):
         return say("import.busy")
     try:
-        report = await upload.run(app, person, is_dry_run=True)
+        report = await upload.run(request.memory, person, is_dry_run=True)
     except Unreadable as error:
         return importing.refusal(say, error)
     except OwnerUnknown as unknown:
@@ -53,5 +53,5 @@ async def begin(request: Request) -> str:
     db = await request.transaction()
     if not await importing.confirm(db, request.person.id):
         return request.say("confirm.nothing")
-    await request.app.wake(db, "import", request.person.id)
+    await request.wake(db, "import", request.person.id)
     return request.say("import.begun")

@@ -7,7 +7,7 @@ from datetime import timedelta
 from bot.commands import confirmation
 from bot.commands.base import Markdown, Request
 from bot.services import linking
-from bot.store import accounts, codes
+from bot.store import accounts, codes, inbox
 from bot.store.accounts import Account
 from memory import Person, archive, people
 from memory.database.connection import Connection
@@ -40,7 +40,7 @@ async def _redeem(request: Request, code_digest: str, *, may_merge: bool) -> str
     db, say, source = await request.transaction(), request.say, request.person
     if (account := await _own_account(request, db)) is None:
         return say("link.terminal")
-    target = await linking.check(request.app, db, account.platform, account.sender, code_digest, say)
+    target = await linking.check(db, account.platform, account.sender, code_digest, request.now, say)
     if not isinstance(target, Person):
         return target
     if target.id == source.id:
@@ -61,7 +61,7 @@ async def _redeem(request: Request, code_digest: str, *, may_merge: bool) -> str
         await _leave_empty_memory(db, source, account, target)
     request.pending = replace(request.pending, person_id=target.id)
     await linking.tell_other_accounts(db, target, account, "link.told")
-    await request.app.wake(db, "turn", target.id)
+    await inbox.wake(db, target.id)
     return say("link.done", name=say.name(target))
 
 

@@ -27,12 +27,12 @@ async def show_or_change(request: Request) -> str:
             return await _change(request, "show", number, "")
         case [change, number, *value] if change.lower() in ("show", "fix", "retire") and parse_id(number):
             return await _change(request, change.lower(), number, "".join(value))
-    found = await claims.related_to(request.app.pool, request.person.id, request.argument[:1000], _PAGE)
+    found = await claims.related_to(request.pool, request.person.id, request.argument[:1000], _PAGE)
     return "\n\n".join(entries.claim(request, claim) for claim in found) or request.say("memory.no_match")
 
 
 async def _page(request: Request, number: int) -> str:
-    say, pool, person_id = request.say, request.app.pool, request.person.id
+    say, pool, person_id = request.say, request.pool, request.person.id
     pages = math.ceil(await claims.count(pool, person_id) / _PAGE)
     number = max(min(number, pages), 1)
     known = await claims.current(pool, person_id, _PAGE, offset=(number - 1) * _PAGE)

@@ -13,7 +13,7 @@ _POINTS_PER_DAY = 24
 
 async def show(request: Request) -> str | Answer:
     say = request.say
-    now = await state.read(request.app.pool, request.person.id, request.now)
+    now = await state.read(request.pool, request.person.id, request.now)
     lines = [say(f"mood.{name}") for name in channels.notable(now.levels) or ["steady"]]
     for name, topics in (("exciting", now.exciting), ("draining", now.draining)):
         if topics:
@@ -29,7 +29,7 @@ async def _chart(request: Request) -> bytes | None:
 
     say, now = request.say, request.local(request.now)
     moments = [now - timedelta(days=n / _POINTS_PER_DAY) for n in range(_DAYS * _POINTS_PER_DAY, -1, -1)]
-    course = await state.course(request.app.pool, request.person.id, moments)
+    course = await state.course(request.pool, request.person.id, moments)
     if set(course) == {channels.BASELINE}:
         return None
     names = [say(f"mood.channels.{channel.name}") for channel in channels.CHANNELS]

@@ -67,7 +67,7 @@ async def _enter(request: Request, project_id: int | None, answer: str) -> str:
 
 async def _pin(request: Request, project: Project, text: str) -> str:
     """A pin that the prompt has no room for would be ignored in silence."""
-    room = projects.room_for_pins(request.app.models.context_tokens) - sum(
+    room = projects.room_for_pins(request.models.context_tokens) - sum(
         len(each.encode()) for each in project.pins.values()
     )
     if len(text.encode()) > room:

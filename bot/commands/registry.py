@@ -4,7 +4,6 @@ import difflib
 from datetime import datetime
 
 from bot import locales
-from bot.app import App
 from bot.commands import (
     checkins,
     confirmation,
@@ -31,10 +30,7 @@ from bot.commands.base import Answer, Command, Markdown, Request, parse_command
 from bot.locales import Translator
 from bot.platforms.base import MenuEntry
 from bot.store import inbox, outbox
-from bot.store.inbox import InboxItem
-from memory import Person
 from memory.database.connection import Connection
-from memory.database.leases import Lease
 
 
 async def _start(request: Request) -> str:
@@ -104,21 +100,23 @@ async def on_arrival(db: Connection, person_id: int, text: str, now: datetime) -
     return text
 
 
-async def run(app: App, lease: Lease, person: Person, pending: InboxItem) -> None:
-    """Run a command, and commit what it did together with its answer."""
-    name, argument = parse_command(pending.command or "") or ("", "")
-    async with Request.opened(app, lease, person, pending, argument) as request:
-        command = COMMANDS.get(name)
-        answer = await command.run(request) if command else _unknown(request, name)
-        db = await request.transaction()
-        await inbox.finish(db, [pending])
-        answer = answer if isinstance(answer, Answer) else Answer(answer)
-        await outbox.add(
-            *(db, request.pending.sender, answer.text),
-            markdown=isinstance(answer.text, Markdown),
-            picture=answer.picture,
-            file=answer.file,
-        )
+async def run(request: Request) -> None:
+    """Run a command, and put its answer in the request's transaction."""
+    name, request.argument = parse_command(request.pending.command or "") or ("", "")
+    command = COMMANDS.get(name)
+    answer = await command.run(request) if command else _unknown(request, name)
+    if isinstance(answer, str):
+        answer = Answer(answer)
+    db = await request.transaction()
+    await inbox.finish(db, [request.pending])
+    await outbox.add(
+        db,
+        request.pending.sender,
+        answer.text,
+        markdown=isinstance(answer.text, Markdown),
+        picture=answer.picture,
+        file=answer.file,
+    )
 
 
 def _unknown(request: Request, name: str) -> str:

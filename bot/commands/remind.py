@@ -10,7 +10,7 @@ _CANCEL = ("cancel", "delete", "remove", "batal", "batalkan", "hapus")
 
 async def show_or_change(request: Request) -> str:
     db, say, person_id = await request.transaction(), request.say, request.person.id
-    zone = request.person.zone(request.app.memory.default_zone)
+    zone = request.zone
     pending = {each.id: each for each in await reminders.pending(db, person_id)}
     match request.argument.lower().split():
         case [verb, number] if verb in _CANCEL and parse_id(number):

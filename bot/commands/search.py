@@ -11,9 +11,9 @@ _SNIPPET_TOKENS = 90
 async def search(request: Request) -> str | Answer:
     if not request.argument:
         return request.say("search.usage")
-    hits = await request.app.memory.recall(request.person, request.argument, limit=_RESULTS)
+    hits = await request.memory.recall(request.person, request.argument, limit=_RESULTS)
     if not (hits := [hit for hit in hits if hit.is_relevant]):
         return request.say("search.nothing")
     found = [entries.message(request, hit.message, hit.excerpt(_SNIPPET_TOKENS)) for hit in hits]
-    pictures = await media.pictures(request.app.pool, request.person.id, [hits[0].message])
+    pictures = await media.pictures(request.pool, request.person.id, [hits[0].message])
     return Answer("\n\n".join(found), next(iter(pictures), None))

@@ -10,29 +10,29 @@ from memory.database import backups
 
 
 async def show(request: Request) -> str:
-    say, app = request.say, request.app
+    say = request.say
     month = request.local(request.now).replace(day=1, hour=0, minute=0, second=0, microsecond=0)
-    own = sum((await usage.tokens(app.pool, request.person.id, since=month)).values())
-    lines = [say("status.model", name=models.name(app.settings)), say("status.tokens", count=own)]
+    own = sum((await usage.tokens(request.pool, request.person.id, since=month)).values())
+    lines = [say("status.model", name=models.name(request.settings)), say("status.tokens", count=own)]
     if request.person.is_owner:
-        lines.append(say("status.all_tokens", count=await usage.everyones(app.pool, since=month)))
+        lines.append(say("status.all_tokens", count=await usage.everyones(request.pool, since=month)))
         lines += await _server(request)
     return "\n".join(lines)
 
 
 async def _server(request: Request) -> list[str]:
-    say, app = request.say, request.app
-    backed_up = backups.latest_nightly(app.settings.backups)
+    say = request.say
+    backed_up = backups.latest_nightly(request.settings.backups)
     lines = [say("status.backup", when=request.stamp(backed_up) if backed_up else say("status.never"))]
-    for platform, at in (await alerts.last_heard(app.pool)).items():
+    for platform, at in (await alerts.last_heard(request.pool)).items():
         when = request.stamp(at) if at else say("status.never")
         lines.append(say("status.heard", platform=platform_name(platform), when=when))
     problems = [
-        f"{each.worded(say)} ({request.stamp(each.since)})" for each in await alerts.current(app.pool)
+        f"{each.worded(say)} ({request.stamp(each.since)})" for each in await alerts.current(request.pool)
     ]
     problems += [
         say("status.blocking", account=each.name, handle=each.handle)
-        for each in await accounts.by_recency(app.pool)
+        for each in await accounts.by_recency(request.pool)
         if each.is_blocking
     ]
     return [*lines, "", *(problems or [say("status.fine")])]

@@ -10,7 +10,7 @@ _OPENING_CHARACTERS = 100
 
 
 async def show(request: Request) -> str:
-    latest = await threads.latest(request.app.pool, request.person.id, _THREADS)
+    latest = await threads.latest(request.pool, request.person.id, _THREADS)
     if not latest:
         return request.say("threads.nothing")
     return "\n\n".join([request.say("threads.heading"), *(_entry(request, thread) for thread in latest)])

@@ -7,7 +7,7 @@ from memory.text import zones
 
 
 async def show_or_set(request: Request) -> str:
-    say, zone = request.say, request.person.zone(request.app.memory.default_zone)
+    say, zone = request.say, request.zone
     if request.argument:
         if (named := zones.find(request.argument)) is None:
             return f"{say('timezone.unknown')} {say('timezone.usage')}"

@@ -6,7 +6,7 @@ from bot.store import web_keys
 
 
 async def link(request: Request) -> str:
-    say, settings = request.say, request.app.settings
+    say, settings = request.say, request.settings
     if request.pending.account_id is None:  # no server need be running
         return say("web.terminal")
     url = await web_address.sign_in_link(

@@ -12,7 +12,7 @@ _SNIPPET_CHARACTERS = 200
 
 
 async def show(request: Request) -> str:
-    say, pool, person_id = request.say, request.app.pool, request.person.id
+    say, pool, person_id = request.say, request.pool, request.person.id
     if await private.open_talk(pool, person_id):
         return say("why.private")
     if (trace := await traces.latest(pool, person_id)) is None:

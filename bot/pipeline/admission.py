@@ -1,12 +1,12 @@
 """Deciding whether a message is let in."""
 
-from datetime import timedelta
+from datetime import datetime, timedelta
 
-from bot.app import App
 from bot.commands.base import parse_command
 from bot.locales import Translator
 from bot.messages import Incoming
 from bot.services import linking
+from bot.settings.values import AllowList
 from bot.store import accounts, codes, inbox, outbox
 from bot.store.accounts import Account
 from bot.store.outbox import Recipient
@@ -24,35 +24,34 @@ _ANSWERS_TO_CODES = RateLimit(
 )
 
 
-async def account_of(app: App, db: Connection, incoming: Incoming) -> Account | None:
+async def account_of(db: Connection, incoming: Incoming, allow: AllowList) -> Account | None:
     """The sender's account, which the allow list may create now."""
     if account := await accounts.find(db, incoming.platform, incoming.sender):
         return account
-    if (incoming.platform, incoming.sender) not in app.settings.allow:
+    if (incoming.platform, incoming.sender) not in allow:
         return None
-    name = app.settings.allow[incoming.platform, incoming.sender]
+    name = allow[incoming.platform, incoming.sender]
     # The name counts at first contact only, or a detached account would walk straight back in.
     if name and not await accounts.was_ever_attached(db, incoming.platform, incoming.sender):
         person = await people.find_or_create(db, name)
     else:
         # Nobody may take, by their display name, a memory that the list keeps for someone else.
-        reserved = filter(None, app.settings.allow.values())
+        reserved = filter(None, allow.values())
         person = await people.create_like(db, incoming.sender_name, reserved=reserved)
     return await accounts.attach(db, person.id, incoming)
 
 
-async def handle_stranger(app: App, db: Connection, incoming: Incoming) -> None:
+async def handle_stranger(db: Connection, incoming: Incoming, now: datetime) -> None:
     """Let a stranger in on a good code, or turn them away. Their words are stored nowhere."""
     say = Translator(languages.detect(incoming.text) or incoming.language)
     sender = incoming.platform, incoming.sender
     recipient = Recipient.answering(incoming)
-    now = app.memory.clock()
 
     if (code := _code_in(incoming.text)) is None:
         if await _REFUSALS.take(db, *sender, now):
             await outbox.add(db, recipient, say("notice.stranger"))
     elif await _ANSWERS_TO_CODES.take(db, *sender, now) and await inbox.is_new(db, incoming):
-        outcome = await linking.check(app, db, *sender, codes.digest(code), say)
+        outcome = await linking.check(db, *sender, codes.digest(code), now, say)
         if isinstance(outcome, Person):
             await codes.spend(db, codes.digest(code))
             account = await accounts.attach(db, outcome.id, incoming)

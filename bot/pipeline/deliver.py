@@ -3,11 +3,12 @@
 import logging
 from dataclasses import replace
 
-from bot.app import App
 from bot.locales import Translator
 from bot.platforms.base import Blocked, Outlet, SendLater, Undeliverable
 from bot.store import accounts, outbox
 from bot.store.outbox import OutboxItem
+from memory.clock import Clock
+from memory.database.connection import Pool
 
 log = logging.getLogger(__name__)
 
@@ -17,19 +18,20 @@ _ATTEMPTS = 3  # at a letter that breaks our own code
 class OutboxSender:
     """Sends for one platform. The caller sees to it that only one `deliver` runs for an address."""
 
-    def __init__(self, app: App, outlet: Outlet) -> None:
+    def __init__(self, pool: Pool, clock: Clock, outlet: Outlet) -> None:
         self.is_leader = True
-        self._app = app
+        self._pool = pool
+        self._clock = clock
         self._outlet = outlet
         self._last_sent: dict[str, str] = {}  # by address, until the database has heard of it
 
     async def deliver(self, address: str) -> None:
-        pool, platform = self._app.pool, self._outlet.name
+        pool, platform = self._pool, self._outlet.name
         has_more = True
         while (
             has_more
             and self.is_leader
-            and (item := await outbox.claim_next(pool, platform, address, self._app.memory.clock()))
+            and (item := await outbox.claim_next(pool, platform, address, self._clock()))
         ):
             try:
                 is_finished = await self._send_next_piece(item)
@@ -43,7 +45,7 @@ class OutboxSender:
             self._last_sent.pop(address, None)
 
     async def _handle(self, item: OutboxItem, error: Exception) -> None:
-        pool, platform, address = self._app.pool, self._outlet.name, item.content.address
+        pool, platform, address = self._pool, self._outlet.name, item.content.address
         if isinstance(error, SendLater):
             await outbox.retry_later(pool, item, error.seconds)
             return

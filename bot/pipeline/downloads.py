@@ -3,10 +3,10 @@
 import asyncio
 import logging
 
-from bot.app import App
 from bot.platforms.base import Platform, SendLater, Unreachable
+from bot.store import inbox
 from memory.archive import media
-from memory.database.connection import Db, transaction
+from memory.database.connection import Db, Pool, transaction
 
 log = logging.getLogger(__name__)
 
@@ -20,12 +20,12 @@ async def due(db: Db, platform: str) -> list[int]:
     return [row[0] for row in await db.fetch(query, platform)]
 
 
-async def fetch(app: App, platform: Platform, inbox_id: int) -> None:
-    if not (reference := await app.pool.fetchval("SELECT file_reference FROM inbox WHERE id = $1", inbox_id)):
+async def fetch(pool: Pool, platform: Platform, inbox_id: int) -> None:
+    if not (reference := await pool.fetchval("SELECT file_reference FROM inbox WHERE id = $1", inbox_id)):
         return
     content = await _download(platform, reference)
     problem = "lost" if content is None else "too_large" if len(content) > media.LARGEST else None
-    async with transaction(app.pool) as db:
+    async with transaction(pool) as db:
         if person_id := await db.fetchval(
             """
             UPDATE inbox SET (file_reference, file_kind, file) = (NULL, coalesce($2, file_kind), $3)
@@ -33,7 +33,7 @@ async def fetch(app: App, platform: Platform, inbox_id: int) -> None:
             """,
             *(inbox_id, problem, None if problem else content),
         ):
-            await app.wake(db, "turn", person_id)
+            await inbox.wake(db, person_id)
 
 
 async def _download(platform: Platform, reference: str) -> bytes | None:

@@ -2,8 +2,8 @@
 
 import logging
 from collections.abc import Sequence
+from datetime import datetime
 
-from bot.app import App
 from bot.locales import Translator
 from bot.services import alerts
 from bot.store import inbox, outbox
@@ -21,7 +21,9 @@ _ATTEMPTS = 3  # at a turn that breaks our own code
 _LASTING = 4  # failures of the model, which take half a minute
 
 
-async def handle(app: App, lease: Lease, person: Person, turn: Sequence[InboxItem], error: Exception) -> None:
+async def handle(
+    lease: Lease, person: Person, turn: Sequence[InboxItem], error: Exception, now: datetime
+) -> None:
     say = Translator(person.language)
     at_terminal = turn[0].account_id is None  # where nobody can be answered later
     async with lease.transaction() as db:
@@ -35,7 +37,7 @@ async def handle(app: App, lease: Lease, person: Person, turn: Sequence[InboxIte
                     await _withhold(db, person, turn)
             else:
                 await _wait_for_model(db, person, say("notice.model_away") + reason)
-                await _alert_owner(app, db, person, error, turn[0].failures)
+                await _alert_owner(db, person, error, turn[0].failures, now)
         else:
             log.error("A turn failed.", exc_info=error)
             if at_terminal or turn[0].failures + 1 >= _ATTEMPTS:
@@ -44,12 +46,14 @@ async def handle(app: App, lease: Lease, person: Person, turn: Sequence[InboxIte
                 await inbox.retry_later(db, turn)
 
 
-async def _alert_owner(app: App, db: Connection, person: Person, error: ModelFailed, failures: int) -> None:
+async def _alert_owner(
+    db: Connection, person: Person, error: ModelFailed, failures: int, now: datetime
+) -> None:
     """An owner who is waiting has been given the reason for their first failure."""
     if isinstance(error, OutOfCredit):
-        await alerts.report(app, db, "credit", is_told=person.is_owner and not failures)
+        await alerts.report(db, "credit", now=now, is_told=person.is_owner and not failures)
     elif failures >= _LASTING:
-        await alerts.report(app, db, "model", str(error), is_told=person.is_owner)
+        await alerts.report(db, "model", str(error), now=now, is_told=person.is_owner)
 
 
 async def _withhold(db: Connection, person: Person, turn: Sequence[InboxItem]) -> None:

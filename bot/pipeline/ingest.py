@@ -6,17 +6,18 @@ from datetime import datetime, timedelta
 from functools import partial
 
 from bot import commands, locales
-from bot.app import App
 from bot.commands.base import parse_command
 from bot.locales import Translator
 from bot.messages import Incoming
 from bot.pipeline import admission, revisions
+from bot.settings.values import AllowList
 from bot.store import accounts, codes, inbox, outbox
 from bot.store.outbox import Recipient
 from bot.store.rate_limits import RateLimit
 from memory import archive, people
 from memory.archive import NewMessage, media, private
-from memory.database.connection import Connection, transaction
+from memory.clock import Clock
+from memory.database.connection import Connection, Pool, transaction
 from memory.text import languages, one_line, storable
 
 RATE = RateLimit(name="messages", allowance=120, window=timedelta(minutes=1))
@@ -25,17 +26,17 @@ _CLOCK_SKEW = timedelta(minutes=1)
 _LONGEST_QUOTE = 500  # characters
 
 
-async def ingest(app: App, incoming: Incoming) -> None:
+async def ingest(pool: Pool, incoming: Incoming, allow: AllowList, clock: Clock) -> None:
     """Take a message from a platform. Once this returns, it cannot be lost."""
-    async with transaction(app.pool) as db:
+    async with transaction(pool) as db:
         if incoming.revises:
-            await revisions.apply(app, db, incoming)
-        elif account := await admission.account_of(app, db, incoming):
+            await revisions.apply(db, incoming, clock())
+        elif account := await admission.account_of(db, incoming, allow):
             for part in _parts(incoming):
-                await store(app, db, part, account.person_id, account.id)
+                await store(db, part, account.person_id, account.id, clock())
             await accounts.note_activity(db, account, incoming)
         else:
-            await admission.handle_stranger(app, db, incoming)
+            await admission.handle_stranger(db, incoming, clock())
 
 
 def _parts(incoming: Incoming) -> Iterator[Incoming]:
@@ -45,7 +46,9 @@ def _parts(incoming: Incoming) -> Iterator[Incoming]:
         yield replace(incoming, id=revisions.part_id(incoming.id, number), text="", attachments=(attachment,))
 
 
-async def store(app: App, db: Connection, incoming: Incoming, person_id: int, account_id: int | None) -> None:
+async def store(
+    db: Connection, incoming: Incoming, person_id: int, account_id: int | None, now: datetime
+) -> None:
     """Queue an admitted message for its turn."""
     if not await inbox.is_new(db, incoming):
         return
@@ -71,7 +74,6 @@ async def store(app: App, db: Connection, incoming: Incoming, person_id: int, ac
         await refuse(say("notice.too_long", limit=archive.TEXT_LIMIT))
         return
 
-    now = app.memory.clock()
     text = media.joined(media.UNREAD[kind], text) if kind in media.UNREAD and not link else text
     message = NewMessage(
         at=await _time_of(db, incoming, person_id, now),
@@ -94,7 +96,8 @@ async def store(app: App, db: Connection, incoming: Incoming, person_id: int, ac
     else:
         [message_id] = await archive.append(db, person_id, [message])
         await queue(message_id=message_id)
-    await app.wake(db, "turn", person_id)
+    if account_id:  # the terminal runs its own turns
+        await inbox.wake(db, person_id)
 
 
 def _quoted(incoming: Incoming) -> str | None:

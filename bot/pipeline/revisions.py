@@ -1,6 +1,7 @@
 """A message that its writer has edited or deleted. Memory follows it, and no new reply is made."""
 
-from bot.app import App
+from datetime import datetime
+
 from bot.messages import Incoming
 from bot.store import codes, inbox
 from memory import archive
@@ -19,12 +20,12 @@ def part_id(incoming_id: str, number: int) -> str:
     return f"{incoming_id} part {number}"
 
 
-async def apply(app: App, db: Connection, incoming: Incoming) -> None:
+async def apply(db: Connection, incoming: Incoming, now: datetime) -> None:
     """Only a message that was accepted has a receipt that leads to it, so this lets no stranger in."""
     text, revised = storable(incoming.text[: archive.TEXT_LIMIT]), incoming.revises or ""
     ids = [revised, *(part_id(revised, number) for number in range(2, _MOST_PARTS + 1) if not text)]
     if not text:
-        await _withdraw_files(app, db, incoming.platform, ids)
+        await _withdraw_files(db, incoming.platform, ids)
     originals = await db.fetch(
         """
         SELECT message_id, private_id, coalesce(messages.person_id, private_messages.person_id) AS person_id
@@ -43,28 +44,28 @@ async def apply(app: App, db: Connection, incoming: Incoming) -> None:
             await leases.revoke(db, person_id)
             await private.revise(db, person_id, private_id, text or None)
         elif text:
-            await _edit(app, db, person_id, message_id, text)
+            await _edit(db, person_id, message_id, text, now)
         else:
             await forgetting.retract(db, person_id, message_id, erase=True)
-        await app.wake(db, "turn", person_id)  # a reply that was being written has been called off
+        await inbox.wake(db, person_id)  # a reply that was being written has been called off
 
 
-async def _edit(app: App, db: Connection, person_id: int, message_id: int, text: str) -> None:
+async def _edit(db: Connection, person_id: int, message_id: int, text: str, now: datetime) -> None:
     for message in await archive.fetch(db, person_id, [message_id]):
         if message.text != (text := media.recaptioned(message, text)):
             await forgetting.retract(db, person_id, message_id, erase=False)
-            await archive.edit(db, person_id, message, text, app.memory.clock())
+            await archive.edit(db, person_id, message, text, now)
             await backlog.enqueue(db, person_id, [message_id])
 
 
-async def _withdraw_files(app: App, db: Connection, platform: str, ids: list[str]) -> None:
+async def _withdraw_files(db: Connection, platform: str, ids: list[str]) -> None:
     """A file with no caption has no message, but may be waiting, or have become an upload or a document."""
     theirs = "platform = $1 AND incoming_id = ANY($2)"
     for [person_id] in await db.fetch(
         f"SELECT person_id FROM inbox WHERE {theirs} AND file_kind IS NOT NULL", platform, ids
     ):
         await leases.revoke(db, person_id, "turn")
-        await app.wake(db, "turn", person_id)
+        await inbox.wake(db, person_id)
     await db.execute(f"DELETE FROM inbox WHERE {theirs} AND file_kind IS NOT NULL", platform, ids)
     await db.execute(f"DELETE FROM uploads WHERE {theirs}", platform, ids)
     await db.execute(

@@ -1,9 +1,11 @@
 """Stage two: run a command or make a reply. In order for one person, and at once for different people."""
 
 from collections.abc import Sequence
+from functools import partial
 
 from bot import commands
 from bot.app import App
+from bot.commands.base import Request
 from bot.pipeline import answering, attachments, failed_turns, footnotes, tools
 from bot.pipeline.tools.context import ToolContext
 from bot.pipeline.tools.reminders import set_requested_reminders
@@ -36,11 +38,13 @@ async def run_turns(app: App, person_id: int) -> None:
 async def _run_turn(
     app: App, lease: Lease, person: Person, turn: Sequence[InboxItem], queue: Sequence[InboxItem]
 ) -> None:
+    request_for = partial(_request, app, lease, person)
     try:
         if any(item.file_kind for item in turn):
-            await attachments.read(app, lease, person, turn)
+            await attachments.read(turn, request_for, app.typing)
         elif turn[0].command:
-            await commands.run(app, lease, person, turn[0])
+            async with request_for(turn[0]) as request:
+                await commands.run(request)
         else:
             await _reply(app, lease, person, turn, later=[item for item in queue if item not in turn])
     except (LeaseLost, *TRANSIENT_ERRORS):
@@ -49,7 +53,19 @@ async def _run_turn(
         if isinstance(error, ModelRefused) and len(turn) > 1:  # one message must not cost the others theirs
             await _run_turn(app, lease, person, turn[:1], queue)
         else:
-            await failed_turns.handle(app, lease, person, turn, error)
+            await failed_turns.handle(lease, person, turn, error, app.memory.clock())
+
+
+def _request(app: App, lease: Lease, person: Person, item: InboxItem) -> Request:
+    return Request(
+        memory=app.memory,
+        settings=app.settings,
+        models=app.models,
+        wake=app.wake,
+        lease=lease,
+        person=person,
+        pending=item,
+    )
 
 
 async def _reply(
@@ -57,7 +73,9 @@ async def _reply(
 ) -> None:
     memory, last, failures = app.memory, turn[-1], max(item.failures for item in turn)
     asked, off_record = await _asked(app, person, turn, later)
-    tool_context = ToolContext(app=app, person=person, asked=asked, is_private=off_record is not None)
+    tool_context = ToolContext(
+        memory=memory, models=app.models, person=person, asked=asked, is_private=off_record is not None
+    )
 
     async def build(tokens: int) -> context.Prompt:
         return await context.build(

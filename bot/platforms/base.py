@@ -29,6 +29,10 @@ class MenuEntry:
     argument: str | None = None  # the name of its one optional argument
 
 
+Typing = Callable[[str, str], AbstractAsyncContextManager[Callable[[str], None] | None]]
+"""`Outlet.typing`, for a platform's name and an address."""
+
+
 class Unreachable(KenangError):
     """The platform did not answer at all, which may pass."""
 

@@ -9,17 +9,17 @@ from contextlib import suppress
 from datetime import timedelta
 
 from bot import commands
-from bot.app import App
 from bot.locales import Translator
 from bot.messages import Incoming
 from bot.pipeline import admission
 from bot.pipeline.ingest import ingest
 from bot.platforms.base import Chat, Platform
 from bot.services import alerts
+from bot.settings.values import AllowList
 from bot.store import accounts, inbox, outbox
 from bot.store.outbox import Recipient
 from bot.store.rate_limits import RateLimit
-from memory import people
+from memory import Memory, people
 from memory.archive import platform_name
 from memory.database.connection import TRANSIENT_ERRORS, Connection, transaction
 
@@ -33,36 +33,38 @@ _LOGIN_RECHECK = 15
 
 
 class PlatformHost:
-    def __init__(self, app: App, platform: Platform) -> None:
+    def __init__(self, memory: Memory, platform: Platform, allow: AllowList) -> None:
         self.menu = commands.menu()
-        self._app = app
+        self._pool = memory.pool
+        self._clock = memory.clock
+        self._allow = allow
         self._platform = platform
-        self._trouble = f"platform:{platform.name}"
+        self._alert = f"platform:{platform.name}"
         self._noted_at = self._troubled_at = -math.inf
 
     async def accept(self, incoming: Incoming) -> None:
         try:
-            await ingest(self._app, incoming)
+            await ingest(self._pool, incoming, self._allow, self._clock)
         except TRANSIENT_ERRORS:
             raise
         except Exception:  # offering it again would hold up everything behind it
             log.exception("A %s message could not be stored, and is skipped.", incoming.platform)
-            async with transaction(self._app.pool) as db:
-                account = await admission.account_of(self._app, db, incoming)
+            async with transaction(self._pool) as db:
+                account = await admission.account_of(db, incoming, self._allow)
                 if account and await inbox.is_new(db, incoming):
                     await self._tell(db, account, "notice.not_stored")
 
     async def heard(self) -> None:
         if time.monotonic() - self._noted_at < _NOTE_EVERY:
             return
-        now, name = self._app.memory.clock(), self._platform.name
+        now, name = self._clock(), self._platform.name
         with suppress(*TRANSIENT_ERRORS):
-            async with transaction(self._app.pool) as db:
+            async with transaction(self._pool) as db:
                 before, kept = (await alerts.last_heard(db)).get(name), self._platform.keeps_messages
                 await db.execute("UPDATE platforms SET heard_at = $2 WHERE platform = $1", name, now)
                 # Two pollers take turns at being heard, so a trouble is over only when it has stayed away.
                 if time.monotonic() - self._troubled_at > alerts.SILENT_AFTER.total_seconds():
-                    await alerts.clear(db, self._trouble)
+                    await alerts.clear(db, self._alert)
                 if before and kept and now - before > kept:
                     for account in await accounts.by_recency(db, platform=name):
                         await self._tell(db, account, "notice.missed", hours=kept // timedelta(hours=1))
@@ -71,11 +73,11 @@ class PlatformHost:
     async def troubled(self, problem: str) -> None:
         self._troubled_at = time.monotonic()
         with suppress(*TRANSIENT_ERRORS):
-            async with transaction(self._app.pool) as db:
-                await alerts.report(self._app, db, self._trouble, problem)
+            async with transaction(self._pool) as db:
+                await alerts.report(db, self._alert, problem, now=self._clock())
 
     async def chats(self) -> Sequence[Chat]:
-        pool, name = self._app.pool, self._platform.name
+        pool, name = self._pool, self._platform.name
         rows = await pool.fetch(
             """
             SELECT sender, address, last_incoming_id AS last_id, last_at AS since FROM accounts
@@ -87,7 +89,7 @@ class PlatformHost:
         if since := (await alerts.last_heard(pool)).get(name):
             chats += [
                 Chat(sender=sender, address=None, last_id=None, since=since - alerts.SILENT_AFTER)
-                for platform, sender in self._app.settings.allow
+                for platform, sender in self._allow
                 if platform == name and not await accounts.was_ever_attached(pool, name, sender)
             ]
         return chats
@@ -95,9 +97,7 @@ class PlatformHost:
     async def before_login(self) -> None:
         while True:
             try:
-                if await LOGINS.take(
-                    self._app.pool, self._platform.name, "the bot", self._app.memory.clock()
-                ):
+                if await LOGINS.take(self._pool, self._platform.name, "the bot", self._clock()):
                     return
             except TRANSIENT_ERRORS:
                 await asyncio.sleep(1)

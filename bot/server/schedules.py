@@ -1,4 +1,4 @@
-"""The ticks. What is due is always read from the tables, so a missed or repeated tick changes nothing."""
+"""Scheduled jobs. What is due is always read from the tables, so a missed or repeated run changes nothing."""
 
 import asyncio
 from collections.abc import Awaitable, Callable
@@ -7,26 +7,25 @@ from datetime import UTC, datetime, timedelta
 
 from apscheduler.schedulers.asyncio import AsyncIOScheduler
 
-from bot.app import App
 from bot.server import monitoring
 from bot.services import checking_in, private_talk, reminding
+from bot.settings import Settings
 from bot.store import queue
-from memory import state
+from bot.store.queue import Wake
+from memory import Memory, state
 from memory.database.connection import TRANSIENT_ERRORS
 from memory.learning import consolidation
 
-
-async def decay_state(app: App) -> None:
-    await state.decay(app.pool, app.memory.clock())
+_Job = Callable[[], Awaitable[None]]
 
 
-async def consolidate_overnight(app: App) -> None:
-    for person_id in await consolidation.people_due(app.pool, app.memory.clock(), app.memory.default_zone):
-        await app.wake(app.pool, "consolidate", person_id)
+async def consolidate_overnight(memory: Memory, wake: Wake) -> None:
+    for person_id in await consolidation.people_due(memory.pool, memory.clock(), memory.default_zone):
+        await wake(memory.pool, "consolidate", person_id)
 
 
-async def tidy(app: App) -> None:
-    await queue.tidy(app.pool)
+async def delete_expired(memory: Memory) -> None:
+    await queue.tidy(memory.pool)
     for table, expiry in (
         ("link_codes", "expires_at"),
         ("confirmations", "expires_at"),
@@ -34,37 +33,40 @@ async def tidy(app: App) -> None:
         ("uploads", "expires_at"),
         ("web_keys", "expires_at"),
     ):
-        await app.pool.execute(f"DELETE FROM {table} WHERE {expiry} < $1", app.memory.clock())
+        await memory.pool.execute(f"DELETE FROM {table} WHERE {expiry} < $1", memory.clock())
 
 
-_EVERY = {
-    reminding.send_due: timedelta(seconds=2),
-    checking_in.wake_those_due: timedelta(minutes=10),
-    consolidate_overnight: timedelta(minutes=10),
-    decay_state: timedelta(hours=1),
-    private_talk.end_idle: timedelta(minutes=1),
-    monitoring.back_up_overnight: timedelta(minutes=30),
-    monitoring.check_disk: timedelta(minutes=5),
-    monitoring.check_learning: timedelta(minutes=5),
-    monitoring.check_model: timedelta(minutes=5),
-    tidy: timedelta(minutes=10),
-}
+def _jobs(memory: Memory, settings: Settings, wake: Wake) -> dict[str, tuple[timedelta, _Job]]:
+    pool, clock, minute = memory.pool, memory.clock, timedelta(minutes=1)
+    return {
+        "reminders": (timedelta(seconds=2), lambda: reminding.send_due(memory)),
+        "check-ins": (10 * minute, lambda: checking_in.wake_those_due(pool, wake)),
+        "consolidation": (10 * minute, lambda: consolidate_overnight(memory, wake)),
+        "state decay": (60 * minute, lambda: state.decay(pool, clock())),
+        "idle private talk": (minute, lambda: private_talk.end_idle(pool, clock())),
+        "backup": (30 * minute, lambda: monitoring.back_up_overnight(memory, settings)),
+        "disk check": (5 * minute, lambda: monitoring.check_disk(memory, settings)),
+        "learning check": (5 * minute, lambda: monitoring.check_learning(memory)),
+        "model check": (5 * minute, lambda: monitoring.check_model(memory)),
+        "expired rows": (10 * minute, lambda: delete_expired(memory)),
+    }
 
 
-async def _tick(job: Callable[[App], Awaitable[None]], app: App) -> None:
-    # The worker reports an outage; and APScheduler would log a tick that shutdown cut short as an error.
+async def _run_quietly(job: _Job) -> None:
+    # The worker reports an outage; and APScheduler would log a run that shutdown cut short as an error.
     with suppress(asyncio.CancelledError, *TRANSIENT_ERRORS):
-        await job(app)
+        await job()
 
 
-async def run(app: App) -> None:
+async def run(memory: Memory, settings: Settings, wake: Wake) -> None:
+    """Run every job at once, and then at its interval, until cancelled."""
     scheduler = AsyncIOScheduler(timezone=UTC, job_defaults={"misfire_grace_time": None})
-    for job, interval in _EVERY.items():
+    for name, (interval, job) in _jobs(memory, settings, wake).items():
         scheduler.add_job(
-            _tick,
+            _run_quietly,
             "interval",
-            args=(job, app),
-            name=job.__name__,
+            args=(job,),
+            name=name,
             seconds=interval.total_seconds(),
             next_run_time=datetime.now(UTC),
         )

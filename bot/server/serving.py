@@ -12,9 +12,10 @@ from bot.platforms.base import Platform, Unreachable
 from bot.platforms.retry import backoff_delays
 from bot.server import leader, schedules, worker
 from bot.server.hosting import PlatformHost
+from bot.settings.values import AllowList
 from bot.web import site
 from bot.web.visit import Site
-from memory import KenangError
+from memory import KenangError, Memory
 from memory.archive import platform_name
 from memory.database.connection import TRANSIENT_ERRORS, Db
 
@@ -34,12 +35,19 @@ async def connect(db: Db, platform: Platform) -> None:
 async def run(app: App, platforms: Sequence[Platform], away: Sequence[Platform] = ()) -> None:
     """Serve until cancelled, or until no platform can go on. One that is `away` joins when it answers."""
     url = app.memory.database.url
-    services = [_Service(app, each, is_connected=each not in away) for each in (*platforms, *away)]
+    services = [
+        _Service(app.memory, each, app.settings.allow, is_connected=each not in away)
+        for each in (*platforms, *away)
+    ]
     async with asyncio.TaskGroup() as tasks:
         others = [
             tasks.create_task(worker.work(app)),
             tasks.create_task(site.serve(Site(memory=app.memory, settings=app.settings))),
-            tasks.create_task(leader.run_as_leader(url, "the schedules", partial(schedules.run, app))),
+            tasks.create_task(
+                leader.run_as_leader(
+                    url, "the schedules", partial(schedules.run, app.memory, app.settings, app.wake)
+                )
+            ),
         ]
         serving = [tasks.create_task(leader.run_as_leader(url, each.name, each.serve)) for each in services]
         await asyncio.wait(serving)
@@ -51,17 +59,19 @@ async def run(app: App, platforms: Sequence[Platform], away: Sequence[Platform] 
 class _Service:
     """Receiving from one platform, and sending to it."""
 
-    def __init__(self, app: App, platform: Platform, *, is_connected: bool) -> None:
+    def __init__(self, memory: Memory, platform: Platform, allow: AllowList, *, is_connected: bool) -> None:
         self.name = platform_name(platform.name)
-        self._app = app
+        self._memory = memory
         self._platform = platform
         self._is_connected = is_connected
-        self._host = PlatformHost(app, platform)
-        self._sender = OutboxSender(app, platform)
+        self._host = PlatformHost(memory, platform, allow)
+        self._sender = OutboxSender(memory.pool, memory.clock, platform)
 
     async def serve(self) -> None:
         self._sender.is_leader = True
-        sending = asyncio.create_task(worker.serve_platform(self._app, self._platform, self._sender))
+        sending = asyncio.create_task(
+            worker.serve_platform(self._memory.database, self._platform, self._sender)
+        )
         try:
             await self._receive()
         except KenangError as error:
@@ -76,7 +86,7 @@ class _Service:
         pauses = backoff_delays()
         while not self._is_connected:
             with suppress(Unreachable, *TRANSIENT_ERRORS):
-                await connect(self._app.pool, self._platform)
+                await connect(self._memory.pool, self._platform)
                 break
             await asyncio.sleep(next(pauses))
         log.info("Listening on %s.", self.name)

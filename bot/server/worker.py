@@ -12,6 +12,7 @@ from bot.pipeline.turn import run_turns
 from bot.platforms.base import Platform
 from bot.services import checking_in, importing
 from bot.store import inbox, outbox, queue
+from memory.database import Database
 from memory.database.connection import TRANSIENT_ERRORS, Db
 from memory.learning import consolidation, embeddings, writeback
 from memory.learning.writeback import backlog
@@ -50,23 +51,32 @@ async def work(app: App) -> None:
         await consolidation.consolidate(app.background, memory.embedder, int(person))
 
     kinds = {
-        "turn": _Kind(
+        inbox.TURNS: _Kind(
             lambda person: run_turns(app, int(person)), asyncio.Semaphore(64), True, inbox.people_due
         ),
         "learn": _Kind(learn, asyncio.Semaphore(4), due=backlog.people_due),
         "embed": _Kind(embed, asyncio.Semaphore(1), due=unembedded),
         "import": _Kind(
-            lambda person: importing.import_confirmed(app, int(person)),
+            lambda person: importing.import_confirmed(memory, int(person)),
             asyncio.Semaphore(1),
             due=importing.people_due,
         ),
-        "check in": _Kind(lambda person: checking_in.check_in(app, int(person)), asyncio.Semaphore(2)),
+        "check in": _Kind(
+            lambda person: checking_in.check_in(memory, app.models, app.settings.home, int(person)),
+            asyncio.Semaphore(2),
+        ),
         "consolidate": _Kind(consolidate, asyncio.Semaphore(1)),
     }
-    await _Worker(app, kinds, on_stop=app.is_stopping.set).run(queue.take_jobs)
+
+    async def listen(url: str, _: object, wake: Callable[[str, str], None]) -> None:
+        async with asyncio.TaskGroup() as tasks:
+            tasks.create_task(queue.listen(url, [inbox.TURNS], wake))
+            tasks.create_task(queue.take_jobs(url, kinds, wake))
+
+    await _Worker(memory.database, kinds, on_stop=app.is_stopping.set).run(listen)
 
 
-async def serve_platform(app: App, platform: Platform, sender: OutboxSender) -> None:
+async def serve_platform(database: Database, platform: Platform, sender: OutboxSender) -> None:
     """Send to one platform and fetch its files, until cancelled."""
     name = platform.name
     kinds = {
@@ -74,21 +84,21 @@ async def serve_platform(app: App, platform: Platform, sender: OutboxSender) -> 
             sender.deliver, asyncio.Semaphore(16), True, lambda db: outbox.addresses_due(db, name)
         ),
         inbox.channel(name): _Kind(
-            lambda item: downloads.fetch(app, platform, int(item)),
+            lambda item: downloads.fetch(database.pool, platform, int(item)),
             asyncio.Semaphore(4),
             due=lambda db: downloads.due(db, name),
         ),
     }
-    await _Worker(app, kinds).run(queue.listen)
+    await _Worker(database, kinds).run(queue.listen)
 
 
 class _Worker:
     """Runs at most one task for each kind of work and key. Being woken meanwhile makes it run once more."""
 
     def __init__(
-        self, app: App, kinds: Mapping[str, _Kind], on_stop: Callable[[], None] = lambda: None
+        self, database: Database, kinds: Mapping[str, _Kind], on_stop: Callable[[], None] = lambda: None
     ) -> None:
-        self._app = app
+        self._database = database
         self._kinds = kinds
         self._on_stop = on_stop
         self._tasks: dict[tuple[str, str], asyncio.Task[None]] = {}
@@ -99,7 +109,7 @@ class _Worker:
             asyncio.create_task(self._sweep(work, kind.due)) for work, kind in self._kinds.items() if kind.due
         ]
         try:
-            await listen(self._app.memory.database.url, self._kinds, self._wake)
+            await listen(self._database.url, self._kinds, self._wake)
         finally:
             for sweep in sweeps:
                 sweep.cancel()
@@ -110,7 +120,9 @@ class _Worker:
         while True:
             keys = []
             try:
-                keys = [key for key in map(str, await due(self._app.pool)) if (work, key) not in self._tasks]
+                keys = [
+                    key for key in map(str, await due(self._database.pool)) if (work, key) not in self._tasks
+                ]
             except Exception as error:
                 if not isinstance(error, TRANSIENT_ERRORS):
                     log.exception("Looking for work failed (%s); it will be tried again.", work)

@@ -4,7 +4,6 @@ import logging
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
-from bot.app import App
 from bot.locales import Translator
 from bot.store import accounts, outbox
 from bot.store.outbox import Recipient
@@ -28,8 +27,10 @@ class Alert:
         return f"{say(f'trouble.{kind}', platform=platform_name(platform))} {self.detail}".strip()
 
 
-async def report(app: App, db: Connection, kind: str, detail: str = "", *, is_told: bool = False) -> None:
-    trouble = Alert(kind=kind, detail=detail, since=app.memory.clock())
+async def report(
+    db: Connection, kind: str, detail: str = "", *, now: datetime, is_told: bool = False
+) -> None:
+    trouble = Alert(kind=kind, detail=detail, since=now)
     is_new = await db.fetchval(
         "INSERT INTO troubles VALUES ($1, $2, $3) ON CONFLICT DO NOTHING RETURNING true",
         kind,

@@ -2,41 +2,47 @@
 
 import logging
 from dataclasses import replace
+from pathlib import Path
 
 from bot import models
-from bot.app import App
 from bot.locales import Translator
+from bot.models import Models
 from bot.services import proactive
 from bot.store import inbox
-from memory import Completion, Message, Person, context, people, prompts, usage
+from bot.store.queue import Wake
+from memory import Completion, Memory, Message, Person, context, people, prompts, usage
 from memory.companion import checkins
 from memory.companion.checkins import Occasion
 from memory.context import persona
 from memory.database import leases
+from memory.database.connection import Pool
 from memory.models.chat import ModelFailed
 
 log = logging.getLogger(__name__)
 
 
-async def wake_those_due(app: App) -> None:
-    for person_id in await checkins.people_wanting(app.pool):
-        await app.wake(app.pool, "check in", person_id)
+async def wake_those_due(pool: Pool, wake: Wake) -> None:
+    for person_id in await checkins.people_wanting(pool):
+        await wake(pool, "check in", person_id)
 
 
-async def check_in(app: App, person_id: int) -> None:
-    async with leases.hold(app.pool, person_id, "check in") as lease:
-        person, to = await people.get(app.pool, person_id), await proactive.recipient(app.pool, person_id)
-        if not (lease and person and to) or await inbox.waiting(app.pool, person_id):
+async def check_in(memory: Memory, available: Models, home: Path, person_id: int) -> None:
+    async with leases.hold(memory.pool, person_id, "check in") as lease:
+        person, to = (
+            await people.get(memory.pool, person_id),
+            await proactive.recipient(memory.pool, person_id),
+        )
+        if not (lease and person and to) or await inbox.waiting(memory.pool, person_id):
             return
-        zone = person.zone(app.memory.default_zone)
+        zone = person.zone(memory.default_zone)
         if (
-            occasion := await checkins.occasion(app.pool, person_id, app.memory.clock().astimezone(zone))
+            occasion := await checkins.occasion(memory.pool, person_id, memory.clock().astimezone(zone))
         ) is None:
             return
-        say, written = Translator(person.language), await _written(app, person, occasion)
+        say, written = Translator(person.language), await _written(memory, available, home, person, occasion)
         plain = say("checkins.plan", quote=occasion.plan.quote) if occasion.plan else say("checkins.hello")
         async with lease.transaction() as db:
-            now = app.memory.clock()
+            now = memory.clock()
             if written:
                 await usage.record(db, person_id, "check-ins", written, now)
             if await checkins.occasion(
@@ -50,28 +56,30 @@ async def check_in(app: App, person_id: int) -> None:
                 )
 
 
-async def _written(app: App, person: Person, occasion: Occasion) -> Completion | None:
+async def _written(
+    memory: Memory, available: Models, home: Path, person: Person, occasion: Occasion
+) -> Completion | None:
     """None if our own plain words will have to do."""
-    if models.is_small(app.models.context_tokens):
+    if models.is_small(available.context_tokens):
         return None
-    now, plan = app.memory.clock(), occasion.plan
+    now, plan = memory.clock(), occasion.plan
     cue = prompts.table("checkins")["plan" if plan else "silence"]
     text = cue.format(quote=plan and plan.quote, language=Translator(person.language)("language"))
     prompt = await context.build(
         *(
-            app.pool,
-            app.memory.embedder,
+            memory.pool,
+            memory.embedder,
             person,
             [Message(id=0, thread_id=0, at=now, role="user", text=text)],
         ),
         now=now,
-        zone=person.zone(app.memory.default_zone),
-        tokens=app.models.context_tokens,
-        character=persona.owners(app.settings.home),
+        zone=person.zone(memory.default_zone),
+        tokens=available.context_tokens,
+        character=persona.owners(home),
         private=(),  # the cue is in no archive
     )
     try:
-        return await app.models.chat.reply(prompt.turns)
+        return await available.chat.reply(prompt.turns)
     except ModelFailed as error:
         log.warning("A check-in goes in plain words. %s", error)
         return None

@@ -11,11 +11,10 @@ from datetime import datetime
 from pathlib import Path
 from zoneinfo import ZoneInfo
 
-from bot.app import App
 from bot.locales import Translator
 from bot.store import accounts, outbox
 from bot.store.outbox import Recipient
-from memory import Person, people
+from memory import Memory, Person, people
 from memory.database import leases
 from memory.database.connection import TRANSIENT_ERRORS, Db
 from memory.lifecycle import importers
@@ -59,9 +58,9 @@ class Upload:
             (path := Path(folder, name)).write_bytes(self.content)
             yield path
 
-    async def run(self, app: App, person: Person, *, is_dry_run: bool) -> Report:
+    async def run(self, memory: Memory, person: Person, *, is_dry_run: bool) -> Report:
         options = replace(
-            await options_for(app.pool, person.name, app.memory.default_zone),
+            await options_for(memory.pool, person.name, memory.default_zone),
             me=[self.me] if self.me else [],
             dates=self.dates,
             is_dry_run=is_dry_run,
@@ -69,7 +68,7 @@ class Upload:
         )
         with self.on_disk() as path:
             origin = f"{person.id} {self.name}"
-            return await importers.import_path(app.pool, path, options, origin=origin, now=app.memory.clock())
+            return await importers.import_path(memory.pool, path, options, origin=origin, now=memory.clock())
 
 
 async def keep(db: Db, person_id: int, upload: Upload, until: datetime) -> None:
@@ -114,14 +113,14 @@ async def people_due(db: Db) -> list[int]:
     return [row[0] for row in await db.fetch("SELECT person_id FROM uploads WHERE expires_at IS NULL")]
 
 
-async def import_confirmed(app: App, person_id: int) -> None:
-    async with leases.hold(app.pool, person_id, "import") as lease:
-        person = await people.get(app.pool, person_id)
-        if not (lease and person and (upload := await kept(app.pool, person_id, is_confirmed=True))):
+async def import_confirmed(memory: Memory, person_id: int) -> None:
+    async with leases.hold(memory.pool, person_id, "import") as lease:
+        person = await people.get(memory.pool, person_id)
+        if not (lease and person and (upload := await kept(memory.pool, person_id, is_confirmed=True))):
             return
         say = Translator(person.language)
         try:
-            report = await upload.run(app, person, is_dry_run=False)
+            report = await upload.run(memory, person, is_dry_run=False)
             offer = say("import.afterwards", name=shlex.quote(person.name))
             text = f"{worded(say, report, 'import.done')}\n\n{offer}"
         except TRANSIENT_ERRORS:

@@ -1,8 +1,7 @@
 """Using a code: the steps shared by a stranger's first contact and a known account's /link."""
 
-from datetime import timedelta
+from datetime import datetime, timedelta
 
-from bot.app import App
 from bot.locales import Translator
 from bot.store import accounts, codes, outbox
 from bot.store.accounts import Account
@@ -16,10 +15,9 @@ WRONG_GUESSES = RateLimit(name="wrong codes", allowance=5, window=timedelta(minu
 
 
 async def check(
-    app: App, db: Connection, platform: str, sender: str, code_digest: str, say: Translator
+    db: Connection, platform: str, sender: str, code_digest: str, now: datetime, say: Translator
 ) -> Person | str:
     """The person whose memory a code opens, or what to tell the sender instead."""
-    now = app.memory.clock()
     if await WRONG_GUESSES.is_spent(db, platform, sender, now):
         return say("link.too_many", minutes=WRONG_GUESSES.window // timedelta(minutes=1))
     person_id = await codes.holder(db, code_digest, now)

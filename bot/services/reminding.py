@@ -4,11 +4,10 @@ from dataclasses import replace
 from datetime import datetime, timedelta
 from zoneinfo import ZoneInfo
 
-from bot.app import App
 from bot.locales import Translator
 from bot.services import proactive
 from bot.store.outbox import Recipient
-from memory import people
+from memory import Memory, people
 from memory.archive import private
 from memory.companion import reminders
 from memory.companion.reminders import reading
@@ -57,19 +56,19 @@ def when(say: Translator, reminder: NewReminder, zone: ZoneInfo) -> str:
     return say("remind.repeating", when=due, how_often=f"{how_often} ({days})" if days else how_often)
 
 
-async def send_due(app: App) -> None:
-    for person_id in await reminders.people_due(app.pool, app.memory.clock()):
-        if recipient := await proactive.recipient(app.pool, person_id):
-            await send_due_to(app, person_id, recipient)
+async def send_due(memory: Memory) -> None:
+    for person_id in await reminders.people_due(memory.pool, memory.clock()):
+        if recipient := await proactive.recipient(memory.pool, person_id):
+            await send_due_to(memory, person_id, recipient)
 
 
-async def send_due_to(app: App, person_id: int, recipient: Recipient) -> None:
+async def send_due_to(memory: Memory, person_id: int, recipient: Recipient) -> None:
     """One transaction moves each reminder on and puts it in the outbox, so it is sent once."""
-    async with transaction(app.pool) as db:
+    async with transaction(memory.pool) as db:
         await people.lock_row(db, person_id)
         if (person := await people.get(db, person_id)) is None:
             return
-        now, zone, say = app.memory.clock(), person.zone(app.memory.default_zone), Translator(person.language)
+        now, zone, say = memory.clock(), person.zone(memory.default_zone), Translator(person.language)
         for reminder in await reminders.take_due(db, person_id, now, zone):
             text = say("remind.fire", text=reminder.text) if reminder.text else say("remind.fire_bare")
             if now - reminder.due_at > _LATE:

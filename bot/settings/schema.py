@@ -96,7 +96,7 @@ class Settings(BaseModel):
         Annotated[str, values.url_of("ws", "wss")] | None, About("A gateway proxy", "Discord's")
     ] = None
     allow: Annotated[
-        dict[tuple[str, str], str | None],
+        values.AllowList,
         BeforeValidator(values.allow_list),
         About("Accounts let in without a code: `telegram:123=me,discord:456`", "nobody"),
     ] = {}

@@ -16,6 +16,9 @@ from memory.text import zones
 
 log = logging.getLogger(__name__)
 
+AllowList = dict[tuple[str, str], str | None]
+"""For a platform and a sender, the name of the person whose memory they open, if one is given."""
+
 PLATFORMS = ("telegram", "discord")
 
 _ALLOWED = re.compile(rf"({'|'.join(PLATFORMS)})\s*:\s*(\d+)(?:\s*=(.*))?", re.IGNORECASE | re.ASCII)
@@ -78,7 +81,7 @@ def at_least(least: int) -> BeforeValidator:
     return BeforeValidator(check)
 
 
-def allow_list(text: str) -> dict[tuple[str, str], str | None]:
+def allow_list(text: str) -> AllowList:
     allowed = {}
     for entry in filter(None, map(str.strip, text.split(","))):
         if not (match := _ALLOWED.fullmatch(entry)):

@@ -11,6 +11,8 @@ from memory.archive import media
 from memory.database.connection import Db
 from memory.text import one_line, storable
 
+TURNS = "turn"  # the channel on which workers hear of a person who is waiting
+
 _LONGEST_BURST = 8  # pauses, after which messages are answered even if more keep coming
 _ALBUM = 3  # times the pause, since files are slower to send
 _LONGEST_FETCH = timedelta(minutes=10)  # since no process may be receiving from its platform
@@ -84,6 +86,11 @@ async def add(
         *_file(incoming),
         channel(incoming.platform),
     )
+
+
+async def wake(db: Db, person_id: int) -> None:
+    """Have the workers look at a person's inbox, once the transaction commits."""
+    await db.execute("SELECT pg_notify($1, $2)", TURNS, str(person_id))
 
 
 def channel(platform: str) -> str:

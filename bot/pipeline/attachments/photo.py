@@ -20,14 +20,14 @@ async def read(request: Request, file: File) -> Outcome:
         extension, picture = await asyncio.to_thread(media.reduced, file.content)
     except media.NotAPicture:
         return Outcome(notice=say("photo.corrupt"))
-    message = await message_of(request.app.pool, request.pending)
+    message = await message_of(request.pool, request.pending)
     caption = prompts.inert(clip(media.caption(message.text) if message else "", _CAPTION_TOKENS))
     turns = [
         ChatTurn(role="system", text=prompts.text("photo").format(language=say("language"))),
         ChatTurn(role="user", text=caption or "(No caption.)", images=(picture,)),
     ]
     try:
-        seen = await request.app.models.chat.reply(turns)
+        seen = await request.models.chat.reply(turns)
     except (ModelRefused, ModelServerError) as error:
         if isinstance(error, ModelServerError) and request.pending.failures + 1 < ATTEMPTS:
             raise

@@ -3,17 +3,17 @@
 import logging
 from collections.abc import Awaitable, Callable, Sequence
 
-from bot.app import App
 from bot.commands.base import Request
 from bot.messages import File
 from bot.pipeline.attachments import chat_export, document, photo, voice
 from bot.pipeline.attachments.base import Outcome, message_of
+from bot.platforms.base import Typing
 from bot.store import inbox, outbox
 from bot.store.inbox import InboxItem
-from memory import Message, Person, archive
+from memory import Message, archive
 from memory.archive import media, private
 from memory.database.connection import TRANSIENT_ERRORS, Connection
-from memory.database.leases import Lease, LeaseLost
+from memory.database.leases import LeaseLost
 from memory.models.chat import ModelFailed
 
 log = logging.getLogger(__name__)
@@ -28,22 +28,21 @@ READERS: dict[str, Sequence[Reader]] = {
 }
 
 
-async def read(app: App, lease: Lease, person: Person, turn: Sequence[InboxItem]) -> None:
+async def read(
+    turn: Sequence[InboxItem], request_for: Callable[[InboxItem], Request], typing: Typing
+) -> None:
     """Each file is committed by itself. Whatever is left to answer stays in the inbox."""
     told: set[str] = set()
     for item in [each for each in turn if each.file_kind]:
         try:
-            async with (
-                Request.opened(app, lease, person, item) as request,
-                app.typing(item.platform, item.address),
-            ):
-                file = await inbox.file_of(app.pool, item)
+            async with request_for(item) as request, typing(item.platform, item.address):
+                file = await inbox.file_of(request.pool, item)
                 await _settle(request, file, await _outcome(request, file), told)
         except (LeaseLost, ModelFailed, *TRANSIENT_ERRORS):
             raise
         except Exception:  # one file must not cost the other messages their answer
             log.exception("A file could not be read.")
-            async with Request.opened(app, lease, person, item) as request:
+            async with request_for(item) as request:
                 await _settle(request, None, Outcome(notice=request.say("notice.crashed")), told)
 
 

@@ -15,7 +15,7 @@ log = logging.getLogger(__name__)
 
 
 async def read(request: Request, file: File) -> Outcome:
-    say, transcriber = request.say, request.app.models.transcriber
+    say, transcriber = request.say, request.models.transcriber
     named = re.search(r"\.([a-z0-9]{1,5})$", file.name.lower())
     extension = "ogg" if file.content.startswith(b"OggS") or not named else named[1]  # not .oga, for OpenAI
     try:

@@ -5,10 +5,10 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from zoneinfo import ZoneInfo
 
-from bot.app import App
 from bot.locales import Translator, catalogues
+from bot.models import Models
 from bot.services import reminding
-from memory import Message, Person
+from memory import Memory, Message, Person
 from memory.companion import reminders
 from memory.companion.reminders import Reminder
 from memory.companion.reminders.reading import NewReminder
@@ -17,7 +17,8 @@ from memory.database.connection import Connection
 
 @dataclass(kw_only=True)
 class ToolContext:
-    app: App
+    memory: Memory
+    models: Models
     person: Person
     asked: Sequence[Message]
     is_private: bool
@@ -29,18 +30,18 @@ class ToolContext:
 
     @property
     def zone(self) -> ZoneInfo:
-        return self.person.zone(self.app.memory.default_zone)
+        return self.person.zone(self.memory.default_zone)
 
     @property
     def now(self) -> datetime:
-        return self.app.memory.clock().astimezone(self.zone)
+        return self.memory.clock().astimezone(self.zone)
 
     @property
     def say(self) -> Translator:
         return Translator(self.person.language)
 
     def clear(self) -> None:
-        self.tokens_left = self.app.models.context_tokens // 4
+        self.tokens_left = self.models.context_tokens // 4
         self.found, self.to_set, self.to_cancel = [], [], []
 
     def receipts(self) -> list[str]:

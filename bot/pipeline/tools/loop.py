@@ -39,7 +39,7 @@ TOOLS = [
 
 def with_tools(context: ToolContext, failures: int) -> ChatModel:
     """A small model only fumbles tools, and a server that keeps failing may be failing at them."""
-    available = context.app.models
+    available = context.models
     is_able = not models.is_small(available.context_tokens) and failures < _WITHOUT_AFTER
     return _WithTools(available.chat, context) if is_able else available.chat
 

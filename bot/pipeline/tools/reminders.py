@@ -27,7 +27,7 @@ async def set_reminder(context: ToolContext, when: str, what: str | None) -> str
         return context.say("remember.private")
     try:
         reminder = await reminding.understand(
-            context.app.pool, context.person.id, when, context.now, context.say, about=what
+            context.memory.pool, context.person.id, when, context.now, context.say, about=what
         )
     except reminding.Refused as refusal:
         return str(refusal)
@@ -37,7 +37,7 @@ async def set_reminder(context: ToolContext, when: str, what: str | None) -> str
 
 
 async def list_reminders(context: ToolContext) -> str:
-    pending = await reminders.pending(context.app.pool, context.person.id)
+    pending = await reminders.pending(context.memory.pool, context.person.id)
     lines = [
         f"#{each.id} {reminding.worded(context.say, each, context.zone)}"
         for each in pending
@@ -48,7 +48,7 @@ async def list_reminders(context: ToolContext) -> str:
 
 
 async def cancel_reminder(context: ToolContext, number: str) -> str:
-    for each in await reminders.pending(context.app.pool, context.person.id):
+    for each in await reminders.pending(context.memory.pool, context.person.id):
         if each.id == parse_id(number.strip()) and each not in context.to_cancel:
             context.to_cancel.append(each)
             return prompts.inert(context.worded("remind.cancelled", each))

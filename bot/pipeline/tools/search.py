@@ -17,7 +17,7 @@ _EXCERPT_TOKENS = 200
 
 
 async def search_memory(context: ToolContext, words: str, since: str, until: str) -> str:
-    memory, phrases, question = context.app.memory, prompts.table("tools"), read(words, context.now)
+    memory, phrases, question = context.memory, prompts.table("tools"), read(words, context.now)
     if context.tokens_left < _EXCERPT_TOKENS:
         return str(phrases["spent"])
     try:
@@ -44,7 +44,7 @@ async def search_memory(context: ToolContext, words: str, since: str, until: str
 
 
 async def _in_documents(context: ToolContext, question: Question) -> str:
-    memory, phrases = context.app.memory, prompts.table("context")
+    memory, phrases = context.memory, prompts.table("context")
     project, has_documents = await projects.for_turn(memory.pool, context.person.id)
     if not has_documents:
         return ""

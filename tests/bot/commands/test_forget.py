@@ -148,10 +148,10 @@ async def test_private_talk_is_erased_after_a_days_silence_and_the_person_is_tol
     await sari.ask("/private")
     await sari.ask("about Zorro")
     clock.advance(hours=23)
-    await end_idle(bot)
+    await end_idle(bot.pool, bot.memory.clock())
     assert "zorro" in await settled_dump(db)
     clock.advance(hours=2)
-    await end_idle(bot)
+    await end_idle(bot.pool, bot.memory.clock())
     assert "back on the record" in (await sari.next_message()).text
     assert "zorro" not in await settled_dump(db)
 

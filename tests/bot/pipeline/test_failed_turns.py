@@ -162,8 +162,10 @@ async def test_the_owner_hears_once_of_a_failed_backup_a_full_disk_and_stalled_l
         """,
         me.id,
     )
-    for check in (monitoring.back_up_overnight, monitoring.check_disk, monitoring.check_learning) * 2:
-        await check(bot)
+    for _ in range(2):
+        await monitoring.back_up_overnight(bot.memory, bot.settings)
+        await monitoring.check_disk(bot.memory, bot.settings)
+        await monitoring.check_learning(bot.memory)
     await emptied(db, "outbox")
     told = [each.text for each in sari.received[1:]]
     assert [text[:20] for text in told] == [

@@ -150,7 +150,9 @@ async def test_a_crash_loop_cannot_spend_discords_logins(bot, discord, db, clock
     await db.execute("UPDATE rations SET used = $1 WHERE name = 'logins'", hosting.LOGINS.allowance)
     again = Discord(*discord.env.values())
     await again.connect()
-    receiving = asyncio.create_task(again.receive(hosting.PlatformHost(bot, again)))
+    receiving = asyncio.create_task(
+        again.receive(hosting.PlatformHost(bot.memory, again, bot.settings.allow))
+    )
     await emptied(db, "(SELECT WHERE NOT EXISTS (SELECT FROM troubles)) untroubled")
     receiving.cancel()
     await asyncio.wait([receiving])
@@ -168,7 +170,7 @@ async def test_what_was_sent_off_the_record_stays_so_however_late_it_comes(serve
     await private.erase_idle(db, clock(), spare=[])
     async with serve() as bot:
         await until(lambda: any(each.text == "Reply 1." for each in owner.received), "an answer")
-        await end_idle(bot)
+        await end_idle(bot.pool, bot.memory.clock())
         await emptied(db, "outbox")
     assert "zorro" not in (await dump(db)).lower()
 

@@ -31,6 +31,10 @@ def hold_replies(model, only=""):
     return released
 
 
+async def deliver_to(bot, message):
+    await ingest(bot.pool, message, bot.settings.allow, bot.memory.clock)
+
+
 def incoming(clock, text, id="a"):  # noqa: A002
     return Incoming(
         platform="telegram", id=id, sender="1", sender_name="Sari", address="1", at=clock(), text=text
@@ -74,9 +78,9 @@ async def test_typing_shows_while_it_thinks(bot, telegram, discord, model, servi
 
 
 async def test_a_message_delivered_twice_is_archived_and_answered_once(bot, sari, clock, db):
-    await ingest(bot, incoming(clock, "hello"))
+    await deliver_to(bot, incoming(clock, "hello"))
     await sari.next_message()
-    await ingest(bot, incoming(clock, "hello"))
+    await deliver_to(bot, incoming(clock, "hello"))
     await emptied(db, "inbox", "outbox")
     assert await transcript(db) == [("user", "hello"), ("assistant", "Reply 1.")]
 
@@ -159,11 +163,11 @@ async def test_it_carries_on_after_its_connections_are_cut(sari, db):
 
 
 async def test_awkward_text_is_kept_and_an_endless_one_is_refused(bot, sari, clock, db):
-    await ingest(bot, incoming(clock, "nul \x00 half \ud83d '); DROP TABLE messages; --"))
+    await deliver_to(bot, incoming(clock, "nul \x00 half \ud83d '); DROP TABLE messages; --"))
     assert (await sari.next_message()).text == "Reply 1."
     assert (await transcript(db))[0] == ("user", "nul \ufffd half \ufffd '); DROP TABLE messages; --")
 
-    await ingest(bot, incoming(clock, "x" * (archive.TEXT_LIMIT + 1), id="b"))
+    await deliver_to(bot, incoming(clock, "x" * (archive.TEXT_LIMIT + 1), id="b"))
     assert "over 1,000,000 characters" in (await sari.next_message()).text
 
 
@@ -192,6 +196,6 @@ async def test_a_backlog_keeps_its_order_as_it_falls_further_behind(bot, db, clo
     sent_at = clock()
     for text, seconds in (("first", 50), ("second", 20)):
         clock.advance(seconds=seconds)
-        await ingest(bot, dataclasses.replace(incoming(clock, text, id=text), at=sent_at))
+        await deliver_to(bot, dataclasses.replace(incoming(clock, text, id=text), at=sent_at))
     rows = await db.fetch("SELECT text FROM messages WHERE role = 'user' ORDER BY at, id")
     assert [row[0] for row in rows] == ["first", "second"]

@@ -23,7 +23,7 @@ async def test_a_repeating_reminder_fires_once_late_if_missed_and_is_known_after
         "Reminder set for Tuesday 17 Nov 2026 09:00 (Asia/Jakarta), then every week (Tuesday): call mum"
     )
     clock.advance(days=4, hours=23, minutes=30)
-    await asyncio.gather(*(reminding.send_due(bot) for _ in range(3)))
+    await asyncio.gather(*(reminding.send_due(bot.memory) for _ in range(3)))
     assert (await owner.next_message()).text == "Reminder: call mum"
     await owner.ask("done!")
     assert model.replies[-1].turns[-2:] == [("assistant", "Reminder: call mum"), ("user", "done!")]
@@ -92,7 +92,7 @@ def checks_in(bot, owner, me, db, clock):
         await emptied(db, "inbox", "outbox")
         clock.advance(**later)
         count = len(owner.received)
-        await checking_in.check_in(bot, me.id)
+        await checking_in.check_in(bot.memory, bot.models, bot.settings.home, me.id)
         await emptied(db, "outbox")
         return len(owner.received) > count and bool(await owner.next_message())
 
