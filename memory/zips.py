@@ -10,7 +10,7 @@ from memory.errors import KenangError
 
 
 @contextmanager
-def created(path: Path, *, what: str, hint: str = "") -> Iterator[zipfile.ZipFile]:
+def create_atomically(path: Path, *, what: str, hint: str = "") -> Iterator[zipfile.ZipFile]:
     draft = path.with_name(f".{path.name}.partial")
     try:
         path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)

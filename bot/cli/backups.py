@@ -4,7 +4,7 @@ import sys
 from pathlib import Path
 
 from bot.cli import console
-from bot.cli.launch import Shell
+from bot.cli.launch import CliContext
 from bot.settings import sources
 from memory import KenangError
 from memory.clock import system_clock
@@ -16,9 +16,9 @@ _NO_CATCHING_UP = (
 )
 
 
-async def back_up(shell: Shell, path: Path) -> None:
-    target = console.new_file(path, f"kenang-{shell.clock():%Y%m%dT%H%M%SZ}.zip")
-    await backups.write(shell.database.url, shell.settings.home, target)
+async def back_up(cli: CliContext, path: Path) -> None:
+    target = console.new_file(path, f"kenang-{cli.clock():%Y%m%dT%H%M%SZ}.zip")
+    await backups.write(cli.database.url, cli.settings.home, target)
     print(target)
 
 
@@ -27,7 +27,7 @@ async def restore(path: Path, yes: bool) -> None:
     settings = sources.load()
     async with server_at(settings.database) as url:
         if people := await restoring.check(url, path):
-            if not yes and not await console.agrees(
+            if not yes and not await console.confirm(
                 f"Replace all that is stored now (people: {people}) with {path}?"
             ):
                 raise KenangError("Nothing was changed. Answer y, or pass --yes, to overwrite this memory.")

@@ -7,7 +7,7 @@ import sys
 from contextlib import suppress
 
 from bot.app import App, open_app
-from bot.cli.launch import Shell
+from bot.cli.launch import CliContext
 from bot.locales import Translator
 from bot.messages import Incoming
 from bot.pipeline import failed_turns, ingest
@@ -16,7 +16,7 @@ from bot.pipeline.turn import run_turns
 from bot.platforms.terminal import Terminal
 from bot.services import proactive, reminding
 from bot.services.private_talk import end_idle
-from bot.store import inbox, queue
+from bot.store import inbox, outbox, queue
 from bot.store.outbox import Recipient
 from memory import KenangError, Person, people
 from memory.archive import private
@@ -35,13 +35,13 @@ _BUILT_IN = (
 )
 
 
-async def chat(shell: Shell, name: str) -> int:
-    person = await shell.person(name)
+async def chat(cli: CliContext, name: str) -> int:
+    person = await cli.person(name)
     terminal = Terminal()
     outlets = {terminal.name: terminal}
-    async with open_app(shell.settings, shell.database, shell.clock, outlets, queue.no_wake) as app:
+    async with open_app(cli.settings, cli.database, cli.clock, outlets, queue.no_wake) as app:
         if terminal.interactive:
-            if not shell.settings.llm_base_url:
+            if not cli.settings.llm_base_url:
                 print(_BUILT_IN, file=sys.stderr)
             print("Kenang is listening. /help lists the commands, and Ctrl-D leaves.\n", file=sys.stderr)
         await _forget_killed_windows(app)
@@ -86,11 +86,7 @@ async def _converse(app: App, terminal: Terminal, person: Person) -> None:
 
 async def _forget_killed_windows(app: App) -> None:
     async with transaction(app.pool) as db:
-        for [address] in await db.fetch(
-            "SELECT address FROM inbox WHERE platform = $1 "
-            "UNION SELECT address FROM outbox WHERE platform = $1",
-            Terminal.name,
-        ):
+        for address in await inbox.addresses(db, Terminal.name) | await outbox.addresses(db, Terminal.name):
             if Terminal.is_gone(address):
                 await failed_turns.abandon(db, Terminal.name, address)
 

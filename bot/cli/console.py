@@ -18,14 +18,14 @@ def progress() -> Progress:
     return Progress(*columns, console=Console(stderr=True), transient=True, disable=not sys.stderr.isatty())
 
 
-def counted(count: int, noun: str) -> str:
+def pluralize(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'s' * (count != 1)}"
 
 
 _lines = cache(stdin_lines)  # one reader, or what it has read ahead would be lost to the next question
 
 
-async def answer_to(question: str, *, hidden: bool = False) -> str | None:
+async def read_answer(question: str, *, hidden: bool = False) -> str | None:
     """None if the input has ended."""
     with _no_echo() if hidden and sys.stdin.isatty() else nullcontext():
         print(f"{question} ", end="", file=sys.stderr, flush=True)
@@ -49,10 +49,10 @@ def _no_echo() -> Iterator[None]:
 
 
 async def ask(question: str) -> str:
-    return await answer_to(question) or ""
+    return await read_answer(question) or ""
 
 
-async def agrees(question: str) -> bool:
+async def confirm(question: str) -> bool:
     return (await ask(f"{question} [y/N]")).lower() in ("y", "yes")
 
 

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from bot import models
 from bot.cli import console, learning
-from bot.cli.launch import Shell
+from bot.cli.launch import CliContext
 from bot.locales import Translator
 from bot.platforms.terminal import printable
 from bot.services import importing
@@ -26,7 +26,7 @@ from memory.text import zones
 
 
 async def import_history(
-    shell: Shell,
+    cli: CliContext,
     path: Path,
     name: str,
     me: list[str],
@@ -39,29 +39,29 @@ async def import_history(
 ) -> int:
     if timezone and not zones.find(timezone):
         raise KenangError(f"{timezone} is not a time zone: give --timezone a name like Asia/Jakarta.")
-    name = (await shell.person(name)).name if ":" in name else people.checked_name(name)
-    options = await importing.options_for(shell.pool, name, shell.settings.timezone)
+    name = (await cli.person(name)).name if ":" in name else people.checked_name(name)
+    options = await importing.options_for(cli.pool, name, cli.settings.timezone)
     zone = zones.find(timezone) if timezone else None
-    report = await _read(shell, path, replace(options, me=me, dates=dates, zone=zone, is_dry_run=dry_run))
+    report = await _read(cli, path, replace(options, me=me, dates=dates, zone=zone, is_dry_run=dry_run))
     _print(report, path, dry_run)
     if dry_run:
         return int(bool(report.faults))
-    filled = [await shell.person(each) for each in report.added]
-    await _warn_of_no_account(shell, filled)
+    filled = [await cli.person(each) for each in report.added]
+    await _warn_of_no_account(cli, filled)
     if wait:
-        await _embed(shell)
-    statuses = [await _learn(shell, each, yes) if learn else await _offer(shell, each) for each in filled]
+        await _embed(cli)
+    statuses = [await _learn(cli, each, yes) if learn else await _offer(cli, each) for each in filled]
     return int(bool(report.faults) or any(statuses))
 
 
-async def _read(shell: Shell, path: Path, options: Options) -> Report:
+async def _read(cli: CliContext, path: Path, options: Options) -> Report:
     while True:
         try:
             with console.progress() as progress:
                 task = progress.add_task(printable(f"Reading for {options.person}"), total=None)
                 return await importers.import_path(
-                    *(shell.pool, path, options),
-                    now=shell.clock(),
+                    *(cli.pool, path, options),
+                    now=cli.clock(),
                     progress=lambda done, total: progress.update(task, completed=done, total=total),  # noqa: B023
                 )
         except OwnerUnknown as unknown:
@@ -76,7 +76,7 @@ def _print(report: Report, path: Path, is_dry_run: bool) -> None:
         why = "".join(f" ({place}: {reason})" for reason, place in list(report.first_skipped.items())[:1])
         raise KenangError(printable(f"{path} holds no messages that can be imported{why}."))
     lines = [
-        f"{'Would import' if is_dry_run else 'Imported'} {console.counted(count, 'new message')} "
+        f"{'Would import' if is_dry_run else 'Imported'} {console.pluralize(count, 'new message')} "
         f"from {' and '.join(report.formats)} into the memory of {name}."
         for name, count in report.added.items()
     ]
@@ -106,8 +106,8 @@ def _print(report: Report, path: Path, is_dry_run: bool) -> None:
         )
 
 
-async def _warn_of_no_account(shell: Shell, filled: list[Person]) -> None:
-    if alone := [each.name for each in filled if not await accounts.of_person(shell.pool, each.id)]:
+async def _warn_of_no_account(cli: CliContext, filled: list[Person]) -> None:
+    if alone := [each.name for each in filled if not await accounts.of_person(cli.pool, each.id)]:
         whom = ", ".join(alone[:5]) + " and others" * (len(alone) > 5)
         print(
             printable(
@@ -122,30 +122,30 @@ def _flag(name: str) -> str:
     return "" if name == people.OWNER else f" --person {shlex.quote(name)}"
 
 
-async def _offer(shell: Shell, person: Person) -> int:
-    if (cost := await learning.cost_of(shell, person, "imported")).messages:
+async def _offer(cli: CliContext, person: Person) -> int:
+    if (cost := await learning.cost_of(cli, person, "imported")).messages:
         command = f"kenang import --learn{_flag(person.name)}"
-        print(f"To learn facts from it, run `{command}`: {learning.worded(shell, cost)}", file=sys.stderr)
+        print(f"To learn facts from it, run `{command}`: {learning.worded(cli, cost)}", file=sys.stderr)
     return 0
 
 
-async def learn_imported(shell: Shell, name: str, yes: bool) -> int:
-    return await _learn(shell, await shell.person(name), yes)
+async def learn_imported(cli: CliContext, name: str, yes: bool) -> int:
+    return await _learn(cli, await cli.person(name), yes)
 
 
-async def _learn(shell: Shell, person: Person, yes: bool) -> int:
-    if not (cost := await learning.cost_of(shell, person, "imported")).messages:
+async def _learn(cli: CliContext, person: Person, yes: bool) -> int:
+    if not (cost := await learning.cost_of(cli, person, "imported")).messages:
         print(f"Nothing that was imported for {person.name} is left to learn from.")
         return 0
-    print(f"To learn from: {learning.worded(shell, cost)}", file=sys.stderr)
-    if sys.stdin.isatty() and not yes and not await console.agrees("Go ahead?"):
+    print(f"To learn from: {learning.worded(cli, cost)}", file=sys.stderr)
+    if sys.stdin.isatty() and not yes and not await console.confirm("Go ahead?"):
         return 0
-    return await learning.learn(shell, person, "imported", cost)
+    return await learning.learn(cli, person, "imported", cost)
 
 
-async def undo(shell: Shell, path: Path | None, name: str | None, dry_run: bool, yes: bool) -> None:
-    person_id = None if path and not name else (await shell.person(name or people.OWNER)).id
-    found = await ledger.latest(shell.pool, person_id, importers.origin_of(path) if path else None)
+async def undo(cli: CliContext, path: Path | None, name: str | None, dry_run: bool, yes: bool) -> None:
+    person_id = None if path and not name else (await cli.person(name or people.OWNER)).id
+    found = await ledger.latest(cli.pool, person_id, importers.origin_of(path) if path else None)
     if found is None:
         raise KenangError(
             f"Nothing is stored from {path}: leave the path out to undo the last import."
@@ -153,31 +153,31 @@ async def undo(shell: Shell, path: Path | None, name: str | None, dry_run: bool,
             else f"Nothing has been imported for {name or people.OWNER}."
         )
     counts = ", ".join(
-        f"{console.counted(count, 'message')} for {whom}" for whom, count in found.messages.items()
+        f"{console.pluralize(count, 'message')} for {whom}" for whom, count in found.messages.items()
     )
-    when = Translator("en").stamp(found.at.astimezone(shell.settings.timezone))
+    when = Translator("en").stamp(found.at.astimezone(cli.settings.timezone))
     what = printable(f"the import from {found.formats} on {when} ({counts}), and what was learned from it")
     if not dry_run:
-        if not yes and not await console.agrees(f"Remove {what}?"):
+        if not yes and not await console.confirm(f"Remove {what}?"):
             raise KenangError("Nothing was changed. Answer y, or pass --yes, to go ahead.")
-        await ledger.undo(shell.pool, found.id)
+        await ledger.undo(cli.pool, found.id)
     print(f"{'Would remove' if dry_run else 'Removed'} {what}.")
 
 
-async def _embed(shell: Shell) -> None:
-    async with models.open_embedder(shell.settings) as embedder:
-        await embeddings.adopt(shell.pool, embedder.name)
-        total = left = await embeddings.backlog(shell.pool)
+async def _embed(cli: CliContext) -> None:
+    async with models.open_embedder(cli.settings) as embedder:
+        await embeddings.adopt(cli.pool, embedder.name)
+        total = left = await embeddings.backlog(cli.pool)
         with console.progress() as progress:
             embedding = progress.add_task("Embedding", total=total)
             while left > 0:
-                if done := await embeddings.embed_batch(shell.pool, embedder):
+                if done := await embeddings.embed_batch(cli.pool, embedder):
                     left -= done
                 else:  # the rest is in another process's hands
                     await asyncio.sleep(0.5)
-                    await embeddings.adopt(shell.pool, embedder.name)
-                    left = await embeddings.backlog(shell.pool)
+                    await embeddings.adopt(cli.pool, embedder.name)
+                    left = await embeddings.backlog(cli.pool)
                 progress.update(embedding, completed=total - left)
-            await documents.embed_missing(shell.pool, embedder)
+            await documents.embed_missing(cli.pool, embedder)
             progress.add_task("Indexing", total=None)
-            await vector_index.update(shell.database)
+            await vector_index.update(cli.database)

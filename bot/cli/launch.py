@@ -26,7 +26,7 @@ _INTERRUPTED = 130
 
 
 @dataclass(frozen=True, kw_only=True)
-class Shell:
+class CliContext:
     """What every command is given."""
 
     settings: Settings
@@ -86,7 +86,7 @@ def launch(
     *,
     opens_database: bool,
 ) -> int:
-    """Run a command to its end, and return the exit status. With a database, it is given a Shell first."""
+    """Run a command, and return its exit status. With a database, its first argument is a CliContext."""
 
     async def run() -> int:
         task = asyncio.current_task()
@@ -99,8 +99,8 @@ def launch(
             return await command(**arguments) or 0
         configured = sources.load()
         async with open_database(configured.database, backup_folder=configured.backups) as database:
-            shell = Shell(settings=configured, database=database, clock=clock or system_clock)
-            return await command(shell, **arguments) or 0
+            cli = CliContext(settings=configured, database=database, clock=clock or system_clock)
+            return await command(cli, **arguments) or 0
 
     logs.configure(serving=False)
     try:

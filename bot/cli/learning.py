@@ -5,7 +5,7 @@ import sys
 from bot import models
 from bot.app import open_app
 from bot.cli import console
-from bot.cli.launch import Shell
+from bot.cli.launch import CliContext
 from bot.store import queue
 from memory import KenangError, Person, claims, lessons
 from memory.learning import consolidation
@@ -14,9 +14,9 @@ from memory.learning.writeback.backlog import Batching, Lane
 from memory.learning.writeback.relearning import Cost
 
 
-async def consolidate(shell: Shell, name: str) -> None:
-    person = await shell.person(name)
-    async with open_app(shell.settings, shell.database, shell.clock, {}, queue.no_wake) as app:
+async def consolidate(cli: CliContext, name: str) -> None:
+    person = await cli.person(name)
+    async with open_app(cli.settings, cli.database, cli.clock, {}, queue.no_wake) as app:
         outcome = await consolidation.consolidate(app.background, app.memory.embedder, person.id)
     if outcome is None:
         raise KenangError(
@@ -26,45 +26,45 @@ async def consolidate(shell: Shell, name: str) -> None:
     print(f"Plans that are over: {outcome.plans_passed}. Threads summarised: {outcome.threads_summarised}.")
 
 
-async def relearn(shell: Shell, name: str, yes: bool) -> int:
-    person = await shell.person(name)
-    if not (cost := await cost_of(shell, person, "again")).messages:
+async def relearn(cli: CliContext, name: str, yes: bool) -> int:
+    person = await cli.person(name)
+    if not (cost := await cost_of(cli, person, "again")).messages:
         print(f"{person.name} has written nothing to learn again from.")
         return 0
     print(
-        f"{'Still to learn' if cost.is_resumed else 'To learn'} again: {worded(shell, cost)}", file=sys.stderr
+        f"{'Still to learn' if cost.is_resumed else 'To learn'} again: {worded(cli, cost)}", file=sys.stderr
     )
-    if not yes and not await console.agrees("Go ahead?"):
+    if not yes and not await console.confirm("Go ahead?"):
         raise KenangError("Nothing was changed. Answer y, or pass --yes, to go ahead.")
-    return await learn(shell, person, "again", cost)
+    return await learn(cli, person, "again", cost)
 
 
-def _batching(shell: Shell) -> Batching:
-    return Batching.in_bulk(models.context_tokens(shell.settings))
+def _batching(cli: CliContext) -> Batching:
+    return Batching.in_bulk(models.context_tokens(cli.settings))
 
 
-async def cost_of(shell: Shell, person: Person, lane: Lane) -> Cost:
-    return await relearning.cost(shell.pool, person.id, lane, _batching(shell))
+async def cost_of(cli: CliContext, person: Person, lane: Lane) -> Cost:
+    return await relearning.cost(cli.pool, person.id, lane, _batching(cli))
 
 
-def worded(shell: Shell, cost: Cost) -> str:
+def worded(cli: CliContext, cost: Cost) -> str:
     return (
-        f"{console.counted(cost.messages, 'message')}, in about {console.counted(cost.calls, 'call')} and "
-        f"{cost.tokens:,} tokens, with {shell.settings.writeback_model or models.name(shell.settings)}."
+        f"{console.pluralize(cost.messages, 'message')}, in about {console.pluralize(cost.calls, 'call')} "
+        f"and {cost.tokens:,} tokens, with {cli.settings.writeback_model or models.name(cli.settings)}."
     )
 
 
-async def learn(shell: Shell, person: Person, lane: Lane, cost: Cost) -> int:
-    async with open_app(shell.settings, shell.database, shell.clock, {}, queue.no_wake) as app:
+async def learn(cli: CliContext, person: Person, lane: Lane, cost: Cost) -> int:
+    async with open_app(cli.settings, cli.database, cli.clock, {}, queue.no_wake) as app:
         with console.progress() as progress:
             task = progress.add_task("Learning", total=cost.messages)
             passed_over = await relearning.learn(
-                *(app.background, person.id, lane, _batching(shell), shell.settings.timezone),
+                *(app.background, person.id, lane, _batching(cli), cli.settings.timezone),
                 lambda count: progress.advance(task, count),
             )
-    if await relearning.left(shell.pool, person.id, lane):
+    if await relearning.left(cli.pool, person.id, lane):
         raise KenangError("The memory was changed meanwhile, by /forget or a merge: run this again to go on.")
-    facts, taught = await claims.count(shell.pool, person.id), await lessons.in_force(shell.pool, person.id)
+    facts, taught = await claims.count(cli.pool, person.id), await lessons.in_force(cli.pool, person.id)
     print(f"Done. Facts: {facts:,}. Lessons: {len(taught):,}.")
     if passed_over:
         print(

@@ -7,7 +7,7 @@ from datetime import datetime
 from typing import Any
 from zoneinfo import ZoneInfo
 
-from bot.cli.launch import Shell
+from bot.cli.launch import CliContext
 from bot.locales import Translator
 from bot.platforms.terminal import printable, stdin_lines
 from memory import Hit, KenangError, Memory, Person
@@ -18,11 +18,11 @@ from memory.text import one_line, storable
 _SNIPPET_TOKENS = 120
 
 
-async def recall(shell: Shell, query: str, name: str, limit: int, at: str | None, as_json: bool) -> None:
-    person = await shell.person(name)
-    zone = person.zone(shell.settings.timezone)
-    asked_at = _asked_at(shell, at, zone)
-    async with shell.memory() as memory:
+async def recall(cli: CliContext, query: str, name: str, limit: int, at: str | None, as_json: bool) -> None:
+    person = await cli.person(name)
+    zone = person.zone(cli.settings.timezone)
+    asked_at = _asked_at(cli, at, zone)
+    async with cli.memory() as memory:
         hits, milliseconds = await _search(memory, person, query, limit, asked_at)
     if as_json:
         _print_json(_result(hits, milliseconds))
@@ -36,13 +36,13 @@ async def recall(shell: Shell, query: str, name: str, limit: int, at: str | None
         print(printable(f"{stamp} · {message.speaker or message.role}\n  {snippet}"))
 
 
-async def recall_batch(shell: Shell, name: str, limit: int, at: str | None) -> None:
-    async with shell.memory() as memory:
+async def recall_batch(cli: CliContext, name: str, limit: int, at: str | None) -> None:
+    async with cli.memory() as memory:
         async for line in stdin_lines():
             try:
                 question = _question(line)
-                person = await shell.person(str(question.get("person") or name))
-                asked_at = _asked_at(shell, question.get("at") or at, person.zone(shell.settings.timezone))
+                person = await cli.person(str(question.get("person") or name))
+                asked_at = _asked_at(cli, question.get("at") or at, person.zone(cli.settings.timezone))
                 _print_json(_result(*await _search(memory, person, question["query"], limit, asked_at)))
             except KenangError as error:
                 _print_json({"error": storable(str(error)), "hits": []})
@@ -58,9 +58,9 @@ def _question(line: str) -> dict[str, Any]:
     return question
 
 
-def _asked_at(shell: Shell, at: object, zone: ZoneInfo) -> datetime:
+def _asked_at(cli: CliContext, at: object, zone: ZoneInfo) -> datetime:
     if at is None:
-        return shell.clock()
+        return cli.clock()
     try:
         moment = parse_time(at)
     except ValueError:

@@ -7,33 +7,31 @@ from contextlib import AsyncExitStack, suppress
 from bot import server
 from bot.app import App, open_app
 from bot.cli import logs
-from bot.cli.launch import Shell, tune_gc
+from bot.cli.launch import CliContext, tune_gc
 from bot.platforms.base import Platform, Unreachable
 from bot.platforms.choice import configured
 from bot.server import worker
 from bot.server.hosting import PlatformHost
 from bot.services import alerts
 from bot.settings import Settings
-from bot.store import queue
+from bot.store import accounts, platforms, queue
 from memory import KenangError
 from memory.archive import platform_name
 
 log = logging.getLogger(__name__)
 
 
-async def serve(shell: Shell) -> None:
-    _require_platform(shell.settings)
+async def serve(cli: CliContext) -> None:
+    _require_platform(cli.settings)
     async with AsyncExitStack() as stack:
         # First, so that a wrong token is found before any download.
-        connected, away, refused = await _connect(shell, stack)
+        connected, away, refused = await _connect(cli, stack)
         if not connected:
             raise KenangError("\n".join(refused.values()))
-        app = await _open(shell, stack, [*connected, *away])
+        app = await _open(cli, stack, [*connected, *away])
         for platform, problem in refused.items():
-            await PlatformHost(app.memory, platform, shell.settings.allow).troubled(problem)
-        if not shell.settings.allow and not await shell.pool.fetchval(
-            "SELECT true FROM accounts WHERE attached"
-        ):
+            await PlatformHost(app.memory, platform, cli.settings.allow).report_problem(problem)
+        if not cli.settings.allow and not await accounts.by_recency(cli.pool):
             log.info(
                 "Nobody is let in yet. Use the code from `kenang setup`, or get one from `kenang invite`."
             )
@@ -41,11 +39,11 @@ async def serve(shell: Shell) -> None:
             await server.run(app, connected, away)
 
 
-async def work(shell: Shell) -> None:
+async def work(cli: CliContext) -> None:
     """It neither receives nor sends. With the platforms' tokens, it shows typing and drafts."""
     async with AsyncExitStack() as stack:
-        connected, _, refused = await _connect(shell, stack)
-        app = await _open(shell, stack, connected)
+        connected, _, refused = await _connect(cli, stack)
+        app = await _open(cli, stack, connected)
         for problem in refused.values():
             log.warning("%s", problem)
         log.info("Working.")
@@ -53,10 +51,10 @@ async def work(shell: Shell) -> None:
             await worker.work(app)
 
 
-async def health(shell: Shell) -> None:
-    _require_platform(shell.settings)
-    heard, limit = await alerts.last_heard(shell.pool), shell.clock() - alerts.SILENT_AFTER
-    silent = [platform_name(name) for name in shell.settings.platforms if (heard.get(name) or limit) <= limit]
+async def health(cli: CliContext) -> None:
+    _require_platform(cli.settings)
+    heard, limit = await platforms.last_heard(cli.pool), cli.clock() - alerts.SILENT_AFTER
+    silent = [platform_name(name) for name in cli.settings.platforms if (heard.get(name) or limit) <= limit]
     if silent:
         raise KenangError(
             f"Nothing has been heard from {' or '.join(silent)} lately: check the log of `kenang run`."
@@ -71,25 +69,25 @@ def _require_platform(settings: Settings) -> None:
         )
 
 
-async def _open(shell: Shell, stack: AsyncExitStack, platforms: list[Platform]) -> App:
+async def _open(cli: CliContext, stack: AsyncExitStack, adapters: list[Platform]) -> App:
     logs.configure(serving=True)
-    outlets = {platform.name: platform for platform in platforms}
+    outlets = {platform.name: platform for platform in adapters}
     app = await stack.enter_async_context(
-        open_app(shell.settings, shell.database, shell.clock, outlets, queue.enqueue)
+        open_app(cli.settings, cli.database, cli.clock, outlets, queue.enqueue)
     )
     tune_gc()
     return app
 
 
 async def _connect(
-    shell: Shell, stack: AsyncExitStack
+    cli: CliContext, stack: AsyncExitStack
 ) -> tuple[list[Platform], list[Platform], dict[Platform, str]]:
     """The platforms that let us in, those that did not answer, and what went wrong with each that failed."""
     connected, away, failures = [], [], {}
-    for platform in configured(shell.settings):
+    for platform in configured(cli.settings):
         stack.push_async_callback(platform.close)
         try:
-            await server.connect(shell.pool, platform)
+            await server.connect(cli.pool, platform)
             connected.append(platform)
         except KenangError as error:
             failures[platform] = str(error)

@@ -10,7 +10,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from bot.cli import demo as fiction
-from bot.cli.launch import Shell, tune_gc
+from bot.cli.launch import CliContext, tune_gc
 from bot.services import web_address
 from bot.settings import Settings
 from bot.store import web_keys
@@ -21,13 +21,13 @@ from memory.clock import system_clock
 from memory.database import open_database
 
 
-async def web(shell: Shell, name: str) -> None:
-    person = await shell.person(name)
-    async with shell.memory() as memory:
+async def web(cli: CliContext, name: str) -> None:
+    person = await cli.person(name)
+    async with cli.memory() as memory:
         try:
-            await _serve(Site(memory=memory, settings=shell.settings), person, opens_browser=False)
+            await _serve(Site(memory=memory, settings=cli.settings), person, opens_browser=False)
         except site.PortTaken:
-            await _print_link(memory, shell.settings, person)
+            await _print_link(memory, cli.settings, person)
             print("Its port is in use, most likely by `kenang run`, which serves the page.", file=sys.stderr)
 
 
@@ -39,7 +39,7 @@ async def demo(opens_browser: bool) -> None:
         print("Making up a year. Everyone in it is fictional, and nothing is kept.", file=sys.stderr)
         async with (
             open_database(settings.home) as database,
-            Shell(settings=settings, database=database, clock=system_clock).memory() as memory,
+            CliContext(settings=settings, database=database, clock=system_clock).memory() as memory,
         ):
             person = await fiction.fill(memory)
             probe.close()

@@ -48,7 +48,7 @@ class Request:
     wake: Wake
     lease: Lease
     person: Person
-    pending: InboxItem
+    item: InboxItem
     argument: str = ""
     _exit_stack: AsyncExitStack = field(default_factory=AsyncExitStack, init=False)
     _db: Connection | None = field(default=None, init=False)

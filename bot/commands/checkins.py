@@ -23,7 +23,7 @@ async def show_or_set(request: Request) -> str:
             if start == end
             else replace(chosen, quiet_from=start, quiet_until=end)
         )
-    await checkins.prefer(db, request.person.id, chosen)
+    await checkins.save_preferences(db, request.person.id, chosen)
     now = say(
         f"checkins.{'on' if chosen.is_on else 'off'}",
         start=f"{chosen.quiet_from:%H:%M}",

@@ -7,15 +7,14 @@ from pathlib import Path
 
 from bot.commands.base import Answer, Request
 from bot.messages import File
+from bot.store import platforms
 from memory.lifecycle import exports
 
 
 async def send(request: Request) -> str | Answer:
     person, say = request.person, request.say
     command = f"kenang export . --person {shlex.quote(person.name)}"
-    limit = await request.pool.fetchval(
-        "SELECT largest_file FROM platforms WHERE platform = $1", request.pending.platform
-    )
+    limit = await platforms.largest_file(request.pool, request.item.platform)
     if limit is None:
         return say("export.terminal", command=command)
     zone = request.zone

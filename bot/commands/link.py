@@ -52,14 +52,14 @@ async def _redeem(request: Request, code_digest: str, *, may_merge: bool) -> str
         await confirmation.ask(request, "link", code_digest)
         return say("link.ask", name=say.name(target), minutes=confirmation.MINUTES)
 
-    await codes.spend(db, code_digest)
+    await codes.redeem(db, code_digest)
     if has_history:
         await merge(db, source.id, target.id, also_move=MOVED_ON_MERGE)
         for table in DROPPED_ON_MERGE:
             await db.execute(f"DELETE FROM {table} WHERE person_id = $1", target.id)
     else:
         await _leave_empty_memory(db, source, account, target)
-    request.pending = replace(request.pending, person_id=target.id)
+    request.item = replace(request.item, person_id=target.id)
     await linking.tell_other_accounts(db, target, account, "link.told")
     await inbox.wake(db, target.id)
     return say("link.done", name=say.name(target))
@@ -91,4 +91,4 @@ async def unlink(request: Request) -> str:
 
 async def _own_account(request: Request, db: Connection) -> Account | None:
     attached = await accounts.of_person(db, request.person.id)
-    return next((account for account in attached if account.id == request.pending.account_id), None)
+    return next((account for account in attached if account.id == request.item.account_id), None)

@@ -58,11 +58,11 @@ async def _change(request: Request, change: str, number: str, value: str) -> str
     if change == "show":
         return await _details(request, claim)
     if change == "retire":
-        await edits.retire(db, person_id, claim, Source(message_id=None, at=request.now, is_owners=True))
+        await edits.retire(db, person_id, claim, Source(message_id=None, at=request.now, is_owner_edit=True))
         return say("memory.retired", fact=claim.wording)
     if not value:
         return say("memory.usage", number=claim.id)
-    if refusal := await notes.refusal(db, person_id, value, say):
+    if refusal := await notes.why_refused(db, person_id, value, say):
         return refusal
     fact = await edits.correct(db, person_id, claim, remember.noted(request, value))
     return say("memory.fixed", fact=fact.wording)

@@ -20,7 +20,7 @@ async def show(request: Request) -> str | Answer:
             lines.append(say(f"mood.{name}", topics=", ".join(topics)))
     if now.last_casual_at:
         lines.append(say("mood.last_casual", date=say.day(request.local(now.last_casual_at))))
-    picture = await _chart(request) if request.pending.account_id else None  # a terminal shows none
+    picture = await _chart(request) if request.item.account_id else None  # a terminal shows none
     return Answer("\n".join(lines), picture) if picture else "\n".join(lines)
 
 

@@ -102,16 +102,16 @@ async def on_arrival(db: Connection, person_id: int, text: str, now: datetime) -
 
 async def run(request: Request) -> None:
     """Run a command, and put its answer in the request's transaction."""
-    name, request.argument = parse_command(request.pending.command or "") or ("", "")
+    name, request.argument = parse_command(request.item.command or "") or ("", "")
     command = COMMANDS.get(name)
     answer = await command.run(request) if command else _unknown(request, name)
     if isinstance(answer, str):
         answer = Answer(answer)
     db = await request.transaction()
-    await inbox.finish(db, [request.pending])
+    await inbox.finish(db, [request.item])
     await outbox.add(
         db,
-        request.pending.sender,
+        request.item.sender,
         answer.text,
         markdown=isinstance(answer.text, Markdown),
         picture=answer.picture,

@@ -1,7 +1,7 @@
 """/remember: a note in the person's own words."""
 
 from bot.commands.base import Request
-from bot.services.notes import refusal
+from bot.services import notes
 from memory.archive import NewMessage
 from memory.claims import edits
 from memory.learning.writeback import backlog
@@ -13,7 +13,7 @@ async def remember(request: Request) -> str:
     if not text:
         return request.say("remember.usage")
     db = await request.transaction()
-    if refused := await refusal(db, person_id, text, request.say):
+    if refused := await notes.why_refused(db, person_id, text, request.say):
         return refused
     await backlog.enqueue(db, person_id, [await edits.remember(db, person_id, noted(request, text))])
     return request.say("remember.done", text=text)
@@ -25,6 +25,6 @@ def noted(request: Request, text: str) -> NewMessage:
         role="user",
         text=text,
         origin="noted",
-        platform=request.pending.platform,
-        account_id=request.pending.account_id,
+        platform=request.item.platform,
+        account_id=request.item.account_id,
     )

@@ -17,14 +17,14 @@ async def show_or_change(request: Request) -> str:
             if (reminder := pending.get(parse_id(number) or 0)) is None:
                 return say("remind.unknown")
             await reminders.cancel(db, person_id, reminder.id)
-            return say("remind.cancelled", reminder=reminding.worded(say, reminder, zone))
+            return say("remind.cancelled", reminder=reminding.describe(say, reminder, zone))
         case words if not words or words[0] in (*_CANCEL, "list", "daftar", "help"):
-            listed = [f"#{number} {reminding.worded(say, each, zone)}" for number, each in pending.items()]
+            listed = [f"#{number} {reminding.describe(say, each, zone)}" for number, each in pending.items()]
             usage = say("remind.usage", number=min(pending, default=1))
             return "\n".join([*(listed or [say("remind.nothing")]), "", usage])
     try:
-        new = await reminding.understand(db, person_id, request.argument, request.local(request.now), say)
+        new = await reminding.parse(db, person_id, request.argument, request.local(request.now), say)
     except reminding.Refused as refusal:
         return str(refusal)
     await reminders.add(db, person_id, new, request.now)
-    return say("remind.set", reminder=reminding.worded(say, new, zone))
+    return say("remind.set", reminder=reminding.describe(say, new, zone))

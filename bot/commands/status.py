@@ -3,7 +3,7 @@
 from bot import models
 from bot.commands.base import Request
 from bot.services import alerts
-from bot.store import accounts
+from bot.store import accounts, platforms, troubles
 from memory import usage
 from memory.archive import platform_name
 from memory.database import backups
@@ -24,11 +24,12 @@ async def _server(request: Request) -> list[str]:
     say = request.say
     backed_up = backups.latest_nightly(request.settings.backups)
     lines = [say("status.backup", when=request.stamp(backed_up) if backed_up else say("status.never"))]
-    for platform, at in (await alerts.last_heard(request.pool)).items():
+    for platform, at in (await platforms.last_heard(request.pool)).items():
         when = request.stamp(at) if at else say("status.never")
         lines.append(say("status.heard", platform=platform_name(platform), when=when))
     problems = [
-        f"{each.worded(say)} ({request.stamp(each.since)})" for each in await alerts.current(request.pool)
+        f"{alerts.describe(say, each)} ({request.stamp(each.since)})"
+        for each in await troubles.current(request.pool)
     ]
     problems += [
         say("status.blocking", account=each.name, handle=each.handle)

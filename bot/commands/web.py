@@ -7,7 +7,7 @@ from bot.store import web_keys
 
 async def link(request: Request) -> str:
     say, settings = request.say, request.settings
-    if request.pending.account_id is None:  # no server need be running
+    if request.item.account_id is None:  # no server need be running
         return say("web.terminal")
     url = await web_address.sign_in_link(
         await request.transaction(), settings, request.person.id, request.now

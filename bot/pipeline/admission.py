@@ -53,7 +53,7 @@ async def handle_stranger(db: Connection, incoming: Incoming, now: datetime) -> 
     elif await _ANSWERS_TO_CODES.take(db, *sender, now) and await inbox.is_new(db, incoming):
         outcome = await linking.check(db, *sender, codes.digest(code), now, say)
         if isinstance(outcome, Person):
-            await codes.spend(db, codes.digest(code))
+            await codes.redeem(db, codes.digest(code))
             account = await accounts.attach(db, outcome.id, incoming)
             await linking.tell_other_accounts(db, outcome, account, "link.told")
             say = Translator(outcome.language or say.language)

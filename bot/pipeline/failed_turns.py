@@ -51,9 +51,9 @@ async def _alert_owner(
 ) -> None:
     """An owner who is waiting has been given the reason for their first failure."""
     if isinstance(error, OutOfCredit):
-        await alerts.report(db, "credit", now=now, is_told=person.is_owner and not failures)
+        await alerts.report(db, "credit", now=now, already_notified=person.is_owner and not failures)
     elif failures >= _LASTING:
-        await alerts.report(db, "model", str(error), now=now, is_told=person.is_owner)
+        await alerts.report(db, "model", str(error), now=now, already_notified=person.is_owner)
 
 
 async def _withhold(db: Connection, person: Person, turn: Sequence[InboxItem]) -> None:

@@ -55,7 +55,9 @@ async def store(
     link = codes.as_command(incoming.text)
     text = link or storable(incoming.text)
     kind = next((each.kind for each in incoming.attachments if each.size <= media.LARGEST), "")
-    is_command = bool(link or (not incoming.forwarded and kind not in media.UNREAD and parse_command(text)))
+    is_command = bool(
+        link or (not incoming.forwarded and kind not in media.PLACEHOLDERS and parse_command(text))
+    )
     written_in = None if is_command or incoming.forwarded else languages.detect(text)
     say = Translator(
         await people.note_language(db, person_id, written_in, hint=locales.supported(incoming.language))
@@ -74,7 +76,11 @@ async def store(
         await refuse(say("notice.too_long", limit=archive.TEXT_LIMIT))
         return
 
-    text = media.joined(media.UNREAD[kind], text) if kind in media.UNREAD and not link else text
+    text = (
+        media.with_caption(media.PLACEHOLDERS[kind], text)
+        if kind in media.PLACEHOLDERS and not link
+        else text
+    )
     message = NewMessage(
         at=await _time_of(db, incoming, person_id, now),
         role="user",

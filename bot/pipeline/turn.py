@@ -9,8 +9,7 @@ from bot.commands.base import Request
 from bot.pipeline import answering, attachments, failed_turns, footnotes, tools
 from bot.pipeline.tools.context import ToolContext
 from bot.pipeline.tools.reminders import set_requested_reminders
-from bot.services import alerts
-from bot.store import inbox, outbox
+from bot.store import inbox, outbox, troubles
 from bot.store.inbox import InboxItem
 from memory import Message, Person, archive, context, people, usage
 from memory.archive import NewMessage, private
@@ -64,7 +63,7 @@ def _request(app: App, lease: Lease, person: Person, item: InboxItem) -> Request
         wake=app.wake,
         lease=lease,
         person=person,
-        pending=item,
+        item=item,
     )
 
 
@@ -117,7 +116,7 @@ async def _reply(
             db, last.sender, "\n\n".join([text, *footnotes.under(answer, tool_context)]), markdown=True
         )
         if failures:
-            await alerts.clear(db, "credit", "model")
+            await troubles.clear(db, "credit", "model")
 
 
 async def _asked(

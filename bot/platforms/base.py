@@ -62,10 +62,10 @@ class Host(Protocol):
     async def accept(self, incoming: Incoming) -> None:
         """Returns once the message is committed. Harmless to repeat. If it raises, it was not stored."""
 
-    async def heard(self) -> None:
+    async def report_alive(self) -> None:
         """The platform has just answered, so all is well with it. Never raises."""
 
-    async def troubled(self, problem: str) -> None:
+    async def report_problem(self, problem: str) -> None:
         """Something that the owner must fix keeps messages from arriving. Never raises."""
 
     async def chats(self) -> Sequence[Chat]:

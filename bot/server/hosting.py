@@ -16,7 +16,7 @@ from bot.pipeline.ingest import ingest
 from bot.platforms.base import Chat, Platform
 from bot.services import alerts
 from bot.settings.values import AllowList
-from bot.store import accounts, inbox, outbox
+from bot.store import accounts, inbox, outbox, platforms, troubles
 from bot.store.outbox import Recipient
 from bot.store.rate_limits import RateLimit
 from memory import Memory, people
@@ -54,23 +54,23 @@ class PlatformHost:
                 if account and await inbox.is_new(db, incoming):
                     await self._tell(db, account, "notice.not_stored")
 
-    async def heard(self) -> None:
+    async def report_alive(self) -> None:
         if time.monotonic() - self._noted_at < _NOTE_EVERY:
             return
         now, name = self._clock(), self._platform.name
         with suppress(*TRANSIENT_ERRORS):
             async with transaction(self._pool) as db:
-                before, kept = (await alerts.last_heard(db)).get(name), self._platform.keeps_messages
+                before, kept = (await platforms.last_heard(db)).get(name), self._platform.keeps_messages
                 await db.execute("UPDATE platforms SET heard_at = $2 WHERE platform = $1", name, now)
                 # Two pollers take turns at being heard, so a trouble is over only when it has stayed away.
                 if time.monotonic() - self._troubled_at > alerts.SILENT_AFTER.total_seconds():
-                    await alerts.clear(db, self._alert)
+                    await troubles.clear(db, self._alert)
                 if before and kept and now - before > kept:
                     for account in await accounts.by_recency(db, platform=name):
                         await self._tell(db, account, "notice.missed", hours=kept // timedelta(hours=1))
             self._noted_at = time.monotonic()
 
-    async def troubled(self, problem: str) -> None:
+    async def report_problem(self, problem: str) -> None:
         self._troubled_at = time.monotonic()
         with suppress(*TRANSIENT_ERRORS):
             async with transaction(self._pool) as db:
@@ -86,7 +86,7 @@ class PlatformHost:
             name,
         )
         chats = [Chat(**row) for row in rows]
-        if since := (await alerts.last_heard(pool)).get(name):
+        if since := (await platforms.last_heard(pool)).get(name):
             chats += [
                 Chat(sender=sender, address=None, last_id=None, since=since - alerts.SILENT_AFTER)
                 for platform, sender in self._allow
@@ -102,7 +102,9 @@ class PlatformHost:
             except TRANSIENT_ERRORS:
                 await asyncio.sleep(1)
             else:
-                await self.troubled(f"Kenang has logged in {LOGINS.allowance} times in an hour, so it waits.")
+                await self.report_problem(
+                    f"Kenang has logged in {LOGINS.allowance} times in an hour, so it waits."
+                )
                 await asyncio.sleep(_LOGIN_RECHECK)
 
     async def _tell(self, db: Connection, account: accounts.Account, notice: str, **values: object) -> None:

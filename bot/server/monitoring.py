@@ -4,6 +4,7 @@ from pathlib import Path
 
 from bot.services import alerts
 from bot.settings import Settings
+from bot.store import troubles
 from memory import KenangError, Memory, machine
 from memory.database import backups
 from memory.database.connection import transaction
@@ -17,7 +18,7 @@ async def _set_alert(memory: Memory, kind: str, problem: str | None) -> None:
     """Report a problem or, with none, clear its alert."""
     async with transaction(memory.pool) as db:
         if problem is None:
-            await alerts.clear(db, kind)
+            await troubles.clear(db, kind)
         else:
             await alerts.report(db, kind, problem, now=memory.clock())
 
@@ -56,4 +57,4 @@ async def check_learning(memory: Memory) -> None:
 async def check_model(memory: Memory) -> None:
     """The reply that ends an outage clears it, unless the messages that waited were erased meanwhile."""
     if not await memory.pool.fetchval("SELECT true FROM inbox WHERE failures > 0 LIMIT 1"):
-        await alerts.clear(memory.pool, "credit", "model")
+        await troubles.clear(memory.pool, "credit", "model")

@@ -75,7 +75,7 @@ class _Service:
         try:
             await self._receive()
         except KenangError as error:
-            await self._host.troubled(str(error))
+            await self._host.report_problem(str(error))
         finally:
             self._is_connected = False  # a session that was broken off is begun afresh
             self._sender.is_leader = False  # it finishes the piece in hand, and no more

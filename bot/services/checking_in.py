@@ -12,7 +12,7 @@ from bot.store import inbox
 from bot.store.queue import Wake
 from memory import Completion, Memory, Message, Person, context, people, prompts, usage
 from memory.companion import checkins
-from memory.companion.checkins import Occasion
+from memory.companion.checkins import CheckInReason
 from memory.context import persona
 from memory.database import leases
 from memory.database.connection import Pool
@@ -22,7 +22,7 @@ log = logging.getLogger(__name__)
 
 
 async def wake_those_due(pool: Pool, wake: Wake) -> None:
-    for person_id in await checkins.people_wanting(pool):
+    for person_id in await checkins.people_opted_in(pool):
         await wake(pool, "check in", person_id)
 
 
@@ -36,7 +36,7 @@ async def check_in(memory: Memory, available: Models, home: Path, person_id: int
             return
         zone = person.zone(memory.default_zone)
         if (
-            occasion := await checkins.occasion(memory.pool, person_id, memory.clock().astimezone(zone))
+            occasion := await checkins.find_reason(memory.pool, person_id, memory.clock().astimezone(zone))
         ) is None:
             return
         say, written = Translator(person.language), await _written(memory, available, home, person, occasion)
@@ -45,10 +45,10 @@ async def check_in(memory: Memory, available: Models, home: Path, person_id: int
             now = memory.clock()
             if written:
                 await usage.record(db, person_id, "check-ins", written, now)
-            if await checkins.occasion(
+            if await checkins.find_reason(
                 db, person_id, now.astimezone(zone)
             ):  # they may have written meanwhile
-                await checkins.prefer(
+                await checkins.save_preferences(
                     db, person_id, replace(await checkins.preferences(db, person_id), last_at=now)
                 )
                 await proactive.send(
@@ -57,7 +57,7 @@ async def check_in(memory: Memory, available: Models, home: Path, person_id: int
 
 
 async def _written(
-    memory: Memory, available: Models, home: Path, person: Person, occasion: Occasion
+    memory: Memory, available: Models, home: Path, person: Person, occasion: CheckInReason
 ) -> Completion | None:
     """None if our own plain words will have to do."""
     if models.is_small(available.context_tokens):

@@ -20,7 +20,7 @@ async def check(
     """The person whose memory a code opens, or what to tell the sender instead."""
     if await WRONG_GUESSES.is_spent(db, platform, sender, now):
         return say("link.too_many", minutes=WRONG_GUESSES.window // timedelta(minutes=1))
-    person_id = await codes.holder(db, code_digest, now)
+    person_id = await codes.find_person_id(db, code_digest, now)
     if person_id and (person := await people.get(db, person_id)):
         return person
     await WRONG_GUESSES.take(db, platform, sender, now)

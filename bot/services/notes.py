@@ -7,7 +7,7 @@ from memory.database.connection import Db
 from memory.text import sensitive
 
 
-async def refusal(db: Db, person_id: int, text: str, say: Translator) -> str | None:
+async def why_refused(db: Db, person_id: int, text: str, say: Translator) -> str | None:
     """Why this cannot be kept as a fact, if it cannot."""
     if len(text) > edits.LONGEST:
         return say("notice.too_long_to_note", limit=edits.LONGEST)

@@ -3,7 +3,7 @@
 from datetime import datetime
 
 from bot.locales import Translator
-from bot.store import accounts, outbox
+from bot.store import accounts, inbox, outbox
 from bot.store.outbox import Recipient
 from memory import people
 from memory.archive import private
@@ -13,9 +13,7 @@ from memory.database.connection import Pool, transaction
 async def end_idle(pool: Pool, now: datetime) -> None:
     """The person is told, so that they don't go on believing that they are off the record."""
     async with transaction(pool) as db:
-        waiting = [
-            row[0] for row in await db.fetch("SELECT person_id FROM inbox WHERE private_id IS NOT NULL")
-        ]
+        waiting = await inbox.people_with_private_messages(db)
         for person_id in await private.erase_idle(db, now, spare=waiting):
             person = await people.get(db, person_id)
             for account in await accounts.of_person(db, person_id):

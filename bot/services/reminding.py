@@ -22,7 +22,7 @@ class Refused(Exception):
     """With the reason, in the person's language."""
 
 
-async def understand(
+async def parse(
     db: Db, person_id: int, words: str, now: datetime, say: Translator, *, about: str | None = None
 ) -> NewReminder:
     """`now` is in the person's zone. With `about`, the words are only the time."""
@@ -42,11 +42,11 @@ async def understand(
     return reminder if about is None else replace(reminder, text=one_line(about))
 
 
-def worded(say: Translator, reminder: NewReminder, zone: ZoneInfo) -> str:
-    return ": ".join(filter(None, [when(say, reminder, zone), reminder.text]))
+def describe(say: Translator, reminder: NewReminder, zone: ZoneInfo) -> str:
+    return ": ".join(filter(None, [describe_time(say, reminder, zone), reminder.text]))
 
 
-def when(say: Translator, reminder: NewReminder, zone: ZoneInfo) -> str:
+def describe_time(say: Translator, reminder: NewReminder, zone: ZoneInfo) -> str:
     at, schedule, names = reminder.due_at.astimezone(zone), reminder.schedule, say("weekdays").split()
     due = f"{names[at.weekday()]} {say.stamp(at)} ({zone.key})"
     if not schedule.repeat:

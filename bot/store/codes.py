@@ -33,7 +33,7 @@ async def issue(db: Db, person_id: int, expires_at: datetime) -> str:
     return code
 
 
-async def holder(db: Db, code_digest: str, now: datetime) -> int | None:
+async def find_person_id(db: Db, code_digest: str, now: datetime) -> int | None:
     """Whose memory a live code opens. The code is locked, so that two accounts cannot both spend it."""
     person_id: int | None = await db.fetchval(
         "SELECT person_id FROM link_codes WHERE digest = $1 AND expires_at > $2 FOR UPDATE", code_digest, now
@@ -41,9 +41,9 @@ async def holder(db: Db, code_digest: str, now: datetime) -> int | None:
     return person_id
 
 
-async def spend(db: Db, code_digest: str) -> None:
+async def redeem(db: Db, code_digest: str) -> None:
     await db.execute("DELETE FROM link_codes WHERE digest = $1", code_digest)
 
 
-async def void(db: Db, person_id: int) -> None:
+async def revoke_all(db: Db, person_id: int) -> None:
     await db.execute("DELETE FROM link_codes WHERE person_id = $1", person_id)

@@ -203,3 +203,15 @@ async def people_due(db: Db) -> list[int]:
 
 def message_ids(items: Sequence[InboxItem]) -> list[int]:
     return [item.message_id for item in items if item.message_id]
+
+
+async def addresses(db: Db, platform: str) -> set[str]:
+    """Every address on a platform that is waiting for an answer, whoever it belongs to."""
+    rows = await db.fetch("SELECT DISTINCT address FROM inbox WHERE platform = $1", platform)
+    return {row["address"] for row in rows}
+
+
+async def people_with_private_messages(db: Db) -> list[int]:
+    """Everyone who has an off-the-record message that is not yet answered."""
+    rows = await db.fetch("SELECT person_id FROM inbox WHERE private_id IS NOT NULL")
+    return [row["person_id"] for row in rows]

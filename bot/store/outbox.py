@@ -151,3 +151,14 @@ async def addresses_due(db: Db, platform: str) -> list[str]:
         "SELECT DISTINCT address FROM outbox WHERE platform = $1 AND due_at <= now()", platform
     )
     return [row[0] for row in rows]
+
+
+async def addresses(db: Db, platform: str) -> set[str]:
+    """Every address on a platform that has something unsent, whoever it belongs to."""
+    rows = await db.fetch("SELECT DISTINCT address FROM outbox WHERE platform = $1", platform)
+    return {row["address"] for row in rows}
+
+
+async def discard(db: Db, platform: str, address: str) -> None:
+    """Drop everything that is unsent for an address."""
+    await db.execute("DELETE FROM outbox WHERE (platform, address) = ($1, $2)", platform, address)

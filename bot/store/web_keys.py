@@ -23,7 +23,7 @@ async def issue(db: Db, person_id: int, now: datetime, *, is_link: bool) -> str:
     return key
 
 
-async def holder(db: Db, key: str, now: datetime, *, is_link: bool) -> int | None:
+async def find_person_id(db: Db, key: str, now: datetime, *, is_link: bool) -> int | None:
     person_id: int | None = await db.fetchval(
         "SELECT person_id FROM web_keys WHERE (digest, is_link) = ($1, $2) AND expires_at > $3",
         *(_digest(key), is_link, now),
@@ -31,7 +31,7 @@ async def holder(db: Db, key: str, now: datetime, *, is_link: bool) -> int | Non
     return person_id
 
 
-async def spend(db: Db, link: str, now: datetime) -> str | None:
+async def redeem_link(db: Db, link: str, now: datetime) -> str | None:
     """The session for a link, which works once."""
     person_id = await db.fetchval(
         "DELETE FROM web_keys WHERE digest = $1 AND is_link AND expires_at > $2 RETURNING person_id",

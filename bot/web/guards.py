@@ -79,7 +79,9 @@ def signed_in(page: Page) -> Handler:
 
     async def handle(request: web.Request) -> web.StreamResponse:
         site, session = request.app[SITE], request.cookies.get(SESSION_COOKIE, "")
-        person_id = await web_keys.holder(site.memory.pool, session, site.memory.clock(), is_link=False)
+        person_id = await web_keys.find_person_id(
+            site.memory.pool, session, site.memory.clock(), is_link=False
+        )
         if not person_id or not (person := await people.get(site.memory.pool, person_id)):
             raise web.HTTPUnauthorized
         form, token = await _form(request), web_keys.form_token(session)

@@ -14,7 +14,7 @@ from memory.text import one_line
 
 LARGEST = 20 * 2**20  # bytes; Telegram gives a bot no more
 ORIGINS: dict[str, Origin] = {"photo": "photo", "voice": "transcribed"}
-UNREAD = {"photo": "[Photo]", "voice": "[Voice note]"}  # the first line, until there is a better one
+PLACEHOLDERS = {"photo": "[Photo]", "voice": "[Voice note]"}  # the first line, until there is a better one
 _DESCRIBED = "[Photo: "
 _MOST_PIXELS = 120 * 10**6
 _MOST_DECODED = 30 * 10**6  # a JPEG can be decoded at a fraction of its size, and the others cannot
@@ -32,7 +32,7 @@ def description_line(description: str) -> str:
     return f"{_DESCRIBED}{one_line(description, 1500)}]"
 
 
-def joined(first_line: str, caption: str) -> str:
+def with_caption(first_line: str, caption: str) -> str:
     return f"{first_line}\n{caption}" if caption.strip() else first_line
 
 
@@ -42,18 +42,18 @@ def caption(text: str) -> str:
 
 def recaptioned(message: Message, new: str) -> str:
     """A message's text after its writer has edited it."""
-    return joined(message.text.partition("\n")[0], new) if message.origin in ORIGINS.values() else new
+    return with_caption(message.text.partition("\n")[0], new) if message.origin in ORIGINS.values() else new
 
 
 def own_words(message: Message) -> str:
     """What the user said themselves, without what a model saw."""
     is_ours = message.origin == "photo" or (
-        message.origin == "transcribed" and message.text.startswith(UNREAD["voice"])
+        message.origin == "transcribed" and message.text.startswith(PLACEHOLDERS["voice"])
     )
     return caption(message.text) if is_ours else message.text
 
 
-async def keep(db: Db, person_id: int, message_id: int, extension: str, content: bytes) -> None:
+async def store(db: Db, person_id: int, message_id: int, extension: str, content: bytes) -> None:
     await db.execute(
         "INSERT INTO media VALUES ($1, $2, $3, $4) ON CONFLICT DO NOTHING",
         *(message_id, person_id, extension, content),
@@ -67,11 +67,11 @@ async def pictures(db: Db, person_id: int, messages: Sequence[Message]) -> tuple
     found = []
     for [content] in await db.fetch(query, person_id, ids) if ids else ():
         with suppress(NotAPicture):
-            found.append((await asyncio.to_thread(reduced, content))[1])
+            found.append((await asyncio.to_thread(thumbnail, content))[1])
     return tuple(found)
 
 
-def reduced(content: bytes) -> tuple[str, bytes]:
+def thumbnail(content: bytes) -> tuple[str, bytes]:
     """A picture's extension, and a small upright JPEG of it with nothing of where it was taken."""
     from PIL import Image, ImageOps
 

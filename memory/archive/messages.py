@@ -207,8 +207,8 @@ async def around(db: Db, person_id: int, message: Message, before: int, after: i
 
 
 async def having(db: Db, person_id: int, phrase: str, limit: int, offset: int = 0) -> list[Message]:
-    """Every message that has each of a phrase's telling words, in some form. Newest first."""
-    if not (words := terms.telling(phrase)):
+    """Every message that has each of a phrase's search words, in some form. Newest first."""
+    if not (words := terms.search_words(phrase)):
         return []
     rows = await db.fetch(
         """

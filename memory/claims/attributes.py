@@ -8,7 +8,7 @@ from memory.text import languages, terms
 NOTE = "note"  # something that the person asked to have remembered, as they wrote it
 SAID = "said"  # a statement that the model filed wrongly, kept in the person's words
 PLAIN_VERBS = frozenset({"has", "owns", "does", "eats", "drinks", "plays", "diet"})
-VACUOUS = frozenset({  # a model's names for what is no lasting fact
+NOT_FACTS = frozenset({  # a model's names for what is no lasting fact
     "says", "saying", "said", "comment", "greeting", "feeling", "feelings", "feels", "mood", "can", "opinion",
 })  # fmt: skip
 LIKINGS = ("likes", "dislikes")  # a thing has one of these at a time
@@ -27,7 +27,7 @@ def canonical(attribute: str) -> str:
     plain = " ".join(_FILLER.sub(" ", attribute.lower().replace("_", " ")).split()).replace(
         "favourite ", _FAVOURITE
     )
-    rest = [word for word in entities.telling_words(plain) if word not in ("name", "nama", "pet")]
+    rest = [word for word in entities.naming_words(plain) if word not in ("name", "nama", "pet")]
     if len(rest) == 1 and (role := entities.role(rest[0])):
         return role
     return languages.glossary("attributes").get(plain, plain)
@@ -48,7 +48,9 @@ def is_known(attribute: str) -> bool:
 
 def is_checkable(attribute: str) -> bool:
     """Whether the words around a value can show that this attribute is meant."""
-    return is_known(attribute) or is_single_valued(attribute) or languages.sign(attribute) is not None
+    return (
+        is_known(attribute) or is_single_valued(attribute) or languages.attribute_cue(attribute) is not None
+    )
 
 
 def family(attribute: str) -> tuple[str, ...]:
@@ -65,8 +67,8 @@ def named_in(text: str) -> list[str]:
 
 def value_key(attribute: str, value: str) -> str:
     """Equal for two wordings of one value. Empty where it only repeats the attribute, as in "dog: a dog"."""
-    if canonical(" ".join(entities.telling_words(value))) == attribute:
+    if canonical(" ".join(entities.naming_words(value))) == attribute:
         return ""
     if entities.is_role(attribute):
         return entities.name_key(value)
-    return " ".join([*terms.gist(value), *_SMALL_DIFFERENCE.findall(value)])
+    return " ".join([*terms.phrase_key(value), *_SMALL_DIFFERENCE.findall(value)])

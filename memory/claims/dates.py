@@ -11,7 +11,7 @@ from memory.text.languages import cue
 _YEAR = timedelta(days=365.25)
 
 
-def dated(fact: Fact, context: str, said_at: datetime) -> Fact:
+def with_dates(fact: Fact, context: str, said_at: datetime) -> Fact:
     """The fact, with the days that its value or its clause names. `said_at` is in the person's zone."""
     # A birthday comes every year. An age is no date, and nor is a sister.
     if fact.attribute in ("birthday", "age") or entities.is_role(fact.attribute):

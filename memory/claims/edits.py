@@ -5,7 +5,7 @@ import dataclasses
 from memory import archive
 from memory.archive import NewMessage
 from memory.claims import attributes, entities, statements
-from memory.claims.dates import dated
+from memory.claims.dates import with_dates
 from memory.claims.queries import Claim
 from memory.claims.statements import Source
 from memory.claims.timeline import Effect, Fact
@@ -20,17 +20,17 @@ async def remember(db: Connection, person_id: int, note: NewMessage) -> int:
     fact = Fact(
         type="identity", subject=entities.USER, attribute=attributes.NOTE, value=note.text, quote=note.text
     )
-    source = Source(message_id=message_id, at=note.at, is_owners=True)
-    await statements.record(db, person_id, dated(fact, note.text, note.at), source)
+    source = Source(message_id=message_id, at=note.at, is_owner_edit=True)
+    await statements.record(db, person_id, with_dates(fact, note.text, note.at), source)
     return message_id
 
 
 async def correct(db: Connection, person_id: int, claim: Claim, new: NewMessage) -> Fact:
     """Give a claim the value that `new` holds. The old one is marked as never having been so."""
     fact = Fact(type=claim.type, subject=claim.subject, attribute=claim.attribute, value=new.text, quote="")
-    fact = dated(dataclasses.replace(fact, quote=fact.wording), new.text, new.at)
+    fact = with_dates(dataclasses.replace(fact, quote=fact.wording), new.text, new.at)
     [message_id] = await archive.append(db, person_id, [dataclasses.replace(new, text=fact.wording)])
-    source = Source(message_id=message_id, at=new.at, is_owners=True)
+    source = Source(message_id=message_id, at=new.at, is_owner_edit=True)
     # With no message, so that the old value stays wrong if the new one is forgotten.
     await _strike(db, person_id, claim, dataclasses.replace(source, message_id=None), "denies")
     await statements.record(db, person_id, fact, source)
@@ -48,4 +48,4 @@ async def _strike(db: Connection, person_id: int, claim: Claim, source: Source, 
     await db.execute(
         "UPDATE statements SET is_kept = true WHERE person_id = $1 AND claim_id = $2", person_id, claim.id
     )
-    await statements.strike(db, person_id, claim.id, source, effect)
+    await statements.invalidate(db, person_id, claim.id, source, effect)

@@ -34,15 +34,15 @@ def is_role(attribute: str) -> bool:
     return languages.glossary("roles").get(attribute) == attribute
 
 
-def telling_words(phrase: str) -> list[str]:
-    plain = languages.all_of("function_words")
-    return [word for word in terms.words(phrase) if word not in plain and word != USER]
+def naming_words(phrase: str) -> list[str]:
+    """A phrase's content words, apart from "user", which a model writes for "my"."""
+    return [word for word in terms.content_words(phrase) if word != USER]
 
 
 def name_key(phrase: str) -> str:
     """Equal for two phrases that name the same thing, leaving out any role: "my dog Bimo" is "Bimo"."""
-    words = telling_words(phrase) or terms.words(phrase)
-    return " ".join(terms.gist(" ".join(word for word in words if not role(word))))
+    words = naming_words(phrase) or terms.words(phrase)
+    return " ".join(terms.phrase_key(" ".join(word for word in words if not role(word))))
 
 
 def means_user(subject: str) -> bool:

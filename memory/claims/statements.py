@@ -24,7 +24,7 @@ class Source:
     message_id: int | None
     at: datetime
     accepted_id: int | None = None  # the bot's message, whose proposal this one accepted
-    is_owners: bool = False  # it is their own edit, and not a model's reading
+    is_owner_edit: bool = False  # it is their own edit, and not a model's reading
 
 
 async def lock(db: Connection, person_id: int) -> None:
@@ -53,7 +53,7 @@ async def record(
             WHERE (message_id, effect, subject_key, attribute, value_key) = ($2, $6, $9, $10, $12)
         )
         """,
-        *(person_id, source.message_id, source.accepted_id, source.at, source.is_owners, effect),
+        *(person_id, source.message_id, source.accepted_id, source.at, source.is_owner_edit, effect),
         *(fact.type, fact.subject, subject_key, fact.attribute, fact.value, key),
         *(fact.first_day, fact.last_day, fact.quote),
     )
@@ -63,7 +63,7 @@ async def record(
     await recompute(db, person_id, topics)
 
 
-async def strike(db: Connection, person_id: int, claim_id: int, source: Source, effect: Effect) -> None:
+async def invalidate(db: Connection, person_id: int, claim_id: int, source: Source, effect: Effect) -> None:
     """Deny or retire exactly this claim."""
     await lock(db, person_id)
     rows = await db.fetch(
@@ -76,7 +76,7 @@ async def strike(db: Connection, person_id: int, claim_id: int, source: Source, 
         FROM claims WHERE person_id = $1 AND id = $2
         RETURNING subject_key, attribute
         """,
-        *(person_id, claim_id, source.message_id, source.at, source.is_owners, effect),
+        *(person_id, claim_id, source.message_id, source.at, source.is_owner_edit, effect),
     )
     await recompute(db, person_id, [(row[0], row[1]) for row in rows])
 
@@ -108,7 +108,7 @@ async def _mentioning(db: Connection, person_id: int, subject_key: str, value: s
         """,
         person_id,
         subject_key,
-        terms.owned(person_id, terms.any_of(terms.gist(value) or ["-"])),
+        terms.owned(person_id, terms.any_of(terms.phrase_key(value) or ["-"])),
     )
     return {(subject_key, row["attribute"]) for row in rows}
 

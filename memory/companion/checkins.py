@@ -32,7 +32,7 @@ class Preferences:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Occasion:
+class CheckInReason:
     plan: Claim | None = None  # that is just over; with none, it has been quiet for long
 
 
@@ -48,7 +48,7 @@ async def preferences(db: Db, person_id: int) -> Preferences:
     return Preferences(**row)
 
 
-async def prefer(db: Db, person_id: int, chosen: Preferences) -> None:
+async def save_preferences(db: Db, person_id: int, chosen: Preferences) -> None:
     await db.execute(
         """
         UPDATE people SET (wants_checkins, quiet_from, quiet_until, checked_in_at) = ($2, $3, $4, $5)
@@ -58,11 +58,11 @@ async def prefer(db: Db, person_id: int, chosen: Preferences) -> None:
     )
 
 
-async def people_wanting(db: Db) -> list[int]:
+async def people_opted_in(db: Db) -> list[int]:
     return [row[0] for row in await db.fetch("SELECT id FROM people WHERE wants_checkins")]
 
 
-async def occasion(db: Db, person_id: int, now: datetime) -> Occasion | None:
+async def find_reason(db: Db, person_id: int, now: datetime) -> CheckInReason | None:
     """`now` is in the person's zone."""
     chosen = await preferences(db, person_id)
     wrote_at: datetime | None = await db.fetchval(
@@ -80,10 +80,10 @@ async def occasion(db: Db, person_id: int, now: datetime) -> Occasion | None:
     if is_irritated or await private.open_talk(db, person_id):
         return None
     if plan := await _plan_just_over(db, person_id, now, chosen.last_at):
-        return Occasion(plan=plan)
+        return CheckInReason(plan=plan)
     [levels] = await state.course(db, person_id, [wrote_at])
     was_low = {"mood_low", "stress_high"}.intersection(channels.notable(levels))
-    return Occasion() if now - wrote_at >= (_SILENCE_AFTER_A_LOW if was_low else _LONG_SILENCE) else None
+    return CheckInReason() if now - wrote_at >= (_SILENCE_AFTER_A_LOW if was_low else _LONG_SILENCE) else None
 
 
 async def _plan_just_over(db: Db, person_id: int, now: datetime, asked_at: datetime | None) -> Claim | None:

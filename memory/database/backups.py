@@ -40,7 +40,7 @@ async def write(url: str, home: Path | None, path: Path) -> None:
     """The file appears whole or not at all."""
     db = await connect(url)
     try:
-        with zips.created(path, what="backup", hint=", as with KENANG_BACKUP_DIR") as archive:
+        with zips.create_atomically(path, what="backup", hint=", as with KENANG_BACKUP_DIR") as archive:
             async with db.transaction(isolation="repeatable_read", readonly=True):
                 tables = await _tables(db)
                 for table, columns in tables.items():

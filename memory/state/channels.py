@@ -38,7 +38,7 @@ class Channel:
     def pushed(self, level: float, direction: int) -> float:
         return level + self.step * ((direction > 0) - level) if direction else level
 
-    def course(self, times: NDArray[Any], directions: NDArray[Any], asked: NDArray[Any]) -> list[float]:
+    def levels_at(self, times: NDArray[Any], directions: NDArray[Any], asked: NDArray[Any]) -> list[float]:
         """The level at each time that is asked, given the pushes. Times are in seconds, and in order."""
         half_life = self.half_life.total_seconds()
         times = np.concatenate([[-np.inf], times[directions != 0]])

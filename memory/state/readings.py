@@ -86,7 +86,7 @@ async def course(db: Db, person_id: int, moments: Sequence[datetime]) -> list[Le
     curves = []
     for channel in channels.CHANNELS:
         directions = np.array([channel.direction(set(each.split(","))) for each in kinds], dtype=int)
-        curves.append(channel.course(times, directions[felt], asked))
+        curves.append(channel.levels_at(times, directions[felt], asked))
     return list(zip(*curves, strict=True))
 
 

@@ -42,7 +42,7 @@ def check_expansion(name: str, packed: int, unpacked: int) -> None:
 
 
 @contextmanager
-def explaining(name: str) -> Iterator[None]:
+def translating_errors(name: str) -> Iterator[None]:
     try:
         yield
     except _DAMAGE:
@@ -53,7 +53,7 @@ def explaining(name: str) -> Iterator[None]:
 
 @contextmanager
 def open_text(path: Path) -> Iterator[TextIO]:
-    with explaining(str(path)), path.open("rb") as file, decoded(str(path), file) as text:
+    with translating_errors(str(path)), path.open("rb") as file, decoded(str(path), file) as text:
         yield text
 
 

@@ -111,10 +111,15 @@ def platform_label(word: str) -> str:
     return f"on:{word}"
 
 
+def content_words(text: str) -> list[str]:
+    """Its folded words, without stop words such as "the" and "yang"."""
+    stop_words = languages.all_of("function_words")
+    return [word for word in words(text) if word not in stop_words]
+
+
 def keywords(text: str) -> list[str]:
     """The distinct terms that say what a text is about."""
-    plain = languages.all_of("function_words")
-    return list(dict.fromkeys(form for word in words(text) if word not in plain for form in forms(word)))
+    return list(dict.fromkeys(form for word in content_words(text) for form in forms(word)))
 
 
 def is_chatter(word: str) -> bool:
@@ -122,7 +127,7 @@ def is_chatter(word: str) -> bool:
     return word in small_talk or not small_talk.isdisjoint(forms(word)) or bool(_LAUGHTER.fullmatch(word))
 
 
-def marked(text: str, keywords: Collection[str]) -> list[tuple[str, bool]]:
+def highlight(text: str, keywords: Collection[str]) -> list[tuple[str, bool]]:
     """The text in pieces, each with whether it is a form of one of these terms."""
     pieces = regex.split(
         rf"({_UNSPACED}|[[\p{{L}}\p{{N}}\p{{M}}]--{_UNSPACED}]+)", text, flags=regex.VERSION1
@@ -132,20 +137,19 @@ def marked(text: str, keywords: Collection[str]) -> list[tuple[str, bool]]:
     ]
 
 
-def gist(text: str) -> tuple[str, ...]:
+def phrase_key(text: str) -> tuple[str, ...]:
     """Equal for two short phrases that differ only in case, word endings, order or small words."""
     return tuple(sorted(keywords(text) or words(text)))
 
 
-def telling(phrase: str) -> list[str]:
-    """Its words without the small ones, unless it has no others."""
-    plain = languages.all_of("function_words")
-    return [word for word in words(phrase) if word not in plain] or words(phrase)
+def search_words(phrase: str) -> list[str]:
+    """The words to look a phrase up by: its content words or, if it has none, all of them."""
+    return content_words(phrase) or words(phrase)
 
 
 def share_present(phrase: str, text: str) -> float:
-    """How many of a phrase's telling words a text has, in some form."""
-    wanted = telling(phrase)
+    """How many of a phrase's search words a text has, in some form."""
+    wanted = search_words(phrase)
     present = {form for word in words(text) for form in forms(word)}
     return sum(not present.isdisjoint(forms(word)) for word in wanted) / max(len(wanted), 1)
 

@@ -40,7 +40,7 @@ async def fill(memory, model, chat_model):
         await memory.add(me, "user", text, platform="telegram")
         await memory.add(me, "assistant", "I see.", platform="telegram")
         await memory.learn(me, chat_model)
-    await media.keep(
+    await media.store(
         memory.pool, me.id, await memory.pool.fetchval("SELECT min(id) FROM messages"), "jpg", _PHOTO
     )
     await memory.pool.execute(

@@ -23,13 +23,13 @@ class Inbox:
         self.menu = MENU
         self.troubles = []
 
-    async def heard(self):
+    async def report_alive(self):
         pass
 
     async def before_login(self):
         pass
 
-    async def troubled(self, problem):
+    async def report_problem(self, problem):
         self.troubles.append(problem)
 
     async def chats(self):

@@ -10,7 +10,7 @@ from zoneinfo import ZoneInfo
 from memory import Memory, Person, archive, context, lessons, state
 from memory.archive import NewMessage
 from memory.claims import statements
-from memory.claims.dates import dated
+from memory.claims.dates import with_dates
 from memory.claims.statements import Source
 from memory.claims.timeline import Fact
 from memory.companion import reminders
@@ -70,7 +70,7 @@ async def _play(db: Connection, person: Person, scene: Scene, at: datetime, plat
             line_with(quote),
         )
         await statements.record(
-            db, person.id, dated(fact, quote, at), Source(message_id=ids[n], at=said[n].at)
+            db, person.id, with_dates(fact, quote, at), Source(message_id=ids[n], at=said[n].at)
         )
     if lesson := scene.get("lesson"):
         n = line_with(lesson["quote"])

@@ -3,7 +3,7 @@
 from contextlib import AsyncExitStack
 
 from bot import models
-from bot.cli.console import counted
+from bot.cli.console import pluralize
 from bot.cli.doctor import probes, storage
 from bot.cli.doctor.findings import Report
 from bot.platforms.choice import configured
@@ -29,7 +29,7 @@ async def doctor() -> None:
     if not settings.platforms:
         print("No platform is on: `kenang setup` adds Telegram or Discord.")
     if report.failures:
-        raise KenangError(f"{counted(report.failures, 'check')} failed.")
+        raise KenangError(f"{pluralize(report.failures, 'check')} failed.")
 
 
 async def _database(settings: Settings, report: Report) -> None:

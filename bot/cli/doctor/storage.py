@@ -5,12 +5,13 @@ import tempfile
 from datetime import datetime, timedelta
 from pathlib import Path
 
-from bot.cli.console import counted
+from bot.cli.console import pluralize
 from bot.cli.doctor.findings import Caveat
 from bot.locales import Translator
 from bot.server import monitoring
 from bot.services import alerts
 from bot.settings import Settings
+from bot.store import troubles
 from memory import KenangError
 from memory.database import backups, migrate
 from memory.database.connection import Connection
@@ -57,7 +58,7 @@ async def backlog(db: Connection) -> str:
     )
     assert row
     unanswered, unsent, unlearned, unembedded = row
-    problems = [each.worded(Translator("en")) for each in await alerts.current(db)]
+    problems = [alerts.describe(Translator("en"), each) for each in await troubles.current(db)]
     if unanswered or unsent:
         problems.append(f"Overdue: {unanswered:,} to answer and {unsent:,} to send.")
     if problems:
@@ -74,7 +75,7 @@ async def last_backup(db: Connection, settings: Settings, now: datetime) -> str:
         return f"{Translator('en').stamp(made.astimezone(settings.timezone))}, in {settings.backups}."
     if not made and not await db.fetchval("SELECT true FROM messages WHERE at < $1 LIMIT 1", now - _STALE):
         return Caveat("None yet. `kenang run` makes one each night.")
-    age = f"is {counted((now - made).days, 'day')} old" if made else "has yet to be made"
+    age = f"is {pluralize((now - made).days, 'day')} old" if made else "has yet to be made"
     raise KenangError(f"It {age}: keep `kenang run` running, or put a `kenang backup` in {settings.backups}.")
 
 

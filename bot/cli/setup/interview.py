@@ -43,7 +43,7 @@ class Interview:
             return given or default
         shown = f" [{'keep the last one' if is_secret else default}]" if default else ""
         hidden = " (typing is hidden)" if is_secret else ""
-        if (typed := await console.answer_to(f"{question}{hidden}{shown}:", hidden=is_secret)) is None:
+        if (typed := await console.read_answer(f"{question}{hidden}{shown}:", hidden=is_secret)) is None:
             raise NoMoreAnswers
         return typed or default
 

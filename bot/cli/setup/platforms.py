@@ -49,7 +49,7 @@ async def pair_owner(settings: Settings) -> None:
         paired = {each.platform for each in await accounts.of_person(database.pool, owner.id)}
         unpaired = [platform for platform in configured(settings) if platform.name not in paired]
         if unpaired:
-            await codes.void(database.pool, owner.id)  # an earlier run's may lie in a log
+            await codes.revoke_all(database.pool, owner.id)  # an earlier run's may lie in a log
         for platform in unpaired:
             try:
                 await server.connect(database.pool, platform)

@@ -33,7 +33,7 @@ async def setup(flags: Mapping[str, str | None], writes_unit: bool) -> None:
         return
     await platforms.pair_owner(settings)
     if interview.is_asking and systemd.is_present():
-        writes_unit = await console.agrees("\nWrite a systemd unit, which keeps Kenang running?")
+        writes_unit = await console.confirm("\nWrite a systemd unit, which keeps Kenang running?")
     if writes_unit:
         systemd.write(settings.home)
     else:

@@ -17,8 +17,8 @@ class Outcome:
     extension: str | None = None  # with which to keep the file
 
 
-async def message_of(db: Db, pending: InboxItem) -> Message | None:
-    if pending.private_id:
-        talk = await private.talk_around(db, pending.person_id, pending.private_id)
-        return next((each for each in talk if each.id == pending.private_id), None)
-    return next(iter(await archive.fetch(db, pending.person_id, [pending.message_id or 0])), None)
+async def message_of(db: Db, item: InboxItem) -> Message | None:
+    if item.private_id:
+        talk = await private.talk_around(db, item.person_id, item.private_id)
+        return next((each for each in talk if each.id == item.private_id), None)
+    return next(iter(await archive.fetch(db, item.person_id, [item.message_id or 0])), None)

@@ -15,11 +15,11 @@ from memory.text.files import Unreadable
 async def read(request: Request, file: File) -> Outcome | None:
     if file.name.lower().endswith((".md", ".markdown", ".pdf")):  # notes may quote a chat
         return None
-    pending = request.pending
+    item = request.item
     upload = Upload(
-        platform=pending.platform,
-        address=pending.address,
-        incoming_id=pending.incoming_id,
+        platform=item.platform,
+        address=item.address,
+        incoming_id=item.incoming_id,
         name=file.name,
         content=file.content,
     )

@@ -28,7 +28,7 @@ async def read(request: Request, file: File) -> Outcome | None:
     document_id = await documents.add(db, person_id, *place, pages, request.now)
     if document_id is None:
         return Outcome(notice=say("document.no_room", limit=documents.MOST_CHARACTERS))
-    await inbox.note_document(db, request.pending, document_id)
+    await inbox.note_document(db, request.item, document_id)
     added = say(
         "document.added" if project else "document.added_loose",
         name=file.name,

@@ -17,10 +17,10 @@ _CAPTION_TOKENS = 200
 async def read(request: Request, file: File) -> Outcome:
     say = request.say
     try:
-        extension, picture = await asyncio.to_thread(media.reduced, file.content)
+        extension, picture = await asyncio.to_thread(media.thumbnail, file.content)
     except media.NotAPicture:
         return Outcome(notice=say("photo.corrupt"))
-    message = await message_of(request.pool, request.pending)
+    message = await message_of(request.pool, request.item)
     caption = prompts.inert(clip(media.caption(message.text) if message else "", _CAPTION_TOKENS))
     turns = [
         ChatTurn(role="system", text=prompts.text("photo").format(language=say("language"))),
@@ -29,7 +29,7 @@ async def read(request: Request, file: File) -> Outcome:
     try:
         seen = await request.models.chat.reply(turns)
     except (ModelRefused, ModelServerError) as error:
-        if isinstance(error, ModelServerError) and request.pending.failures + 1 < ATTEMPTS:
+        if isinstance(error, ModelServerError) and request.item.failures + 1 < ATTEMPTS:
             raise
         return Outcome(notice=say("photo.blind"), extension=extension)
     await usage.record(await request.transaction(), request.person.id, "photos", seen, request.now)

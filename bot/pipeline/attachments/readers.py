@@ -47,10 +47,10 @@ async def read(
 
 
 async def _settle(request: Request, file: File | None, outcome: Outcome, told: set[str]) -> None:
-    db, item = await request.transaction(), request.pending
+    db, item = await request.transaction(), request.item
     message = await message_of(db, item)
     has_words = bool(message or item.command)
-    if message and message.text.partition("\n")[0] in media.UNREAD.values():
+    if message and message.text.partition("\n")[0] in media.PLACEHOLDERS.values():
         has_words = bool(outcome.first_line or media.caption(message.text))
         if file:
             await _record(db, item, message, file, outcome)
@@ -61,17 +61,17 @@ async def _settle(request: Request, file: File | None, outcome: Outcome, told: s
 
 
 async def _record(db: Connection, item: InboxItem, message: Message, file: File, outcome: Outcome) -> None:
-    text = media.joined(outcome.first_line, media.caption(message.text)) if outcome.first_line else None
+    text = media.with_caption(outcome.first_line, media.caption(message.text)) if outcome.first_line else None
     if text and item.private_id:
         await private.revise(db, item.person_id, item.private_id, text)
     elif text:
         await archive.edit(db, item.person_id, message, text, None)
     if outcome.extension and item.message_id:
-        await media.keep(db, item.person_id, item.message_id, outcome.extension, file.content)
+        await media.store(db, item.person_id, item.message_id, outcome.extension, file.content)
 
 
 async def _outcome(request: Request, file: File | None) -> Outcome:
-    kind = request.pending.file_kind or ""
+    kind = request.item.file_kind or ""
     for reader in READERS.get(kind, ()):
         if file and (outcome := await reader(request, file)):
             return outcome

@@ -25,7 +25,7 @@ async def read(request: Request, file: File) -> Outcome:
     except TranscriptionFailed as error:
         return Outcome(notice=say(f"voice.{error.cause}", minutes=MOST_MINUTES), extension=extension)
     except ModelFailed as error:
-        if request.pending.failures + 1 < ATTEMPTS:
+        if request.item.failures + 1 < ATTEMPTS:
             raise
         log.error("%s", error)
         return Outcome(notice=say("voice.failed"), extension=extension)

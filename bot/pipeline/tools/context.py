@@ -60,7 +60,7 @@ class ToolContext:
         return "\n\n".join(filter(None, [own, *self.receipts()])) or reply
 
     def worded(self, key: str, reminder: NewReminder) -> str:
-        return self.say(key, reminder=reminding.worded(self.say, reminder, self.zone))
+        return self.say(key, reminder=reminding.describe(self.say, reminder, self.zone))
 
     async def commit(self, db: Connection) -> None:
         for reminder in self.to_cancel:

@@ -26,7 +26,7 @@ async def set_reminder(context: ToolContext, when: str, what: str | None) -> str
     if context.is_private:
         return context.say("remember.private")
     try:
-        reminder = await reminding.understand(
+        reminder = await reminding.parse(
             context.memory.pool, context.person.id, when, context.now, context.say, about=what
         )
     except reminding.Refused as refusal:
@@ -39,7 +39,7 @@ async def set_reminder(context: ToolContext, when: str, what: str | None) -> str
 async def list_reminders(context: ToolContext) -> str:
     pending = await reminders.pending(context.memory.pool, context.person.id)
     lines = [
-        f"#{each.id} {reminding.worded(context.say, each, context.zone)}"
+        f"#{each.id} {reminding.describe(context.say, each, context.zone)}"
         for each in pending
         if each not in context.to_cancel
     ]

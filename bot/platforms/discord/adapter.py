@@ -120,9 +120,9 @@ class Discord:
             silent += 1
             if self._client.ws and self._client.ws.open and arrivals.is_caught_up:
                 silent = 0
-                await host.heard()
+                await host.report_alive()
             elif silent % _SILENT_PULSES == 0:
-                await host.troubled("It cannot be reached, or its chats cannot be read: see the log.")
+                await host.report_problem("It cannot be reached, or its chats cannot be read: see the log.")
 
     async def _publish(self, menu: Sequence[MenuEntry]) -> None:
         assert self._client.application_id

@@ -94,7 +94,7 @@ class Telegram:
         offset, waits = None, False  # the first poll returns at once, to show that all is well
         while True:
             updates, waits = await self._poll(offset, host, waits=waits), True
-            await host.heard()
+            await host.report_alive()
             for update in updates:
                 if message := self._read(update):
                     await accept_with_retry(message, host)
@@ -127,7 +127,7 @@ class Telegram:
                 raise KenangError(f"Telegram no longer accepts the bot token, so {_TOKEN_FIX}.") from None
             except Conflict:
                 self._webhook_removed = False
-                await host.troubled(
+                await host.report_problem(
                     "Another program is taking this Telegram bot's messages (409 Conflict). "
                     "Stop it, or give each its own KENANG_TELEGRAM_TOKEN."
                 )
@@ -136,7 +136,7 @@ class Telegram:
             except TelegramError as error:
                 log.warning("Could not poll Telegram (%s); retrying in %g s", type(error).__name__, pause)
                 if pause == LONGEST_DELAY:
-                    await host.troubled("It cannot be reached: check the server's network.")
+                    await host.report_problem("It cannot be reached: check the server's network.")
             await asyncio.sleep(pause)
 
     def _read(self, update: dict[str, Any]) -> Incoming | None:

@@ -25,7 +25,7 @@ async def show(visit: Visit) -> web.Response:
     pending = await reminders.pending(visit.pool, visit.person.id)
     return visit.render(
         "account",
-        reminders=[(each, reminding.when(visit.say, each, visit.zone)) for each in pending],
+        reminders=[(each, reminding.describe_time(visit.say, each, visit.zone)) for each in pending],
         tokens=await usage.tokens(visit.pool, visit.person.id, since=visit.now - timedelta(days=_USAGE_DAYS)),
         days=_USAGE_DAYS,
         languages={code: Translator(code)("web.language_name") for code in sorted(locales.catalogues())},

@@ -34,7 +34,7 @@ async def show(visit: Visit) -> web.Response:
 
 async def _search(visit: Visit, words: str, size: int) -> web.Response:
     """All that has the words or, failing that, what recall finds."""
-    keywords = [form for word in terms.telling(words) for form in terms.forms(word)]
+    keywords = [form for word in terms.search_words(words) for form in terms.forms(word)]
     exact = await archive.having(visit.pool, visit.person.id, words, PAGE_SIZE + 1, visit.offset)
     found = [(each, snippets.around(each.text, keywords, _SNIPPET_TOKENS)) for each in exact[:PAGE_SIZE]]
     if not exact and visit.page == 1:
@@ -42,7 +42,7 @@ async def _search(visit: Visit, words: str, size: int) -> web.Response:
         found = [(hit.message, hit.excerpt(_SNIPPET_TOKENS)) for hit in hits if hit.is_relevant]
     return visit.render(
         "search",
-        found=[(message, terms.marked(excerpt, keywords)) for message, excerpt in found],
+        found=[(message, terms.highlight(excerpt, keywords)) for message, excerpt in found],
         are_guesses=not exact,
         has_next=len(exact) > PAGE_SIZE,
         size=size,
@@ -95,7 +95,7 @@ async def file(visit: Visit) -> web.Response:
         return web.Response(body=content, content_type=kind if kind.startswith("audio/") else "audio/ogg")
     try:
         return web.Response(
-            body=(await asyncio.to_thread(media.reduced, content))[1], content_type="image/jpeg"
+            body=(await asyncio.to_thread(media.thumbnail, content))[1], content_type="image/jpeg"
         )
     except media.NotAPicture:
         raise web.HTTPNotFound from None

@@ -73,7 +73,7 @@ async def edit(visit: Visit) -> web.Response:
         claim = await claim_or_404(db, visit, visit.id)
         if claim.ending not in (None, "retired") or not value:
             raise web.HTTPSeeOther(f"/facts/{claim.id}")
-        refusal = await notes.refusal(db, visit.person.id, value, visit.say)
+        refusal = await notes.why_refused(db, visit.person.id, value, visit.say)
         if not refusal and (claim.ending or value != claim.value):
             note = NewMessage(at=visit.now, role="user", text=value, origin="noted", platform="web")
             await edits.correct(db, visit.person.id, claim, note)
@@ -86,6 +86,6 @@ async def retire(visit: Visit) -> web.Response:
     async with visit.transaction() as db:
         if not (claim := await claim_or_404(db, visit, visit.id)).ending:
             await edits.retire(
-                db, visit.person.id, claim, Source(message_id=None, at=visit.now, is_owners=True)
+                db, visit.person.id, claim, Source(message_id=None, at=visit.now, is_owner_edit=True)
             )
     raise visit.done(f"/facts/{claim.id}", "retired")

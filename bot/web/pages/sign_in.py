@@ -10,7 +10,9 @@ from bot.web.visit import SITE, render
 
 async def offer(request: web.Request) -> web.Response:
     memory = request.app[SITE].memory
-    if not await web_keys.holder(memory.pool, request.match_info["key"], memory.clock(), is_link=True):
+    if not await web_keys.find_person_id(
+        memory.pool, request.match_info["key"], memory.clock(), is_link=True
+    ):
         return _spent(request)
     return render("sign_in", guards.translator(request))
 
@@ -18,7 +20,9 @@ async def offer(request: web.Request) -> web.Response:
 async def accept(request: web.Request) -> web.Response:
     site = request.app[SITE]
     if not (
-        session := await web_keys.spend(site.memory.pool, request.match_info["key"], site.memory.clock())
+        session := await web_keys.redeem_link(
+            site.memory.pool, request.match_info["key"], site.memory.clock()
+        )
     ):
         return _spent(request)
     response = web.Response(status=303, headers={"Location": "/"})

@@ -11,7 +11,7 @@ from subprocess import DEVNULL, PIPE
 from typing import Literal
 
 from memory.text import storable
-from memory.text.files import Unreadable, check_decoded, decoded, explaining
+from memory.text.files import Unreadable, check_decoded, decoded, translating_errors
 
 LONGEST = 1_000_000  # characters
 _PDF_SECONDS = 90
@@ -40,7 +40,7 @@ async def pages(name: str, content: bytes) -> Pages | None:
 
 def _of_text(name: str, content: bytes) -> Pages | None:
     try:
-        with explaining(name), decoded(name, io.BytesIO(content)) as file:
+        with translating_errors(name), decoded(name, io.BytesIO(content)) as file:
             text = file.read(LONGEST + 1)
         return None if _BINARY.search(text) else {None: check_decoded(name, text)}
     except Unreadable as error:

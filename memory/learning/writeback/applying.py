@@ -71,7 +71,7 @@ async def claims(
             await _absorb_note(db, person_id, said.id)
             fact, source = (
                 dataclasses.replace(fact, quote=said.text),
-                dataclasses.replace(source, is_owners=True),
+                dataclasses.replace(source, is_owner_edit=True),
             )
         misnamed = await _deny_corrected(db, person_id, finding, source)
         await statements.record(db, person_id, fact, source, finding.effect)
@@ -121,7 +121,7 @@ async def _deny_corrected(db: Connection, person_id: int, finding: Finding, sour
         source.at,
     ):
         if effects.corrects(finding.fact, finding.exchange, value):
-            await statements.strike(db, person_id, claim_id, source, "denies")
+            await statements.invalidate(db, person_id, claim_id, source, "denies")
             denied.append(value)
     return denied
 

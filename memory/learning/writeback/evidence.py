@@ -39,7 +39,7 @@ class Quote:
         """The place in the quote where a value stands, or else its start."""
         offset = max(self.start - _REACH, 0)
         words = lowered(self.exchange.said.text[offset : self.end + _REACH])
-        wanted = {form for word in entities.telling_words(value) for form in terms.forms(word)}
+        wanted = {form for word in entities.naming_words(value) for form in terms.forms(word)}
         places = (
             found.start()
             for found in _WORD.finditer(words, self.start - offset, self.end - offset)
@@ -184,7 +184,7 @@ def statements(text: str, *, is_answer: bool) -> Iterator[str]:
     for clause, passage in clauses(text):
         subject = [
             word
-            for word in entities.telling_words(cue("empty_words").sub(" ", passage.clause))
+            for word in entities.naming_words(cue("empty_words").sub(" ", passage.clause))
             if not is_chatter(word)
         ]
         is_personal = cue("own").search(passage.clause) or entities.roles_in(clause)

@@ -7,7 +7,7 @@ from datetime import timedelta
 from zoneinfo import ZoneInfo
 
 from memory.claims import attributes, entities
-from memory.claims.dates import dated
+from memory.claims.dates import with_dates
 from memory.claims.entities import USER
 from memory.claims.timeline import Effect, Fact
 from memory.learning.writeback import effects, evidence, filing
@@ -57,7 +57,7 @@ def judge(
     if not finding or _is_secret(finding, passage):
         return None
     said_at = (quote.exchange.prompt if finding.accepts and quote.exchange.prompt else quote.exchange.said).at
-    fact = dated(finding.fact, passage.clause, said_at.astimezone(zone))
+    fact = with_dates(finding.fact, passage.clause, said_at.astimezone(zone))
     is_far_off = fact.first_day and fact.first_day > (said_at + _SOON).date()
     if is_far_off and fact.attribute in attributes.CIRCUMSTANCES:  # "I'm moving to Jakarta next year"
         fact = replace(fact, type="event", attribute=f"{fact.attribute} (planned)")
@@ -68,7 +68,7 @@ def _without_verb(value: str) -> str:
     """The value in "quit Lidl" or "work at Lidl" is Lidl. The verb is read from the message."""
     bare = cue("leaves").sub("", cue("parts_with").sub("", value))
     if bare != value:
-        return " ".join(entities.telling_words(cue("tells_time").sub("", bare)))
+        return " ".join(entities.naming_words(cue("tells_time").sub("", bare)))
     return cue("works_at").sub("", value).strip()
 
 

@@ -45,7 +45,7 @@ def with_role(fact: Fact, passage: Passage) -> Fact:
 def refined(fact: Fact, passage: Passage) -> Fact:
     """Filed as it will be the next time, so that a new value can find the old one."""
     lead_in = passage.lead_in
-    if fact.attribute in attributes.VACUOUS and _says_likes(passage):
+    if fact.attribute in attributes.NOT_FACTS and _says_likes(passage):
         return replace(fact, type="preference", attribute="likes")
     if fact.attribute == "job" and re.search(rf"{cue('works_at').pattern} $", lead_in):
         return replace(fact, attribute="employer")
@@ -54,13 +54,13 @@ def refined(fact: Fact, passage: Passage) -> Fact:
     if cue("favourite").search(lead_in) and terms.share_present(fact.attribute, lead_in) == 1:
         return replace(fact, attribute=attributes.favourite(fact.attribute))
     if (fact.subject, fact.attribute) == (USER, "date") and not passage.whose():  # "the wedding is on 4 May"
-        return replace(fact, subject="".join(entities.telling_words(lead_in)[:1]) or USER)
+        return replace(fact, subject="".join(entities.naming_words(lead_in)[:1]) or USER)
     return fact
 
 
 def borne_out(fact: Fact, passage: Passage, exchange: Exchange) -> Fact | None:
     """The fact, if the words show its attribute to be meant; or else, if it is the user's, in their words."""
-    if fact.attribute in attributes.VACUOUS or not _says_something(fact.value):
+    if fact.attribute in attributes.NOT_FACTS or not _says_something(fact.value):
         return None
     if fact.attribute in attributes.LIKINGS and not attributes.value_key(fact.attribute, fact.value):
         return None  # "likes: suka"
@@ -71,7 +71,7 @@ def borne_out(fact: Fact, passage: Passage, exchange: Exchange) -> Fact | None:
     if fact.attribute == "likes" and not passage.lead_in and cue("negates").search(passage.clause):
         return in_own_words(fact)  # "lari bukan hobiku"
 
-    sign = languages.sign(fact.attribute)
+    sign = languages.attribute_cue(fact.attribute)
     # A clause that names its subject speaks for itself. One that doesn't leans on what came before.
     context = passage.clause if passage.names_someone else f"{exchange.prompt_words} {passage.sentence}"
     is_shown = not sign or sign.search(context)
@@ -83,7 +83,7 @@ def borne_out(fact: Fact, passage: Passage, exchange: Exchange) -> Fact | None:
 
 def _is_activity(value: str, passage: Passage) -> bool:
     """Not a job, but "I am sewing", or how work went today."""
-    is_bare = not (passage.names_someone or entities.telling_words(passage.lead_in))
+    is_bare = not (passage.names_someone or entities.naming_words(passage.lead_in))
     is_of_one_day = cue("tells_time").search(passage.sentence.partition(passage.clause)[0])
     return bool((is_bare and is_of_one_day) or re.fullmatch(r"\w+ing", value))
 
@@ -92,7 +92,7 @@ def in_own_words(fact: Fact) -> Fact | None:
     """The quote as it stands, if it is the user telling of themselves, not of the moment or the bot."""
     words = lowered(fact.quote)
     is_passing = (
-        fact.attribute in attributes.VACUOUS or cue("yours").search(words) or cue("passing").search(words)
+        fact.attribute in attributes.NOT_FACTS or cue("yours").search(words) or cue("passing").search(words)
     )
     if (
         is_passing
@@ -106,7 +106,7 @@ def in_own_words(fact: Fact) -> Fact | None:
 
 
 def _says_something(phrase: str) -> bool:
-    return bool(entities.telling_words(phrase) or terms.written_as_names(phrase)) and not cue(
+    return bool(entities.naming_words(phrase) or terms.written_as_names(phrase)) and not cue(
         "self"
     ).fullmatch(phrase.lower())
 
@@ -138,5 +138,5 @@ def _is_trait(fact: Fact) -> bool:
 
 
 def _says_likes(passage: Passage) -> bool:
-    sign = languages.sign("likes")
+    sign = languages.attribute_cue("likes")
     return bool(sign and sign.search(passage.lead_in))

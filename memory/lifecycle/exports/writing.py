@@ -35,7 +35,7 @@ async def write(
     """As of one moment. Raises TooLarge as soon as it has more bytes than the limit."""
     async with pool.acquire() as db, db.transaction(isolation="repeatable_read", readonly=True):
         await db.execute("SET LOCAL timezone = 'UTC'; SET LOCAL bytea_output = hex")
-        with zips.created(path, what="export") as archive:
+        with zips.create_atomically(path, what="export") as archive:
             writer = _Writer(archive, limit)
             archive.writestr(layout.MANIFEST, await _manifest(db, person, now))
             await writer.text(layout.MESSAGES, _lines(db, _MESSAGES, person.id))

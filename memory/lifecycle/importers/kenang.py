@@ -21,7 +21,7 @@ from memory.lifecycle.importers.kenang_rows import Ids, Row, load_table
 from memory.lifecycle.importers.report import Report
 from memory.lifecycle.importers.sources import Source
 from memory.text import terms
-from memory.text.files import Unreadable, check_decoded, explaining
+from memory.text.files import Unreadable, check_decoded, translating_errors
 
 _MISSHAPEN = (LookupError, TypeError, ValueError, AttributeError, RecursionError)
 _REFUSED = (asyncpg.DataError, asyncpg.IntegrityConstraintViolationError, asyncpg.ProgramLimitExceededError)
@@ -134,7 +134,7 @@ class _Loader:
         for place, message_id in zip(new, ids, strict=True):
             self._ids.note("messages", rows[place]["number"], message_id, is_new=True)
             if name := rows[place]["media"]:
-                await media.keep(
+                await media.store(
                     db, self._person_id, message_id, name.rpartition(".")[2], self._content(name)
                 )
 
@@ -157,7 +157,7 @@ class _Loader:
         source = self._export.file(name)
         if source.size > media.LARGEST:
             raise ValueError(name)
-        with explaining(source.name), source.open() as file:
+        with translating_errors(source.name), source.open() as file:
             return file.read()
 
     async def _stored(

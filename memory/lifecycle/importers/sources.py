@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import IO, TextIO
 
 from memory.text import one_line, storable
-from memory.text.files import Unreadable, check_expansion, decoded, explaining
+from memory.text.files import Unreadable, check_expansion, decoded, translating_errors
 
 _ZIP = (b"PK\x03\x04", b"PK\x05\x06")
 _ESCAPES = re.compile(r"^[/\\]|^[A-Za-z]:|(?:^|[/\\])\.\.(?:[/\\]|$)")
@@ -29,14 +29,18 @@ class Source:
 
     @contextmanager
     def text(self) -> Iterator[TextIO]:
-        with explaining(self.name), self.open() as file, decoded(self.name, file, self.on_read) as text:
+        with (
+            translating_errors(self.name),
+            self.open() as file,
+            decoded(self.name, file, self.on_read) as text,
+        ):
             yield text
 
 
 def sources(path: Path, stack: ExitStack) -> list[Source]:
     """They can be read for as long as the stack is open."""
     root, files = path.absolute().resolve(), {path.name: path}
-    with explaining(str(path)):
+    with translating_errors(str(path)):
         if root.is_dir():  # a link may lead out of the folder
             inside = [each for each in sorted(root.rglob("*")) if each.is_file() and not each.is_symlink()]
             files = {str(each.relative_to(root.parent)): each for each in inside}
@@ -57,7 +61,7 @@ def _unzipped(source: Source, stack: ExitStack, size_on_disk: int, *, depth: int
 
 def _members(source: Source, stack: ExitStack, size_on_disk: int, *, depth: int) -> Iterator[Source]:
     """Large exports come as a zip of zips."""
-    with explaining(source.name):
+    with translating_errors(source.name):
         with source.open() as file:
             is_zip = file.read(4) in _ZIP
         if not is_zip or not depth:

@@ -3,13 +3,23 @@
 from memory.text.languages.catalog import (
     Language,
     all_of,
+    attribute_cue,
     cue,
     detect,
     glossary,
     is_unknown,
     known,
     of_words,
-    sign,
 )
 
-__all__ = ["Language", "all_of", "cue", "detect", "glossary", "is_unknown", "known", "of_words", "sign"]
+__all__ = [
+    "Language",
+    "all_of",
+    "attribute_cue",
+    "cue",
+    "detect",
+    "glossary",
+    "is_unknown",
+    "known",
+    "of_words",
+]

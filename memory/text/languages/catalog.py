@@ -64,7 +64,7 @@ def cue(name: str) -> re.Pattern[str]:
 
 
 @cache
-def sign(attribute: str) -> re.Pattern[str] | None:
+def attribute_cue(attribute: str) -> re.Pattern[str] | None:
     """The same for the words that show an attribute to be meant, if it has any."""
     patterns = [language.signs[attribute] for language in known() if attribute in language.signs]
     return _any_of(patterns) if patterns else None

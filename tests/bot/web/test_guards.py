@@ -42,7 +42,7 @@ async def test_a_link_survives_a_preview_works_once_and_expires(client, link_for
 
 async def test_no_route_opens_to_a_stranger_a_forged_form_or_another_person(client, token_for, sari, me, db):
     reply = await db.fetchval("SELECT max(reply_id) FROM traces")
-    await media.keep(db, sari.id, reply, "ogg", b"OggS")
+    await media.store(db, sari.id, reply, "ogg", b"OggS")
     routes = [(method, path.format(id=reply if "messages" in path else 1)) for method, path, _ in site.PAGES]
     assert {await status_of(client, *route) for route in routes} == {401}
 

@@ -142,7 +142,7 @@ async def test_relearning_resumes_and_keeps_the_owners_edits(
     shouting, emoji, _ = await lessons.in_force(db, me.id)
     async with transaction(db) as connection:
         await edits.retire(
-            connection, me.id, by_value["golf"], Source(message_id=None, at=clock(), is_owners=True)
+            connection, me.id, by_value["golf"], Source(message_id=None, at=clock(), is_owner_edit=True)
         )
     await lessons.drop(db, me.id, shouting.id, clock())
     await lessons.pin(db, me.id, emoji.id, pinned=False)

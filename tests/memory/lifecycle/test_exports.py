@@ -45,7 +45,7 @@ async def live_at_random(chance, memory, me, tell, load):
         [first, _] = await archived(
             memory, me, *chance.choices(TEXTS, k=2), at=at, origin=origin, quoted="hm"
         )
-        await media.keep(db, me.id, first, "jpg", chance.randbytes(9))
+        await media.store(db, me.id, first, "jpg", chance.randbytes(9))
         [reply] = await archived(memory, me, "Mm.", role="assistant")
         await db.execute(
             "INSERT INTO traces VALUES ($1, $2, '{}', '{}', '{}', $3, '{}')", reply, me.id, [first]
@@ -55,7 +55,7 @@ async def live_at_random(chance, memory, me, tell, load):
         async with transaction(db) as tx:
             for each in (await claims.current(tx, me.id, 9))[:1]:
                 await edits.retire(
-                    tx, me.id, each, Source(message_id=None, at=memory.clock(), is_owners=True)
+                    tx, me.id, each, Source(message_id=None, at=memory.clock(), is_owner_edit=True)
                 )
             for each in (await lessons.in_force(tx, me.id))[:1]:
                 await lessons.pin(tx, me.id, each.id, pinned=False)
