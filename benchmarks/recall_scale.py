@@ -20,6 +20,7 @@ from memory import Memory, Message, archive, context
 from memory.database.connection import transaction
 from memory.models.embedder import DEFAULT_EMBEDDING_MODEL
 from memory.models.local_embedder import LocalEmbedder
+from memory.models.profile import ModelProfile
 from memory.recall import vector_index
 
 BUDGET = 8000  # a hosted model's: the most excerpts
@@ -61,10 +62,16 @@ async def context_times(memory: Memory, queries: Sequence[str], at: datetime) ->
     me, times = await memory.person(), []
     for query in queries:
         asked = [Message(id=2**62, thread_id=0, at=at, role="user", text=query)]
-        started = time.perf_counter()
-        await context.build(
-            memory.pool, memory.embedder, me, asked, now=at, zone=ZoneInfo("UTC"), tokens=BUDGET
+        request = context.PromptRequest(
+            person=me,
+            asked=asked,
+            now=at,
+            zone=ZoneInfo("UTC"),
+            profile=ModelProfile.for_budget(BUDGET),
+            tokens=BUDGET,
         )
+        started = time.perf_counter()
+        await context.build(memory.pool, memory.embedder, request)
         times.append((time.perf_counter() - started) * 1000)
     return common.percentiles(times)
 

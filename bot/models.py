@@ -18,6 +18,7 @@ from memory.models.builtin_model import BUILTIN_MODEL
 from memory.models.chat import ModelFailed
 from memory.models.endpoint import Endpoint
 from memory.models.priority import RepliesFirst
+from memory.models.profile import ModelProfile
 from memory.models.transcribers import LocalTranscriber, RemoteTranscriber, Transcriber
 
 _BUILT_IN_BUDGET = 650  # it reads slowly, and loses its way in more
@@ -31,6 +32,10 @@ class Models:
     writeback: ChatModel
     context_tokens: int
     transcriber: Transcriber | None = None
+
+    @property
+    def chat_profile(self) -> ModelProfile:
+        return ModelProfile.for_budget(self.context_tokens)
 
 
 def context_tokens(settings: Settings) -> int:
@@ -46,7 +51,7 @@ def name(settings: Settings) -> str:
 
 
 def is_small(budget: int) -> bool:
-    return budget <= persona.SMALL_BUDGET
+    return ModelProfile.for_budget(budget).is_small
 
 
 def transcriber(settings: Settings) -> Transcriber | None:
@@ -127,7 +132,10 @@ async def _read_persona(model: ChatModel, budget: int) -> None:
     """Have the server cache the start of every prompt now, rather than while someone waits."""
     with suppress(ModelFailed):
         await model.reply(
-            [ChatTurn(role="system", text=persona.text(None, budget)), ChatTurn(role="user", text=".")]
+            [
+                ChatTurn(role="system", text=persona.text(None, budget, is_brief=is_small(budget))),
+                ChatTurn(role="user", text="."),
+            ]
         )
 
 

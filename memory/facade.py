@@ -18,6 +18,7 @@ from memory.learning import embeddings, writeback
 from memory.learning.writeback import backlog
 from memory.models.chat import ChatModel, ChatTurn
 from memory.models.embedder import DEFAULT_EMBEDDING_MODEL, Embedder
+from memory.models.profile import ModelProfile
 from memory.people import Person
 from memory.recall import Hit, question, vector_index
 from memory.usage import BackgroundModel
@@ -86,15 +87,15 @@ class Memory:
             raise KenangError(
                 f"A prompt needs a message to answer, and {context.SMALLEST_BUDGET} tokens or more."
             )
-        prompt = await context.build(
-            self.pool,
-            self.embedder,
-            person,
-            asked,
+        request = context.PromptRequest(
+            person=person,
+            asked=asked,
             now=self.clock(),
             zone=person.zone(self.default_zone),
+            profile=ModelProfile.for_budget(tokens),
             tokens=tokens,
         )
+        prompt = await context.build(self.pool, self.embedder, request)
         return prompt.turns
 
     async def learn(self, person: Person, model: ChatModel) -> bool:

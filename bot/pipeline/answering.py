@@ -1,10 +1,10 @@
 """Getting a reply out of a model that may not take the first prompt."""
 
-from collections.abc import Awaitable, Callable, Sequence
 from contextlib import suppress
+from dataclasses import replace
 
-from memory import ChatModel, ChatTurn, Completion, Message, context, prompts
-from memory.context import SMALLEST_BUDGET, Prompt
+from memory import ChatModel, ChatTurn, Completion, Memory, context, prompts
+from memory.context import Prompt, PromptRequest
 from memory.models.chat import Draft, ModelFailed, ModelRefused, ModelServerError, PromptTooLong
 
 _SUSPECT_AFTER = 3  # failures, after which the prompt rather than the server may be at fault
@@ -12,22 +12,26 @@ _SUSPECT_AFTER = 3  # failures, after which the prompt rather than the server ma
 
 async def answer(
     model: ChatModel,
-    build: Callable[[int], Awaitable[Prompt]],
-    asked: Sequence[Message],
+    memory: Memory,
+    request: PromptRequest,
     *,
-    tokens: int,
     failures: int,
     draft: Draft | None,
 ) -> tuple[Prompt, Completion]:
-    """With less memory if the prompt is too long, and with none if something in it is refused."""
+    """Build the prompt and get a reply: with less memory if it is too long, and none if it is refused."""
     while True:
-        prompt = await build(tokens)
+        prompt = await context.build(memory.pool, memory.embedder, request)
         try:
             return prompt, await model.reply(prompt.turns, draft=draft)
         except PromptTooLong:
-            if tokens == SMALLEST_BUDGET:
+            smallest = context.smallest_budget(request)
+            if request.tokens > smallest:
+                request = replace(request, tokens=max(request.tokens // 2, smallest))
+            elif request.profile.is_small:
                 raise
-            tokens = max(tokens // 2, SMALLEST_BUDGET)
+            else:  # the full persona stays, so the memory has to go
+                prompt = context.bare(replace(request, tokens=context.SMALLEST_BUDGET))
+                return prompt, await model.reply(prompt.turns, draft=draft)
         except ModelRefused:
             break
         except ModelServerError:
@@ -38,7 +42,7 @@ async def answer(
                 return prompt, await model.reply(prompt.turns, draft=draft)
             break
 
-    prompt = context.bare(asked, tokens)
+    prompt = context.bare(request)
     try:
         return prompt, await model.reply(prompt.turns, draft=draft)
     except (ModelServerError, ModelRefused) as error:

@@ -75,26 +75,20 @@ async def _reply(
     tool_context = ToolContext(
         memory=memory, models=app.models, person=person, asked=asked, is_private=off_record is not None
     )
-
-    async def build(tokens: int) -> context.Prompt:
-        return await context.build(
-            *(app.pool, memory.embedder, person, asked),
-            now=memory.clock(),
-            zone=tool_context.zone,
-            tokens=tokens,
-            character=persona.owners(app.settings.home),
-            unseen=inbox.message_ids(later),
-            private=off_record,
-        )
-
+    request = context.PromptRequest(
+        person=person,
+        asked=asked,
+        now=memory.clock(),
+        zone=tool_context.zone,
+        profile=app.models.chat_profile,
+        tokens=app.models.chat_profile.context_tokens,
+        character=persona.owners(app.settings.home),
+        unseen=inbox.message_ids(later),
+        private=off_record,
+    )
     async with app.typing(last.platform, last.address) as draft:
         prompt, answer = await answering.answer(
-            tools.with_tools(tool_context, failures),
-            build,
-            asked,
-            tokens=app.models.context_tokens,
-            failures=failures,
-            draft=draft,
+            tools.with_tools(tool_context, failures), memory, request, failures=failures, draft=draft
         )
     await set_requested_reminders(tool_context, answer.text)
     text = tool_context.with_receipts(answer.text)

@@ -65,19 +65,17 @@ async def _written(
     now, plan = memory.clock(), occasion.plan
     cue = prompts.table("checkins")["plan" if plan else "silence"]
     text = cue.format(quote=plan and plan.quote, language=Translator(person.language)("language"))
-    prompt = await context.build(
-        *(
-            memory.pool,
-            memory.embedder,
-            person,
-            [Message(id=0, thread_id=0, at=now, role="user", text=text)],
-        ),
+    request = context.PromptRequest(
+        person=person,
+        asked=[Message(id=0, thread_id=0, at=now, role="user", text=text)],
         now=now,
         zone=person.zone(memory.default_zone),
-        tokens=available.context_tokens,
+        profile=available.chat_profile,
+        tokens=available.chat_profile.context_tokens,
         character=persona.owners(home),
         private=(),  # the cue is in no archive
     )
+    prompt = await context.build(memory.pool, memory.embedder, request)
     try:
         return await available.chat.reply(prompt.turns)
     except ModelFailed as error:

@@ -1,5 +1,14 @@
 """The prompt: all four layers within a budget, built without calling a chat model."""
 
-from memory.context.builder import SMALLEST_BUDGET, Prompt, bare, build
+from memory.context.builder import SMALLEST_ABLE_BUDGET, SMALLEST_BUDGET, Prompt, bare, build, smallest_budget
+from memory.context.request import PromptRequest
 
-__all__ = ["SMALLEST_BUDGET", "Prompt", "bare", "build"]
+__all__ = [
+    "SMALLEST_ABLE_BUDGET",
+    "SMALLEST_BUDGET",
+    "Prompt",
+    "PromptRequest",
+    "bare",
+    "build",
+    "smallest_budget",
+]

@@ -12,13 +12,14 @@ T = TypeVar("T")
 
 
 @dataclass(frozen=True)
-class Section(Generic[T]):
+class Fitted(Generic[T]):
     text: str
     items: list[T]  # those that are in the text
 
 
 class Budget:
     def __init__(self, tokens: int) -> None:
+        self.total = tokens
         self.left = tokens
 
     def affords(self, text: str) -> bool:
@@ -28,21 +29,21 @@ class Budget:
         self.left -= count_tokens(text) + _FRAMING
         return text
 
-    def section(
+    def fit(
         self,
         heading: str,
         items: Iterable[T],
-        word: Callable[[T], str],
+        render: Callable[[T], str],
         ending: str = "",
         *,
         share: float = 1.0,
-    ) -> Section[T]:
-        """The items, best first, that fit a share of what is left. No text at all if none does."""
+    ) -> Fitted[T]:
+        """List the items, best first, that fit a share of what is left. No text at all if none does."""
         room = int(self.left * share) - count_tokens(f"{heading}\n{ending}") - _FRAMING
         kept, lines = [], []
         for item in items:
-            if (cost := count_tokens(f"{(line := word(item))}\n")) <= room:
+            if (cost := count_tokens(f"{(line := render(item))}\n")) <= room:
                 room -= cost
                 kept.append(item)
                 lines.append(line)
-        return Section(self.spend("\n".join([heading, *lines, ending]).rstrip()) if kept else "", kept)
+        return Fitted(self.spend("\n".join([heading, *lines, ending]).rstrip()) if kept else "", kept)

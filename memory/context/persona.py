@@ -15,19 +15,20 @@ log = logging.getLogger(__name__)
 FILE = "persona.md"
 LONGEST_NAME = 40
 LONGEST_MANNER = 300
-SMALL_BUDGET = 1000  # one this small means a model like the built-in one
 _LONGEST_FILE = 100_000
 
 
-def text(person: Person | None, tokens: int, character: str | None = None) -> str:
+def text(person: Person | None, tokens: int, character: str | None = None, *, is_brief: bool) -> str:
     """The start of the system message. The ground rules hold for any character."""
-    phrases, brief = prompts.table("context")["persona"], "_brief" * (tokens <= SMALL_BUDGET)
-    parts = [clip(character, tokens // 4) if character else prompts.text(f"persona{brief}")]
+    phrases = prompts.table("context")["persona"]
+    default = prompts.text("persona_brief" if is_brief else "persona")
+    ground_rules = prompts.text("ground_rules_brief" if is_brief else "ground_rules")
+    parts = [clip(character, tokens // 4) if character else default]
     if person and person.companion_name:
         parts.append(phrases["name"].format(name=prompts.quoted(person.companion_name)))
     if person and person.manner:
         parts.append(phrases["manner"].format(manner=prompts.quoted(clip(person.manner, tokens // 6))))
-    return "\n".join([*parts, prompts.text(f"ground_rules{brief}")])
+    return "\n".join([*parts, ground_rules])
 
 
 def owners(home: Path) -> str | None:

@@ -1,19 +1,17 @@
 """How each layer reads in a prompt."""
 
-from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
 from datetime import date, datetime
 from zoneinfo import ZoneInfo
 
-from memory import archive, claims, prompts
+from memory import archive, prompts
 from memory.archive import Message
 from memory.claims import Claim, attributes, dates
 from memory.companion import documents
 from memory.companion.projects import Project
-from memory.database.connection import Db
+from memory.context.loading import Excerpt
 from memory.lessons import Lesson
 from memory.models.chat import ChatTurn
-from memory.recall import Hit
 from memory.recall.snippets import around
 from memory.state import State, channels
 from memory.text import one_line
@@ -21,44 +19,6 @@ from memory.text import one_line
 _PHRASES = prompts.table("context")
 _LONGEST_EXCERPT = 400  # tokens
 _MOST_MARKS = 3
-
-
-@dataclass(frozen=True, kw_only=True)
-class Excerpt:
-    """A recalled message, and the turn that makes it readable: its question, or its answer."""
-
-    hit: Hit
-    neighbour: Message | None
-    outdated: list[Claim]  # what the two state that no longer holds
-
-    @property
-    def messages(self) -> list[Message]:
-        return [self.hit.message, *([self.neighbour] if self.neighbour else [])]
-
-
-async def passages(db: Db, person_id: int, recalled: Sequence[Hit], shown: Collection[int]) -> list[Excerpt]:
-    ids = [hit.message.id for hit in recalled]
-    if not ids:
-        return []
-    before, after = await archive.neighbours(db, person_id, ids)
-    outdated = await claims.outdated(
-        db, person_id, [*ids, *(each.id for each in (*before.values(), *after.values()))]
-    )
-    taken = set(shown)
-    found = []
-    for hit in recalled:
-        message = hit.message
-        previous = before.get(message.id)
-        is_answer = previous and (message.role == "assistant" or previous.text.rstrip().endswith("?"))
-        neighbour = previous if is_answer else after.get(message.id)
-        if neighbour and (neighbour.id in taken or neighbour.id in ids):
-            neighbour = None
-        # A reply repeats what it answers, even where that is not shown.
-        stating = (message, neighbour, previous if message.role == "assistant" else None)
-        stale = dict.fromkeys(claim for each in stating if each for claim in outdated.get(each.id, ()))
-        found.append(Excerpt(hit=hit, neighbour=neighbour, outdated=list(stale)))
-        taken.update([neighbour.id] if neighbour else [])
-    return found
 
 
 def excerpt(
@@ -105,6 +65,11 @@ def turn(message: Message) -> ChatTurn:
     if message.quoted:
         text = _PHRASES["replying_turn"].format(quoted=one_line(message.quoted), text=text)
     return ChatTurn(role="assistant" if message.role == "assistant" else "user", text=prompts.inert(text))
+
+
+def asked(messages: Sequence[Message]) -> str:
+    """The messages to answer, as the text of one turn."""
+    return "\n\n".join(turn(message).text for message in messages)
 
 
 def turns(messages: Sequence[Message]) -> list[ChatTurn]:

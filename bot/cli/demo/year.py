@@ -18,6 +18,7 @@ from memory.companion.reminders import reading
 from memory.context import traces
 from memory.database.connection import Connection, transaction
 from memory.learning import embeddings
+from memory.models.profile import ModelProfile
 
 ZONE = ZoneInfo("Asia/Jakarta")
 _DAYS = 365
@@ -93,14 +94,14 @@ async def _trace(memory: Memory, person: Person, ids: list[int]) -> None:
     """What a model would really be given for the scene's first reply."""
     await embeddings.catch_up(memory.pool, memory.embedder)
     asked = await archive.fetch(memory.pool, person.id, ids[:1])
-    prompt = await context.build(
-        memory.pool,
-        memory.embedder,
-        person,
-        asked,
+    request = context.PromptRequest(
+        person=person,
+        asked=asked,
         now=asked[0].at,
         zone=ZONE,
+        profile=ModelProfile.for_budget(_BUDGET),
         tokens=_BUDGET,
         unseen=ids[1:],
     )
+    prompt = await context.build(memory.pool, memory.embedder, request)
     await traces.record(memory.pool, person.id, ids[1], prompt.trace)

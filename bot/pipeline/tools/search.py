@@ -7,7 +7,7 @@ from functools import partial
 from bot.pipeline.tools.context import ToolContext
 from memory import prompts, recall
 from memory.companion import documents, projects
-from memory.context import wording
+from memory.context import loading, wording
 from memory.context.budget import Budget
 from memory.recall.question import Question, read
 from memory.text.periods import Period
@@ -32,9 +32,9 @@ async def search_memory(context: ToolContext, words: str, since: str, until: str
     hits = [
         hit for hit in hits if hit.is_relevant and (not period or period.start <= hit.message.at < period.end)
     ]
-    section = Budget(context.tokens_left * 2 // 3).section(
+    section = Budget(context.tokens_left * 2 // 3).fit(
         prompts.table("context")["excerpts"],
-        await wording.passages(memory.pool, context.person.id, hits[:_HITS], shown),
+        await loading.load_excerpts(memory.pool, context.person.id, hits[:_HITS], shown),
         lambda passage: wording.excerpt(passage, context.zone, question.terms, tokens=_EXCERPT_TOKENS),
         prompts.table("context")["excerpts_end"],
     )
@@ -60,7 +60,7 @@ async def _in_documents(context: ToolContext, question: Question) -> str:
     worded = partial(wording.passage, keywords=question.terms, tokens=_EXCERPT_TOKENS)
     return (
         Budget(context.tokens_left // 3)
-        .section(phrases["documents"], found, worded, phrases["documents_end"])
+        .fit(phrases["documents"], found, worded, phrases["documents_end"])
         .text
     )
 

@@ -1,0 +1,163 @@
+"""Every database read that a prompt needs.
+
+There are two steps, because recall skips the recent window, and what fits in that depends on the first step.
+"""
+
+import asyncio
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, replace
+
+from memory import archive, claims, lessons, recall, state
+from memory.archive import Message, media
+from memory.archive.threads import SILENCE
+from memory.claims import Claim
+from memory.companion import documents, projects
+from memory.companion.documents import DocumentPassage
+from memory.companion.projects import Project
+from memory.context.request import PromptRequest
+from memory.database.connection import Db, Pool
+from memory.lessons import Lesson
+from memory.models.embedder import Embedder
+from memory.recall import Hit
+from memory.recall.question import Question, read
+from memory.state import State
+
+_RECENT_MESSAGES = 20
+_TOKENS_PER_EXCERPT = 400  # of the whole budget
+_MOST_EXCERPTS = 12
+_TOKENS_PER_CLAIM = 80  # of the whole budget; more would not fit their share
+
+
+@dataclass(frozen=True, kw_only=True)
+class Excerpt:
+    """A recalled message, and the turn that makes it readable: its question, or its answer."""
+
+    hit: Hit
+    neighbour: Message | None
+    outdated: list[Claim]  # what the two state that no longer holds
+
+    @property
+    def messages(self) -> list[Message]:
+        return [self.hit.message, self.neighbour] if self.neighbour else [self.hit.message]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Found:
+    """What the database holds for one prompt. Memories are listed best first."""
+
+    # From `load_conversation`
+    project: Project | None
+    has_documents: bool
+    latest: Sequence[Message]  # newest first
+    pictures: tuple[bytes, ...]  # that came with the messages to answer
+
+    # From `load_memories`
+    keywords: Sequence[str] = ()  # what was searched for
+    lessons: Sequence[Lesson] = ()
+    claims: Sequence[Claim] = ()
+    state: State | None = None
+    passages: Sequence[DocumentPassage] = ()
+    excerpts: Sequence[Excerpt] = ()
+
+
+async def load_conversation(pool: Pool, request: PromptRequest) -> Found:
+    """Read the current project, the latest messages, and the pictures to answer."""
+    person_id, is_archived = request.person.id, request.private is None
+    project, has_documents = await projects.for_turn(pool, person_id)
+    newest = max(each.id for each in request.asked) if is_archived else None  # more may be arriving even now
+    archived = await archive.latest(
+        pool, person_id, _RECENT_MESSAGES, until=request.now, skip=_hidden(request), answering=newest
+    )
+    off_record = [replace(each, id=0) for each in reversed(request.private or ())]
+    pictures: tuple[bytes, ...] = ()
+    if is_archived and request.profile.has_vision:
+        pictures = await media.pictures(pool, person_id, request.asked)
+    return Found(
+        project=project,
+        has_documents=has_documents,
+        latest=[*off_record, *archived][:_RECENT_MESSAGES],
+        pictures=pictures,
+    )
+
+
+async def load_memories(
+    pool: Pool, embedder: Embedder, request: PromptRequest, found: Found, recent_ids: Sequence[int]
+) -> Found:
+    """Add to `found` what bears on the question, leaving out the messages of the recent window."""
+    person_id, now = request.person.id, request.now
+    limit = min(max(request.tokens // _TOKENS_PER_EXCERPT, 2), _MOST_EXCERPTS)
+    shown = {*_hidden(request), *recent_ids}
+    question = _question(request, found.latest)
+
+    recalled, keywords, about = [], [], ""
+    if not question.is_small_talk:
+        hits = await recall.search(pool, embedder, person_id, question, limit=limit, skip=shown)
+        recalled = [hit for hit in hits if hit.is_relevant]
+        keywords, about = list(question.terms), f"{question.text} {question.context}"
+    sources = [hit.message.id for hit in recalled]
+
+    rules, facts, current_state, excerpts = await asyncio.gather(
+        lessons.for_turn(pool, person_id, keywords, sources),
+        claims.for_turn(pool, person_id, about, request.tokens // _TOKENS_PER_CLAIM, sources=sources),
+        state.read(pool, person_id, now),
+        load_excerpts(pool, person_id, recalled, shown),
+    )
+
+    passages = []
+    if found.has_documents and not question.is_small_talk:
+        project_id = found.project.id if found.project else None
+        passages = await documents.search(
+            pool, embedder, person_id, project_id, question, now=now, limit=limit
+        )
+    return replace(
+        found,
+        keywords=keywords,
+        lessons=rules,
+        claims=facts,
+        state=current_state,
+        passages=passages,
+        excerpts=excerpts,
+    )
+
+
+async def load_excerpts(
+    db: Db, person_id: int, recalled: Sequence[Hit], shown: Collection[int]
+) -> list[Excerpt]:
+    """Pair each hit with a neighbour that is not shown elsewhere, and with its outdated claims."""
+    ids = [hit.message.id for hit in recalled]
+    if not ids:
+        return []
+    before, after = await archive.neighbours(db, person_id, ids)
+    outdated = await claims.outdated(
+        db, person_id, [*ids, *(each.id for each in (*before.values(), *after.values()))]
+    )
+    taken = set(shown)
+    found = []
+    for hit in recalled:
+        message = hit.message
+        previous = before.get(message.id)
+        is_answer = previous and (message.role == "assistant" or previous.text.rstrip().endswith("?"))
+        neighbour = previous if is_answer else after.get(message.id)
+        if neighbour and (neighbour.id in taken or neighbour.id in ids):
+            neighbour = None
+        # A reply repeats what it answers, even where that is not shown.
+        stating = (message, neighbour, previous if message.role == "assistant" else None)
+        stale = dict.fromkeys(claim for each in stating if each for claim in outdated.get(each.id, ()))
+        found.append(Excerpt(hit=hit, neighbour=neighbour, outdated=list(stale)))
+        if neighbour:
+            taken.add(neighbour.id)
+    return found
+
+
+def _hidden(request: PromptRequest) -> list[int]:
+    """The archived messages that must appear neither as recent nor as recalled."""
+    if request.private is not None:
+        return list(request.unseen)
+    return [*(message.id for message in request.asked), *request.unseen]
+
+
+def _question(request: PromptRequest, latest: Sequence[Message]) -> Question:
+    """Read what is asked, with the messages just before it, which a follow-up may lean on."""
+    text = "\n".join(f"{message.quoted or ''} {message.text}" for message in request.asked)
+    just_before = [message for message in reversed(latest) if request.now - message.at <= SILENCE]
+    return read(text, request.now.astimezone(request.zone), just_before)
