@@ -54,8 +54,6 @@ class Outgoing:
     markdown: bool = False  # if not, every character shows as it is
     answers: str | None = None  # the id of the Incoming that it answers
     is_error: bool = False  # it says that something failed
-    tried_at: datetime | None = None  # of an earlier attempt, which may have arrived
-    picture: bytes | None = (
-        None  # a PNG or JPEG that adds to the text, and is left out where it cannot be shown
-    )
+    tried_at: datetime | None = None  # when an earlier attempt was made, which may have arrived
+    picture: bytes | None = None  # a PNG or JPEG, which is left out where it cannot be shown
     file: File | None = None  # something to download, which the text introduces

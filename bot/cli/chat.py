@@ -1,4 +1,4 @@
-"""`kenang chat`: the same three stages, called one after the other for the person at the terminal."""
+"""`kenang chat`: ingest, answer and deliver, called one after the other for the person at the terminal."""
 
 import asyncio
 import itertools
@@ -18,9 +18,9 @@ from bot.services import proactive, reminding
 from bot.services.private_talk import end_idle
 from bot.store import inbox, outbox, queue
 from bot.store.outbox import Recipient
-from memory import KenangError, Person, people
+from memory import KenangError, Memory, Person, people
 from memory.archive import private
-from memory.database.connection import TRANSIENT_ERRORS, transaction
+from memory.database.connection import TRANSIENT_ERRORS, Pool, transaction
 from memory.learning import consolidation, embeddings, writeback
 from memory.learning.writeback import backlog
 from memory.models.embedder import EmbedderUnavailable
@@ -28,8 +28,8 @@ from memory.models.embedder import EmbedderUnavailable
 log = logging.getLogger(__name__)
 
 _POLL_SECONDS = 0.1
-_REMINDER_SECONDS = 5
-_BUILT_IN = (
+_REMINDER_POLL_SECONDS = 5
+_BUILT_IN_NOTICE = (
     "This is the built-in model: private, but slow and weak, above all outside English.\n"
     "`kenang setup` sets up a better one."
 )
@@ -42,29 +42,29 @@ async def chat(cli: CliContext, name: str) -> int:
     async with open_app(cli.settings, cli.database, cli.clock, outlets, queue.no_wake) as app:
         if terminal.interactive:
             if not cli.settings.llm_base_url:
-                print(_BUILT_IN, file=sys.stderr)
+                print(_BUILT_IN_NOTICE, file=sys.stderr)
             print("Kenang is listening. /help lists the commands, and Ctrl-D leaves.\n", file=sys.stderr)
-        await _forget_killed_windows(app)
-        await _say_if_private(app, person)
-        await _remind(app, terminal, person)
-        chores = [asyncio.create_task(_consolidate_if_due(app, person))]
+        await _clean_up_dead_terminals(app.pool)
+        await _announce_private_mode(app.memory, person)
+        await _send_reminders(app.memory, terminal, person)
+        background_tasks = [asyncio.create_task(_consolidate_if_due(app, person))]
         if terminal.interactive:
-            chores.append(asyncio.create_task(_keep_reminding(app, terminal, person)))
+            background_tasks.append(asyncio.create_task(_poll_reminders(app.memory, terminal, person)))
         try:
-            await _converse(app, terminal, person)
+            await _read_and_answer(app, terminal, person)
         finally:
-            for chore in chores:
-                chore.cancel()  # what is left keeps for another time
-            await asyncio.wait(chores)
-    return int(terminal.saw_error and not terminal.interactive)
+            for task in background_tasks:
+                task.cancel()  # unfinished work resumes next time
+            await asyncio.wait(background_tasks)
+    return 1 if terminal.saw_error and not terminal.interactive else 0
 
 
-async def _converse(app: App, terminal: Terminal, person: Person) -> None:
+async def _read_and_answer(app: App, terminal: Terminal, person: Person) -> None:
     numbers = itertools.count()
     learning = asyncio.create_task(asyncio.sleep(0))
     try:
         async for line in terminal.lines():
-            await _exchange(app, terminal, person, line, next(numbers))
+            await _answer_line(app, terminal, person, line, next(numbers))
             if learning.done() and not terminal.last_was_error:
                 learning = asyncio.create_task(_learn(app, person))
             if not terminal.interactive:
@@ -84,14 +84,15 @@ async def _converse(app: App, terminal: Terminal, person: Person) -> None:
             await failed_turns.abandon(db, terminal.name, terminal.address)
 
 
-async def _forget_killed_windows(app: App) -> None:
-    async with transaction(app.pool) as db:
+async def _clean_up_dead_terminals(pool: Pool) -> None:
+    """Drop what is queued for terminal sessions whose process was killed."""
+    async with transaction(pool) as db:
         for address in await inbox.addresses(db, Terminal.name) | await outbox.addresses(db, Terminal.name):
             if Terminal.is_gone(address):
                 await failed_turns.abandon(db, Terminal.name, address)
 
 
-async def _exchange(app: App, terminal: Terminal, person: Person, text: str, number: int) -> None:
+async def _answer_line(app: App, terminal: Terminal, person: Person, text: str, number: int) -> None:
     incoming = Incoming(
         platform=terminal.name,
         id=f"{terminal.address}:{number}",
@@ -110,37 +111,39 @@ async def _exchange(app: App, terminal: Terminal, person: Person, text: str, num
     while any(item.incoming_id == incoming.id for item in await inbox.waiting(app.pool, person.id)):
         await asyncio.sleep(_POLL_SECONDS)  # another process has the person's turn
         await run_turns(app, person.id)
-    await _deliver(app, terminal)
+    await _deliver(app.memory, terminal)
 
 
-async def _deliver(app: App, terminal: Terminal) -> None:
+async def _deliver(memory: Memory, terminal: Terminal) -> None:
     async with terminal.printing:
-        await OutboxSender(app.pool, app.memory.clock, terminal).deliver(terminal.address)
+        await OutboxSender(memory.pool, memory.clock, terminal).deliver(terminal.address)
 
 
-async def _say_if_private(app: App, person: Person) -> None:
-    was_private = await private.open_talk(app.pool, person.id)
-    await end_idle(app.pool, app.memory.clock())
+async def _announce_private_mode(memory: Memory, person: Person) -> None:
+    """If the person left /private on, say whether it still is or has timed out."""
+    was_private = await private.open_talk(memory.pool, person.id)
+    await end_idle(memory.pool, memory.clock())
     if was_private:
-        notice = "private.still_on" if await private.open_talk(app.pool, person.id) else "private.lapsed"
+        notice = "private.still_on" if await private.open_talk(memory.pool, person.id) else "private.lapsed"
         print(Translator(person.language)(notice), file=sys.stderr)
 
 
-# These do what a server would, since there may be none.
+# The functions below do a server's background work, since there may be no server.
 
 
-async def _remind(app: App, terminal: Terminal, person: Person) -> None:
-    if not await proactive.recipient(app.pool, person.id):
+async def _send_reminders(memory: Memory, terminal: Terminal, person: Person) -> None:
+    """Print the reminders that are due, unless the person has an account to get them on."""
+    if not await proactive.recipient(memory.pool, person.id):
         here = Recipient(person_id=person.id, platform=terminal.name, address=terminal.address)
-        await reminding.send_due_to(app.memory, person.id, here)
-        await _deliver(app, terminal)
+        await reminding.send_due_to(memory, person.id, here)
+        await _deliver(memory, terminal)
 
 
-async def _keep_reminding(app: App, terminal: Terminal, person: Person) -> None:
+async def _poll_reminders(memory: Memory, terminal: Terminal, person: Person) -> None:
     while True:
-        await asyncio.sleep(_REMINDER_SECONDS)
+        await asyncio.sleep(_REMINDER_POLL_SECONDS)
         with suppress(*TRANSIENT_ERRORS):
-            await _remind(app, terminal, person)
+            await _send_reminders(memory, terminal, person)
 
 
 async def _learn(app: App, person: Person) -> None:

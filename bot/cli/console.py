@@ -19,14 +19,14 @@ def progress() -> Progress:
 
 
 def pluralize(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
+    return f"1 {noun}" if count == 1 else f"{count:,} {noun}s"
 
 
 _lines = cache(stdin_lines)  # one reader, or what it has read ahead would be lost to the next question
 
 
 async def read_answer(question: str, *, hidden: bool = False) -> str | None:
-    """None if the input has ended."""
+    """Ask a question and read one line. Returns None if the input has ended."""
     with _no_echo() if hidden and sys.stdin.isatty() else nullcontext():
         print(f"{question} ", end="", file=sys.stderr, flush=True)
         line = await anext(_lines(), None)
@@ -40,7 +40,7 @@ def _no_echo() -> Iterator[None]:
     import termios
 
     before, quiet = termios.tcgetattr(sys.stdin), termios.tcgetattr(sys.stdin)
-    quiet[3] &= ~termios.ECHO
+    quiet[3] &= ~termios.ECHO  # the local mode flags
     termios.tcsetattr(sys.stdin, termios.TCSANOW, quiet)
     try:
         yield
@@ -57,7 +57,7 @@ async def confirm(question: str) -> bool:
 
 
 def new_file(path: Path, name: str) -> Path:
-    """Where to write: at a path that is free, or under this name in a folder."""
+    """Choose where to write: `path`, or `name` inside it if it is a folder. It must not exist yet."""
     target = path / name if path.is_dir() else path
     if target.exists():
         raise KenangError(f"{target} already exists: give a new name, or a folder.")

@@ -42,25 +42,33 @@ async def import_history(
     name = (await cli.person(name)).name if ":" in name else people.checked_name(name)
     options = await importing.options_for(cli.pool, name, cli.settings.timezone)
     zone = zones.find(timezone) if timezone else None
-    report = await _read(cli, path, replace(options, me=me, dates=dates, zone=zone, is_dry_run=dry_run))
-    _print(report, path, dry_run)
+    report = await _run_import(cli, path, replace(options, me=me, dates=dates, zone=zone, is_dry_run=dry_run))
+    _print_report(report, path, dry_run)
     if dry_run:
-        return int(bool(report.faults))
-    filled = [await cli.person(each) for each in report.added]
-    await _warn_of_no_account(cli, filled)
+        return 1 if report.faults else 0
+    imported_for = [await cli.person(each) for each in report.added]
+    await _warn_of_no_account(cli, imported_for)
     if wait:
         await _embed(cli)
-    statuses = [await _learn(cli, each, yes) if learn else await _offer(cli, each) for each in filled]
-    return int(bool(report.faults) or any(statuses))
+    has_failed = bool(report.faults)
+    for person in imported_for:
+        if not learn:
+            await _suggest_learning(cli, person)
+        elif await _learn(cli, person, yes) != 0:
+            has_failed = True
+    return 1 if has_failed else 0
 
 
-async def _read(cli: CliContext, path: Path, options: Options) -> Report:
+async def _run_import(cli: CliContext, path: Path, options: Options) -> Report:
+    """Import with a progress bar. If it is unclear which speaker is the user, ask and try again."""
     while True:
         try:
             with console.progress() as progress:
                 task = progress.add_task(printable(f"Reading for {options.person}"), total=None)
                 return await importers.import_path(
-                    *(cli.pool, path, options),
+                    cli.pool,
+                    path,
+                    options,
                     now=cli.clock(),
                     progress=lambda done, total: progress.update(task, completed=done, total=total),  # noqa: B023
                 )
@@ -71,9 +79,12 @@ async def _read(cli: CliContext, path: Path, options: Options) -> Report:
             options = replace(options, me=[answer])
 
 
-def _print(report: Report, path: Path, is_dry_run: bool) -> None:
+def _print_report(report: Report, path: Path, is_dry_run: bool) -> None:
     if not report.added and not report.forgotten:
-        why = "".join(f" ({place}: {reason})" for reason, place in list(report.first_skipped.items())[:1])
+        why = ""
+        if report.first_skipped:
+            reason, place = next(iter(report.first_skipped.items()))
+            why = f" ({place}: {reason})"
         raise KenangError(printable(f"{path} holds no messages that can be imported{why}."))
     lines = [
         f"{'Would import' if is_dry_run else 'Imported'} {console.pluralize(count, 'new message')} "
@@ -106,27 +117,31 @@ def _print(report: Report, path: Path, is_dry_run: bool) -> None:
         )
 
 
-async def _warn_of_no_account(cli: CliContext, filled: list[Person]) -> None:
-    if alone := [each.name for each in filled if not await accounts.of_person(cli.pool, each.id)]:
-        whom = ", ".join(alone[:5]) + " and others" * (len(alone) > 5)
+async def _warn_of_no_account(cli: CliContext, imported_for: list[Person]) -> None:
+    if without_account := [
+        each.name for each in imported_for if not await accounts.of_person(cli.pool, each.id)
+    ]:
+        whom = ", ".join(without_account[:5])
+        if len(without_account) > 5:
+            whom += " and others"
         print(
             printable(
                 f"No account opens the memory of {whom} yet, "
-                f"so only the terminal can use it: `kenang invite{_flag(alone[0])}` gives a code."
+                f"so only the terminal can use it: `kenang invite{_person_flag(without_account[0])}` "
+                "gives a code."
             ),
             file=sys.stderr,
         )
 
 
-def _flag(name: str) -> str:
+def _person_flag(name: str) -> str:
     return "" if name == people.OWNER else f" --person {shlex.quote(name)}"
 
 
-async def _offer(cli: CliContext, person: Person) -> int:
+async def _suggest_learning(cli: CliContext, person: Person) -> None:
     if (cost := await learning.cost_of(cli, person, "imported")).messages:
-        command = f"kenang import --learn{_flag(person.name)}"
+        command = f"kenang import --learn{_person_flag(person.name)}"
         print(f"To learn facts from it, run `{command}`: {learning.worded(cli, cost)}", file=sys.stderr)
-    return 0
 
 
 async def learn_imported(cli: CliContext, name: str, yes: bool) -> int:
@@ -173,7 +188,7 @@ async def _embed(cli: CliContext) -> None:
             while left > 0:
                 if done := await embeddings.embed_batch(cli.pool, embedder):
                     left -= done
-                else:  # the rest is in another process's hands
+                else:  # another process is embedding the rest
                     await asyncio.sleep(0.5)
                     await embeddings.adopt(cli.pool, embedder.name)
                     left = await embeddings.backlog(cli.pool)

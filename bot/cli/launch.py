@@ -39,7 +39,7 @@ class CliContext:
 
     @asynccontextmanager
     async def memory(self) -> AsyncIterator[Memory]:
-        """With the embedder, and no chat model."""
+        """Open a Memory that has the embedder and no chat model."""
         async with models.open_embedder(self.settings) as embedder:
             yield Memory(
                 database=self.database,
@@ -49,7 +49,7 @@ class CliContext:
             )
 
     async def person(self, name: str, *, create: bool = False) -> Person:
-        """A person by name or by account. The owner always exists."""
+        """Find a person by name or by account, as in telegram:123. The owner is created if missing."""
         platform, is_account, sender = storable(name).partition(":")
         if is_account:
             account = await accounts.find(self.pool, platform.strip().lower(), sender.strip())
@@ -66,7 +66,7 @@ class CliContext:
 
 
 def tune_gc() -> None:
-    """For a command that has started up, and will serve for long."""
+    """Make garbage collection cheaper, for a long-running command that has finished starting up."""
     gc.freeze()  # or each full collection walks every library's objects, and holds up a turn
     gc.set_threshold(20_000)  # a turn makes thousands of objects, which nearly all die by themselves
 

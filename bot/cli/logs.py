@@ -1,4 +1,4 @@
-"""Logging that cannot leak: an exception's own words can quote a token or a message, so they are left out."""
+"""Logging that leaves out exceptions' messages, since they can quote a token or what someone wrote."""
 
 import logging
 import sys
@@ -10,20 +10,20 @@ from memory.errors import KenangError
 _ExcInfo = tuple[type[BaseException], BaseException, TracebackType | None] | tuple[None, None, None]
 
 
-class _Discreet(logging.Formatter):
+class _RedactingFormatter(logging.Formatter):
     def formatException(self, ei: _ExcInfo) -> str:  # noqa: N802
         return describe(ei[1]) if ei[1] else ""
 
 
-class _CurrentStderr(logging.Handler):
-    """Looks the stream up each time, since a progress bar or a spinner replaces it while it shows."""
+class _StderrHandler(logging.Handler):
+    """Prints to whatever sys.stderr is now, since a progress bar or a spinner replaces it while it shows."""
 
     def emit(self, record: logging.LogRecord) -> None:
         print(self.format(record), file=sys.stderr, flush=True)
 
 
 def describe(error: BaseException) -> str:
-    """Where an exception came from and its type, and its words only if they were written for people."""
+    """An exception's traceback and type. Only a KenangError's message is shown, since we wrote it."""
     if isinstance(error, BaseExceptionGroup):
         return "\n".join(map(describe, error.exceptions))
     if isinstance(error, KenangError):
@@ -32,8 +32,10 @@ def describe(error: BaseException) -> str:
 
 
 def configure(*, serving: bool) -> None:
-    handler = _CurrentStderr()
-    handler.setFormatter(_Discreet("%(asctime)s %(levelname)s %(message)s" if serving else "%(message)s"))
+    handler = _StderrHandler()
+    handler.setFormatter(
+        _RedactingFormatter("%(asctime)s %(levelname)s %(message)s" if serving else "%(message)s")
+    )
     logging.basicConfig(level=logging.WARNING, handlers=[handler], force=True)
     for noisy in ("apscheduler", "asyncpg", "pgqueuer"):  # what they warn of, we report in a line
         logging.getLogger(noisy).setLevel(logging.ERROR)

@@ -18,6 +18,7 @@ YesOption = Annotated[bool, typer.Option("--yes", help="Don't ask first.")]
 
 
 def _launch(context: typer.Context, target: str, *, opens_database: bool = True, **arguments: object) -> None:
+    """Import and run a function such as "chat.chat", then exit with its status. It never returns."""
     from bot.cli.launch import launch
 
     module, _, function = target.rpartition(".")

@@ -21,9 +21,8 @@ async def list_people(cli: CliContext) -> None:
         size = await archive.size(cli.pool, person.id)
         print(printable(f"{Translator('en').name(person)}: {console.pluralize(size, 'message')}"))
         for account in await accounts.of_person(cli.pool, person.id):
-            print(
-                printable(f"  {account.handle}  {account.name}" + "  (blocks the bot)" * account.is_blocking)
-            )
+            note = "  (blocks the bot)" if account.is_blocking else ""
+            print(printable(f"  {account.handle}  {account.name}{note}"))
         if used := await usage.tokens(cli.pool, person.id, since=cli.clock() - timedelta(days=30)):
             print(
                 "  Tokens in 30 days:",

@@ -25,7 +25,7 @@ async def recall(cli: CliContext, query: str, name: str, limit: int, at: str | N
     async with cli.memory() as memory:
         hits, milliseconds = await _search(memory, person, query, limit, asked_at)
     if as_json:
-        _print_json(_result(hits, milliseconds))
+        _print_json(_result_json(hits, milliseconds))
         return
     if not hits:
         print(f"Nothing was found in the memory of {person.name}.", file=sys.stderr)
@@ -40,15 +40,16 @@ async def recall_batch(cli: CliContext, name: str, limit: int, at: str | None) -
     async with cli.memory() as memory:
         async for line in stdin_lines():
             try:
-                question = _question(line)
+                question = _parse_question(line)
                 person = await cli.person(str(question.get("person") or name))
                 asked_at = _asked_at(cli, question.get("at") or at, person.zone(cli.settings.timezone))
-                _print_json(_result(*await _search(memory, person, question["query"], limit, asked_at)))
+                hits, milliseconds = await _search(memory, person, question["query"], limit, asked_at)
+                _print_json(_result_json(hits, milliseconds))
             except KenangError as error:
                 _print_json({"error": storable(str(error)), "hits": []})
 
 
-def _question(line: str) -> dict[str, Any]:
+def _parse_question(line: str) -> dict[str, Any]:
     try:
         question = json.loads(line)
     except (ValueError, RecursionError):
@@ -71,6 +72,7 @@ def _asked_at(cli: CliContext, at: object, zone: ZoneInfo) -> datetime:
 async def _search(
     memory: Memory, person: Person, query: str, limit: int, at: datetime
 ) -> tuple[list[Hit], float]:
+    """Return the hits, and how many milliseconds it took to find them."""
     if not query.strip():
         raise KenangError("The query is empty: say what to look for.")
     started = time.perf_counter()
@@ -78,11 +80,11 @@ async def _search(
     return hits, (time.perf_counter() - started) * 1000
 
 
-def _result(hits: list[Hit], milliseconds: float) -> dict[str, object]:
-    return {"hits": [_hit(hit) for hit in hits], "ms": round(milliseconds, 1)}
+def _result_json(hits: list[Hit], milliseconds: float) -> dict[str, object]:
+    return {"hits": [_hit_json(hit) for hit in hits], "ms": round(milliseconds, 1)}
 
 
-def _hit(hit: Hit) -> dict[str, object]:
+def _hit_json(hit: Hit) -> dict[str, object]:
     message = hit.message
     key = message.import_key
     return {

@@ -25,26 +25,26 @@ async def serve(cli: CliContext) -> None:
     _require_platform(cli.settings)
     async with AsyncExitStack() as stack:
         # First, so that a wrong token is found before any download.
-        connected, away, refused = await _connect(cli, stack)
+        connected, unreachable, failures = await _connect(cli, stack)
         if not connected:
-            raise KenangError("\n".join(refused.values()))
-        app = await _open(cli, stack, [*connected, *away])
-        for platform, problem in refused.items():
+            raise KenangError("\n".join(failures.values()))
+        app = await _open_app(cli, stack, [*connected, *unreachable])
+        for platform, problem in failures.items():
             await PlatformHost(app.memory, platform, cli.settings.allow).report_problem(problem)
         if not cli.settings.allow and not await accounts.by_recency(cli.pool):
             log.info(
                 "Nobody is let in yet. Use the code from `kenang setup`, or get one from `kenang invite`."
             )
-        with suppress(asyncio.CancelledError):  # being stopped is how a server ends well
-            await server.run(app, connected, away)
+        with suppress(asyncio.CancelledError):  # cancellation is a normal shutdown
+            await server.run(app, connected, unreachable)
 
 
 async def work(cli: CliContext) -> None:
-    """It neither receives nor sends. With the platforms' tokens, it shows typing and drafts."""
+    """Run a worker, which neither receives nor sends. Given the tokens, it shows typing and drafts."""
     async with AsyncExitStack() as stack:
-        connected, _, refused = await _connect(cli, stack)
-        app = await _open(cli, stack, connected)
-        for problem in refused.values():
+        connected, _, failures = await _connect(cli, stack)
+        app = await _open_app(cli, stack, connected)
+        for problem in failures.values():
             log.warning("%s", problem)
         log.info("Working.")
         with suppress(asyncio.CancelledError):
@@ -53,8 +53,11 @@ async def work(cli: CliContext) -> None:
 
 async def health(cli: CliContext) -> None:
     _require_platform(cli.settings)
-    heard, limit = await platforms.last_heard(cli.pool), cli.clock() - alerts.SILENT_AFTER
-    silent = [platform_name(name) for name in cli.settings.platforms if (heard.get(name) or limit) <= limit]
+    last_heard = await platforms.last_heard(cli.pool)
+    cutoff = cli.clock() - alerts.SILENT_AFTER
+    silent = [
+        platform_name(name) for name in cli.settings.platforms if (last_heard.get(name) or cutoff) <= cutoff
+    ]
     if silent:
         raise KenangError(
             f"Nothing has been heard from {' or '.join(silent)} lately: check the log of `kenang run`."
@@ -69,7 +72,7 @@ def _require_platform(settings: Settings) -> None:
         )
 
 
-async def _open(cli: CliContext, stack: AsyncExitStack, adapters: list[Platform]) -> App:
+async def _open_app(cli: CliContext, stack: AsyncExitStack, adapters: list[Platform]) -> App:
     logs.configure(serving=True)
     outlets = {platform.name: platform for platform in adapters}
     app = await stack.enter_async_context(
@@ -82,8 +85,11 @@ async def _open(cli: CliContext, stack: AsyncExitStack, adapters: list[Platform]
 async def _connect(
     cli: CliContext, stack: AsyncExitStack
 ) -> tuple[list[Platform], list[Platform], dict[Platform, str]]:
-    """The platforms that let us in, those that did not answer, and what went wrong with each that failed."""
-    connected, away, failures = [], [], {}
+    """Connect to every platform that is set up.
+
+    Returns those that connected, those that did not answer, and the error of each that failed in any way.
+    """
+    connected, unreachable, failures = [], [], {}
     for platform in configured(cli.settings):
         stack.push_async_callback(platform.close)
         try:
@@ -91,5 +97,6 @@ async def _connect(
             connected.append(platform)
         except KenangError as error:
             failures[platform] = str(error)
-            away += [platform] if isinstance(error, Unreachable) else []
-    return connected, away, failures
+            if isinstance(error, Unreachable):
+                unreachable.append(platform)
+    return connected, unreachable, failures

@@ -22,7 +22,7 @@ _COMMAND = re.compile(r"\s*/([a-z][a-z0-9_]{0,31})(?:\s+(.*))?", re.IGNORECASE |
 
 
 def parse_command(text: str) -> tuple[str, str] | None:
-    """The name and the argument. A path like /etc/hosts is not a command."""
+    """Split a command into its name and its argument. A path like /etc/hosts is not a command."""
     match = _COMMAND.fullmatch(text)
     return (match[1].lower(), (match[2] or "").strip()) if match else None
 
@@ -40,7 +40,10 @@ class Answer:
 
 @dataclass(kw_only=True)
 class Request:
-    """One inbox item in hand. As a context manager, it commits its transaction if nothing is raised."""
+    """The inbox item being handled, and what is needed to handle it.
+
+    As a context manager, it commits its transaction if nothing is raised.
+    """
 
     memory: Memory
     settings: Settings
@@ -56,15 +59,16 @@ class Request:
     async def __aenter__(self) -> Self:
         return self
 
-    async def __aexit__(self, *raised: Any) -> None:
-        await self._exit_stack.__aexit__(*raised)
+    async def __aexit__(self, *exc_info: Any) -> None:
+        await self._exit_stack.__aexit__(*exc_info)
 
     async def transaction(self) -> Connection:
         """The transaction that will also store the answer, so that a command takes effect exactly once.
 
         It begins at the first call. From then on, use no other connection and call no model.
         """
-        self._db = self._db or await self._exit_stack.enter_async_context(self.lease.transaction())
+        if self._db is None:
+            self._db = await self._exit_stack.enter_async_context(self.lease.transaction())
         return self._db
 
     @property
@@ -84,9 +88,11 @@ class Request:
         return self.memory.clock()
 
     def local(self, at: datetime) -> datetime:
+        """The same moment in the person's time zone."""
         return at.astimezone(self.zone)
 
     def stamp(self, at: datetime, *platforms: str | None) -> str:
+        """Format a time in the person's zone and language, with the platforms if any are given."""
         return self.say.stamp(self.local(at), *platforms)
 
 
@@ -99,5 +105,6 @@ class Command:
     run: Handler
     argument: str | None = None  # what its argument is called, if it takes one
     confirmed: Handler | None = None  # runs on /confirm, if `run` asked for that
-    # For what cannot wait its turn. From a person's id, the argument and the time, `run`'s argument.
+    # Runs when the command is received, before it is queued. It takes the person's id, the argument and
+    # the time, and returns the argument that `run` will get.
     on_arrival: Callable[[Connection, int, str, datetime], Awaitable[str]] | None = None

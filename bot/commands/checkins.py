@@ -18,19 +18,21 @@ async def show_or_set(request: Request) -> str:
         chosen = replace(chosen, is_on=argument in ("on", "nyala"))
     elif quiet := _QUIET.fullmatch(argument):
         start, end = _time(*quiet.groups()[:3]), _time(*quiet.groups()[3:])
-        chosen = (
-            replace(chosen, is_on=False)
-            if start == end
-            else replace(chosen, quiet_from=start, quiet_until=end)
-        )
+        if start == end:  # quiet all day
+            chosen = replace(chosen, is_on=False)
+        else:
+            chosen = replace(chosen, quiet_from=start, quiet_until=end)
     await checkins.save_preferences(db, request.person.id, chosen)
-    now = say(
+    summary = say(
         f"checkins.{'on' if chosen.is_on else 'off'}",
         start=f"{chosen.quiet_from:%H:%M}",
         end=f"{chosen.quiet_until:%H:%M}",
     )
-    return now if chosen != before else f"{now}\n\n{say('checkins.usage')}"
+    return summary if chosen != before else f"{summary}\n\n{say('checkins.usage')}"
 
 
-def _time(hour: str, minute: str | None, half: str | None) -> time:
-    return time(int(hour) % (12 if half else 24) + 12 * (half == "pm"), int(minute or 0))
+def _time(hour: str, minute: str | None, am_or_pm: str | None) -> time:
+    hours = int(hour) % (12 if am_or_pm else 24)
+    if am_or_pm == "pm":
+        hours += 12
+    return time(hours, int(minute or 0))

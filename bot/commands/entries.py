@@ -1,4 +1,4 @@
-"""How a message, a claim and a lesson read in a command's answer."""
+"""Formatting a message, a claim or a lesson for a command's answer."""
 
 from bot.commands.base import Request
 from memory import Message
@@ -14,17 +14,20 @@ def message(request: Request, message: Message, snippet: str) -> str:
 
 
 def fact(request: Request, claim: Claim) -> str:
+    """A claim on one line, with its dates."""
     say, notes = request.say, []
     if claim.began:
         notes.append(say("memory.began", date=say.day(claim.began)))
     elif claim.first_day and claim.last_day:
-        notes.append(" – ".join(dict.fromkeys(map(say.day, (claim.first_day, claim.last_day)))))
+        first, last = say.day(claim.first_day), say.day(claim.last_day)
+        notes.append(first if first == last else f"{first} – {last}")
     if claim.valid_until:
         notes.append(say(f"memory.endings.{claim.ending}", date=say.day(request.local(claim.valid_until))))
     return f"#{claim.id} {claim.wording}" + "".join(f" ({note})" for note in notes)
 
 
 def claim(request: Request, claim: Claim) -> str:
+    """A claim, and below it the quote that it came from."""
     return f"{fact(request, claim)}\n   “{claim.quote}” ({request.stamp(claim.said_at, claim.platform)})"
 
 

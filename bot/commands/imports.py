@@ -16,6 +16,7 @@ from memory.text.files import Unreadable
 
 
 async def answer(request: Request) -> str:
+    """Take the argument as the date order or as the user's name, and preview the waiting upload again."""
     upload = await importing.kept(request.pool, request.person.id, is_confirmed=False)
     if upload is None:
         return request.say("import.usage", megabytes=media.LARGEST // 2**20)
@@ -25,6 +26,7 @@ async def answer(request: Request) -> str:
 
 
 async def preview(request: Request, upload: Upload) -> str:
+    """Do a dry run, then ask for /confirm or for whatever is still unknown."""
     say, person = request.say, request.person
     if await private.open_talk(request.pool, person.id):
         return say("remember.private")
@@ -45,7 +47,10 @@ async def preview(request: Request, upload: Upload) -> str:
         text += f"\n\n{say('import.ask', name=say.name(person), minutes=confirmation.MINUTES)}"
     until = request.now + timedelta(minutes=confirmation.MINUTES)
     await importing.keep(await request.transaction(), person.id, upload, until)
-    await (confirmation.ask(request, "import", "") if is_ready else confirmation.withdraw(request))
+    if is_ready:
+        await confirmation.ask(request, "import", "")
+    else:
+        await confirmation.withdraw(request)
     return text
 
 

@@ -17,7 +17,8 @@ async def show_or_change(request: Request) -> str:
         listed = [entries.lesson(request, lesson) for lesson in known.values()]
         return "\n\n".join([say("lessons.heading"), *listed, say("lessons.usage", number=min(known))])
 
-    change, number, rule = [*one_line(request.argument).split(" ", 2), "", ""][:3]
+    change, _, rest = one_line(request.argument).partition(" ")
+    number, _, rule = rest.partition(" ")
     lesson = known.get(parse_id(number) or 0)
     match change.lower():
         case "pin" | "unpin" as change if lesson:

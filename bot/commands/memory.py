@@ -39,7 +39,8 @@ async def _page(request: Request, number: int) -> str:
     sections = [say("memory.heading" if known else "memory.nothing")]
     for kind in get_args(ClaimType):
         listed = [entries.claim(request, claim) for claim in known if claim.type == kind]
-        sections += ["\n".join([say(f"memory.types.{kind}"), *listed])] if listed else []
+        if listed:
+            sections.append("\n".join([say(f"memory.types.{kind}"), *listed]))
     if pages > 1:
         sections.append(say("memory.page", page=number, pages=pages, next=number % pages + 1))
     if known:
@@ -64,7 +65,7 @@ async def _change(request: Request, change: str, number: str, value: str) -> str
         return say("memory.usage", number=claim.id)
     if refusal := await notes.why_refused(db, person_id, value, say):
         return refusal
-    fact = await edits.correct(db, person_id, claim, remember.noted(request, value))
+    fact = await edits.correct(db, person_id, claim, remember.as_message(request, value))
     return say("memory.fixed", fact=fact.wording)
 
 
@@ -73,7 +74,8 @@ async def _details(request: Request, claim: Claim) -> str:
     lines = [entries.fact(request, claim)]
     for each in await claims.source_quotes(db, person_id, claim):
         lines.append(f"   “{each.quote}” ({request.stamp(each.at, each.platform)})")
-        lines += [f"   {say('memory.accepted', proposal=one_line(each.accepted))}"] if each.accepted else []
+        if each.accepted:
+            lines.append(f"   {say('memory.accepted', proposal=one_line(each.accepted))}")
     if earlier := await claims.history(db, person_id, claim):
         lines += ["", say("memory.history"), *(entries.claim(request, each) for each in earlier)]
     return "\n".join(lines)

@@ -13,13 +13,13 @@ _POINTS_PER_DAY = 24
 
 async def show(request: Request) -> str | Answer:
     say = request.say
-    now = await state.read(request.pool, request.person.id, request.now)
-    lines = [say(f"mood.{name}") for name in channels.notable(now.levels) or ["steady"]]
-    for name, topics in (("exciting", now.exciting), ("draining", now.draining)):
+    current = await state.read(request.pool, request.person.id, request.now)
+    lines = [say(f"mood.{name}") for name in channels.notable(current.levels) or ["steady"]]
+    for name, topics in (("exciting", current.exciting), ("draining", current.draining)):
         if topics:
             lines.append(say(f"mood.{name}", topics=", ".join(topics)))
-    if now.last_casual_at:
-        lines.append(say("mood.last_casual", date=say.day(request.local(now.last_casual_at))))
+    if current.last_casual_at:
+        lines.append(say("mood.last_casual", date=say.day(request.local(current.last_casual_at))))
     picture = await _chart(request) if request.item.account_id else None  # a terminal shows none
     return Answer("\n".join(lines), picture) if picture else "\n".join(lines)
 
@@ -29,8 +29,8 @@ async def _chart(request: Request) -> bytes | None:
 
     say, now = request.say, request.local(request.now)
     moments = [now - timedelta(days=n / _POINTS_PER_DAY) for n in range(_DAYS * _POINTS_PER_DAY, -1, -1)]
-    course = await state.course(request.pool, request.person.id, moments)
-    if set(course) == {channels.BASELINE}:
+    history = await state.course(request.pool, request.person.id, moments)
+    if set(history) == {channels.BASELINE}:
         return None
     names = [say(f"mood.channels.{channel.name}") for channel in channels.CHANNELS]
-    return await asyncio.to_thread(mood_chart.draw, f"{say.day(moments[0])} - {say.day(now)}", names, course)
+    return await asyncio.to_thread(mood_chart.draw, f"{say.day(moments[0])} - {say.day(now)}", names, history)

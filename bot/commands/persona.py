@@ -8,10 +8,11 @@ from memory.text import one_line
 
 async def show_or_set(request: Request) -> str:
     say, name, manner = request.say, request.person.companion_name, request.person.manner
-    verb, _, rest = (argument := one_line(request.argument)).partition(" ")
+    argument = one_line(request.argument)
+    verb, _, rest = argument.partition(" ")
     match verb.lower().removesuffix(":"):
         case "" | "help" if not rest:
-            return f"{_worded(request, name, manner)}\n\n{say('persona.usage')}"
+            return f"{_describe(request, name, manner)}\n\n{say('persona.usage')}"
         case "reset" | "default" if not rest:
             name = manner = None
         case "name" | "nama":
@@ -24,9 +25,9 @@ async def show_or_set(request: Request) -> str:
         if len(text or "") > limit:
             return say("persona.too_long", limit=limit)
     await people.set_persona(await request.transaction(), request.person.id, name=name, manner=manner)
-    return f"{_worded(request, name, manner)} {say('persona.same_memory')}"
+    return f"{_describe(request, name, manner)} {say('persona.same_memory')}"
 
 
-def _worded(request: Request, name: str | None, manner: str | None) -> str:
+def _describe(request: Request, name: str | None, manner: str | None) -> str:
     say = request.say
     return say("persona.now", name=name or say("speaker.assistant"), manner=manner or say("persona.usual"))

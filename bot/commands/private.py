@@ -8,7 +8,10 @@ from memory.database.connection import Connection
 
 
 async def switch(db: Connection, person_id: int, argument: str, now: datetime) -> str:
-    """At once, or a message sent just after it would be archived while it waited for its turn."""
+    """Turn private mode on or off as the command arrives, and return the argument for `announce`.
+
+    It cannot wait in the queue, or a message sent just after it would be archived meanwhile.
+    """
     talk_id, wanted = await private.open_talk(db, person_id), argument.lower()
     if wanted == "off" or (talk_id and not wanted):
         await private.close(db, person_id)
@@ -19,10 +22,11 @@ async def switch(db: Connection, person_id: int, argument: str, now: datetime) -
 
 
 async def announce(request: Request) -> str:
+    """Say what `switch` did and, if it ended a private talk, erase that talk."""
     state, _, talk_id = request.argument.partition(" ")
     if state == "off":
         await private.erase(await request.transaction(), request.person.id, up_to=int(talk_id))
         return request.say("private.off" if int(talk_id) else "private.already_off")
-    return request.say("private.on") + (
-        f"\n\n{request.say('private.resend')}" if state == "on_with_text" else ""
-    )
+    if state == "on_with_text":
+        return f"{request.say('private.on')}\n\n{request.say('private.resend')}"
+    return request.say("private.on")

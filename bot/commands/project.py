@@ -1,4 +1,4 @@
-"""/project: making, switching and leaving projects, and what is pinned and filed in them."""
+"""/project: making, switching and leaving projects, and their pins and documents."""
 
 from bot.commands import confirmation
 from bot.commands.base import Request
@@ -13,7 +13,7 @@ async def show_or_change(request: Request) -> str:
     db, say, person_id = await request.transaction(), request.say, request.person.id
     known, active = await projects.listed(db, person_id), await projects.active(db, person_id)
     verb, _, rest = one_line(request.argument).partition(" ")
-    named = _named(known, rest)
+    named = _find(known, rest)
     if verb.lower() in ("new", "create", "baru", "pin") and await private.open_talk(db, person_id):
         return say("remember.private")
     match verb.lower():
@@ -45,7 +45,7 @@ async def show_or_change(request: Request) -> str:
             return (
                 f"{say('project.delete', name=named.name)} {say('forget.ask', minutes=confirmation.MINUTES)}"
             )
-    if named := _named(known, request.argument):
+    if named := _find(known, request.argument):
         return await _enter(request, named.id, say("project.entered", name=named.name))
     return f"{say('project.unknown')}\n\n{say('project.usage')}"
 
@@ -55,21 +55,21 @@ async def delete(request: Request) -> str:
     return request.say("project.deleted")
 
 
-def _named(known: list[Project], name: str) -> Project | None:
+def _find(known: list[Project], name: str) -> Project | None:
     wanted = one_line(name).casefold()
     return next((each for each in known if wanted in (each.name.casefold(), f"#{each.id}")), None)
 
 
 async def _enter(request: Request, project_id: int | None, answer: str) -> str:
+    """Switch to a project, or to none, and return `answer`."""
     await projects.enter(await request.transaction(), request.person.id, project_id, request.now)
     return answer
 
 
 async def _pin(request: Request, project: Project, text: str) -> str:
-    """A pin that the prompt has no room for would be ignored in silence."""
-    room = projects.room_for_pins(request.models.context_tokens) - sum(
-        len(each.encode()) for each in project.pins.values()
-    )
+    """Pin a text if the prompt has room for it, since otherwise it would be silently ignored."""
+    used = sum(len(each.encode()) for each in project.pins.values())
+    room = projects.room_for_pins(request.models.context_tokens) - used
     if len(text.encode()) > room:
         return request.say("project.no_room", room=max(room, 0))
     await projects.pin(await request.transaction(), request.person.id, project, text)
@@ -77,12 +77,12 @@ async def _pin(request: Request, project: Project, text: str) -> str:
 
 
 async def _overview(request: Request, known: list[Project], active: Project | None) -> str:
-    say, filed = request.say, await documents.listed(await request.transaction(), request.person.id)
+    say, all_documents = request.say, await documents.listed(await request.transaction(), request.person.id)
 
     def documents_of(project_id: int | None) -> list[str]:
         return [
             say("project.document", number=each.id, name=each.name)
-            for each in filed
+            for each in all_documents
             if each.project_id == project_id
         ]
 
@@ -91,6 +91,6 @@ async def _overview(request: Request, known: list[Project], active: Project | No
         heading = say("project.active", name=project.name) if project == active else project.name
         pins = [say("project.pin", number=number, text=text) for number, text in project.pins.items()]
         sections.append("\n".join([heading, *pins, *documents_of(project.id)]))
-    if loose := documents_of(None):
-        sections.append("\n".join([say("project.loose"), *loose]))
+    if outside_projects := documents_of(None):
+        sections.append("\n".join([say("project.loose"), *outside_projects]))
     return "\n\n".join([*(sections or [say("project.nothing")]), say("project.usage")])

@@ -93,7 +93,7 @@ def menu() -> list[MenuEntry]:
 
 
 async def on_arrival(db: Connection, person_id: int, text: str, now: datetime) -> str:
-    """Do what a command cannot leave until its turn, and return the command to queue."""
+    """Run the part of a command that cannot wait in the queue, and return the command to queue."""
     name, argument = parse_command(text) or ("", "")
     if (command := COMMANDS.get(name)) and command.on_arrival:
         return f"/{name} {await command.on_arrival(db, person_id, argument, now)}"
@@ -120,6 +120,6 @@ async def run(request: Request) -> None:
 
 
 def _unknown(request: Request, name: str) -> str:
-    for near in difflib.get_close_matches(name, COMMANDS, n=1, cutoff=0.75):
-        return request.say("notice.near_command", name=name, near=near)
+    if similar := difflib.get_close_matches(name, COMMANDS, n=1, cutoff=0.75):
+        return request.say("notice.near_command", name=name, near=similar[0])
     return request.say("notice.unknown_command", name=name)

@@ -13,13 +13,15 @@ async def remember(request: Request) -> str:
     if not text:
         return request.say("remember.usage")
     db = await request.transaction()
-    if refused := await notes.why_refused(db, person_id, text, request.say):
-        return refused
-    await backlog.enqueue(db, person_id, [await edits.remember(db, person_id, noted(request, text))])
+    if refusal := await notes.why_refused(db, person_id, text, request.say):
+        return refusal
+    message_id = await edits.remember(db, person_id, as_message(request, text))
+    await backlog.enqueue(db, person_id, [message_id])
     return request.say("remember.done", text=text)
 
 
-def noted(request: Request, text: str) -> NewMessage:
+def as_message(request: Request, text: str) -> NewMessage:
+    """The archive message for a note or a correction that the person typed in a command."""
     return NewMessage(
         at=request.local(request.now),
         role="user",

@@ -16,4 +16,4 @@ async def search(request: Request) -> str | Answer:
         return request.say("search.nothing")
     found = [entries.message(request, hit.message, hit.excerpt(_SNIPPET_TOKENS)) for hit in hits]
     pictures = await media.pictures(request.pool, request.person.id, [hits[0].message])
-    return Answer("\n\n".join(found), next(iter(pictures), None))
+    return Answer("\n\n".join(found), pictures[0] if pictures else None)

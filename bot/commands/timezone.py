@@ -11,7 +11,8 @@ async def show_or_set(request: Request) -> str:
     if request.argument:
         if (named := zones.find(request.argument)) is None:
             return f"{say('timezone.unknown')} {say('timezone.usage')}"
-        await people.set_timezone(await request.transaction(), request.person.id, zone := named)
+        zone = named
+        await people.set_timezone(await request.transaction(), request.person.id, zone)
         await reminders.follow_zone(await request.transaction(), request.person.id, request.now, zone)
-    now = say("timezone.now", zone=zone.key, time=say.stamp(request.now.astimezone(zone)))
-    return now if request.argument else f"{now} {say('timezone.usage')}"
+    summary = say("timezone.now", zone=zone.key, time=say.stamp(request.now.astimezone(zone)))
+    return summary if request.argument else f"{summary} {say('timezone.usage')}"

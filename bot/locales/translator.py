@@ -15,6 +15,7 @@ FALLBACK = "en"
 
 @cache
 def catalogues() -> dict[str, dict[str, str]]:
+    """Each language's phrases, by dotted keys such as "memory.heading"."""
     return {
         file.name.removesuffix(".toml"): _flattened(tomllib.loads(file.read_text("utf-8")))
         for file in files("bot.locales").iterdir()
@@ -25,7 +26,10 @@ def catalogues() -> dict[str, dict[str, str]]:
 def _flattened(table: dict[str, Any], prefix: str = "") -> dict[str, str]:
     flat: dict[str, str] = {}
     for key, value in table.items():
-        flat |= _flattened(value, f"{prefix}{key}.") if isinstance(value, dict) else {prefix + key: value}
+        if isinstance(value, dict):
+            flat |= _flattened(value, f"{prefix}{key}.")
+        else:
+            flat[prefix + key] = value
     return flat
 
 
@@ -37,7 +41,7 @@ def supported(tag: str | None) -> str | None:
 
 @dataclass(frozen=True)
 class Translator:
-    """The catalogue for one reader."""
+    """Formats phrases in one language, falling back to English: `say("memory.fixed", fact=...)`."""
 
     language: str | None
 
@@ -57,7 +61,7 @@ class Translator:
         return " · ".join(filter(None, [f"{self.day(at)} {at:%H:%M}", where]))
 
     def attribute(self, name: str) -> str:
-        """A claim's attribute. They are stored in English, and only the usual ones are in a catalogue."""
+        """Translate a claim's attribute. They are stored in English, and only the usual ones are listed."""
         return self(f"attributes.{name}") if f"attributes.{name}" in self else name
 
     def name(self, person: Person) -> str:

@@ -1,4 +1,4 @@
-"""What an adapter does, and what it reports to."""
+"""The interface between a platform's adapter and the rest of the bot."""
 
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import AbstractAsyncContextManager
@@ -12,12 +12,12 @@ from memory.errors import KenangError
 
 @dataclass(frozen=True, kw_only=True)
 class Chat:
-    """Someone whose messages may have been missed."""
+    """A direct chat whose messages may have been missed while the bot was offline."""
 
     sender: str
     address: str | None  # unknown until they have written
     last_id: str | None  # of the last Incoming from them
-    since: datetime  # when we were last listening, in place of that
+    since: datetime  # when we were last listening, for use if there is no `last_id`
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -34,7 +34,7 @@ Typing = Callable[[str, str], AbstractAsyncContextManager[Callable[[str], None] 
 
 
 class Unreachable(KenangError):
-    """The platform did not answer at all, which may pass."""
+    """The platform did not answer at all, which may be temporary."""
 
 
 class SendLater(Exception):
@@ -46,7 +46,7 @@ class SendLater(Exception):
 
 
 class Undeliverable(Exception):
-    """The platform will never take this message. The reason is fit for a log."""
+    """The platform will never take this message. The reason is safe to log."""
 
 
 class Blocked(Undeliverable):
@@ -54,25 +54,25 @@ class Blocked(Undeliverable):
 
 
 class Host(Protocol):
-    """What an adapter reports to."""
+    """The server's side of an adapter, which takes its messages and its health reports."""
 
     @property
     def menu(self) -> Sequence[MenuEntry]: ...
 
     async def accept(self, incoming: Incoming) -> None:
-        """Returns once the message is committed. Harmless to repeat. If it raises, it was not stored."""
+        """Store a message, and return once it is committed. Idempotent. If it raises, nothing was stored."""
 
     async def report_alive(self) -> None:
-        """The platform has just answered, so all is well with it. Never raises."""
+        """Record that the platform has just answered. Never raises."""
 
     async def report_problem(self, problem: str) -> None:
-        """Something that the owner must fix keeps messages from arriving. Never raises."""
+        """Record a problem that keeps messages from arriving, for the owner to fix. Never raises."""
 
     async def chats(self) -> Sequence[Chat]:
-        """For a platform that does not keep messages for a bot that is away."""
+        """The chats to read back, on a platform that does not queue messages for an offline bot."""
 
     async def before_login(self) -> None:
-        """Waits, if this bot has been logging in too often."""
+        """Wait, if this bot has been logging in too often."""
 
 
 class Outlet(Protocol):
@@ -96,7 +96,7 @@ class Outlet(Protocol):
 class Platform(Outlet, Protocol):
     """An adapter for a chat service."""
 
-    keeps_messages: timedelta | None  # for a bot that is away; None is for ever
+    keeps_messages: timedelta | None  # how long, for a bot that is offline; None is for ever
     largest_file: int  # that it takes from a bot, in bytes
 
     async def connect(self) -> str:
@@ -108,11 +108,11 @@ class Platform(Outlet, Protocol):
     async def receive(self, host: Host) -> None:
         """Publish the menu, then hand every direct message to the host, in order, until cancelled.
 
-        Waits out passing trouble, and raises KenangError only when it cannot go on.
+        Retries transient errors, and raises KenangError only when it cannot go on.
         """
 
     async def download(self, reference: str) -> bytes:
-        """An Attachment's content. Raises SendLater or Unreachable."""
+        """Fetch an Attachment's content, or raise SendLater or Unreachable."""
 
     async def close(self) -> None:
         """Release its connections. Safe whether or not `connect` succeeded."""

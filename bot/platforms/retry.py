@@ -1,4 +1,4 @@
-"""How adapters wait out trouble."""
+"""Retrying with exponential backoff, for adapters."""
 
 import asyncio
 import logging
@@ -21,7 +21,7 @@ def backoff_delays() -> Iterator[float]:
 
 
 async def accept_with_retry(message: Incoming, host: Host) -> None:
-    """Offer a message until it is stored. Moving on without it would lose it."""
+    """Pass a message to the host, retrying until it is stored. Moving on without it would lose it."""
     for pause in backoff_delays():
         try:
             await host.accept(message)

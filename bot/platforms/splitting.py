@@ -81,22 +81,22 @@ def split(
     `sent_length` measures a piece after rendering or escaping, which must fit too.
     """
     text = well_formed(text)
-    cutter = _Cutter(text, limit, markdown)
+    splitter = _Splitter(text, limit, markdown)
     pieces = []
     start = 0
     while start < len(text):
         room = limit
-        piece, end = cutter.take(start, room)
+        piece, end = splitter.take(start, room)
         while room > 1 and (length := sent_length(piece)) > limit:
             room = max(1, min(room, utf16_length(piece)) * limit // length)
-            piece, end = cutter.take(start, room)
+            piece, end = splitter.take(start, room)
         if piece:
             pieces.append(piece)
         start = end
     return pieces
 
 
-class _Cutter:
+class _Splitter:
     """Takes pieces from one text, looking only near each cut so that the whole job is linear."""
 
     def __init__(self, text: str, limit: int, markdown: bool) -> None:
@@ -145,9 +145,9 @@ class _Cutter:
         masked = _INLINE_SPAN.sub(lambda span: _mask(span[0], room), prose) if self._markdown else prose
 
         # A good boundary is not worth a piece that is nearly empty.
-        well_filled = max(0, start + room // 3 + 1 - prose_start)
+        earliest_cut = max(0, start + room // 3 + 1 - prose_start)
         for boundary in _BOUNDARIES:
-            for found in boundary.finditer(masked, well_filled, max(well_filled, last + 3)):
+            for found in boundary.finditer(masked, earliest_cut, max(earliest_cut, last + 3)):
                 if found.start() <= last:
                     return prose_start + found.start()
         return self._cut_word(prose_start, prose_start + last) if last else prose_start

@@ -18,13 +18,13 @@ from rich.spinner import Spinner
 
 from bot.messages import Outgoing
 
-_GOODBYES = ("/quit", "/exit")
+_QUIT_COMMANDS = ("/quit", "/exit")
 # Escape sequences in a reply or an imported message must not drive the terminal.
-_CONTROLS = dict.fromkeys({*range(32), *range(127, 160)} - {ord("\n"), ord("\t")})
+_CONTROL_CHARACTERS = dict.fromkeys({*range(32), *range(127, 160)} - {ord("\n"), ord("\t")})
 
 
 def printable(text: str) -> str:
-    return text.translate(_CONTROLS)
+    return text.translate(_CONTROL_CHARACTERS)
 
 
 class Terminal:
@@ -40,13 +40,14 @@ class Terminal:
 
     @staticmethod
     def is_gone(address: str) -> bool:
+        """Whether an address belongs to a process on this machine that has ended."""
         host, pid, _ = address.rsplit(" ", 2)
         return host == socket.gethostname() and not psutil.pid_exists(int(pid))
 
     async def lines(self) -> AsyncIterator[str]:
-        """What is typed, until the input ends. The next line is not read until it is asked for."""
+        """Yield what is typed, until the input ends. The next line is not read until it is asked for."""
         async for line in self._typed() if self.interactive else stdin_lines():
-            if line.strip().lower() in _GOODBYES:
+            if line.strip().lower() in _QUIT_COMMANDS:
                 return
             if line.strip():
                 yield line

@@ -13,12 +13,12 @@ _FIRST_PAUSE = 0.3  # seconds; a reply that is quicker needs no call to announce
 
 
 @dataclass
-class Writing:
-    """A reply that is on its way."""
+class PendingReply:
+    """A reply that is still being written."""
 
     address: str
-    text: str = ""  # so far
-    signals: int = 0  # sent so far
+    text: str = ""  # the draft so far
+    signals: int = 0  # how many have been sent
     id: int = field(default_factory=lambda: random.randrange(1, 2**31))
 
     def show(self, text: str) -> None:
@@ -26,21 +26,23 @@ class Writing:
 
 
 class TypingIndicator:
+    """Calls `signal` repeatedly while a reply is pending, `pause` seconds apart."""
+
     def __init__(
-        self, signal: Callable[[Writing], Awaitable[None]], pause: Callable[[Writing], float]
+        self, signal: Callable[[PendingReply], Awaitable[None]], pause: Callable[[PendingReply], float]
     ) -> None:
         self._signal = signal
         self._pause = pause
         self._renewals: set[asyncio.Task[None]] = set()
 
     @asynccontextmanager
-    async def showing(self, address: str) -> AsyncIterator[Writing]:
-        writing, finished = Writing(address), asyncio.Event()
-        renewal = asyncio.create_task(self._renew(writing, finished))
+    async def showing(self, address: str) -> AsyncIterator[PendingReply]:
+        reply, finished = PendingReply(address), asyncio.Event()
+        renewal = asyncio.create_task(self._renew(reply, finished))
         self._renewals.add(renewal)
         renewal.add_done_callback(self._renewals.discard)
         try:
-            yield writing
+            yield reply
         finally:
             # Not a cancellation: one that lands in discord.py's global rate-limit wait blocks it for good.
             finished.set()
@@ -50,7 +52,7 @@ class TypingIndicator:
             renewal.cancel()
         await asyncio.gather(*self._renewals, return_exceptions=True)
 
-    async def _renew(self, writing: Writing, finished: asyncio.Event) -> None:
+    async def _renew(self, reply: PendingReply, finished: asyncio.Event) -> None:
         pause = _FIRST_PAUSE
         while True:
             with suppress(TimeoutError):
@@ -58,8 +60,8 @@ class TypingIndicator:
                     await finished.wait()
                     return
             try:
-                await self._signal(writing)
+                await self._signal(reply)
             except Exception as error:
                 log.debug("Could not show typing (%s)", type(error).__name__)
-            writing.signals += 1
-            pause = self._pause(writing)
+            reply.signals += 1
+            pause = self._pause(reply)

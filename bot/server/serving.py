@@ -14,7 +14,7 @@ from bot.server import leader, schedules, worker
 from bot.server.hosting import PlatformHost
 from bot.settings.values import AllowList
 from bot.web import site
-from bot.web.visit import Site
+from bot.web.context import Site
 from memory import KenangError, Memory
 from memory.archive import platform_name
 from memory.database.connection import TRANSIENT_ERRORS, Db

@@ -17,7 +17,7 @@ WRONG_GUESSES = RateLimit(name="wrong codes", allowance=5, window=timedelta(minu
 async def check(
     db: Connection, platform: str, sender: str, code_digest: str, now: datetime, say: Translator
 ) -> Person | str:
-    """The person whose memory a code opens, or what to tell the sender instead."""
+    """Return the person whose memory a code opens, or else what to tell the sender. Guesses are limited."""
     if await WRONG_GUESSES.is_spent(db, platform, sender, now):
         return say("link.too_many", minutes=WRONG_GUESSES.window // timedelta(minutes=1))
     person_id = await codes.find_person_id(db, code_digest, now)

@@ -1,4 +1,4 @@
-"""Ending a private talk that has gone silent."""
+"""Ending private talks that have been idle for too long."""
 
 from datetime import datetime
 
@@ -11,14 +11,11 @@ from memory.database.connection import Pool, transaction
 
 
 async def end_idle(pool: Pool, now: datetime) -> None:
-    """The person is told, so that they don't go on believing that they are off the record."""
+    """Erase idle private talks, and tell each person, so that none believes they are still off the record."""
     async with transaction(pool) as db:
         waiting = await inbox.people_with_private_messages(db)
         for person_id in await private.erase_idle(db, now, spare=waiting):
             person = await people.get(db, person_id)
+            say = Translator(person.language if person else None)
             for account in await accounts.of_person(db, person_id):
-                await outbox.add(
-                    db,
-                    Recipient.of(account),
-                    Translator(person.language if person else None)("private.lapsed"),
-                )
+                await outbox.add(db, Recipient.of(account), say("private.lapsed"))

@@ -1,4 +1,4 @@
-"""What the bot says by itself. It is archived, so that the bot knows what an answer refers to."""
+"""Messages that the bot sends unprompted. They are archived, so that it knows what an answer refers to."""
 
 from datetime import datetime
 

@@ -1,4 +1,4 @@
-"""Reminders as the bot words and sends them."""
+"""Parsing, describing and sending reminders."""
 
 from dataclasses import replace
 from datetime import datetime, timedelta
@@ -19,13 +19,17 @@ _LATE = timedelta(minutes=2)
 
 
 class Refused(Exception):
-    """With the reason, in the person's language."""
+    """A reminder cannot be set. The message is the reason, in the person's language."""
 
 
 async def parse(
     db: Db, person_id: int, words: str, now: datetime, say: Translator, *, about: str | None = None
 ) -> NewReminder:
-    """`now` is in the person's zone. With `about`, the words are only the time."""
+    """Make a reminder from the person's words, or raise Refused.
+
+    `now` is in the person's zone. If `about` is given, it is the reminder's text and the words are only the
+    time.
+    """
     if await private.open_talk(db, person_id):
         raise Refused(say("remember.private"))
     if (
@@ -43,7 +47,8 @@ async def parse(
 
 
 def describe(say: Translator, reminder: NewReminder, zone: ZoneInfo) -> str:
-    return ": ".join(filter(None, [describe_time(say, reminder, zone), reminder.text]))
+    when = describe_time(say, reminder, zone)
+    return f"{when}: {reminder.text}" if reminder.text else when
 
 
 def describe_time(say: Translator, reminder: NewReminder, zone: ZoneInfo) -> str:
@@ -51,7 +56,8 @@ def describe_time(say: Translator, reminder: NewReminder, zone: ZoneInfo) -> str
     due = f"{names[at.weekday()]} {say.stamp(at)} ({zone.key})"
     if not schedule.repeat:
         return due
-    how_often = say(f"remind.every.{schedule.repeat}{'s' * (schedule.every > 1)}", count=schedule.every)
+    unit = f"{schedule.repeat}s" if schedule.every > 1 else schedule.repeat
+    how_often = say(f"remind.every.{unit}", count=schedule.every)
     days = ", ".join(names[day - 1] for day in schedule.weekdays)
     return say("remind.repeating", when=due, how_often=f"{how_often} ({days})" if days else how_often)
 
@@ -63,7 +69,7 @@ async def send_due(memory: Memory) -> None:
 
 
 async def send_due_to(memory: Memory, person_id: int, recipient: Recipient) -> None:
-    """One transaction moves each reminder on and puts it in the outbox, so it is sent once."""
+    """Send a person's due reminders. Rescheduling and queueing share a transaction, so each is sent once."""
     async with transaction(memory.pool) as db:
         await people.lock_row(db, person_id)
         if (person := await people.get(db, person_id)) is None:

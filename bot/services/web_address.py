@@ -23,7 +23,7 @@ def root(settings: Settings) -> str:
 
 
 def is_ours(settings: Settings, host: str) -> bool:
-    """Any other name may be one that somebody has pointed at this machine."""
+    """Whether a Host header names this server. Any other name may be DNS rebinding."""
     try:
         return URL(f"http://{host}").host in (*_LOOPBACK, URL(root(settings)).host)
     except ValueError:

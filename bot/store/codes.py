@@ -11,30 +11,36 @@ _ALPHABET = "0123456789ABCDEFGHJKMNPQRSTVWXYZ"  # Crockford's: no letters that p
 _GROUPS = 4  # of four characters: 80 bits
 _LOOKALIKES = str.maketrans("OIL", "011")
 _CODE = f"[{_ALPHABET}]{{4}}(?:-[{_ALPHABET}]{{4}}){{{_GROUPS - 1}}}"
-_ALONE = re.compile(rf"\s*(?!(?:[0-9]{{4}}-?){{4}})({_CODE})\s*", re.IGNORECASE)  # digits alone are a card
+# Sixteen digits with no letter are a card number.
+_BARE_CODE = re.compile(rf"\s*(?!(?:[0-9]{{4}}-?){{4}})({_CODE})\s*", re.IGNORECASE)
 _IN_INVITATION = re.compile(rf"(?:/link\s+|\?start=)({_CODE})\b", re.IGNORECASE)
 
 
 def as_command(text: str) -> str | None:
     """`/link CODE`, if the text is a bare code or a pasted invitation. A live code must never be archived."""
-    found = _ALONE.fullmatch(text) or _IN_INVITATION.search(text)
+    found = _BARE_CODE.fullmatch(text) or _IN_INVITATION.search(text)
     return f"/link {found[1]}" if found else None
 
 
 def digest(code: str) -> str:
-    """The same however the code was retyped."""
+    """Hash a code, ignoring case, dashes and look-alike letters."""
     plain = re.sub(r"[^0-9A-Z]", "", code.upper()).translate(_LOOKALIKES)
     return hashlib.sha256(plain.encode()).hexdigest()
 
 
 async def issue(db: Db, person_id: int, expires_at: datetime) -> str:
     code = "-".join("".join(secrets.choice(_ALPHABET) for _ in range(4)) for _ in range(_GROUPS))
-    await db.execute("INSERT INTO link_codes VALUES ($1, $2, $3)", digest(code), person_id, expires_at)
+    await db.execute(
+        "INSERT INTO link_codes (digest, person_id, expires_at) VALUES ($1, $2, $3)",
+        digest(code),
+        person_id,
+        expires_at,
+    )
     return code
 
 
 async def find_person_id(db: Db, code_digest: str, now: datetime) -> int | None:
-    """Whose memory a live code opens. The code is locked, so that two accounts cannot both spend it."""
+    """Whose memory an unexpired code opens. Its row is locked, so that two accounts cannot both redeem it."""
     person_id: int | None = await db.fetchval(
         "SELECT person_id FROM link_codes WHERE digest = $1 AND expires_at > $2 FOR UPDATE", code_digest, now
     )
@@ -42,6 +48,7 @@ async def find_person_id(db: Db, code_digest: str, now: datetime) -> int | None:
 
 
 async def redeem(db: Db, code_digest: str) -> None:
+    """Delete a code that has been used."""
     await db.execute("DELETE FROM link_codes WHERE digest = $1", code_digest)
 
 

@@ -16,9 +16,15 @@ def _digest(key: str) -> str:
 
 
 async def issue(db: Db, person_id: int, now: datetime, *, is_link: bool) -> str:
-    key, life = secrets.token_urlsafe(32), timedelta(minutes=LINK_MINUTES) if is_link else SESSION
+    """Create the key of a sign-in link or of a session."""
+    key = secrets.token_urlsafe(32)
+    lifetime = timedelta(minutes=LINK_MINUTES) if is_link else SESSION
     await db.execute(
-        "INSERT INTO web_keys VALUES ($1, $2, $3, $4)", _digest(key), person_id, is_link, now + life
+        "INSERT INTO web_keys (digest, person_id, is_link, expires_at) VALUES ($1, $2, $3, $4)",
+        _digest(key),
+        person_id,
+        is_link,
+        now + lifetime,
     )
     return key
 
@@ -26,13 +32,15 @@ async def issue(db: Db, person_id: int, now: datetime, *, is_link: bool) -> str:
 async def find_person_id(db: Db, key: str, now: datetime, *, is_link: bool) -> int | None:
     person_id: int | None = await db.fetchval(
         "SELECT person_id FROM web_keys WHERE (digest, is_link) = ($1, $2) AND expires_at > $3",
-        *(_digest(key), is_link, now),
+        _digest(key),
+        is_link,
+        now,
     )
     return person_id
 
 
 async def redeem_link(db: Db, link: str, now: datetime) -> str | None:
-    """The session for a link, which works once."""
+    """Exchange a sign-in link's key for a new session's. A link works once."""
     person_id = await db.fetchval(
         "DELETE FROM web_keys WHERE digest = $1 AND is_link AND expires_at > $2 RETURNING person_id",
         _digest(link),
@@ -46,5 +54,5 @@ async def sign_out_everywhere(db: Db, person_id: int) -> None:
 
 
 def form_token(session: str) -> str:
-    """What a form must carry. Another site can make a browser send its cookie, but cannot read it."""
+    """The CSRF token for a session. Another site can make a browser send its cookie, but cannot read it."""
     return hmac.new(session.encode(errors="replace"), b"form", "sha256").hexdigest()

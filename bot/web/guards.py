@@ -1,4 +1,4 @@
-"""What stands between a request and a person's memory."""
+"""Security for the page: headers, host and origin checks, sessions and CSRF tokens."""
 
 import hmac
 import logging
@@ -11,7 +11,8 @@ from bot import locales
 from bot.locales import Translator
 from bot.services import web_address
 from bot.store import web_keys
-from bot.web.visit import SITE, Page, Visit, render
+from bot.web.context import SITE, Page, PageContext
+from bot.web.rendering import render
 from memory import Person, people
 from memory.text import one_line, storable
 
@@ -29,7 +30,7 @@ _HEADERS = {
     "Cross-Origin-Opener-Policy": "same-origin",
     "X-Robots-Tag": "noindex",
 }
-_PROBLEMS = {401: "signed_out", 403: "forged", 404: "missing", 405: "missing", 421: "host"}
+_ERROR_PAGES = {401: "signed_out", 403: "forged", 404: "missing", 405: "missing", 421: "host"}
 
 
 async def add_headers(request: web.Request, response: web.StreamResponse) -> None:
@@ -38,6 +39,7 @@ async def add_headers(request: web.Request, response: web.StreamResponse) -> Non
 
 
 def translator(request: web.Request, person: Person | None = None) -> Translator:
+    """Choose the language: the cookie's, else the person's, else the browser's."""
     accepted = (
         tag.partition(";")[0].strip() for tag in request.headers.get("Accept-Language", "").split(",")
     )
@@ -46,11 +48,12 @@ def translator(request: web.Request, person: Person | None = None) -> Translator
 
 
 @web.middleware
-async def screen(request: web.Request, handler: Handler) -> web.StreamResponse:
+async def check_request(request: web.Request, handler: Handler) -> web.StreamResponse:
+    """Refuse an unknown host or a cross-origin POST, and turn any error into an error page."""
     try:
         if not web_address.is_ours(request.app[SITE].settings, request.headers.get("Host", "")):
             raise web.HTTPMisdirectedRequest
-        if request.method == "POST" and _is_from_elsewhere(request):
+        if request.method == "POST" and _is_cross_origin(request):
             raise web.HTTPForbidden
         return await handler(request)
     except web.HTTPClientError as error:
@@ -60,22 +63,25 @@ async def screen(request: web.Request, handler: Handler) -> web.StreamResponse:
     except Exception:
         log.exception("The memory page failed.")
         status = 500
-    return render("problem", translator(request), status=status, problem=_PROBLEMS.get(status, "failed"))
+    return render("problem", translator(request), status=status, problem=_ERROR_PAGES.get(status, "failed"))
 
 
-def _is_from_elsewhere(request: web.Request) -> bool:
+def _is_cross_origin(request: web.Request) -> bool:
     if site := request.headers.get("Sec-Fetch-Site"):
         return site not in ("same-origin", "none")
-    own = (
+    own_origins = (
         web_address.root(request.app[SITE].settings).lower(),
         f"http://{request.host}",
         f"https://{request.host}",
     )
-    return request.headers.get("Origin", own[0]) not in own
+    return request.headers.get("Origin", own_origins[0]) not in own_origins
 
 
 def signed_in(page: Page) -> Handler:
-    """Every page is wrapped in this, and gets its person from nowhere else."""
+    """Wrap a page so that it needs a session and, for a POST, the CSRF token.
+
+    Every page is wrapped in this, and gets its person from nowhere else.
+    """
 
     async def handle(request: web.Request) -> web.StreamResponse:
         site, session = request.app[SITE], request.cookies.get(SESSION_COOKIE, "")
@@ -84,20 +90,19 @@ def signed_in(page: Page) -> Handler:
         )
         if not person_id or not (person := await people.get(site.memory.pool, person_id)):
             raise web.HTTPUnauthorized
-        form, token = await _form(request), web_keys.form_token(session)
-        if request.method == "POST" and not hmac.compare_digest(
-            form.get("token", "").encode(), token.encode()
-        ):
+        form, token = await _read_form(request), web_keys.form_token(session)
+        sent_token = form.get("token", "")
+        if request.method == "POST" and not hmac.compare_digest(sent_token.encode(), token.encode()):
             raise web.HTTPForbidden
         say = translator(request, person)
         return await page(
-            Visit(site=site, request=request, person=person, say=say, form_token=token, form=form)
+            PageContext(site=site, request=request, person=person, say=say, form_token=token, form=form)
         )
 
     return handle
 
 
-async def _form(request: web.Request) -> Mapping[str, str]:
+async def _read_form(request: web.Request) -> Mapping[str, str]:
     try:
         fields = await request.post()
     except (ValueError, LookupError):

@@ -12,8 +12,8 @@ from aiohttp import web
 
 from bot.services import web_address
 from bot.web import guards
+from bot.web.context import SITE, Page, Site
 from bot.web.pages import account, archive, facts, forget, graph, lessons, sign_in, state, why
-from bot.web.visit import SITE, Page, Site
 from memory import KenangError
 
 log = logging.getLogger(__name__)
@@ -48,11 +48,11 @@ class PortTaken(KenangError):
 
 
 def application(site: Site) -> web.Application:
-    app = web.Application(middlewares=[guards.screen], client_max_size=2**16)
+    app = web.Application(middlewares=[guards.check_request], client_max_size=2**16)
     app[SITE] = site
     app.on_response_prepare.append(guards.add_headers)
     app.add_routes([web.route(method, path, guards.signed_in(page)) for method, path, page in PAGES])
-    app.add_routes([web.get("/sign-in/{key}", sign_in.offer), web.post("/sign-in/{key}", sign_in.accept)])
+    app.add_routes([web.get("/sign-in/{key}", sign_in.show), web.post("/sign-in/{key}", sign_in.submit)])
     app.router.add_static("/static", Path(__file__).with_name("static"))
     return app
 
@@ -67,8 +67,8 @@ async def listening(site: Site) -> AsyncIterator[None]:
         try:
             await web.TCPSite(runner, host, port).start()
         except OSError as error:
-            kind = PortTaken if error.errno == errno.EADDRINUSE else KenangError
-            raise kind(
+            error_type = PortTaken if error.errno == errno.EADDRINUSE else KenangError
+            raise error_type(
                 f"The memory page cannot listen on {host}, port {port} ({os.strerror(error.errno or 0)}): "
                 "check KENANG_WEB_HOST and KENANG_WEB_PORT."
             ) from None
@@ -78,8 +78,8 @@ async def listening(site: Site) -> AsyncIterator[None]:
 
 
 async def serve(site: Site) -> None:
-    """Until cancelled. If another process has the port, this takes over when that lets it go."""
-    is_told = False
+    """Serve the page until cancelled. If another process has the port, take over when it is free."""
+    has_warned = False
     while True:
         try:
             async with listening(site):
@@ -89,7 +89,7 @@ async def serve(site: Site) -> None:
                 )
                 await asyncio.Event().wait()
         except KenangError as error:
-            if not is_told:
+            if not has_warned:
                 log.warning("%s", error)
-            is_told = True
+            has_warned = True
             await asyncio.sleep(_RETRY_SECONDS)

@@ -22,56 +22,60 @@ from memory.models.profile import ModelProfile
 
 ZONE = ZoneInfo("Asia/Jakarta")
 _DAYS = 365
-_TRACED = 12  # of the last replies
-_BUDGET = 3000
+_TRACED_REPLIES = 12  # the last ones, which get a /why page
+_CONTEXT_TOKENS = 3000
 
 Scene = dict[str, Any]
 
 
 async def fill(memory: Memory) -> Person:
+    """Create the fictional person and store their year."""
     year = tomllib.loads((files("bot.cli.demo") / "year.toml").read_text("utf-8"))
     person, now = await memory.person(year["name"]), memory.clock().astimezone(ZONE)
-    chance = random.Random(1)
+    rng = random.Random(1)
     everyday = [
-        chance.choice(year["everyday"]) | {"day": day}
-        for day in range(2, _DAYS - 12)
-        if chance.random() < 0.4
+        rng.choice(year["everyday"]) | {"day": day} for day in range(2, _DAYS - 12) if rng.random() < 0.4
     ]
     scenes = sorted([*everyday, *year["scenes"]], key=lambda scene: scene["day"])
     await embeddings.adopt(memory.pool, memory.embedder.name)
     for number, scene in enumerate(scenes):
         day = (now - timedelta(days=_DAYS - scene["day"])).replace(hour=8 if scene in everyday else 18)
-        at = day + timedelta(minutes=chance.randrange(180))
+        at = day + timedelta(minutes=rng.randrange(180))
         async with transaction(memory.pool) as db:
-            ids = await _play(db, person, scene, at, chance.choice(["telegram", "telegram", "discord"]))
-        if len(scenes) - number <= _TRACED:
-            await _trace(memory, person, ids)
+            ids = await _store_scene(db, person, scene, at, rng.choice(["telegram", "telegram", "discord"]))
+        if len(scenes) - number <= _TRACED_REPLIES:
+            await _record_trace(memory, person, ids)
     for words in year["reminders"]:
         await reminders.add(memory.pool, person.id, reading.read(words, now), now)
     await embeddings.catch_up(memory.pool, memory.embedder)
     return person
 
 
-async def _play(db: Connection, person: Person, scene: Scene, at: datetime, platform: str) -> list[int]:
-    """Its lines are the user's and the bot's by turns."""
-    said = [
+async def _store_scene(
+    db: Connection, person: Person, scene: Scene, at: datetime, platform: str
+) -> list[int]:
+    """Store a scene's messages, facts, lesson and feelings, and return the messages' ids.
+
+    Its lines alternate between the user and the bot.
+    """
+    messages = [
         NewMessage(
             at=at + timedelta(minutes=n), role="assistant" if n % 2 else "user", text=text, platform=platform
         )
         for n, text in enumerate(scene["lines"])
     ]
-    ids = await archive.append(db, person.id, said)
+    ids = await archive.append(db, person.id, messages)
 
     def line_with(quote: str) -> int:
-        return next(n for n, message in enumerate(said) if quote in message.text and message.role == "user")
+        return next(
+            n for n, message in enumerate(messages) if quote in message.text and message.role == "user"
+        )
 
     for type_, subject, attribute, value, quote in scene.get("facts", ()):
-        fact, n = (
-            Fact(type=type_, subject=subject, attribute=attribute, value=value, quote=quote),
-            line_with(quote),
-        )
+        fact = Fact(type=type_, subject=subject, attribute=attribute, value=value, quote=quote)
+        n = line_with(quote)
         await statements.record(
-            db, person.id, with_dates(fact, quote, at), Source(message_id=ids[n], at=said[n].at)
+            db, person.id, with_dates(fact, quote, at), Source(message_id=ids[n], at=messages[n].at)
         )
     if lesson := scene.get("lesson"):
         n = line_with(lesson["quote"])
@@ -81,17 +85,17 @@ async def _play(db: Connection, person: Person, scene: Scene, at: datetime, plat
             lessons.Correction(**lesson),
             message_id=ids[n],
             mistake_id=ids[n - 1],
-            at=said[n].at,
+            at=messages[n].at,
         )
-    felt = state.Reading(
+    feelings = state.Reading(
         message_id=ids[0], at=at, feelings=scene["feelings"], topic=scene.get("topic"), casual=False
     )
-    await state.record(db, person.id, felt)
+    await state.record(db, person.id, feelings)
     return ids
 
 
-async def _trace(memory: Memory, person: Person, ids: list[int]) -> None:
-    """What a model would really be given for the scene's first reply."""
+async def _record_trace(memory: Memory, person: Person, ids: list[int]) -> None:
+    """Record what a model would really be given for the scene's first reply."""
     await embeddings.catch_up(memory.pool, memory.embedder)
     asked = await archive.fetch(memory.pool, person.id, ids[:1])
     request = context.PromptRequest(
@@ -99,8 +103,8 @@ async def _trace(memory: Memory, person: Person, ids: list[int]) -> None:
         asked=asked,
         now=asked[0].at,
         zone=ZONE,
-        profile=ModelProfile.for_budget(_BUDGET),
-        tokens=_BUDGET,
+        profile=ModelProfile.for_budget(_CONTEXT_TOKENS),
+        tokens=_CONTEXT_TOKENS,
         unseen=ids[1:],
     )
     prompt = await context.build(memory.pool, memory.embedder, request)

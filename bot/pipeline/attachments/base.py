@@ -7,18 +7,20 @@ from memory import Message, archive
 from memory.archive import private
 from memory.database.connection import Db
 
-ATTEMPTS = 3  # at a model that fails on a file, after which the person's other messages go ahead
+ATTEMPTS = 3  # when a model fails on a file; after that, the person's other messages go ahead
 
 
 @dataclass(frozen=True, kw_only=True)
 class Outcome:
     notice: str | None = None  # to tell the person
     first_line: str | None = None  # a transcript or a description, for the message that stands for the file
-    extension: str | None = None  # with which to keep the file
+    extension: str | None = None  # if set, the file is stored, with this extension
 
 
 async def message_of(db: Db, item: InboxItem) -> Message | None:
+    """The message that an inbox item stands for, from the private talk or from the archive."""
     if item.private_id:
         talk = await private.talk_around(db, item.person_id, item.private_id)
         return next((each for each in talk if each.id == item.private_id), None)
-    return next(iter(await archive.fetch(db, item.person_id, [item.message_id or 0])), None)
+    found = await archive.fetch(db, item.person_id, [item.message_id or 0])
+    return found[0] if found else None

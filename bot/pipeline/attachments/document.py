@@ -21,11 +21,12 @@ async def read(request: Request, file: File) -> Outcome | None:
     if await private.open_talk(db, person_id):
         return Outcome(notice=say("remember.private"))
     project = await projects.active(db, person_id)
-    place = project.id if project else None, file.name
+    project_id = project.id if project else None
     is_replacing = any(
-        (each.project_id, each.name) == place for each in await documents.listed(db, person_id)
+        each.project_id == project_id and each.name == file.name
+        for each in await documents.listed(db, person_id)
     )
-    document_id = await documents.add(db, person_id, *place, pages, request.now)
+    document_id = await documents.add(db, person_id, project_id, file.name, pages, request.now)
     if document_id is None:
         return Outcome(notice=say("document.no_room", limit=documents.MOST_CHARACTERS))
     await inbox.note_document(db, request.item, document_id)

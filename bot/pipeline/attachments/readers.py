@@ -19,7 +19,7 @@ from memory.models.chat import ModelFailed
 log = logging.getLogger(__name__)
 
 Reader = Callable[[Request, File], Awaitable[Outcome | None]]
-"""Returns None for a file that is not its sort."""
+"""Reads one kind of file, and returns None for any other."""
 
 READERS: dict[str, Sequence[Reader]] = {
     "voice": [voice.read],
@@ -31,36 +31,43 @@ READERS: dict[str, Sequence[Reader]] = {
 async def read(
     turn: Sequence[InboxItem], request_for: Callable[[InboxItem], Request], typing: Typing
 ) -> None:
-    """Each file is committed by itself. Whatever is left to answer stays in the inbox."""
-    told: set[str] = set()
+    """Read each file in a turn, in its own transaction. Whatever is left to answer stays in the inbox."""
+    sent_notices: set[str] = set()
     for item in [each for each in turn if each.file_kind]:
         try:
             async with request_for(item) as request, typing(item.platform, item.address):
                 file = await inbox.file_of(request.pool, item)
-                await _settle(request, file, await _outcome(request, file), told)
+                await _commit(request, file, await _run_readers(request, file), sent_notices)
         except (LeaseLost, ModelFailed, *TRANSIENT_ERRORS):
             raise
         except Exception:  # one file must not cost the other messages their answer
             log.exception("A file could not be read.")
             async with request_for(item) as request:
-                await _settle(request, None, Outcome(notice=request.say("notice.crashed")), told)
+                await _commit(request, None, Outcome(notice=request.say("notice.crashed")), sent_notices)
 
 
-async def _settle(request: Request, file: File | None, outcome: Outcome, told: set[str]) -> None:
+async def _commit(request: Request, file: File | None, outcome: Outcome, sent_notices: set[str]) -> None:
+    """Store what was read, and queue the notice. An item with no text to answer leaves the inbox."""
     db, item = await request.transaction(), request.item
     message = await message_of(db, item)
     has_words = bool(message or item.command)
     if message and message.text.partition("\n")[0] in media.PLACEHOLDERS.values():
         has_words = bool(outcome.first_line or media.caption(message.text))
         if file:
-            await _record(db, item, message, file, outcome)
-    await (inbox.mark_read(db, item) if has_words else inbox.finish(db, [item]))
-    if outcome.notice and outcome.notice not in told:  # once for an album
-        told.add(outcome.notice)
+            await _update_message(db, item, message, file, outcome)
+    if has_words:
+        await inbox.mark_read(db, item)
+    else:
+        await inbox.finish(db, [item])
+    if outcome.notice and outcome.notice not in sent_notices:  # once for an album
+        sent_notices.add(outcome.notice)
         await outbox.add(db, item.sender, outcome.notice)
 
 
-async def _record(db: Connection, item: InboxItem, message: Message, file: File, outcome: Outcome) -> None:
+async def _update_message(
+    db: Connection, item: InboxItem, message: Message, file: File, outcome: Outcome
+) -> None:
+    """Put the transcript or description in place of the message's placeholder, and store the file."""
     text = media.with_caption(outcome.first_line, media.caption(message.text)) if outcome.first_line else None
     if text and item.private_id:
         await private.revise(db, item.person_id, item.private_id, text)
@@ -70,10 +77,15 @@ async def _record(db: Connection, item: InboxItem, message: Message, file: File,
         await media.store(db, item.person_id, item.message_id, outcome.extension, file.content)
 
 
-async def _outcome(request: Request, file: File | None) -> Outcome:
+async def _run_readers(request: Request, file: File | None) -> Outcome:
     kind = request.item.file_kind or ""
     for reader in READERS.get(kind, ()):
         if file and (outcome := await reader(request, file)):
             return outcome
-    problem = "unknown" if file or kind == "other" else "too_large" if kind == "too_large" else "lost"
+    if file or kind == "other":
+        problem = "unknown"
+    elif kind == "too_large":
+        problem = "too_large"
+    else:
+        problem = "lost"
     return Outcome(notice=request.say(f"file.{problem}", megabytes=media.LARGEST // 2**20))

@@ -16,8 +16,9 @@ log = logging.getLogger(__name__)
 
 async def read(request: Request, file: File) -> Outcome:
     say, transcriber = request.say, request.models.transcriber
-    named = re.search(r"\.([a-z0-9]{1,5})$", file.name.lower())
-    extension = "ogg" if file.content.startswith(b"OggS") or not named else named[1]  # not .oga, for OpenAI
+    suffix = re.search(r"\.([a-z0-9]{1,5})$", file.name.lower())
+    # Ogg files often come as .oga, which OpenAI does not take.
+    extension = "ogg" if file.content.startswith(b"OggS") or not suffix else suffix[1]
     try:
         if transcriber is None:
             raise TranscriptionFailed("unavailable")

@@ -18,11 +18,11 @@ from bot.messages import Outgoing
 from bot.platforms.base import Blocked, Host, MenuEntry, SendLater, Undeliverable, Unreachable
 from bot.platforms.discord.arrivals import Arrivals
 from bot.platforms.discord.client import DirectMessageClient
-from bot.platforms.discord.slash import attached, definition
+from bot.platforms.discord.slash import definition, files_of
 from bot.platforms.discord.text import MAX_LENGTH, escape, escaped_length, simplify
 from bot.platforms.retry import backoff_delays
 from bot.platforms.splitting import split, well_formed
-from bot.platforms.typing_indicator import TypingIndicator, Writing
+from bot.platforms.typing_indicator import PendingReply, TypingIndicator
 from memory.errors import KenangError
 
 log = logging.getLogger(__name__)
@@ -31,12 +31,12 @@ API_URL = Route.BASE
 GATEWAY_URL = str(DiscordWebSocket.DEFAULT_GATEWAY)
 TYPING_RENEWAL = 8.0  # it shows for ten seconds
 CONNECT_TIMEOUT = 40.0
-PULSE = 0.25
-_SILENT_PULSES = 480  # two minutes
-_TOKEN_SHAPE = re.compile(r"[\w.-]+", re.ASCII)
+HEALTH_CHECK_SECONDS = 0.25
+_FAILED_CHECKS_TO_REPORT = 480  # two minutes
+_TOKEN_FORMAT = re.compile(r"[\w.-]+", re.ASCII)
 _TOKEN_FIX = "set KENANG_DISCORD_TOKEN to the token on the Bot page of the Discord Developer Portal"
 _AUTHENTICATION_FAILED = 4004
-_TROUBLE = (discord.DiscordException, aiohttp.ClientError, OSError)
+_REQUEST_ERRORS = (discord.DiscordException, aiohttp.ClientError, OSError)
 
 
 class Discord:
@@ -53,12 +53,12 @@ class Discord:
         logging.getLogger("discord").setLevel(logging.WARNING)  # lower down, it logs whole messages
 
     async def connect(self) -> str:
-        if not _TOKEN_SHAPE.fullmatch(self._token):
+        if not _TOKEN_FORMAT.fullmatch(self._token):
             raise KenangError(f"The Discord token is empty or has stray characters, so {_TOKEN_FIX}.")
         await self.close()
         self._client = DirectMessageClient()
         await self._log_in()
-        await self._find_gateway()
+        await self._check_gateway()
         assert self._client.user
         return self._client.user.name
 
@@ -78,19 +78,22 @@ class Discord:
                 await self._client.login(self._token)
         except discord.LoginFailure:
             raise KenangError(f"Discord rejected the bot token, so {_TOKEN_FIX}.") from None
-        except (*_TROUBLE, LookupError, TypeError, ValueError):  # the last three: not Discord's answer
+        except (*_REQUEST_ERRORS, LookupError, TypeError, ValueError):  # the last three: some other server's
             raise Unreachable(
                 "Discord could not be reached, so check the network and KENANG_DISCORD_API_URL, if set."
             ) from None
 
-    async def _find_gateway(self) -> None:
-        """Try the gateway without identifying, which Discord rations. Later, a wrong URL is only retried."""
+    async def _check_gateway(self) -> None:
+        """Check that the gateway answers, since discord.py would only retry a wrong URL.
+
+        It does not identify, because Discord limits how often a bot may.
+        """
         try:
             DiscordWebSocket.DEFAULT_GATEWAY = gateway = URL(self._gateway_url)
             async with asyncio.timeout(CONNECT_TIMEOUT):
                 socket = await self._client.http.ws_connect(str(gateway.with_query(v=10, encoding="json")))
                 await socket.close()
-        except (*_TROUBLE, ValueError):
+        except (*_REQUEST_ERRORS, ValueError):
             raise Unreachable(
                 "Discord's gateway could not be reached, so check the network "
                 "and KENANG_DISCORD_GATEWAY_URL, if set."
@@ -101,35 +104,38 @@ class Discord:
         await self._client.close()
 
     async def receive(self, host: Host) -> None:
-        await self._publish(host.menu)
+        await self._publish_menu(host.menu)
         self._client.host = host
         arrivals = Arrivals(self._client, host)
-        helpers = [asyncio.create_task(each) for each in (arrivals.run(), self._pulse(host, arrivals))]
+        tasks = [asyncio.create_task(each) for each in (arrivals.run(), self._monitor_health(host, arrivals))]
         try:
             await self._listen(host)
         finally:
-            for helper in helpers:
-                helper.cancel()
-            await asyncio.wait(helpers)
+            for task in tasks:
+                task.cancel()
+            await asyncio.wait(tasks)
 
-    async def _pulse(self, host: Host, arrivals: Arrivals) -> None:
-        """discord.py closes a socket whose heartbeats go unanswered, so an open one is a live one."""
-        silent = 0
+    async def _monitor_health(self, host: Host, arrivals: Arrivals) -> None:
+        """Tell the host whether the connection is up.
+
+        discord.py closes a socket whose heartbeats go unanswered, so an open one is a live one.
+        """
+        failed_checks = 0
         while True:
-            await asyncio.sleep(PULSE)
-            silent += 1
+            await asyncio.sleep(HEALTH_CHECK_SECONDS)
+            failed_checks += 1
             if self._client.ws and self._client.ws.open and arrivals.is_caught_up:
-                silent = 0
+                failed_checks = 0
                 await host.report_alive()
-            elif silent % _SILENT_PULSES == 0:
+            elif failed_checks % _FAILED_CHECKS_TO_REPORT == 0:
                 await host.report_problem("It cannot be reached, or its chats cannot be read: see the log.")
 
-    async def _publish(self, menu: Sequence[MenuEntry]) -> None:
+    async def _publish_menu(self, menu: Sequence[MenuEntry]) -> None:
         assert self._client.application_id
         commands: list[Any] = [definition(entry) for entry in menu]
         try:
             await self._client.http.bulk_upsert_global_commands(self._client.application_id, commands)
-        except _TROUBLE as error:  # typed commands work without it
+        except _REQUEST_ERRORS as error:  # typed commands work without it
             log.warning("Could not publish the Discord menu (%s)", type(error).__name__)
 
     async def _listen(self, host: Host) -> None:
@@ -154,7 +160,7 @@ class Discord:
     async def download(self, reference: str) -> bytes:
         try:
             return await self._client.http.get_from_cdn(reference)
-        except _TROUBLE as error:
+        except _REQUEST_ERRORS as error:
             raise Unreachable(f"A file could not be fetched from Discord ({type(error).__name__}).") from None
 
     def split(self, text: str, *, markdown: bool) -> list[str]:
@@ -171,19 +177,20 @@ class Discord:
                 return
             if not await self._answer_command(piece, content):
                 await self._client.chat(piece.address).send(
-                    content, files=attached(piece), nonce=piece.key, suppress_embeds=True
+                    content, files=files_of(piece), nonce=piece.key, suppress_embeds=True
                 )
         except discord.RateLimited as error:
             raise SendLater(error.retry_after) from None
         except discord.HTTPException as error:
-            if error.status in (401, 429) or error.status >= 500:  # a 401 passes when the token is replaced
+            if error.status in (401, 429) or error.status >= 500:  # a 401 ends when the token is replaced
                 raise SendLater from None
-            refusal = Blocked if error.status == 403 else Undeliverable
-            raise refusal(f"Discord refused the message ({error.status}, code {error.code})") from None
-        except _TROUBLE:
+            error_type = Blocked if error.status == 403 else Undeliverable
+            raise error_type(f"Discord refused the message ({error.status}, code {error.code})") from None
+        except _REQUEST_ERRORS:
             raise SendLater from None
 
     async def _answer_command(self, piece: Outgoing, content: str) -> bool:
+        """Send a piece as the response to a slash command. Returns False if none is waiting for it."""
         command = self._client.unanswered.get(piece.answers) if piece.answers else None
         if command is None or command.expired:
             return False
@@ -196,5 +203,5 @@ class Discord:
         async with self._typing.showing(address):
             yield
 
-    async def _signal_typing(self, writing: Writing) -> None:
-        await self._client.chat(writing.address).typing()
+    async def _signal_typing(self, reply: PendingReply) -> None:
+        await self._client.chat(reply.address).typing()

@@ -11,7 +11,7 @@ from bot.platforms.base import Host
 from bot.platforms.discord.slash import SlashCommand
 
 _WRITTEN_BY_A_PERSON = (discord.MessageType.default, discord.MessageType.reply)
-_NONCE_LASTS = timedelta(minutes=1)  # at the least
+_NONCE_LIFETIME = timedelta(minutes=1)  # at the least
 _CLOCK_SKEW = timedelta(seconds=5)
 
 
@@ -22,7 +22,12 @@ def direct_message(message: discord.Message) -> Incoming | None:
     if message.author.bot or message.type not in _WRITTEN_BY_A_PERSON:
         return None
     body = message.message_snapshots[0] if message.message_snapshots else message
-    target = message.reference.resolved if message.reference else None
+    replied_to = message.reference.resolved if message.reference else None
+    attachments = [
+        Attachment.of_file(each.filename, each.content_type, each.size, each.url) for each in body.attachments
+    ]
+    if body.stickers or message.poll:
+        attachments.append(Attachment(kind="other"))
     return Incoming(
         platform="discord",
         id=str(message.id),
@@ -32,19 +37,16 @@ def direct_message(message: discord.Message) -> Incoming | None:
         at=message.created_at,
         text=body.content,
         forwarded=body is not message,
-        attachments=(
-            *(
-                Attachment.of_file(each.filename, each.content_type, each.size, each.url)
-                for each in body.attachments
-            ),
-            *[Attachment(kind="other")] * bool(body.stickers or message.poll),
-        ),
-        quoted=target.content if isinstance(target, discord.Message) else None,
+        attachments=tuple(attachments),
+        quoted=replied_to.content if isinstance(replied_to, discord.Message) else None,
     )
 
 
 class DirectMessageClient(discord.Client):
-    """Each event gets its own task, so handlers queue their message before any await, to keep the order."""
+    """Puts direct messages on `arrivals`.
+
+    Each event gets its own task, so handlers queue their message before any await, to keep the order.
+    """
 
     def __init__(self) -> None:
         discord.VoiceClient.warn_nacl = discord.VoiceClient.warn_dave = False  # there are no voice calls
@@ -63,9 +65,13 @@ class DirectMessageClient(discord.Client):
         return self.get_partial_messageable(int(address), type=discord.ChannelType.private)
 
     async def has_arrived(self, address: str, content: str, tried_at: datetime) -> bool:
-        """Whether an earlier send got through. A nonce tells for only a few minutes, and not for commands."""
-        is_old = discord.utils.utcnow() - tried_at > _NONCE_LASTS
-        async for message in self.chat(address).history(after=tried_at - _CLOCK_SKEW * is_old, limit=200):
+        """Whether an earlier send got through, by the chat's history.
+
+        A nonce prevents duplicates for only a few minutes, and not for answers to commands.
+        """
+        is_old = discord.utils.utcnow() - tried_at > _NONCE_LIFETIME
+        after = tried_at - _CLOCK_SKEW if is_old else tried_at
+        async for message in self.chat(address).history(after=after, limit=200):
             if message.author == self.user and message.content.strip() == content.strip():
                 return True
         return False

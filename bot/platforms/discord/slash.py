@@ -36,7 +36,7 @@ def definition(entry: MenuEntry) -> dict[str, Any]:
     return {"name": entry.name, "contexts": [_BOT_DM_CONTEXT], "options": options, **described}
 
 
-def attached(piece: Outgoing) -> list[discord.File]:
+def files_of(piece: Outgoing) -> list[discord.File]:
     file = piece.file
     if piece.picture:
         file = File("picture.png" if piece.picture.startswith(b"\x89PNG") else "picture.jpg", piece.picture)
@@ -87,11 +87,11 @@ class SlashCommand:
             try:
                 if self._interaction.response.is_done():
                     await self._interaction.followup.send(
-                        content, files=attached(piece), suppress_embeds=True
+                        content, files=files_of(piece), suppress_embeds=True
                     )
                 else:
                     await self._interaction.response.send_message(
-                        content, files=attached(piece), suppress_embeds=True
+                        content, files=files_of(piece), suppress_embeds=True
                     )
             except discord.HTTPException as error:
                 if error.status == 429 or error.status >= 500:

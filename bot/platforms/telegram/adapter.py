@@ -21,7 +21,7 @@ from bot.platforms.retry import LONGEST_DELAY, accept_with_retry, backoff_delays
 from bot.platforms.splitting import split, utf16_length, well_formed
 from bot.platforms.telegram.text import MAX_LENGTH, render, rendered_length
 from bot.platforms.telegram.updates import PollingBot, direct_message
-from bot.platforms.typing_indicator import TypingIndicator, Writing
+from bot.platforms.typing_indicator import PendingReply, TypingIndicator
 from memory.errors import KenangError
 
 log = logging.getLogger(__name__)
@@ -31,7 +31,7 @@ TYPING_RENEWAL = 2.0  # typing shows for five seconds, and a chat takes about on
 _QUICK_SIGNALS = 30  # after which a long reply slows down, since hundreds earn a flood wait
 _LINK = re.compile(r"\S+://\S*|\S+\.[a-z]{2,}\S*", re.IGNORECASE)
 _LONGEST_CAPTION = 1024
-_TOKEN_SHAPE = re.compile(r"\d+:[\w-]+", re.ASCII)
+_TOKEN_FORMAT = re.compile(r"\d+:[\w-]+", re.ASCII)
 _FORMATTING_ERROR = re.compile("entit|url", re.IGNORECASE)
 _TOKEN_FIX = "set KENANG_TELEGRAM_TOKEN to the token that @BotFather gives you"
 
@@ -61,20 +61,20 @@ class Telegram:
         return self._connected_bot
 
     async def connect(self) -> str:
-        if not _TOKEN_SHAPE.fullmatch(self._token):
+        if not _TOKEN_FORMAT.fullmatch(self._token):
             raise KenangError(f"The Telegram token is not shaped like 123456:ABC-def, so {_TOKEN_FIX}.")
         await self.close()
         # A send that times out may have arrived all the same, so give it long enough to be sure.
-        patient = HTTPXRequest(connect_timeout=10, read_timeout=30, write_timeout=30, pool_timeout=10)
+        request = HTTPXRequest(connect_timeout=10, read_timeout=30, write_timeout=30, pool_timeout=10)
         self._connected_bot = PollingBot(
-            self._token, f"{self._api_url}/bot", f"{self._api_url}/file/bot", request=patient
+            self._token, f"{self._api_url}/bot", f"{self._api_url}/file/bot", request=request
         )
         try:
             await self._bot.initialize()
         except InvalidToken:  # also what a 404 from some other server looks like
             also = "" if self._api_url == API_URL else ", and check KENANG_TELEGRAM_API_URL"
             raise KenangError(f"Telegram rejected the bot token, so {_TOKEN_FIX}{also}.") from None
-        except (TelegramError, LookupError, TypeError, AttributeError):  # the last three: JSON, but not its
+        except (TelegramError, LookupError, TypeError, AttributeError):  # the last three: other JSON
             raise Unreachable(
                 "Telegram could not be reached, so check the network and KENANG_TELEGRAM_API_URL, if set."
             ) from None
@@ -90,19 +90,20 @@ class Telegram:
             await bot.shutdown()
 
     async def receive(self, host: Host) -> None:
-        await self._publish(host.menu)
-        offset, waits = None, False  # the first poll returns at once, to show that all is well
+        await self._publish_menu(host.menu)
+        offset, long_poll = None, False  # the first poll returns at once, to show that all is well
         while True:
-            updates, waits = await self._poll(offset, host, waits=waits), True
+            updates = await self._poll(offset, host, long_poll=long_poll)
+            long_poll = True
             await host.report_alive()
             for update in updates:
-                if message := self._read(update):
+                if message := self._parse(update):
                     await accept_with_retry(message, host)
             # Polling with this offset makes Telegram forget the batch. It is used for no longer than
             # that, because ids start afresh, perhaps lower, after a quiet week.
             offset = updates[-1]["update_id"] + 1 if updates else None
 
-    async def _publish(self, menu: Sequence[MenuEntry]) -> None:
+    async def _publish_menu(self, menu: Sequence[MenuEntry]) -> None:
         for language in sorted({language for entry in menu for language in entry.descriptions}):
             commands = [
                 BotCommand(entry.name, entry.descriptions.get(language, entry.descriptions["en"]))
@@ -115,14 +116,14 @@ class Telegram:
             except TelegramError as error:  # typed commands work without it
                 log.warning("Could not publish the Telegram menu in %s (%s)", language, type(error).__name__)
 
-    async def _poll(self, offset: int | None, host: Host, *, waits: bool) -> list[dict[str, Any]]:
+    async def _poll(self, offset: int | None, host: Host, *, long_poll: bool) -> list[dict[str, Any]]:
         pauses = backoff_delays()
         while True:
             pause = next(pauses)
             try:
                 if not self._webhook_removed:
                     self._webhook_removed = await self._bot.delete_webhook()
-                return await self._bot.raw_updates(offset, waits=waits)
+                return await self._bot.raw_updates(offset, long_poll=long_poll)
             except InvalidToken:
                 raise KenangError(f"Telegram no longer accepts the bot token, so {_TOKEN_FIX}.") from None
             except Conflict:
@@ -139,7 +140,7 @@ class Telegram:
                     await host.report_problem("It cannot be reached: check the server's network.")
             await asyncio.sleep(pause)
 
-    def _read(self, update: dict[str, Any]) -> Incoming | None:
+    def _parse(self, update: dict[str, Any]) -> Incoming | None:
         try:
             return direct_message(update, self._bot)
         except Exception as error:
@@ -154,7 +155,7 @@ class Telegram:
             return bytes(await file.download_as_bytearray())
         except RetryAfter as error:
             raise SendLater(_seconds(error)) from None
-        except (TelegramError, OSError, RuntimeError) as error:  # its words can hold the token
+        except (TelegramError, OSError, RuntimeError) as error:  # its message can hold the token
             raise Unreachable(
                 f"A file could not be fetched from Telegram ({type(error).__name__})."
             ) from None
@@ -166,23 +167,20 @@ class Telegram:
     async def send(self, piece: Outgoing) -> None:
         source = well_formed(piece.text)
         text, entities = render(source) if piece.markdown else (source, [])
-        with self._calling(piece.address):
+        with self._chat_call(piece.address):
             if piece.file:
                 await self._bot.send_document(
                     piece.address, piece.file.content, text, filename=piece.file.name, write_timeout=300
                 )
                 return
             if piece.picture:
-                is_caption = utf16_length(text) <= _LONGEST_CAPTION
                 with suppress(BadRequest):  # the words matter more
-                    await self._bot.send_photo(
-                        piece.address,
-                        piece.picture,
-                        text * is_caption,
-                        caption_entities=entities * is_caption,
-                    )
-                    if is_caption:
+                    if utf16_length(text) <= _LONGEST_CAPTION:
+                        await self._bot.send_photo(
+                            piece.address, piece.picture, text, caption_entities=entities
+                        )
                         return
+                    await self._bot.send_photo(piece.address, piece.picture, "", caption_entities=[])
             try:
                 await self._send(piece.address, text, entities)
             except BadRequest as error:
@@ -196,24 +194,27 @@ class Telegram:
 
     @asynccontextmanager
     async def typing(self, address: str) -> AsyncIterator[Callable[[str], None]]:
-        async with self._typing.showing(address) as writing:
-            yield writing.show
+        async with self._typing.showing(address) as reply:
+            yield reply.show
 
-    async def _signal_typing(self, writing: Writing) -> None:
-        with self._calling(writing.address):
-            if writing.text and self._has_drafts:
+    async def _signal_typing(self, reply: PendingReply) -> None:
+        with self._chat_call(reply.address):
+            if reply.text and self._has_drafts:
                 # A draft has no switch for link previews, so it has no links.
-                draft = well_formed(_LINK.sub("…", writing.text[-MAX_LENGTH // 2 :]))
+                draft = well_formed(_LINK.sub("…", reply.text[-MAX_LENGTH // 2 :]))
                 try:
-                    await self._bot.send_message_draft(int(writing.address), writing.id, draft)
+                    await self._bot.send_message_draft(int(reply.address), reply.id, draft)
                     return
                 except InvalidToken:  # a 404, from an older Bot API server
                     self._has_drafts = False
-            await self._bot.send_chat_action(writing.address, ChatAction.TYPING)
+            await self._bot.send_chat_action(reply.address, ChatAction.TYPING)
 
     @contextmanager
-    def _calling(self, address: str) -> Iterator[None]:
-        """Guard a call about one chat: make none during a flood wait, which it would lengthen."""
+    def _chat_call(self, address: str) -> Iterator[None]:
+        """Wrap an API call about one chat, turning its errors into ours.
+
+        No call is made during a flood wait, since that would lengthen it.
+        """
         if (wait := self._not_before.get(address, 0) - time.monotonic()) > 0:
             raise SendLater(wait)
         self._not_before.pop(address, None)
@@ -231,8 +232,10 @@ class Telegram:
             raise SendLater from None
 
 
-def _pause_between_signals(writing: Writing) -> float:
-    return TYPING_RENEWAL * (1 if writing.signals < _QUICK_SIGNALS else 5 if writing.text else 2)
+def _pause_between_signals(reply: PendingReply) -> float:
+    if reply.signals < _QUICK_SIGNALS:
+        return TYPING_RENEWAL
+    return TYPING_RENEWAL * (5 if reply.text else 2)
 
 
 def _seconds(error: RetryAfter) -> float:

@@ -14,11 +14,11 @@ MAX_ENTITIES = 100  # Telegram ignores the rest
 # The renderer drops whatever looks like HTML, such as the end of "List<String>".
 # So "<" passes through it as a noncharacter of the same length.
 _TAG_START = re.compile(r"<(?!https?://)")
-_STAND_IN = "\ufdd0"
+_PLACEHOLDER = "\ufdd0"
 
 
 def _without_emoji() -> RenderConfig:
-    """Somebody who asked for no emoji should get none from the renderer either."""
+    """Configure the renderer to add no emoji, since the person may have asked for none."""
     config = RenderConfig.isolated()
     config.cite_expandable = False
     symbols = config.markdown_symbol
@@ -35,12 +35,12 @@ _CONFIG = _without_emoji()
 def render(markdown: str) -> tuple[str, list[MessageEntity]]:
     """Render Markdown, or leave it as it is if nothing would show."""
     try:
-        text, entities = convert(_TAG_START.sub(_STAND_IN, markdown), config=_CONFIG)
+        text, entities = convert(_TAG_START.sub(_PLACEHOLDER, markdown), config=_CONFIG)
     except Exception:  # such as LaTeX nested past the recursion limit; the words matter more than their look
         return markdown, []
     if not text.strip():
         return markdown, []
-    return text.replace(_STAND_IN, "<"), [MessageEntity(**entity.to_dict()) for entity in entities]
+    return text.replace(_PLACEHOLDER, "<"), [MessageEntity(**entity.to_dict()) for entity in entities]
 
 
 def rendered_length(markdown: str) -> int:

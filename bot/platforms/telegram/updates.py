@@ -13,13 +13,13 @@ POLL_SECONDS = 30
 class PollingBot(Bot):
     __slots__ = ()
 
-    async def raw_updates(self, offset: int | None, *, waits: bool) -> list[dict[str, Any]]:
+    async def raw_updates(self, offset: int | None, *, long_poll: bool) -> list[dict[str, Any]]:
         """Confirm the updates before `offset`, and wait for more.
 
         `get_updates` would refuse the whole batch, for ever, over one update that it cannot parse.
         """
         kinds = [Update.MESSAGE, Update.EDITED_MESSAGE]
-        query = {"offset": offset, "timeout": POLL_SECONDS * waits, "allowed_updates": kinds}
+        query = {"offset": offset, "timeout": POLL_SECONDS if long_poll else 0, "allowed_updates": kinds}
         updates = await self._post("getUpdates", query, read_timeout=POLL_SECONDS + 10)
         return cast("list[dict[str, Any]]", updates)
 
@@ -33,7 +33,7 @@ def direct_message(update: dict[str, Any], bot: Bot) -> Incoming | None:
     text = message.text or message.caption or ""
     if not text and (parsed.edited_message or not message.effective_attachment):
         return None  # a service message, such as a pin; or a live location that moved
-    message_id, target = f"{bot.id}:{message.chat_id}:{message.message_id}", message.reply_to_message
+    message_id = f"{bot.id}:{message.chat_id}:{message.message_id}"
     return Incoming(
         platform="telegram",
         id=f"{message_id} edit {parsed.update_id}" if parsed.edited_message else message_id,
@@ -45,9 +45,18 @@ def direct_message(update: dict[str, Any], bot: Bot) -> Incoming | None:
         language=message.from_user.language_code,
         forwarded=message.forward_origin is not None,
         attachments=(_attachment(message),) if message.effective_attachment else (),
-        quoted=message.quote.text if message.quote else (target.text or target.caption) if target else None,
+        quoted=_quoted(message),
         revises=message_id if parsed.edited_message else None,
     )
+
+
+def _quoted(message: Message) -> str | None:
+    """The words that a message replies to: the selected part or, with none, the whole message."""
+    if message.quote:
+        return message.quote.text
+    if replied_to := message.reply_to_message:
+        return replied_to.text or replied_to.caption
+    return None
 
 
 def _attachment(message: Message) -> Attachment:

@@ -5,8 +5,8 @@ from typing import get_args
 from aiohttp import web
 
 from bot.services import notes
+from bot.web.context import PAGE_SIZE, PageContext
 from bot.web.pages import archive as archive_page
-from bot.web.visit import PAGE_SIZE, Visit
 from memory import archive, claims
 from memory.archive import NewMessage
 from memory.claims import Claim, attributes, edits
@@ -17,22 +17,21 @@ from memory.database.connection import Db
 _AROUND = 2  # messages on either side of the source
 
 
-async def index(visit: Visit) -> web.Response:
-    pool, person_id = visit.pool, visit.person.id
+async def index(context: PageContext) -> web.Response:
+    pool, person_id = context.pool, context.person.id
     counts = await claims.count_by_type(pool, person_id)
-    if words := visit.query("q"):
-        found = (await claims.related_to(pool, person_id, words, visit.offset + PAGE_SIZE + 1))[
-            visit.offset :
-        ]
-    elif key := visit.query("about"):
-        found = await claims.about(pool, person_id, key, PAGE_SIZE + 1, visit.offset)
+    if words := context.query("q"):
+        related = await claims.related_to(pool, person_id, words, context.offset + PAGE_SIZE + 1)
+        found = related[context.offset :]
+    elif key := context.query("about"):
+        found = await claims.about(pool, person_id, key, PAGE_SIZE + 1, context.offset)
     else:
-        of_type = next((each for each in counts if each == visit.query("type")), None)
-        found = await claims.current(pool, person_id, PAGE_SIZE + 1, visit.offset, of_type=of_type)
+        of_type = next((each for each in counts if each == context.query("type")), None)
+        found = await claims.current(pool, person_id, PAGE_SIZE + 1, context.offset, of_type=of_type)
     shown = found[:PAGE_SIZE]
-    # An earlier value is shown beside the one that took its place. A dog that died is not another's past.
+    # Only a single-valued attribute has earlier values to show: one dog does not replace another.
     single = [each for each in shown if attributes.is_single_valued(each.attribute) and not each.ending]
-    return visit.render(
+    return context.render(
         "facts",
         counts=counts,
         types=get_args(ClaimType),
@@ -42,50 +41,50 @@ async def index(visit: Visit) -> web.Response:
     )
 
 
-async def claim_or_404(db: Db, visit: Visit, claim_id: int) -> Claim:
-    for claim in await claims.fetch(db, visit.person.id, [claim_id]):
-        return claim
+async def claim_or_404(db: Db, context: PageContext, claim_id: int) -> Claim:
+    if found := await claims.fetch(db, context.person.id, [claim_id]):
+        return found[0]
     raise web.HTTPNotFound
 
 
-async def show(visit: Visit, refusal: str | None = None) -> web.Response:
-    pool, person_id, talk = visit.pool, visit.person.id, None
-    claim = await claim_or_404(pool, visit, visit.id)
+async def show(context: PageContext, refusal: str | None = None) -> web.Response:
+    pool, person_id, transcript = context.pool, context.person.id, None
+    claim = await claim_or_404(pool, context, context.id)
     if source_quotes := await claims.source_quotes(pool, person_id, claim):
-        source = await archive_page.message_or_404(visit, source_quotes[0].message_id)
+        source = await archive_page.message_or_404(context, source_quotes[0].message_id)
         around = await archive.around(pool, person_id, source, _AROUND, _AROUND)
-        talk = await archive_page.talk(visit, around, source, source_quotes[0].quote)
-    return visit.render(
+        transcript = await archive_page.transcript(context, around, source, source_quotes[0].quote)
+    return context.render(
         "fact",
         status=422 if refusal else 200,
         fact=claim,
         source_quotes=source_quotes,
-        talk=talk,
+        transcript=transcript,
         history=await claims.history(pool, person_id, claim),
         refusal=refusal,
         longest=edits.LONGEST,
     )
 
 
-async def edit(visit: Visit) -> web.Response:
-    value = visit.form.get("value", "")
-    async with visit.transaction() as db:
-        claim = await claim_or_404(db, visit, visit.id)
+async def edit(context: PageContext) -> web.Response:
+    value = context.form.get("value", "")
+    async with context.transaction() as db:
+        claim = await claim_or_404(db, context, context.id)
         if claim.ending not in (None, "retired") or not value:
             raise web.HTTPSeeOther(f"/facts/{claim.id}")
-        refusal = await notes.why_refused(db, visit.person.id, value, visit.say)
+        refusal = await notes.why_refused(db, context.person.id, value, context.say)
         if not refusal and (claim.ending or value != claim.value):
-            note = NewMessage(at=visit.now, role="user", text=value, origin="noted", platform="web")
-            await edits.correct(db, visit.person.id, claim, note)
+            note = NewMessage(at=context.now, role="user", text=value, origin="noted", platform="web")
+            await edits.correct(db, context.person.id, claim, note)
     if refusal:
-        return await show(visit, refusal)
-    raise visit.done("/facts", "edited")
+        return await show(context, refusal)
+    raise context.redirect("/facts", "edited")
 
 
-async def retire(visit: Visit) -> web.Response:
-    async with visit.transaction() as db:
-        if not (claim := await claim_or_404(db, visit, visit.id)).ending:
+async def retire(context: PageContext) -> web.Response:
+    async with context.transaction() as db:
+        if not (claim := await claim_or_404(db, context, context.id)).ending:
             await edits.retire(
-                db, visit.person.id, claim, Source(message_id=None, at=visit.now, is_owner_edit=True)
+                db, context.person.id, claim, Source(message_id=None, at=context.now, is_owner_edit=True)
             )
-    raise visit.done(f"/facts/{claim.id}", "retired")
+    raise context.redirect(f"/facts/{claim.id}", "retired")

@@ -5,7 +5,7 @@ from collections import Counter
 from aiohttp import web
 
 from bot.web import drawing
-from bot.web.visit import PAGE_SIZE, Visit
+from bot.web.context import PAGE_SIZE, PageContext
 from memory import claims
 from memory.claims import graph
 from memory.claims.entities import USER
@@ -14,24 +14,26 @@ from memory.text import terms
 _FACTS = 8
 
 
-async def show(visit: Visit) -> web.Response:
-    whole = await graph.load(visit.pool, visit.person.id)
-    if (focus := whole.entities.get(visit.query("focus") or USER)) is None:
+async def show(context: PageContext) -> web.Response:
+    whole = await graph.load(context.pool, context.person.id)
+    if (focus := whole.entities.get(context.query("focus") or USER)) is None:
         raise web.HTTPNotFound
     others = [each for each in whole.entities.values() if each.key != USER]
-    words, kind = terms.fold(visit.query("q")), visit.query("kind")
-    roles = {link.to.key: visit.say.attribute(link.attribute) for link in whole.links(USER)} if words else {}
+    words, kind = terms.fold(context.query("q")), context.query("kind")
+    roles = (
+        {link.to.key: context.say.attribute(link.attribute) for link in whole.links(USER)} if words else {}
+    )
     found = [
         each
         for each in others
         if kind in ("", each.kind)
         and (not words or words in terms.fold(each.name) or words == terms.fold(roles.get(each.key, "")))
     ]
-    if words and found and not visit.query("focus"):
-        focus = min(found, key=lambda each: (terms.fold(each.name) != words, graph.weight(each)))
+    if words and found and not context.query("focus"):
+        focus = min(found, key=lambda each: (terms.fold(each.name) != words, graph.sort_key(each)))
     tree = drawing.branches(whole, focus)
-    facts = await claims.about(visit.pool, visit.person.id, focus.key, _FACTS + 1)
-    return visit.render(
+    facts = await claims.about(context.pool, context.person.id, focus.key, _FACTS + 1)
+    return context.render(
         "graph",
         focus=focus,
         drawings={"wide": drawing.wide(whole, focus, tree), "tall": drawing.tall(focus, tree)},
@@ -40,6 +42,6 @@ async def show(visit: Visit) -> web.Response:
         facts=facts[:_FACTS],
         has_more_facts=len(facts) > _FACTS,
         kinds=Counter(each.kind for each in others).most_common(),
-        listed=sorted(found, key=graph.weight)[visit.offset : visit.offset + PAGE_SIZE],
-        has_next=len(found) > visit.offset + PAGE_SIZE,
+        listed=sorted(found, key=graph.sort_key)[context.offset : context.offset + PAGE_SIZE],
+        has_next=len(found) > context.offset + PAGE_SIZE,
     )

@@ -1,30 +1,28 @@
-"""A sign-in link shows a button. Only pressing it spends the link, so a chat app's preview cannot."""
+"""A sign-in link shows a button. Only pressing it uses up the link, so a chat app's preview cannot."""
 
 from aiohttp import web
 
 from bot.services import web_address
 from bot.store import web_keys
 from bot.web import guards
-from bot.web.visit import SITE, render
+from bot.web.context import SITE
+from bot.web.rendering import render
 
 
-async def offer(request: web.Request) -> web.Response:
+async def show(request: web.Request) -> web.Response:
     memory = request.app[SITE].memory
     if not await web_keys.find_person_id(
         memory.pool, request.match_info["key"], memory.clock(), is_link=True
     ):
-        return _spent(request)
+        return _link_expired(request)
     return render("sign_in", guards.translator(request))
 
 
-async def accept(request: web.Request) -> web.Response:
+async def submit(request: web.Request) -> web.Response:
     site = request.app[SITE]
-    if not (
-        session := await web_keys.redeem_link(
-            site.memory.pool, request.match_info["key"], site.memory.clock()
-        )
-    ):
-        return _spent(request)
+    session = await web_keys.redeem_link(site.memory.pool, request.match_info["key"], site.memory.clock())
+    if not session:
+        return _link_expired(request)
     response = web.Response(status=303, headers={"Location": "/"})
     response.set_cookie(
         guards.SESSION_COOKIE,
@@ -37,5 +35,5 @@ async def accept(request: web.Request) -> web.Response:
     return response
 
 
-def _spent(request: web.Request) -> web.Response:
+def _link_expired(request: web.Request) -> web.Response:
     return render("problem", guards.translator(request), status=410, problem="spent")

@@ -5,7 +5,7 @@ from datetime import timedelta
 import numpy as np
 from aiohttp import web
 
-from bot.web.visit import Visit
+from bot.web.context import PageContext
 from memory import state
 from memory.state import channels
 
@@ -15,13 +15,13 @@ _SAMPLES = 6  # for each point, since a mood can come and go between two
 _WIDTH, _HEIGHT = 300, 100
 
 
-async def show(visit: Visit) -> web.Response:
-    days, now = next((each for each in SPANS if str(each) == visit.query("days")), SPANS[1]), visit.now
+async def show(context: PageContext) -> web.Response:
+    days, now = next((each for each in SPANS if str(each) == context.query("days")), SPANS[1]), context.now
     count = _POINTS * _SAMPLES
     moments = [now - timedelta(days=days) * (number / count) for number in range(count - 1, -1, -1)]
-    course = np.array(await state.course(visit.pool, visit.person.id, moments))
-    current = await state.read(visit.pool, visit.person.id, now)
-    curves = course.reshape(_POINTS, _SAMPLES, -1).mean(axis=1).T
+    samples = np.array(await state.course(context.pool, context.person.id, moments))
+    current = await state.read(context.pool, context.person.id, now)
+    curves = samples.reshape(_POINTS, _SAMPLES, -1).mean(axis=1).T
     charts = [
         {
             "name": channel.name,
@@ -34,12 +34,12 @@ async def show(visit: Visit) -> web.Response:
         }
         for channel, level, curve in zip(channels.CHANNELS, current.levels, curves, strict=True)
     ]
-    return visit.render(
+    return context.render(
         "state",
         state=current,
         notable=channels.notable(current.levels),
         charts=charts,
-        is_flat=bool(np.allclose(course, channels.BASELINE)),
+        is_flat=bool(np.allclose(samples, channels.BASELINE)),
         spans=SPANS,
         days=days,
         start=moments[0],

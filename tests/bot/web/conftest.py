@@ -9,7 +9,7 @@ from bot.cli import demo
 from bot.services import web_address
 from bot.settings import Settings
 from bot.web import site
-from bot.web.visit import Site
+from bot.web.context import Site
 from tests.support.command import free_port
 
 BROWSERS = ("chromium", "chromium-browser", "google-chrome")

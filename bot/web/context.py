@@ -1,23 +1,21 @@
-"""One request, as a page sees it: who is asking, in what language, and how to answer."""
+"""What a page's handler is given: who is asking, in what language, and how to answer."""
 
 from collections.abc import Awaitable, Callable, Mapping
 from contextlib import AbstractAsyncContextManager
 from dataclasses import dataclass
 from datetime import datetime
-from functools import cache
 from typing import Any
 from zoneinfo import ZoneInfo
 
-import jinja2
 from aiohttp import web
 from yarl import URL
 
 from bot.locales import Translator
 from bot.settings import Settings
+from bot.web.rendering import render
 from memory import Memory, Person
-from memory.archive import platform_name
 from memory.database.connection import Connection, Pool, transaction
-from memory.text import one_line, storable
+from memory.text import storable
 from memory.text.ids import parse_id
 
 PAGE_SIZE = 30
@@ -35,27 +33,10 @@ class Site:
 SITE = web.AppKey("site", Site)
 
 
-@cache
-def _templates() -> jinja2.Environment:
-    templates = jinja2.Environment(
-        loader=jinja2.PackageLoader("bot.web"),
-        autoescape=True,
-        undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-        auto_reload=False,
-    )
-    templates.filters |= {"platform": platform_name, "one_line": one_line}
-    return templates
-
-
-def render(template: str, say: Translator, *, status: int = 200, **values: Any) -> web.Response:
-    text = _templates().get_template(f"{template}.html").render({"visit": None, "say": say} | values)
-    return web.Response(text=storable(text), status=status, content_type="text/html")
-
-
 @dataclass(frozen=True, kw_only=True)
-class Visit:
+class PageContext:
+    """One request from a person who is signed in."""
+
     site: Site
     request: web.Request
     person: Person
@@ -77,7 +58,7 @@ class Visit:
 
     @property
     def id(self) -> int:
-        """The one in the path."""
+        """The {id} in the path, or 0 if it is not a number."""
         return parse_id(self.request.match_info["id"]) or 0
 
     @property
@@ -92,6 +73,7 @@ class Visit:
         return storable(self.request.query.get(name, ""))[:_LONGEST_QUERY].strip()
 
     def with_query(self, **values: object) -> str:
+        """This page's URL with these query values, and otherwise back at its first page."""
         kept = {name: value for name, value in self.request.query.items() if name not in ("page", "done")}
         query = {name: storable(str(value)) for name, value in (kept | values).items() if value}
         return str(URL(self.request.path).with_query(query))
@@ -106,11 +88,11 @@ class Visit:
         return transaction(self.pool)
 
     def render(self, template: str, *, status: int = 200, **values: Any) -> web.Response:
-        return render(template, self.say, status=status, visit=self, **values)
+        return render(template, self.say, status=status, context=self, **values)
 
-    def done(self, path: str, what: str) -> web.HTTPSeeOther:
-        """To raise after a change, so that a reload does not repeat it."""
-        return web.HTTPSeeOther(URL(path).with_query(done=what))
+    def redirect(self, path: str, notice: str) -> web.HTTPSeeOther:
+        """A redirect to raise after a change, so that a reload does not repeat it. It shows a notice."""
+        return web.HTTPSeeOther(URL(path).with_query(done=notice))
 
 
-Page = Callable[[Visit], Awaitable[web.StreamResponse]]
+Page = Callable[[PageContext], Awaitable[web.StreamResponse]]
