@@ -11,20 +11,20 @@ from memory.errors import KenangError
 
 @contextmanager
 def create_atomically(path: Path, *, what: str, hint: str = "") -> Iterator[zipfile.ZipFile]:
-    draft = path.with_name(f".{path.name}.partial")
+    partial = path.with_name(f".{path.name}.partial")
     try:
         path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
         try:
-            with open(draft, "wb", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
+            with open(partial, "wb", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
                 with zipfile.ZipFile(
                     file, "w", zipfile.ZIP_DEFLATED, compresslevel=1, strict_timestamps=False
                 ) as archive:
                     yield archive
                 file.flush()
                 os.fsync(file.fileno())
-            draft.replace(path)
+            partial.replace(path)
         finally:
-            draft.unlink(missing_ok=True)
+            partial.unlink(missing_ok=True)
     except OSError as error:
         raise KenangError(
             f"The {what} could not be written in {path.parent} ({error.strerror}): "

@@ -15,11 +15,11 @@ from memory.text import one_line
 LARGEST = 20 * 2**20  # bytes; Telegram gives a bot no more
 ORIGINS: dict[str, Origin] = {"photo": "photo", "voice": "transcribed"}
 PLACEHOLDERS = {"photo": "[Photo]", "voice": "[Voice note]"}  # the first line, until there is a better one
-_DESCRIBED = "[Photo: "
+_DESCRIPTION_PREFIX = "[Photo: "
 _MOST_PIXELS = 120 * 10**6
-_MOST_DECODED = 30 * 10**6  # a JPEG can be decoded at a fraction of its size, and the others cannot
+_MOST_DECODED_PIXELS = 30 * 10**6  # a JPEG can be decoded at a fraction of its size, and the others cannot
 PICTURES = ("jpg", "png", "webp", "gif", "bmp")  # by extension
-_SIDE = 1280
+_THUMBNAIL_SIDE = 1280
 _FORMATS = ("JPEG", "PNG", "WEBP", "GIF", "BMP")
 _MOST_SHOWN = 4
 
@@ -29,7 +29,7 @@ class NotAPicture(Exception):
 
 
 def description_line(description: str) -> str:
-    return f"{_DESCRIBED}{one_line(description, 1500)}]"
+    return f"{_DESCRIPTION_PREFIX}{one_line(description, 1500)}]"
 
 
 def with_caption(first_line: str, caption: str) -> str:
@@ -46,47 +46,57 @@ def recaptioned(message: Message, new: str) -> str:
 
 
 def own_words(message: Message) -> str:
-    """What the user said themselves, without what a model saw."""
-    is_ours = message.origin == "photo" or (
+    """A message's text, without a first line that is a model's description or a placeholder."""
+    has_generated_line = message.origin == "photo" or (
         message.origin == "transcribed" and message.text.startswith(PLACEHOLDERS["voice"])
     )
-    return caption(message.text) if is_ours else message.text
+    return caption(message.text) if has_generated_line else message.text
 
 
 async def store(db: Db, person_id: int, message_id: int, extension: str, content: bytes) -> None:
     await db.execute(
-        "INSERT INTO media VALUES ($1, $2, $3, $4) ON CONFLICT DO NOTHING",
-        *(message_id, person_id, extension, content),
+        """
+        INSERT INTO media (message_id, person_id, extension, content) VALUES ($1, $2, $3, $4)
+        ON CONFLICT DO NOTHING
+        """,
+        message_id,
+        person_id,
+        extension,
+        content,
     )
 
 
 async def pictures(db: Db, person_id: int, messages: Sequence[Message]) -> tuple[bytes, ...]:
     """Those of these messages' photos that a model has been able to see, as small JPEGs."""
-    ids = [message.id for message in messages if message.text.startswith(_DESCRIBED)][:_MOST_SHOWN]
+    ids = [message.id for message in messages if message.text.startswith(_DESCRIPTION_PREFIX)][:_MOST_SHOWN]
+    if not ids:
+        return ()
     query = "SELECT content FROM media WHERE person_id = $1 AND message_id = ANY($2) ORDER BY message_id"
     found = []
-    for [content] in await db.fetch(query, person_id, ids) if ids else ():
+    for [content] in await db.fetch(query, person_id, ids):
         with suppress(NotAPicture):
-            found.append((await asyncio.to_thread(thumbnail, content))[1])
+            _, jpeg = await asyncio.to_thread(thumbnail, content)
+            found.append(jpeg)
     return tuple(found)
 
 
 def thumbnail(content: bytes) -> tuple[str, bytes]:
-    """A picture's extension, and a small upright JPEG of it with nothing of where it was taken."""
+    """Return a picture's extension, and a small upright JPEG of it without metadata such as its location."""
     from PIL import Image, ImageOps
 
     Image.MAX_IMAGE_PIXELS = _MOST_PIXELS
     try:
         with Image.open(io.BytesIO(content), formats=_FORMATS) as image:
             extension = "jpg" if image.format in ("JPEG", "MPO") else str(image.format).lower()
-            image.draft("RGB", (_SIDE, _SIDE))
-            if image.width * image.height > _MOST_DECODED:
+            image.draft("RGB", (_THUMBNAIL_SIDE, _THUMBNAIL_SIDE))
+            if image.width * image.height > _MOST_DECODED_PIXELS:
                 raise ValueError(image.size)
-            image.thumbnail((_SIDE, _SIDE))
+            image.thumbnail((_THUMBNAIL_SIDE, _THUMBNAIL_SIDE))
             upright = ImageOps.exif_transpose(image).convert("RGBA")
         flat = Image.new("RGB", upright.size, "white")
         flat.paste(upright, mask=upright)
-        flat.save(small := io.BytesIO(), "JPEG", quality=85)
+        small = io.BytesIO()
+        flat.save(small, "JPEG", quality=85)
     except Exception as error:  # each decoder has errors of its own
         raise NotAPicture from error
     return extension, small.getvalue()

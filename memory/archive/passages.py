@@ -3,42 +3,43 @@
 from memory.archive.messages import Role
 from memory.text import sentences
 
-_PASSAGE = 480  # bytes: about what a small encoder reads
+_PASSAGE_BYTES = 480  # about what a small encoder reads
 _SHORTEST_SENTENCE = 30  # "Thanks!" alone would match every other "Thanks!"
 _MOST_PASSAGES = 256
 
-LONGEST_EMBEDDED = _PASSAGE * _MOST_PASSAGES
+LONGEST_EMBEDDED = _PASSAGE_BYTES * _MOST_PASSAGES
 
 
 def of_message(text: str, role: Role) -> list[str]:
-    """Its opening as a whole, and then its parts, since one vector for several subjects finds none of them.
+    """Split a message into the texts to embed: its opening as a whole, and then its parts.
 
-    A short message's parts are sentences, and a long one's are passages. The bot's long replies are most of
-    an archive's text and the least of its memories, so past their opening only keywords find them.
+    One vector for several subjects finds none of them. A short message's parts are sentences, and a long
+    one's are passages. The bot's long replies are most of an archive's text and the least of its memories,
+    so only their opening is embedded, and keywords find the rest.
     """
     pieces = sentences(text[:LONGEST_EMBEDDED])
-    passages = _packed(pieces)
+    passages = _pack(pieces)
     if len(passages) == 1:
-        parts = _joined_when_short(pieces)
+        parts = _merge_short(pieces)
         return passages + (parts if len(parts) > 1 else [])
     return passages[: 1 if role == "assistant" else _MOST_PASSAGES]
 
 
 def of_text(text: str) -> list[str]:
-    """Passages that join up to the text again."""
-    return _packed(sentences(text))
+    """Split a text into passages, dropping nothing."""
+    return _pack(sentences(text))
 
 
-def _packed(pieces: list[str]) -> list[str]:
+def _pack(pieces: list[str]) -> list[str]:
     passages = [""]
     for piece in pieces:
-        if _size(passages[-1] + piece) > _PASSAGE and passages[-1]:
+        if _size(passages[-1] + piece) > _PASSAGE_BYTES and passages[-1]:
             passages.append("")
         passages[-1] += piece
     return passages
 
 
-def _joined_when_short(pieces: list[str]) -> list[str]:
+def _merge_short(pieces: list[str]) -> list[str]:
     parts: list[str] = []
     for piece in pieces:
         if parts and min(_size(parts[-1]), _size(piece) * 2) < _SHORTEST_SENTENCE:

@@ -7,7 +7,7 @@ from typing import Self
 from memory.text import sentences
 from memory.text.languages import cue
 
-_READ = 2000  # characters
+_CHARACTERS_READ = 2000
 _DIGIT = re.compile(r"\d")
 
 
@@ -20,7 +20,7 @@ class Traits:
 
     @classmethod
     def of(cls, text: str) -> Self:
-        lowered = text[:_READ].lower()
+        lowered = text[:_CHARACTERS_READ].lower()
         asking = sum(len(sentence) for sentence in sentences(lowered) if is_question(sentence))
         return cls(
             asks=asking / max(len(lowered), 1),
@@ -31,6 +31,6 @@ class Traits:
 
 
 def is_question(sentence: str) -> bool:
-    """In a chat, a question often goes without its mark."""
+    """Whether a sentence is a question, by its mark or, since chats often omit that, by its words."""
     bare = sentence.strip().lower()
     return bare.endswith(("?", "？", "؟")) or (bare[-1:].isalpha() and bool(cue("asks").search(bare)))

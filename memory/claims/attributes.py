@@ -6,7 +6,7 @@ from memory.claims import entities
 from memory.text import languages, terms
 
 NOTE = "note"  # something that the person asked to have remembered, as they wrote it
-SAID = "said"  # a statement that the model filed wrongly, kept in the person's words
+SAID = "said"  # a statement whose attribute the model got wrong, kept in the person's words
 PLAIN_VERBS = frozenset({"has", "owns", "does", "eats", "drinks", "plays", "diet"})
 NOT_FACTS = frozenset({  # a model's names for what is no lasting fact
     "says", "saying", "said", "comment", "greeting", "feeling", "feelings", "feels", "mood", "can", "opinion",
@@ -18,15 +18,14 @@ _SINGLE_VALUED = frozenset(
     {"name", "age", "birthday", "lives in", "hometown", "job", "employer", "date", "time zone"}
 )
 _FILLER = re.compile(r"['’]s\b|^(?:user|my|current|currently|new|now)\b")
-_SMALL_DIFFERENCE = re.compile(r"(?<=\w )[A-Z]$|(?<=\w)[+#]+")  # vitamin A, C++
+_SIGNIFICANT_SUFFIX = re.compile(r"(?<=\w )[A-Z]$|(?<=\w)[+#]+")  # vitamin A, C++
 _FAVOURITE = "favorite "
 
 
 def canonical(attribute: str) -> str:
     """One name for "Dog_name", "dog's name" and "anjing", or for "occupation" and "job"."""
-    plain = " ".join(_FILLER.sub(" ", attribute.lower().replace("_", " ")).split()).replace(
-        "favourite ", _FAVOURITE
-    )
+    without_filler = _FILLER.sub(" ", attribute.lower().replace("_", " "))
+    plain = " ".join(without_filler.split()).replace("favourite ", _FAVOURITE)
     rest = [word for word in entities.naming_words(plain) if word not in ("name", "nama", "pet")]
     if len(rest) == 1 and (role := entities.role(rest[0])):
         return role
@@ -38,7 +37,7 @@ def favourite(attribute: str) -> str:
 
 
 def is_single_valued(attribute: str) -> bool:
-    """If so, a new value closes the old one."""
+    """Whether it has one value at a time, so that a new value closes the old one."""
     return attribute in _SINGLE_VALUED or attribute.startswith(_FAVOURITE)
 
 
@@ -66,9 +65,12 @@ def named_in(text: str) -> list[str]:
 
 
 def value_key(attribute: str, value: str) -> str:
-    """Equal for two wordings of one value. Empty where it only repeats the attribute, as in "dog: a dog"."""
+    """Normalise a value, so that two wordings of it compare equal.
+
+    The key is empty if the value only repeats the attribute, as in "dog: a dog".
+    """
     if canonical(" ".join(entities.naming_words(value))) == attribute:
         return ""
     if entities.is_role(attribute):
         return entities.name_key(value)
-    return " ".join([*terms.phrase_key(value), *_SMALL_DIFFERENCE.findall(value)])
+    return " ".join([*terms.phrase_key(value), *_SIGNIFICANT_SUFFIX.findall(value)])

@@ -32,7 +32,7 @@ async def correct(db: Connection, person_id: int, claim: Claim, new: NewMessage)
     [message_id] = await archive.append(db, person_id, [dataclasses.replace(new, text=fact.wording)])
     source = Source(message_id=message_id, at=new.at, is_owner_edit=True)
     # With no message, so that the old value stays wrong if the new one is forgotten.
-    await _strike(db, person_id, claim, dataclasses.replace(source, message_id=None), "denies")
+    await _invalidate(db, person_id, claim, dataclasses.replace(source, message_id=None), "denies")
     await statements.record(db, person_id, fact, source)
     if entities.is_role(claim.attribute) or (claim.type, claim.subject) == ("project", entities.USER):
         await statements.rename(db, person_id, entities.name_key(claim.value), entities.name_key(fact.value))
@@ -40,10 +40,12 @@ async def correct(db: Connection, person_id: int, claim: Claim, new: NewMessage)
 
 
 async def retire(db: Connection, person_id: int, claim: Claim, source: Source) -> None:
-    await _strike(db, person_id, claim, source, "retires")
+    """Take a claim out of use, without saying that it was wrong."""
+    await _invalidate(db, person_id, claim, source, "retires")
 
 
-async def _strike(db: Connection, person_id: int, claim: Claim, source: Source, effect: Effect) -> None:
+async def _invalidate(db: Connection, person_id: int, claim: Claim, source: Source, effect: Effect) -> None:
+    """Deny or retire a claim, and protect its statements from being rewritten automatically."""
     await statements.lock(db, person_id)
     await db.execute(
         "UPDATE statements SET is_kept = true WHERE person_id = $1 AND claim_id = $2", person_id, claim.id

@@ -40,7 +40,7 @@ def naming_words(phrase: str) -> list[str]:
 
 
 def name_key(phrase: str) -> str:
-    """Equal for two phrases that name the same thing, leaving out any role: "my dog Bimo" is "Bimo"."""
+    """Normalise a name, leaving out any role, so that "my dog Bimo" and "Bimo" compare equal."""
     words = naming_words(phrase) or terms.words(phrase)
     return " ".join(terms.phrase_key(" ".join(word for word in words if not role(word))))
 
@@ -52,12 +52,12 @@ def means_user(subject: str) -> bool:
 
 
 async def resolve(db: Db, person_id: int, subject: str) -> str:
-    """The key of a subject. A role stands for its holder, while the person has named exactly one."""
+    """Find a subject's key. A role such as "my dog" resolves to a name, if the person has exactly one."""
     if means_user(subject):
         return USER
     if (key := name_key(subject)) or not (roles := roles_in(subject)):
         return key
-    holders = await db.fetch(
+    names = await db.fetch(
         """
         SELECT value_key FROM claims
         WHERE (person_id, subject_key, attribute) = ($1, $2, $3) AND value_key <> '' AND ending IS NULL
@@ -66,4 +66,4 @@ async def resolve(db: Db, person_id: int, subject: str) -> str:
         USER,
         roles[-1],
     )
-    return holders[0]["value_key"] if len(holders) == 1 else roles[-1]
+    return names[0]["value_key"] if len(names) == 1 else roles[-1]

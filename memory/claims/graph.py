@@ -25,7 +25,7 @@ class Entity:
 
 @dataclass(frozen=True, kw_only=True)
 class Link:
-    """As seen from one end."""
+    """An edge, as seen from one of its ends."""
 
     to: Entity
     attribute: str  # empty if nothing was said of how the two are joined
@@ -39,8 +39,8 @@ class Graph:
     _links: defaultdict[str, dict[str, Link]] = field(default_factory=lambda: defaultdict(dict))
 
     def links(self, key: str) -> list[Link]:
-        """The weightiest first."""
-        return sorted(self._links[key].values(), key=lambda link: (link.is_past, *weight(link.to)))
+        """An entity's links: current ones before past ones, and then the most important first."""
+        return sorted(self._links[key].values(), key=lambda link: (link.is_past, *sort_key(link.to)))
 
     def are_joined(self, one: Entity, other: Entity) -> bool:
         return other.key in self._links[one.key]
@@ -50,10 +50,10 @@ class Graph:
             link = Link(to=other, attribute=attribute, is_past=is_past, is_reversed=one is value)
             self._links[one.key].setdefault(other.key, link)
 
-    def join_islands(self) -> None:
-        """Whatever was spoken of can be reached from the person."""
+    def connect_components(self) -> None:
+        """Link the person to each group of entities that cannot otherwise be reached from them."""
         reached: set[str] = set()
-        for entity in sorted(self.entities.values(), key=weight):
+        for entity in sorted(self.entities.values(), key=sort_key):
             if entity.key not in reached and entity.key != USER:
                 self.join(self.entities[USER], entity, "")
             frontier = [entity.key]
@@ -63,7 +63,7 @@ class Graph:
                     frontier += self._links[key]
 
 
-def weight(entity: Entity) -> tuple[bool, int, int, str]:
+def sort_key(entity: Entity) -> tuple[bool, int, int, str]:
     """A key to sort by, the most important first."""
     return entity.key != USER, min(entity.rank, 4), -entity.facts, entity.name
 
@@ -79,35 +79,44 @@ async def load(db: Db, person_id: int) -> Graph:
     )
     graph = Graph(entities={USER: Entity(key=USER, name=USER, kind="self")})
 
-    def note(key: str, name: str, kind: Kind, rank: int) -> Entity:
+    def add_mention(key: str, name: str, kind: Kind, rank: int) -> Entity:
         if (entity := graph.entities.get(key)) is None:
             entity = graph.entities[key] = Entity(key=key, name=name, kind=kind)
-        entity.kind = kind if entity.kind == "thing" else entity.kind
-        entity.facts, entity.rank = entity.facts + 1, min(entity.rank, rank)
+        if entity.kind == "thing":
+            entity.kind = kind
+        entity.facts += 1
+        entity.rank = min(entity.rank, rank)
         return entity
 
-    kinds = [_of_value(row["attribute"], row["type"], is_users=row["subject_key"] == USER) for row in rows]
+    kinds = [
+        _kind_of_value(row["attribute"], row["type"], is_about_user=row["subject_key"] == USER)
+        for row in rows
+    ]
     known = {row["subject_key"] for row in rows}
     known.update(row["value_key"] for row, kind in zip(rows, kinds, strict=True) if kind)
-    for row, of_value in zip(rows, kinds, strict=True):
+    for row, value_kind in zip(rows, kinds, strict=True):
         subject_key, subject, attribute, value_key, value, type_, rank, is_past = row
-        of_subject = _of_role(subject_key) or ("project" if type_ == "project" else "thing")
-        about = note(subject_key, subject, of_subject, rank)
+        subject_kind = _kind_of_role(subject_key) or ("project" if type_ == "project" else "thing")
+        about = add_mention(subject_key, subject, subject_kind, rank)
         if value_key in known and value_key not in ("", subject_key, USER):
-            graph.join(about, note(value_key, value, of_value or "thing", rank), attribute, is_past=is_past)
-    graph.join_islands()
+            graph.join(
+                about, add_mention(value_key, value, value_kind or "thing", rank), attribute, is_past=is_past
+            )
+    graph.connect_components()
     return graph
 
 
 @lru_cache(maxsize=10_000)
-def _of_role(word: str) -> Kind | None:
-    return "pet" if word in _PETS else "person" if entities.is_role(word) else None
+def _kind_of_role(word: str) -> Kind | None:
+    if word in _PETS:
+        return "pet"
+    return "person" if entities.is_role(word) else None
 
 
 @lru_cache(maxsize=10_000)
-def _of_value(attribute: str, type_: str, *, is_users: bool) -> Kind | None:
+def _kind_of_value(attribute: str, type_: str, *, is_about_user: bool) -> Kind | None:
     if attribute.removesuffix(" (in the past)") in _PLACES:
         return "place"
-    return _of_role(attribute) or (
-        "project" if type_ == "project" and is_users and attribute != "said" else None
-    )
+    if kind := _kind_of_role(attribute):
+        return kind
+    return "project" if type_ == "project" and is_about_user and attribute != "said" else None

@@ -1,4 +1,4 @@
-"""Storing what was said, and keeping the claims true to it."""
+"""Storing statements, and recomputing the claims that follow from them."""
 
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass
@@ -16,7 +16,7 @@ Topic = tuple[str, str]
 
 LEAST_RANK = 5
 _DOUBT = 0.3  # what is left after one message says it; each further one multiplies it again
-_LOCKS = 0x6B656E
+_LOCK_NAMESPACE = 0x6B656E
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -28,15 +28,19 @@ class Source:
 
 
 async def lock(db: Connection, person_id: int) -> None:
-    """Write-back, consolidation and the owner's edits take turns, until the transaction ends."""
+    """Lock a person's claims until the transaction ends.
+
+    Write-back, consolidation and the owner's edits all take it.
+    """
     await db.execute(
-        "SELECT pg_advisory_xact_lock($1, ($2::bigint % 2147483647)::integer)", _LOCKS, person_id
+        "SELECT pg_advisory_xact_lock($1, ($2::bigint % 2147483647)::integer)", _LOCK_NAMESPACE, person_id
     )
 
 
 async def record(
     db: Connection, person_id: int, fact: Fact, source: Source, effect: Effect = "holds"
 ) -> None:
+    """Store a statement, unless its message has made it already, and recompute the claims it affects."""
     await lock(db, person_id)
     subject_key = await entities.resolve(db, person_id, fact.subject)
     is_one_date = fact.attribute == "date" and fact.first_day  # "3 March" is "3 Maret", and Fridays differ
@@ -50,16 +54,29 @@ async def record(
         SELECT $1, $2, $3, $4, $5, $6, $7::text, $8, $9, $10, $11, $12, $13, $14, $15
         WHERE NOT EXISTS (
             SELECT FROM statements
-            WHERE (message_id, effect, subject_key, attribute, value_key) = ($2, $6, $9, $10, $12)
+            WHERE person_id = $1
+                AND (message_id, effect, subject_key, attribute, value_key) = ($2, $6, $9, $10, $12)
         )
         """,
-        *(person_id, source.message_id, source.accepted_id, source.at, source.is_owner_edit, effect),
-        *(fact.type, fact.subject, subject_key, fact.attribute, fact.value, key),
-        *(fact.first_day, fact.last_day, fact.quote),
+        person_id,
+        source.message_id,
+        source.accepted_id,
+        source.at,
+        source.is_owner_edit,
+        effect,
+        fact.type,
+        fact.subject,
+        subject_key,
+        fact.attribute,
+        fact.value,
+        key,
+        fact.first_day,
+        fact.last_day,
+        fact.quote,
     )
     topics = {(subject_key, fact.attribute)}
     if effect == "ends":
-        topics |= await _mentioning(db, person_id, subject_key, fact.value)
+        topics |= await _topics_mentioning(db, person_id, subject_key, fact.value)
     await recompute(db, person_id, topics)
 
 
@@ -76,7 +93,12 @@ async def invalidate(db: Connection, person_id: int, claim_id: int, source: Sour
         FROM claims WHERE person_id = $1 AND id = $2
         RETURNING subject_key, attribute
         """,
-        *(person_id, claim_id, source.message_id, source.at, source.is_owner_edit, effect),
+        person_id,
+        claim_id,
+        source.message_id,
+        source.at,
+        source.is_owner_edit,
+        effect,
     )
     await recompute(db, person_id, [(row[0], row[1]) for row in rows])
 
@@ -95,12 +117,12 @@ async def withdraw(db: Connection, person_id: int, ids: Collection[int]) -> None
     ):
         topics.add((subject_key, attribute))
         if effect == "ends":
-            topics |= await _mentioning(db, person_id, subject_key, value)
+            topics |= await _topics_mentioning(db, person_id, subject_key, value)
     await recompute(db, person_id, topics)
 
 
-async def _mentioning(db: Connection, person_id: int, subject_key: str, value: str) -> set[Topic]:
-    """Where an ending can have an effect, whatever attribute it was filed under."""
+async def _topics_mentioning(db: Connection, person_id: int, subject_key: str, value: str) -> set[Topic]:
+    """The topics whose claims mention a value, since an "ends" statement may be under another attribute."""
     rows = await db.fetch(
         """
         SELECT DISTINCT attribute FROM claims
@@ -124,13 +146,13 @@ async def recompute(db: Connection, person_id: int, topics: Iterable[Topic]) -> 
     """Work the claims on these topics out again. Those that come out the same are not touched."""
     await lock(db, person_id)
     for subject_key, family in {(key, attributes.family(attribute)) for key, attribute in topics}:
-        await _settle(db, person_id, subject_key, family)
+        await _rebuild_claims(db, person_id, subject_key, family)
         if subject_key == USER and entities.is_role(family[0]):
-            await _give_to_holder(db, person_id, family[0])
+            await _resolve_role(db, person_id, family[0])
 
 
-async def _give_to_holder(db: Connection, person_id: int, role: str) -> None:
-    """What was said of "my dog" belongs to Bimo, once the dog has a name."""
+async def _resolve_role(db: Connection, person_id: int, role: str) -> None:
+    """Move what was said of a role to its name: from "my dog" to Bimo, once the dog has one."""
     await rename(db, person_id, role, await entities.resolve(db, person_id, role))
 
 
@@ -149,7 +171,8 @@ async def rename(db: Connection, person_id: int, old: str, new: str) -> None:
         await recompute(db, person_id, [(key, row[0]) for row in moved for key in (old, new)])
 
 
-async def _settle(db: Connection, person_id: int, subject_key: str, family: tuple[str, ...]) -> None:
+async def _rebuild_claims(db: Connection, person_id: int, subject_key: str, family: tuple[str, ...]) -> None:
+    """Make the stored claims on one subject and family of attributes match its statements."""
     rows = await db.fetch(
         """
         SELECT id, claim_id, message_id, at, effect, type, subject, attribute, value, value_key, quote,
@@ -175,7 +198,11 @@ async def _settle(db: Connection, person_id: int, subject_key: str, family: tupl
     stored = {
         row["id"]: row
         for row in await db.fetch(
-            "SELECT * FROM claims WHERE (person_id, subject_key) = ($1, $2) AND attribute = ANY($3)",
+            """
+            SELECT id, type, attribute, value, value_key, subject, subject_key, first_day, last_day,
+                confidence, quote, said_at, platform, valid_from, valid_until, ending, expires_at, rank
+            FROM claims WHERE (person_id, subject_key) = ($1, $2) AND attribute = ANY($3)
+            """,
             person_id,
             subject_key,
             family,
@@ -186,18 +213,26 @@ async def _settle(db: Connection, person_id: int, subject_key: str, family: tupl
         claim_id = next((each.claim_id for each in interval.statements if each.claim_id in stored), None)
         before = stored.pop(claim_id, None)
         if before is None or any(before[column] != value for column, value in claim.items()):
-            claim_id = await _store(db, person_id, claim_id, claim, interval)
-        if strays := [each.id for each in interval.statements if each.claim_id != claim_id]:
-            await db.execute("UPDATE statements SET claim_id = $2 WHERE id = ANY($1)", strays, claim_id)
+            claim_id = await _upsert_claim(db, person_id, claim_id, claim, interval)
+        if unlinked := [each.id for each in interval.statements if each.claim_id != claim_id]:
+            await db.execute(
+                "UPDATE statements SET claim_id = $3 WHERE person_id = $1 AND id = ANY($2)",
+                person_id,
+                unlinked,
+                claim_id,
+            )
     if stored:
-        await db.execute("DELETE FROM claims WHERE id = ANY($1)", list(stored))
+        await db.execute("DELETE FROM claims WHERE person_id = $1 AND id = ANY($2)", person_id, list(stored))
 
 
 def _columns(interval: Interval, subject_key: str, name: str | None) -> dict[str, Any]:
     best, latest = interval.best, interval.statements[-1]
     messages = len({each.message_id for each in interval.statements})
     return {
-        **{column: getattr(best, column) for column in ("type", "attribute", "value", "value_key")},
+        "type": best.type,
+        "attribute": best.attribute,
+        "value": best.value,
+        "value_key": best.value_key,
         "subject": USER if subject_key == USER else name or best.subject,
         "subject_key": subject_key,
         "first_day": best.first_day,
@@ -215,6 +250,7 @@ def _columns(interval: Interval, subject_key: str, name: str | None) -> dict[str
 
 
 def _rank(fact: Fact, subject_key: str) -> int:
+    """How important a claim is, from 0, the most, to LEAST_RANK."""
     if subject_key == USER and fact.attribute in ("name", "time zone"):
         return 0
     if subject_key == USER and fact.attribute in entities.CLOSE_ROLES:
@@ -226,7 +262,7 @@ def _rank(fact: Fact, subject_key: str) -> int:
     return 4 if fact.attribute == attributes.NOTE or fact.type == "health" else LEAST_RANK
 
 
-async def _store(
+async def _upsert_claim(
     db: Connection, person_id: int, claim_id: int | None, claim: dict[str, Any], interval: Interval
 ) -> int:
     words = " ".join([claim["subject"], interval.best.wording, *{each.quote for each in interval.statements}])

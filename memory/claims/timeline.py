@@ -1,4 +1,4 @@
-"""From everything said about an attribute to the values that it had, and when.
+"""Working out, from the statements about an attribute, which values it had and when.
 
 This depends only on when things were said, never on when they were processed.
 """
@@ -16,12 +16,19 @@ ClaimType = Literal[
 ]
 
 Effect = Literal["holds", "replaces", "ends", "denies", "retires"]
-"""The value is so; is so in place of the last; is over; was never so; or is struck out by its owner."""
+"""What a statement says of its value.
+
+holds     it is true
+replaces  it is true, in place of the last one
+ends      it is no longer true
+denies    it was never true
+retires   the owner has taken it out of use
+"""
 
 Ending = Literal["replaced", "ended", "passed", "wrong", "retired"]
 
 _ENDINGS: dict[Effect, Ending] = {"ends": "ended", "denies": "wrong", "retires": "retired"}
-_OVER_EVERYWHERE = timedelta(hours=36)  # after a day begins in UTC
+_DAY_ENDS_IN_EVERY_ZONE = timedelta(hours=36)  # after a day begins in UTC
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -41,7 +48,7 @@ class Fact:
 
     @property
     def began(self) -> date | None:
-        """ "I moved last month" does not end with the month."""
+        """The day that a home or a job began. It has no last day: "I moved last month" still holds."""
         return self.first_day if self.attribute in attributes.CIRCUMSTANCES else None
 
 
@@ -66,41 +73,46 @@ class Interval:
 
     @property
     def best(self) -> Statement:
-        """The statement that words it: the first of the most exact."""
+        """The statement whose wording the claim takes: the first of the most specific."""
         return max(self.statements, key=lambda each: len(each.value_key.split()))
 
     @property
     def expires_at(self) -> datetime | None:
-        """A plan is over after its day. A job that starts on a day is not."""
+        """When a plan is over, which is after its last day. Other claims, such as a job, don't expire."""
         best = self.best
         is_plan = best.type == "event" or best.attribute == "date"
         if not is_plan or not best.last_day or best.last_day < best.at.date():
             return None
-        return datetime.combine(best.last_day, time(), UTC) + _OVER_EVERYWHERE
+        return datetime.combine(best.last_day, time(), UTC) + _DAY_ENDS_IN_EVERY_ZONE
 
     def close(self, at: datetime, ending: Ending) -> None:
         self.until, self.ending = at, ending
 
 
 def intervals(statements: Iterable[Statement], *, now: datetime | None) -> list[Interval]:
-    """The spells of one attribute, or of likes and dislikes. Plans that were over by `now` have passed."""
+    """Replay the statements on one attribute, or on likes and dislikes, into the periods of each value.
+
+    Plans that were over by `now` end as "passed".
+    """
     found: list[Interval] = []
-    holding: list[Interval] = []
+    open_intervals: list[Interval] = []
     for each in sorted(statements, key=_order):
         if ending := _ENDINGS.get(each.effect):
-            for interval in _ended_by(each, holding):
+            for interval in _ended_by(each, open_intervals):
                 interval.close(each.at, ending)
         else:
-            same = next((interval for interval in holding if _says_again(each, interval.best)), None)
-            for interval in _replaced_by(each, [interval for interval in holding if interval is not same]):
+            same = next((interval for interval in open_intervals if _repeats(each, interval.best)), None)
+            for interval in _replaced_by(
+                each, [interval for interval in open_intervals if interval is not same]
+            ):
                 interval.close(each.at, "replaced")
             if same:
                 same.statements.append(each)
             else:
                 found.append(Interval(statements=[each]))
-                holding.append(found[-1])
-        holding = [interval for interval in holding if not interval.ending]
-    for interval in holding:
+                open_intervals.append(found[-1])
+        open_intervals = [interval for interval in open_intervals if not interval.ending]
+    for interval in open_intervals:
         if now and (expiry := interval.expires_at) and expiry <= now:
             interval.close(max(expiry, interval.statements[-1].at), "passed")
     return found
@@ -111,7 +123,7 @@ def _order(each: Statement) -> tuple[datetime, int, bool, int]:
     return each.at, each.message_id or 0, each.effect not in _ENDINGS, each.id
 
 
-def _says_again(new: Statement, old: Statement) -> bool:
+def _repeats(new: Statement, old: Statement) -> bool:
     if new.attribute != old.attribute:
         return False
     if new.value_key == old.value_key or not new.value_key or not old.value_key:
@@ -129,25 +141,29 @@ def _replaced_by(new: Statement, others: Sequence[Interval]) -> Sequence[Interva
     return others if new.effect == "replaces" and len(others) == 1 else []
 
 
-def _ended_by(end: Statement, holding: Sequence[Interval]) -> Sequence[Interval]:
+def _ended_by(end: Statement, open_intervals: Sequence[Interval]) -> Sequence[Interval]:
     exact = [
         interval
-        for interval in holding
+        for interval in open_intervals
         if any(
             (each.attribute, each.value_key) == (end.attribute, end.value_key) for each in interval.statements
         )
     ]
     if exact or end.effect != "ends":
         return exact
-    meant = [interval for interval in holding if any(_may_mean(end, each) for each in interval.statements)]
+    meant = [
+        interval
+        for interval in open_intervals
+        if any(_may_refer_to(end, each) for each in interval.statements)
+    ]
     return meant if len(meant) == 1 else []  # of two cars, "I sold the car" ends neither
 
 
-def _may_mean(end: Statement, held: Statement) -> bool:
+def _may_refer_to(end: Statement, held: Statement) -> bool:
     if end.attribute == held.attribute and (not end.value_key or not held.value_key):
         return True
-    is_akin = end.type == held.type or {end.attribute, held.attribute} == {"job", "employer"}
-    if end.attribute != held.attribute and (not is_akin or held.attribute in attributes.LIKINGS):
+    is_related = end.type == held.type or {end.attribute, held.attribute} == {"job", "employer"}
+    if end.attribute != held.attribute and (not is_related or held.attribute in attributes.LIKINGS):
         return False
     # "I sold the car" names what "car: Avanza" is about, and not its value.
     about = held.value if held.attribute in attributes.LIKINGS else f"{held.wording} {held.quote}"

@@ -1,4 +1,4 @@
-"""Whether there is a reason to write first, and a time for it. It is never to keep someone talking."""
+"""Deciding whether and when the bot should write first. It is never to keep someone talking."""
 
 from dataclasses import dataclass
 from datetime import datetime, time, timedelta
@@ -12,7 +12,7 @@ from memory.text import periods, terms
 
 QUIET_FROM, QUIET_UNTIL = time(21), time(9)
 _DAY = timedelta(days=1)
-_STILL_NEWS = timedelta(days=3)
+_RECENT_PLAN = timedelta(days=3)
 _MID_CHAT = timedelta(hours=2)
 _LONG_SILENCE = timedelta(days=7)
 _SILENCE_AFTER_A_LOW = timedelta(days=2)
@@ -33,7 +33,7 @@ class Preferences:
 
 @dataclass(frozen=True, kw_only=True)
 class CheckInReason:
-    plan: Claim | None = None  # that is just over; with none, it has been quiet for long
+    plan: Claim | None = None  # one that has just ended; if None, the reason is a long silence
 
 
 async def preferences(db: Db, person_id: int) -> Preferences:
@@ -43,7 +43,9 @@ async def preferences(db: Db, person_id: int) -> Preferences:
             coalesce(quiet_until, $3) AS quiet_until, checked_in_at AS last_at
         FROM people WHERE id = $1
         """,
-        *(person_id, QUIET_FROM, QUIET_UNTIL),
+        person_id,
+        QUIET_FROM,
+        QUIET_UNTIL,
     )
     return Preferences(**row)
 
@@ -54,7 +56,11 @@ async def save_preferences(db: Db, person_id: int, chosen: Preferences) -> None:
         UPDATE people SET (wants_checkins, quiet_from, quiet_until, checked_in_at) = ($2, $3, $4, $5)
         WHERE id = $1
         """,
-        *(person_id, chosen.is_on, chosen.quiet_from, chosen.quiet_until, chosen.last_at),
+        person_id,
+        chosen.is_on,
+        chosen.quiet_from,
+        chosen.quiet_until,
+        chosen.last_at,
     )
 
 
@@ -63,7 +69,7 @@ async def people_opted_in(db: Db) -> list[int]:
 
 
 async def find_reason(db: Db, person_id: int, now: datetime) -> CheckInReason | None:
-    """`now` is in the person's zone."""
+    """The reason to check in on a person now, if there is one. `now` is in their zone."""
     chosen = await preferences(db, person_id)
     wrote_at: datetime | None = await db.fetchval(
         """
@@ -79,15 +85,16 @@ async def find_reason(db: Db, person_id: int, now: datetime) -> CheckInReason | 
     is_irritated = "friction_high" in channels.notable((await state.read(db, person_id, now)).levels)
     if is_irritated or await private.open_talk(db, person_id):
         return None
-    if plan := await _plan_just_over(db, person_id, now, chosen.last_at):
+    if plan := await _recent_plan(db, person_id, now, chosen.last_at):
         return CheckInReason(plan=plan)
     [levels] = await state.course(db, person_id, [wrote_at])
     was_low = {"mood_low", "stress_high"}.intersection(channels.notable(levels))
     return CheckInReason() if now - wrote_at >= (_SILENCE_AFTER_A_LOW if was_low else _LONG_SILENCE) else None
 
 
-async def _plan_just_over(db: Db, person_id: int, now: datetime, asked_at: datetime | None) -> Claim | None:
-    earliest = max(now - _STILL_NEWS, asked_at or now - _STILL_NEWS).astimezone(now.tzinfo).date()
+async def _recent_plan(db: Db, person_id: int, now: datetime, asked_at: datetime | None) -> Claim | None:
+    """A plan that has just ended, and that the person has not brought up since."""
+    earliest = max(now - _RECENT_PLAN, asked_at or now - _RECENT_PLAN).astimezone(now.tzinfo).date()
     rows = await db.fetch(
         """
         SELECT id FROM claims
@@ -95,18 +102,22 @@ async def _plan_just_over(db: Db, person_id: int, now: datetime, asked_at: datet
             AND last_day >= $2 AND last_day < $3 AND last_day - first_day < 7
         ORDER BY last_day DESC, rank, id
         """,
-        *(person_id, earliest, now.date()),
+        person_id,
+        earliest,
+        now.date(),
     )
     for plan in await claims.fetch(db, person_id, [row["id"] for row in rows]):
-        if not await _was_told_of(db, person_id, plan, now):
+        if not await _has_mentioned_since(db, person_id, plan, now):
             return plan
     return None
 
 
-async def _was_told_of(db: Db, person_id: int, plan: Claim, now: datetime) -> bool:
+async def _has_mentioned_since(db: Db, person_id: int, plan: Claim, now: datetime) -> bool:
     """Whether the person has brought it up since the evening of its day."""
     assert plan.last_day
-    about = set(terms.keywords(f"{plan.subject} {plan.value}")) - set(terms.keywords(f"user {_when(plan)}"))
+    about = set(terms.keywords(f"{plan.subject} {plan.value}")) - set(
+        terms.keywords(f"user {_time_phrase(plan)}")
+    )
     since = max(datetime.combine(plan.last_day, time(15), now.tzinfo), plan.said_at)
     return bool(
         about
@@ -115,11 +126,13 @@ async def _was_told_of(db: Db, person_id: int, plan: Claim, now: datetime) -> bo
             SELECT true FROM messages WHERE person_id = $1 AND at > $2 AND role = 'user'
                 AND terms @@ $3::text::tsquery LIMIT 1
             """,
-            *(person_id, since, terms.any_of(about)),
+            person_id,
+            since,
+            terms.any_of(about),
         )
     )
 
 
-def _when(plan: Claim) -> str:
+def _time_phrase(plan: Claim) -> str:
     period = periods.named(plan.value.lower(), plan.said_at, is_ahead=True)
     return period.phrase if period else ""

@@ -31,13 +31,13 @@ async def embedded_postgres(home: Path) -> AsyncIterator[str]:
     worker = ThreadPoolExecutor(max_workers=1, thread_name_prefix="embedded-postgres")
 
     async def run(step: Callable[[], None]) -> None:
-        with _explaining_failures(home):
+        with _translating_errors(home):
             await asyncio.shield(asyncio.wrap_future(worker.submit(step)))
 
     lease = Lease(home)
     try:
         await run(lease.acquire)
-        watchdog = asyncio.create_task(_watch(lambda: run(lease.revive_server)))
+        watchdog = asyncio.create_task(_watch(lambda: run(lease.restart_if_down)))
         try:
             yield lease.url
         finally:
@@ -49,12 +49,12 @@ async def embedded_postgres(home: Path) -> AsyncIterator[str]:
             worker.shutdown(wait=False)
 
 
-async def _watch(revive_server: Callable[[], Awaitable[None]]) -> None:
+async def _watch(restart_if_down: Callable[[], Awaitable[None]]) -> None:
     last_failure = None
     while True:
         await asyncio.sleep(SECONDS_BETWEEN_CHECKS)
         try:
-            await revive_server()
+            await restart_if_down()
         except KenangError as failure:
             if str(failure) != last_failure:
                 logger.error("%s", failure)
@@ -64,7 +64,7 @@ async def _watch(revive_server: Callable[[], Awaitable[None]]) -> None:
 
 
 @contextmanager
-def _explaining_failures(home: Path) -> Iterator[None]:
+def _translating_errors(home: Path) -> Iterator[None]:
     try:
         yield
     except OSError as error:
@@ -72,8 +72,8 @@ def _explaining_failures(home: Path) -> Iterator[None]:
             raise KenangError(
                 f"The disk that holds {home} is full, so free some space or set KENANG_HOME to another disk."
             ) from error
-        culprit = os.fsdecode(error.filename or home)
+        path = os.fsdecode(error.filename or home)
         raise KenangError(
-            f"The embedded database cannot use {culprit} ({error.strerror}), "
+            f"The embedded database cannot use {path} ({error.strerror}), "
             "so set KENANG_HOME to a folder that you can write to, or set KENANG_DATABASE_URL."
         ) from error

@@ -61,13 +61,13 @@ def check_known(stored: str | None) -> None:
 
 
 async def check_server(db: Connection) -> str:
-    """Make sure of pgvector, and return its version."""
+    """Check Postgres's version and encoding, enable pgvector, and return pgvector's version."""
     if (major := db.get_server_version().major) < _OLDEST_POSTGRES:
         raise KenangError(f"This server is Postgres {major}: upgrade it to {_OLDEST_POSTGRES} or later.")
     if (encoding := await db.fetchval("SHOW server_encoding")) != "UTF8":
         raise KenangError(f"This database is encoded in {encoding}: create one with ENCODING 'UTF8'.")
     try:
-        with _explaining_a_crash():
+        with _translating_crash():
             await db.execute("CREATE EXTENSION IF NOT EXISTS vector")
     except asyncpg.InsufficientPrivilegeError:
         raise KenangError(
@@ -85,13 +85,13 @@ async def check_server(db: Connection) -> str:
 
 
 async def _try_pgvector(db: Connection) -> None:
-    """A build that this processor cannot run would otherwise crash the server at every recall."""
-    with _explaining_a_crash():
+    """Run one vector operation. A build that this processor cannot run would crash every recall instead."""
+    with _translating_crash():
         await db.execute("SELECT v <#> v FROM CAST(array_fill(1, ARRAY[64]) AS halfvec) v")
 
 
 @contextmanager
-def _explaining_a_crash() -> Iterator[None]:
+def _translating_crash() -> Iterator[None]:
     try:
         yield
     except CONNECTION_LOST:
@@ -104,7 +104,7 @@ def _explaining_a_crash() -> Iterator[None]:
 
 @asynccontextmanager
 async def changing_schema(url: str) -> AsyncIterator[tuple[Connection, Callable[[str], Awaitable[None]]]]:
-    """One transaction, and a function that upgrades to a revision within it."""
+    """Begin a transaction, and yield its connection and a function that upgrades to a revision in it."""
     import sqlalchemy
     from alembic import command
     from alembic.config import Config

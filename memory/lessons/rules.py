@@ -45,11 +45,13 @@ def is_same(one: Correction, other: Correction) -> bool:
 
 
 def is_reverse(one: Correction, other: Correction) -> bool:
-    """ "Use emoji" reverses "no emoji". "Use emoji on birthdays" only makes an exception."""
+    """Whether one instruction is the opposite of the other.
+
+    "Use emoji" reverses "no emoji". "Use emoji on birthdays" only makes an exception.
+    """
     is_about_the_same = bool(one.subject) and set(one.subject) == set(other.subject)
-    is_swapped = (
-        one.forbids and other.forbids and one.subject != other.subject
-    )  # "Kak, not Bu"; "Bu, not Kak"
+    # As in "Kak, not Bu" and "Bu, not Kak".
+    is_swapped = one.forbids and other.forbids and one.subject != other.subject
     return (
         one.is_instruction
         and other.is_instruction

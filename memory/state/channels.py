@@ -29,14 +29,24 @@ class Channel:
     lowered_by: tuple[Feeling, ...]
 
     def relaxed(self, level: float, elapsed: timedelta) -> float:
+        """The level after decaying towards the baseline for this long."""
         remaining: float = 0.5 ** (max(elapsed, timedelta(0)) / self.half_life)
         return self.baseline + (level - self.baseline) * remaining
 
     def direction(self, feelings: set[str]) -> int:
-        return bool(feelings.intersection(self.raised_by)) - bool(feelings.intersection(self.lowered_by))
+        """1 if these feelings raise it, -1 if they lower it, and 0 if they do both or neither."""
+        is_raised = not feelings.isdisjoint(self.raised_by)
+        is_lowered = not feelings.isdisjoint(self.lowered_by)
+        if is_raised == is_lowered:
+            return 0
+        return 1 if is_raised else -1
 
     def pushed(self, level: float, direction: int) -> float:
-        return level + self.step * ((direction > 0) - level) if direction else level
+        """The level after one step towards 1 or towards 0."""
+        if direction == 0:
+            return level
+        extreme = 1 if direction > 0 else 0
+        return level + self.step * (extreme - level)
 
     def levels_at(self, times: NDArray[Any], directions: NDArray[Any], asked: NDArray[Any]) -> list[float]:
         """The level at each time that is asked, given the pushes. Times are in seconds, and in order."""
@@ -45,14 +55,11 @@ class Channel:
         remaining = 0.5 ** (np.diff(times) / half_life)
         # Relaxing and pushing are both linear, so each step is one multiplication and one addition.
         scales = remaining * (1 - self.step)
-        shifts = self.baseline * (1 - remaining) * (1 - self.step) + self.step * (
-            directions[directions != 0] > 0
-        )
-        levels = [level := self.baseline]
-        levels += [
-            level := scale * level + shift
-            for scale, shift in zip(scales.tolist(), shifts.tolist(), strict=True)
-        ]
+        extremes = np.where(directions[directions != 0] > 0, 1.0, 0.0)
+        shifts = self.baseline * (1 - remaining) * (1 - self.step) + self.step * extremes
+        levels = [self.baseline]
+        for scale, shift in zip(scales.tolist(), shifts.tolist(), strict=True):
+            levels.append(scale * levels[-1] + shift)
         last = np.searchsorted(times, asked + 1e-6, side="right") - 1
         shares = 0.5 ** (np.maximum(asked - times[last], 0) / half_life)
         return list((self.baseline + (np.array(levels)[last] - self.baseline) * shares).tolist())
@@ -125,7 +132,7 @@ BASELINE: Levels = tuple(channel.baseline for channel in CHANNELS)
 
 
 def relax(levels: Iterable[float], elapsed: timedelta) -> Levels:
-    """A closed form, so relaxing twice equals relaxing once for the total time."""
+    """Decay every level towards its baseline. Doing so twice equals doing so once for the total time."""
     return tuple(channel.relaxed(level, elapsed) for channel, level in zip(CHANNELS, levels, strict=True))
 
 

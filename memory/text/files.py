@@ -19,7 +19,14 @@ _DECOMPRESSORS: dict[bytes, Callable[[Any], Any]] = {
     b"\x1f\x8b": lambda raw: gzip.GzipFile(fileobj=raw),
     b"\xfd7zXZ\x00": lzma.LZMAFile,
 }
-_DAMAGE = (EOFError, lzma.LZMAError, zlib.error, gzip.BadGzipFile, zipfile.BadZipFile, UnicodeError)
+_CORRUPTION_ERRORS = (
+    EOFError,
+    lzma.LZMAError,
+    zlib.error,
+    gzip.BadGzipFile,
+    zipfile.BadZipFile,
+    UnicodeError,
+)
 
 Cause = Literal["damaged", "unsafe", "encoding", "not_json", "links", "newer", "unknown"]
 
@@ -33,6 +40,7 @@ class Unreadable(KenangError):
 
 
 def check_expansion(name: str, packed: int, unpacked: int) -> None:
+    """Refuse a decompression bomb."""
     if unpacked > max(HARMLESS_BYTES, MOST_EXPANSION * packed):
         raise Unreadable(
             "unsafe",
@@ -45,7 +53,7 @@ def check_expansion(name: str, packed: int, unpacked: int) -> None:
 def translating_errors(name: str) -> Iterator[None]:
     try:
         yield
-    except _DAMAGE:
+    except _CORRUPTION_ERRORS:
         raise Unreadable("damaged", f"{name} is damaged or cut short: copy it again.") from None
     except (FileNotFoundError, IsADirectoryError, NotADirectoryError, PermissionError) as error:
         raise KenangError(f"{name} cannot be read ({error.strerror}): check the path.") from None
@@ -61,13 +69,16 @@ def open_text(path: Path) -> Iterator[TextIO]:
 def decoded(
     name: str, file: IO[bytes], on_read: Callable[[int], object] = lambda _: None
 ) -> Iterator[TextIO]:
-    """Bytes that are not valid UTF-8 read as lone surrogates, so that a reader can say where they are."""
+    """Open bytes as text, decompressing them and detecting their encoding.
+
+    Bytes that are not valid UTF-8 read as lone surrogates, so that a reader can say where they are.
+    """
     with ExitStack() as stack:
-        packed = _Counted(file, on_read)
+        packed = _CountingReader(file, on_read)
         data = stack.enter_context(io.BufferedReader(packed))
         for magic, unpack in _DECOMPRESSORS.items():
             if data.peek(8).startswith(magic):
-                unpacked: _Counted = _Counted(
+                unpacked: _CountingReader = _CountingReader(
                     stack.enter_context(unpack(data)),
                     lambda _: check_expansion(name, packed.count, unpacked.count),  # noqa: B023
                 )
@@ -77,7 +88,7 @@ def decoded(
         yield stack.enter_context(io.TextIOWrapper(data, encoding, errors="surrogateescape"))
 
 
-class _Counted(io.RawIOBase):
+class _CountingReader(io.RawIOBase):
     def __init__(self, file: IO[bytes], on_read: Callable[[int], object]) -> None:
         self.count = 0
         self._file = file

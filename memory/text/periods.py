@@ -58,13 +58,13 @@ class Phrase:
 
 
 def find(text: str, now: datetime) -> Period | None:
-    """A period that has begun. `text` is in lower case with single spaces, and `now` is in its zone."""
+    """Find a period that has begun. `text` is in lower case with single spaces, and `now` is in its zone."""
     period = named(text, now, is_ahead=False)
     return period if period and period.start <= now else None
 
 
 def named(text: str, now: datetime, *, is_ahead: bool) -> Period | None:
-    """Any period. `is_ahead` settles words that could point either way, such as "on Friday"."""
+    """Find a period, past or future. `is_ahead` settles words that could be either, such as "on Friday"."""
     for phrase in _phrases():
         if not (match := phrase.pattern.search(text)):
             continue
@@ -79,6 +79,7 @@ def named(text: str, now: datetime, *, is_ahead: bool) -> Period | None:
 
 
 def _days(fields: Mapping[str, Any], today: date, is_ahead: bool) -> tuple[date, date]:
+    """The first day of the period, and the day after its last."""
     match fields["kind"]:
         case "date":
             return _dated(fields, today, is_ahead)
@@ -89,8 +90,11 @@ def _days(fields: Mapping[str, Any], today: date, is_ahead: bool) -> tuple[date,
         case "within":
             return today - _UNITS[fields["unit"]] * fields["count"], today + _DAY
         case "weekday" | "coming" as kind:
-            way = 1 if is_ahead or kind == "coming" else -1
-            day = today + _DAY * way * ((way * (fields["weekday"] - today.isoweekday()) - 1) % 7 + 1)
+            offset = fields["weekday"] - today.isoweekday()
+            if is_ahead or kind == "coming":
+                day = today + _DAY * (offset % 7 or 7)
+            else:
+                day = today - _DAY * (-offset % 7 or 7)
             return day, day + _DAY
     monday = _start_of("week", today)
     return monday - 2 * _DAY, monday
@@ -122,7 +126,7 @@ def _phrases() -> list[Phrase]:
     phrases = [
         phrase
         for language in languages.known()
-        for phrase in compiled(language.time, language.time["phrases"])
+        for phrase in compile_phrases(language.time, language.time["phrases"])
     ]
     # Dates go first in every language: in "the week before 3 June", the date is what can be placed.
     return sorted(
@@ -130,8 +134,8 @@ def _phrases() -> list[Phrase]:
     )
 
 
-def compiled(table: Mapping[str, Any], phrases: Iterable[Mapping[str, Any]]) -> Iterator[Phrase]:
-    """`table` has a language's words for the placeholders."""
+def compile_phrases(table: Mapping[str, Any], phrases: Iterable[Mapping[str, Any]]) -> Iterator[Phrase]:
+    """Compile a language's phrases. `table` has its words for their placeholders."""
     meanings = {
         "month": _spellings(enumerate(table["months"], 1)),
         "weekday": _spellings(enumerate(table["weekdays"], 1)),

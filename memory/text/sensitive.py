@@ -1,4 +1,4 @@
-"""Passwords, keys and card numbers, which stay in the archive and get no further."""
+"""Detecting passwords, keys and card numbers, which stay in the archive and get no further."""
 
 import re
 

@@ -21,17 +21,17 @@ def one_line(text: str, limit: int | None = None) -> str:
 
 
 def lowered(text: str) -> str:
-    """As cues are written, and with every character still in its place."""
+    """Lower-case a text for matching cues, with every character still in its place."""
     return text.replace("İ", "i").lower().replace("’", "'")  # the one letter that would become two
 
 
 def sentences(text: str) -> list[str]:
-    """Pieces that join up to the text again."""
+    """Split a text into sentences, dropping nothing."""
     return _SENTENCE.findall(text)
 
 
 def count_tokens(text: str) -> int:
-    """An estimate that needs no tokenizer, since every model has its own."""
+    """Estimate a text's tokens without a tokenizer, since every model has its own."""
     return math.ceil(len(text.encode()) / _BYTES_PER_TOKEN)
 
 

@@ -28,7 +28,7 @@ _OPTIONAL_MARKS = regex.compile(r"[\u0300-\u036f\u0591-\u05c7\u0640\u064b-\u065f
 
 _ASCII_WORD = re.compile(r"[a-z0-9]+")
 _CAPITALISED = re.compile(r"\b[A-Z][A-Za-z]+\b")
-_DRAWN_OUT = re.compile(r"([a-z])\1{2,}")  # "bangeeet"
+_REPEATED_LETTER = re.compile(r"([a-z])\1{2,}")  # "bangeeet"
 
 _LAUGHTER = re.compile(r"(?:a?ha|he|hi|wk|kw|lo)+[hwkl]?|\W+")
 _LONGEST_WORD = 48
@@ -52,7 +52,7 @@ def fold(text: str) -> str:
 
 
 def words(text: str) -> list[str]:
-    """Folded words. Scripts written without spaces give each character and each pair."""
+    """Split a text into folded words. Scripts written without spaces give each character and each pair."""
     folded = fold(text)
     if folded.isascii():
         return [word[:_LONGEST_WORD] for word in _ASCII_WORD.findall(folded)]
@@ -71,7 +71,7 @@ def _stemmer(name: str) -> Stemmer.Stemmer:
 
 
 def collapse_repeats(word: str) -> str:
-    return _DRAWN_OUT.sub(r"\1", word)
+    return _REPEATED_LETTER.sub(r"\1", word)
 
 
 @lru_cache(maxsize=50_000)
@@ -79,7 +79,7 @@ def forms(word: str, language: str | None = None) -> tuple[str, ...]:
     """The terms that stand for a word. In a text of no clear language, those of every language."""
     word = collapse_repeats(word)
     found = set()
-    for each in _spoken(language):
+    for each in _languages_for(language):
         spelling = each.respellings.get(word, word)
         roots = {spelling, *(pattern.sub(replacement, spelling) for pattern, replacement in each.rewrites)}
         found.update(_stemmer(each.stemmer).stemWords(roots))
@@ -87,7 +87,7 @@ def forms(word: str, language: str | None = None) -> tuple[str, ...]:
 
 
 @cache
-def _spoken(code: str | None) -> list[Language]:
+def _languages_for(code: str | None) -> list[Language]:
     own = next((each for each in languages.known() if each.code == code), None)
     return [each for each in languages.known() if own is None or each.code in (own.code, own.borrows_from)]
 
@@ -138,7 +138,7 @@ def highlight(text: str, keywords: Collection[str]) -> list[tuple[str, bool]]:
 
 
 def phrase_key(text: str) -> tuple[str, ...]:
-    """Equal for two short phrases that differ only in case, word endings, order or small words."""
+    """Normalise a short phrase, ignoring case, word endings, order and stop words."""
     return tuple(sorted(keywords(text) or words(text)))
 
 

@@ -27,7 +27,6 @@ def find(name: str) -> ZoneInfo | None:
     """The zone for "Asia/Jakarta", "new york", "WITA" or "UTC+7"."""
     key = "_".join(name.lower().split())
     if offset := _OFFSET.fullmatch(key):
-        key = (
-            f"etc/gmt{'-' if offset[1] == '+' else '+'}{offset[2]}"  # these are named with the opposite sign
-        )
+        sign = "-" if offset[1] == "+" else "+"  # the Etc/GMT zones are named with the opposite sign
+        key = f"etc/gmt{sign}{offset[2]}"
     return ZoneInfo(_known()[key]) if key in _known() else None

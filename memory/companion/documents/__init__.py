@@ -1,16 +1,8 @@
 """Documents, kept and recalled by passage. They are outside the archive, so nothing is learned from them."""
 
-from memory.companion.documents.store import (
-    MOST_CHARACTERS,
-    UNEMBEDDED,
-    DocumentPassage,
-    add,
-    embed_missing,
-    fetch,
-    listed,
-    remove,
-    search,
-)
+from memory.companion.documents.embedding import UNEMBEDDED, embed_missing
+from memory.companion.documents.searching import search
+from memory.companion.documents.store import MOST_CHARACTERS, DocumentPassage, add, fetch, listed, remove
 
 __all__ = [
     "MOST_CHARACTERS",

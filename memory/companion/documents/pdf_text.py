@@ -1,4 +1,4 @@
-"""Prints a PDF's pages as JSON. It runs by itself, since a PDF can take any amount of time or memory."""
+"""Prints a PDF's pages as JSON. It runs as a child process, since a PDF can take any time or memory."""
 
 import io
 import json
@@ -11,13 +11,14 @@ import pypdf
 _MOST_BYTES = 600 * 10**6
 
 
-def main(longest: int) -> None:
+def main(characters_left: int) -> None:
     resource.setrlimit(resource.RLIMIT_DATA, (_MOST_BYTES, _MOST_BYTES))
     logging.disable()
     pages = []
     for page in pypdf.PdfReader(io.BytesIO(sys.stdin.buffer.read())).pages:
         pages.append(page.extract_text())
-        if (longest := longest - len(pages[-1])) < 0:
+        characters_left -= len(pages[-1])
+        if characters_left < 0:
             break
     json.dump(pages, sys.stdout)
 

@@ -27,9 +27,10 @@ class BadDocument(Exception):
 
 
 async def pages(name: str, content: bytes) -> Pages | None:
-    """None if it is neither text nor a PDF."""
+    """Extract a file's text. Returns None if it is neither text nor a PDF."""
     is_pdf = b"%PDF-" in content[:1024] or name.lower().endswith(".pdf")
-    if (found := await _of_pdf(content) if is_pdf else _of_text(name, content)) is None:
+    found = await _of_pdf(content) if is_pdf else _of_text(name, content)
+    if found is None:
         return None
     if sum(map(len, found.values())) > LONGEST:
         raise BadDocument("too_long")

@@ -23,10 +23,10 @@ from memory.text import languages, lowered, one_line, periods
 from memory.text.languages import cue
 
 _USUAL_HOURS = {"dawn": 5, "morning": 8, "noon": 12, "afternoon": 16, "evening": 19, "night": 20, None: 9}
-_MARKS = " ,.:;-?!"
+_PUNCTUATION = " ,.:;-?!"
 _DAY = timedelta(days=1)
-# What is left over shows that the time was only partly understood.
-_UNREAD = re.compile(r"\b\d{1,2}/\d{1,2}\b|\b\d{1,2}-\d{1,2}-\d{2,4}\b")
+# One of these in the leftover text shows that the time was only partly understood.
+_NUMERIC_DATE = re.compile(r"\b\d{1,2}/\d{1,2}\b|\b\d{1,2}-\d{1,2}-\d{2,4}\b")
 
 Fields = dict[str, Any]
 
@@ -44,21 +44,21 @@ class NewReminder:
 
 
 @dataclass(frozen=True, kw_only=True)
-class _Found:
+class _Match:
     start: int
     end: int
     fields: Fields
 
 
 def read(request: str, now: datetime) -> NewReminder:
-    """`now` is in the person's zone."""
+    """Parse a request into a reminder, or raise UnclearTime. `now` is in the person's zone."""
     request = one_line(request)
-    taken = _taken(lowered(request))
-    text = _rest(request, taken.values())
-    is_half_read = cue("half_read").search(_masked(lowered(request), taken.values()))
-    if not taken.keys() - {"zone"} or is_half_read or ("day" not in taken and _UNREAD.search(text)):
+    chosen = _choose_matches(lowered(request))
+    text = _reminder_text(request, chosen.values())
+    is_half_read = cue("half_read").search(_masked(lowered(request), chosen.values()))
+    if not chosen.keys() - {"zone"} or is_half_read or ("day" not in chosen and _NUMERIC_DATE.search(text)):
         raise UnclearTime("no_time")
-    slots = {kind: found.fields for kind, found in taken.items()}
+    slots = {kind: found.fields for kind, found in chosen.items()}
     zone = now.tzinfo or UTC
     try:
         schedule, due_at = _schedule(slots, now, ZoneInfo(slots["zone"]["zone"]) if "zone" in slots else zone)
@@ -72,82 +72,85 @@ def read(request: str, now: datetime) -> NewReminder:
 @cache
 def _phrases() -> list[periods.Phrase]:
     return [
-        phrase for each in languages.known() for phrase in periods.compiled(each.time, each.time["schedule"])
+        phrase
+        for each in languages.known()
+        for phrase in periods.compile_phrases(each.time, each.time["schedule"])
     ]
 
 
-def _found(words: str) -> Iterator[_Found]:
+def _find_matches(words: str) -> Iterator[_Match]:
     for phrase in _phrases():
         for match in phrase.pattern.finditer(words):
             fields = phrase.fields(match) | {"has_zero": bool(re.search(r"(?<![:.\d])0\d", match[0]))}
             if fields["kind"] == "repeat" and "weekdays" not in fields and not fields.get("names_no_weekday"):
                 names = phrase.meanings["weekday"]
                 fields["weekdays"] = sorted({day for name, day in names.items() if name in match[0]})
-            yield _Found(start=match.start(), end=match.end(), fields=fields)
+            yield _Match(start=match.start(), end=match.end(), fields=fields)
 
 
-def _taken(words: str) -> dict[str, _Found]:
-    """The first phrase of each kind. The rest belong to what the reminder is about."""
-    found = sorted(_found(words), key=lambda each: (each.start, -each.end))
-    taken: dict[str, _Found] = {}
+def _choose_matches(words: str) -> dict[str, _Match]:
+    """Choose the first phrase of each kind. Any others belong to what the reminder is about."""
+    found = sorted(_find_matches(words), key=lambda each: (each.start, -each.end))
+    chosen: dict[str, _Match] = {}
 
-    def take(each: _Found) -> None:
-        kind, others = each.fields["kind"], taken.values()
-        if kind not in taken and all(each.end <= other.start or other.end <= each.start for other in others):
-            taken[kind] = each
+    def choose(each: _Match) -> None:
+        kind, others = each.fields["kind"], chosen.values()
+        if kind not in chosen and all(each.end <= other.start or other.end <= each.start for other in others):
+            chosen[kind] = each
 
-    def is_beside(each: _Found) -> bool:
-        gaps = (words[min(each.end, other.end) : max(each.start, other.start)] for other in taken.values())
+    def is_beside(each: _Match) -> bool:
+        gaps = (words[min(each.end, other.end) : max(each.start, other.start)] for other in chosen.values())
         return any(not cue("joins_reminder").sub("", gap).strip(" ,") for gap in gaps)
 
-    def is_weak(each: _Found) -> bool:  # "morning run", "weekly report"
+    def is_weak(each: _Match) -> bool:  # "morning run", "weekly report"
         return each.fields["kind"] in ("part", "zone") or bool(each.fields.get("is_weak"))
 
     for each in [each for each in found if not is_weak(each)]:
-        has_day = bool(taken.keys() & {"after", "day", "repeat"})
+        has_day = bool(chosen.keys() & {"after", "day", "repeat"})
         is_second_day = has_day and each.fields["kind"] in ("after", "day")
-        goes_with = "repeat" in taken or "month" in (
-            each.fields.get("span"),
-            _slot(taken, "after").get("span"),
-        )
-        if not is_second_day or (goes_with and is_beside(each)):
-            take(each)
+        spans = each.fields.get("span"), _slot(chosen, "after").get("span")
+        can_combine = "repeat" in chosen or "month" in spans
+        if not is_second_day or (can_combine and is_beside(each)):
+            choose(each)
     for each in filter(is_weak, found):
-        is_before = all(each.end <= other.start for other in taken.values())
-        if (is_beside(each) and (is_before or each.fields["kind"] != "repeat")) or (
-            not taken and not each.start
-        ):
-            take(each)
-    if "half" in _slot(taken, "clock") and "part" in taken and taken["part"].start > taken["clock"].start:
-        del taken["part"]
-    return taken
+        is_before = all(each.end <= other.start for other in chosen.values())
+        opens_request = not chosen and each.start == 0
+        if opens_request or (is_beside(each) and (is_before or each.fields["kind"] != "repeat")):
+            choose(each)
+    if "half" in _slot(chosen, "clock") and "part" in chosen and chosen["part"].start > chosen["clock"].start:
+        del chosen["part"]
+    return chosen
 
 
-def _slot(taken: dict[str, _Found], kind: str) -> Fields:
-    return taken[kind].fields if kind in taken else {}
+def _slot(chosen: dict[str, _Match], kind: str) -> Fields:
+    return chosen[kind].fields if kind in chosen else {}
 
 
-def _around(request: str, taken: Iterable[_Found]) -> list[str]:
-    edges = sorted(edge for each in taken for edge in (each.start, each.end))
+def _text_between(request: str, chosen: Iterable[_Match]) -> list[str]:
+    """The pieces of the request that are before, between and after the chosen phrases."""
+    edges = sorted(edge for each in chosen for edge in (each.start, each.end))
     return [request[start:end] for start, end in zip([0, *edges[1::2]], [*edges[::2], None], strict=True)]
 
 
-def _masked(words: str, taken: Iterable[_Found]) -> str:
-    return one_line(" xtime ".join(_around(words, taken)))
+def _masked(words: str, chosen: Iterable[_Match]) -> str:
+    """The request with "xtime" in place of each chosen phrase, for the `half_read` cue to look at."""
+    return one_line(" xtime ".join(_text_between(words, chosen)))
 
 
-def _rest(request: str, taken: Iterable[_Found]) -> str:
+def _reminder_text(request: str, chosen: Iterable[_Match]) -> str:
     """What the reminder is about: the request without its time, or the words that lead up to that."""
     joins = rf"(?:{cue('joins_reminder').pattern}[ ,]*)+"
     *leading, last = (
-        re.sub(cue("remind_me").pattern, "", each, flags=re.IGNORECASE) for each in _around(request, taken)
+        re.sub(cue("remind_me").pattern, "", each, flags=re.IGNORECASE)
+        for each in _text_between(request, chosen)
     )
-    pieces = [re.sub(f"{joins}$", "", each.rstrip(_MARKS), flags=re.IGNORECASE) for each in leading]
-    text = one_line(" ".join([*pieces, last.lstrip(".")])).strip(_MARKS)
-    return re.sub(f"^{joins}", "", text, flags=re.IGNORECASE).strip(_MARKS)
+    pieces = [re.sub(f"{joins}$", "", each.rstrip(_PUNCTUATION), flags=re.IGNORECASE) for each in leading]
+    text = one_line(" ".join([*pieces, last.lstrip(".")])).strip(_PUNCTUATION)
+    return re.sub(f"^{joins}", "", text, flags=re.IGNORECASE).strip(_PUNCTUATION)
 
 
 def _schedule(slots: dict[str, Fields], now: datetime, zone: tzinfo) -> tuple[Schedule, datetime | None]:
+    """Work out the schedule, and when it is first due: None if that has passed."""
     own_zone, here = now.tzinfo or UTC, now.astimezone(zone)
     after, repeat = slots.get("after", {}), slots.get("repeat", {})
     if (unit := repeat.get("span") or repeat.get("unit")) in ("minute", "hour"):
@@ -158,10 +161,9 @@ def _schedule(slots: dict[str, Fields], now: datetime, zone: tzinfo) -> tuple[Sc
         return Schedule(starts=due_at.astimezone(own_zone).replace(tzinfo=None)), due_at
     named = repeat | slots.get("day", {})
     days = list(_days(named, after, here.date()))
-    is_open = bool(repeat) or days[0] != here.date() or "weekday" in named
-    clocks = _clocks(
-        slots.get("clock"), (named | slots.get("part", {}) | slots.get("clock", {})).get("part"), is_open
-    )
+    is_day_ahead = bool(repeat) or days[0] != here.date() or "weekday" in named
+    part = (named | slots.get("part", {}) | slots.get("clock", {})).get("part")
+    clocks = _clocks(slots.get("clock"), part, is_day_ahead)
     times = (datetime.combine(day, time(), zone) + clock for day in days for clock in clocks)
     if (first := next((each for each in times if each.astimezone(UTC) > now), None)) is None:
         return Schedule(starts=here.replace(tzinfo=None)), None
@@ -219,7 +221,7 @@ def _clocks(clock: Fields | None, part: str | None, is_day_ahead: bool) -> list[
     elif part:
         hours = [hour if part == "noon" and hour >= 10 else hour % 12 + 12]
     elif is_day_ahead or hour == 12:  # few people mean three at night
-        hours = [hour + 12 * (hour <= 4)]
+        hours = [hour + 12] if hour <= 4 else [hour]
     else:
         hours = [hour + 12] if hour <= 4 else [hour, hour + 12]
     return [timedelta(hours=each, minutes=minute) for each in hours]

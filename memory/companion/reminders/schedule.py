@@ -1,4 +1,4 @@
-"""When a reminder is due. It repeats by the clock on the wall, whatever summer time does."""
+"""When a reminder is due. It repeats in local time, so daylight saving does not shift it."""
 
 import itertools
 from collections.abc import Iterator, Sequence
@@ -20,10 +20,10 @@ class Schedule:
 
     def after(self, moment: datetime, zone: tzinfo) -> datetime | None:
         """The first time after a moment. A skipped hour falls an hour on, and a doubled one counts once."""
-        times = (wall.replace(tzinfo=zone).astimezone(UTC) for wall in self._on_the_wall())
+        times = (local.replace(tzinfo=zone).astimezone(UTC) for local in self._local_times())
         return next((each for each in times if each > moment), None)
 
-    def _on_the_wall(self) -> Iterator[datetime]:
+    def _local_times(self) -> Iterator[datetime]:
         if self.repeat is None:
             yield self.starts
             return
@@ -31,4 +31,6 @@ class Schedule:
         for number in itertools.count():
             at = self.starts + step * number  # from the start, so that the 31st comes back after February
             days = sorted(day - at.isoweekday() for day in self.weekdays) or [0]
-            yield from (each for offset in days if (each := at + timedelta(days=offset)) >= self.starts)
+            for offset in days:
+                if (local := at + timedelta(days=offset)) >= self.starts:
+                    yield local

@@ -1,4 +1,4 @@
-"""Giving the service account the least access that lets it run, and other users none that reads."""
+"""Giving the service account the least access that lets it run, without letting other users read."""
 
 import errno
 import os
@@ -21,7 +21,7 @@ NO_ID = 0xFFFFFFFF
 Acl = dict[tuple[int, int], int]  # permissions by tag and id
 
 
-def allow_reaching(folder: Path, account: Account) -> None:
+def allow_traversal(folder: Path, account: Account) -> None:
     """Let the account pass through a folder and those above it, without listing them."""
     for step in (folder, *folder.parents):
         mode = step.stat().st_mode

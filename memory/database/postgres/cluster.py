@@ -1,4 +1,4 @@
-"""The data folder: made whole or not at all, of the pinned version, and private."""
+"""The data folder: creating it atomically, checking its version, and keeping it private."""
 
 import os
 import shutil
@@ -39,19 +39,19 @@ def prepare_cluster(data: Path, *, lock: int) -> None:
 
 
 def _create(data: Path, lock: int) -> None:
-    draft = data.with_suffix(".draft")
-    if draft.exists():
-        shutil.rmtree(draft)
-    draft.mkdir(mode=0o700)
+    staging = data.with_suffix(".draft")
+    if staging.exists():
+        shutil.rmtree(staging)
+    staging.mkdir(mode=0o700)
     try:
-        _make_private(draft)
-        # If we are killed, these keep the lock, so nobody starts a new draft under their feet.
-        run("initdb", draft, *INITDB_OPTIONS, lock=lock)
+        _make_private(staging)
+        # If we are killed, these keep the lock, so nobody else starts while they are still writing.
+        run("initdb", staging, *INITDB_OPTIONS, lock=lock)
         create_database = f"CREATE DATABASE {DATABASE}\n"
-        run("postgres", draft, *SINGLE_USER_OPTIONS, lock=lock, script=create_database)
-        draft.rename(data)
+        run("postgres", staging, *SINGLE_USER_OPTIONS, lock=lock, script=create_database)
+        staging.rename(data)
     finally:
-        shutil.rmtree(draft, ignore_errors=True)
+        shutil.rmtree(staging, ignore_errors=True)
 
 
 def _check_version(data: Path) -> None:

@@ -19,7 +19,7 @@ logger = logging.getLogger(__name__)
 class Lease:
     def __init__(self, home: Path) -> None:
         self._home = home
-        self._held = ExitStack()
+        self._exit_stack = ExitStack()
 
     @property
     def url(self) -> str:
@@ -32,37 +32,38 @@ class Lease:
         self._home = _claim_home(self._home)
         data = self._home / "postgres"
         self._socket = SocketPath(data)
-        self._held.callback(self._socket.close)
+        self._exit_stack.callback(self._socket.close)
         self._server = Server(data, self._socket.folder)
-        with self._turn() as turn:
-            prepare_cluster(data, lock=turn)
-            self._held.enter_context(self._counted_as_client())
+        with self._exclusive_lock() as lock:
+            prepare_cluster(data, lock=lock)
+            self._exit_stack.enter_context(self._counted_as_client())
             self._server.ensure_running()
 
-    def revive_server(self) -> None:
+    def restart_if_down(self) -> None:
         self._socket.keep_fresh()
         if not self._server.is_listening():
-            with self._turn():
+            with self._exclusive_lock():
                 self._server.ensure_running()
             logger.warning("The embedded database went down and has been started again.")
 
     def release(self) -> None:
-        self._held.close()
+        self._exit_stack.close()
 
     @contextmanager
-    def _turn(self) -> Iterator[int]:
-        """Only one process at a time may join, leave, start or stop."""
-        with locked(self._home / "postgres.turn.lock") as turn:
-            yield turn
-            unlock(turn)
+    def _exclusive_lock(self) -> Iterator[int]:
+        """Hold the lock that lets only one process at a time join, leave, start or stop."""
+        with locked(self._home / "postgres.turn.lock") as lock:
+            yield lock
+            unlock(lock)
 
     @contextmanager
     def _counted_as_client(self) -> Iterator[None]:
+        """Hold a shared lock while using the server. On leaving, stop it if nobody else holds one."""
         clients = self._home / "postgres.clients.lock"
-        with locked(clients, shared=True) as share:
+        with locked(clients, shared=True) as shared_lock:
             yield
-            with self._turn():
-                unlock(share)
+            with self._exclusive_lock():
+                unlock(shared_lock)
                 if not is_locked(clients):
                     self._server.stop()
 

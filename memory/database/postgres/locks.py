@@ -1,4 +1,4 @@
-"""File locks, which the kernel forgets once their holders are gone, however they went."""
+"""File locks, which the kernel releases when their holders exit, even by a crash."""
 
 import fcntl
 import os
@@ -32,5 +32,5 @@ def is_locked(path: Path) -> bool:
 
 
 def unlock(descriptor: int) -> None:
-    """Let go now. Closing is not enough while a forked child has a copy of the descriptor."""
+    """Release a lock now. Closing is not enough while a forked child has a copy of the descriptor."""
     fcntl.flock(descriptor, fcntl.LOCK_UN)

@@ -7,7 +7,7 @@ import subprocess
 from importlib.util import find_spec
 from pathlib import Path
 
-from memory.database.postgres.access import allow_reaching, allow_reading
+from memory.database.postgres.access import allow_reading, allow_traversal
 from memory.database.postgres.account import service_account
 from memory.errors import KenangError
 
@@ -33,7 +33,7 @@ def spawn(program: str, data: Path, *arguments: str, lock: int) -> subprocess.Po
     account = service_account()
     if account:
         for folder in {data.parent, data.resolve().parent, root}:
-            allow_reaching(folder, account)
+            allow_traversal(folder, account)
         bundled_libraries = (root.parent.with_suffix(".libs"), root.parent / ".dylibs")
         for tree in (root / "bin", root / "lib", root / "share", *bundled_libraries):
             allow_reading(tree, account)

@@ -1,4 +1,4 @@
-"""Starting and stopping the server. Callers take turns; see `Lease`.
+"""Starting and stopping the server. Callers hold `Lease`'s exclusive lock.
 
 Every server process inherits one file lock. While it is free there is certainly no server, whatever a
 pid file claims, so the pid file can be removed without any risk of two servers on one data folder.
@@ -22,7 +22,7 @@ from memory.errors import KenangError
 
 PORT = 5432  # only a part of the socket's name
 SOCKET_NAME = f".s.PGSQL.{PORT}"
-PATIENCE_SECONDS = 300  # recovery from a crash can be slow on an SD card
+TIMEOUT_SECONDS = 300  # recovery from a crash can be slow on an SD card
 
 # Passed at every start, so that a change here reaches existing clusters too.
 SETTINGS = {
@@ -69,7 +69,7 @@ class Server:
 
     def ensure_running(self) -> None:
         # A client that was killed may have left the server halfway up or halfway down.
-        for _ in self._retry("start"):
+        for _ in self._poll("start"):
             if not self.is_listening():
                 break
             if self._is_ready():
@@ -86,13 +86,16 @@ class Server:
         elif self.is_listening():
             return  # it runs in another container, and will end with it
         else:
-            self._dismiss_orphans()
-        for _ in self._retry("stop"):
+            self._kill_orphans()
+        for _ in self._poll("stop"):
             if not is_locked(self._lock):
                 return
 
     def _start(self) -> None:
-        """Only the start is logged: no setting keeps Postgres from quoting the query that crashed it."""
+        """Start the server, and wait until it is ready.
+
+        Only the start is logged: no setting keeps Postgres from quoting the query that crashed it.
+        """
         megabytes = min(max(machine.available_memory() // 16 // 2**20, 128), 1024)
         options = [f"--{name}={value}" for name, value in SETTINGS.items()]
         options.append(f"--shared_buffers={megabytes}MB")
@@ -106,7 +109,7 @@ class Server:
         self._log.touch(mode=0o600)
         with process.stdin, process.stdout as output, self._log.open("wb") as log:
             os.set_blocking(output.fileno(), False)
-            for _ in self._retry("start"):
+            for _ in self._poll("start"):
                 has_exited = process.returncode is not None
                 log.write(output.read() or b"")
                 if has_exited:
@@ -131,19 +134,20 @@ class Server:
                 return process
         return None
 
-    def _dismiss_orphans(self) -> None:
-        """A backend that is busy with a query does not notice that its postmaster was killed."""
+    def _kill_orphans(self) -> None:
+        """End leftover backends. One that is busy with a query misses that its postmaster was killed."""
         for process in psutil.process_iter():
             with suppress(psutil.Error):
                 if process.name() == "postgres" and process.cwd() == str(self._data.resolve()):
                     process.send_signal(signal.SIGQUIT)
 
-    def _retry(self, goal: str) -> Iterator[None]:
-        deadline = time.monotonic() + PATIENCE_SECONDS
+    def _poll(self, goal: str) -> Iterator[None]:
+        """Yield every 10 ms, and raise when the timeout has passed."""
+        deadline = time.monotonic() + TIMEOUT_SECONDS
         while time.monotonic() < deadline:
             yield
             time.sleep(0.01)
         raise KenangError(
-            f"The embedded database in {self._data} did not {goal} within {PATIENCE_SECONDS} seconds, "
+            f"The embedded database in {self._data} did not {goal} within {TIMEOUT_SECONDS} seconds, "
             "so end its postgres processes and try again, or set KENANG_DATABASE_URL."
         )

@@ -22,7 +22,7 @@ class SocketPath:
             self.folder.symlink_to(data)
 
     def keep_fresh(self) -> None:
-        """Systems sweep /tmp of whatever has gone untouched for some days."""
+        """Touch the link, since systems clear /tmp of whatever has gone untouched for some days."""
         if self._scratch:
             with suppress(OSError):
                 os.utime(self._scratch, follow_symlinks=False)

@@ -1,4 +1,7 @@
-"""Claims and lessons that say one thing in different words. Only those that changed are looked at."""
+"""Finding and merging claims and lessons that say one thing in different words.
+
+Only those that changed since the last run are checked.
+"""
 
 import re
 from collections.abc import Iterable
@@ -31,7 +34,9 @@ class Duplicates:
     seen_lessons: list[int]
 
 
-class _Meanings:
+class _Similarity:
+    """Compares phrases by their embeddings. `load` them first."""
+
     def __init__(self, embedder: Embedder) -> None:
         self._embedder = embedder
         self._vectors: dict[str, Vectors] = {}
@@ -41,13 +46,17 @@ class _Meanings:
             self._vectors.update(zip(new, await self._embedder.embed(new), strict=True))
 
     def cosine(self, one: str, other: str) -> float:
-        """Numbers look alike to an embedder, and are not."""
+        """The cosine of two phrases, or 0 if their numbers differ, which an embedder hardly notices."""
         if re.findall(r"\d+", one) != re.findall(r"\d+", other):
             return 0.0
         return float(self._vectors[one] @ self._vectors[other])
 
     def are_alike(self, one: str, other: str) -> bool:
-        """Two phrases that differ in one word, as "left knee" and "right knee" do, also look alike."""
+        """Whether two phrases mean the same.
+
+        They must share no word, or one must have all of the other's, since "left knee" and "right knee"
+        also look alike to an embedder.
+        """
         ours, theirs = set(terms.words(one)), set(terms.words(other))
         if ours.isdisjoint(theirs):
             return self.cosine(one, other) >= _SAME_IN_OTHER_WORDS
@@ -55,10 +64,11 @@ class _Meanings:
 
 
 async def find(db: Db, embedder: Embedder, person_id: int) -> Duplicates:
-    meanings = _Meanings(embedder)
-    untidy = await db.fetch(
+    similarity = _Similarity(embedder)
+    unchecked = await db.fetch(
         """
-        SELECT *, EXISTS (SELECT FROM statements WHERE claim_id = claims.id AND is_kept) AS is_kept
+        SELECT id, subject_key, attribute, value, value_key,
+            EXISTS (SELECT FROM statements WHERE claim_id = claims.id AND is_kept) AS is_kept
         FROM claims
         WHERE person_id = $1 AND ending IS NULL AND NOT is_tidy ORDER BY id DESC LIMIT $2
         """,
@@ -66,29 +76,30 @@ async def find(db: Db, embedder: Embedder, person_id: int) -> Duplicates:
         _MOST_CLAIMS,
     )
     claims: dict[int, tuple[str, str]] = {}
-    for claim in untidy:
+    for claim in unchecked:
         peers = [] if claim["is_kept"] else await _peers(db, person_id, claim)
-        await meanings.load(
-            each[column] for each in (claim, *peers) for column in ("attribute", "value") if peers
-        )
-        homes = (_home(claim, peer, meanings) for peer in peers if peer["id"] not in claims)
-        if home := next(filter(None, homes), None):
-            claims[claim["id"]] = home
+        if not peers:
+            continue
+        await similarity.load(each[column] for each in (claim, *peers) for column in ("attribute", "value"))
+        targets = (_merge_target(claim, peer, similarity) for peer in peers if peer["id"] not in claims)
+        if target := next(filter(None, targets), None):
+            claims[claim["id"]] = target
 
     flags = await db.fetch("SELECT id, is_tidy, is_kept FROM lessons WHERE person_id = $1", person_id)
     seen_lessons = [row["id"] for row in flags if not row["is_tidy"]]
     kept = {row["id"] for row in flags if row["is_kept"]}
     known = await lessons.in_force(db, person_id) if seen_lessons else []
-    await meanings.load(each.rule for each in known)
+    await similarity.load(each.rule for each in known)
     return Duplicates(
         claims=claims,
-        lessons=_repeated(known, set(seen_lessons), kept, meanings),
-        seen_claims=[claim["id"] for claim in untidy],
+        lessons=_duplicate_lessons(known, set(seen_lessons), kept, similarity),
+        seen_claims=[claim["id"] for claim in unchecked],
         seen_lessons=seen_lessons,
     )
 
 
 async def _peers(db: Db, person_id: int, claim: Record) -> list[Record]:
+    """The claims about the same subject that this one could be a duplicate of."""
     return await db.fetch(
         """
         SELECT id, type, attribute, value, value_key FROM claims
@@ -96,20 +107,25 @@ async def _peers(db: Db, person_id: int, claim: Record) -> list[Record]:
             AND (value_key = $4 OR attribute = $5 OR rank = 2)
         ORDER BY value_key = $4 DESC, id DESC LIMIT $6
         """,
-        *(person_id, claim["subject_key"], claim["id"], claim["value_key"], claim["attribute"], _MOST_PEERS),
+        person_id,
+        claim["subject_key"],
+        claim["id"],
+        claim["value_key"],
+        claim["attribute"],
+        _MOST_PEERS,
     )
 
 
-def _home(claim: Record, peer: Record, meanings: _Meanings) -> tuple[str, str] | None:
-    """Where a claim belongs, if this other one shows that it is filed under other words."""
+def _merge_target(claim: Record, peer: Record, similarity: _Similarity) -> tuple[str, str] | None:
+    """The attribute and value key that a claim should take, if it duplicates `peer` in other words."""
     attribute, is_same_value = claim["attribute"], claim["value_key"] == peer["value_key"]
     if attribute == peer["attribute"]:  # "likes: kopi" and "likes: coffee"; but two names are two dogs
         is_name = entities.is_role(attribute) or attribute in (attributes.NOTE, attributes.SAID)
-        is_same = not is_name and meanings.are_alike(claim["value"], peer["value"])
+        is_same = not is_name and similarity.are_alike(claim["value"], peer["value"])
         return (attribute, peer["value_key"]) if is_same else None
     if attributes.is_known(attribute) or "(" in attribute or attribute.startswith("other "):
         return None
-    closeness = meanings.cosine(attribute, peer["attribute"])
+    closeness = similarity.cosine(attribute, peer["attribute"])
     if is_same_value and closeness >= _SAME_ATTRIBUTE_GIVEN_VALUE:
         return peer["attribute"], peer["value_key"]
     # Under a synonym, a new value would stand beside the old one that it contradicts.
@@ -119,27 +135,32 @@ def _home(claim: Record, peer: Record, meanings: _Meanings) -> tuple[str, str] |
     return None
 
 
-def _repeated(known: list[Lesson], untidy: set[int], kept: set[int], meanings: _Meanings) -> dict[int, int]:
-    joins: dict[int, int] = {}
-    standing: list[Lesson] = []
+def _duplicate_lessons(
+    known: list[Lesson], unchecked: set[int], kept: set[int], similarity: _Similarity
+) -> dict[int, int]:
+    """Map each duplicate lesson's id to that of the lesson that it should be merged into."""
+    merges: dict[int, int] = {}
+    survivors: list[Lesson] = []
     for lesson in sorted(known, key=lambda each: each.id not in kept):
-        twins = (
+        originals = (
             other.id
-            for other in standing
+            for other in survivors
             if lesson.id not in kept
-            and {lesson.id, other.id} & untidy
-            and (lesson.forbids, lesson.is_instruction, other.is_instruction) == (other.forbids, True, True)
-            and meanings.are_alike(lesson.rule, other.rule)
+            and {lesson.id, other.id} & unchecked
+            and lesson.is_instruction
+            and other.is_instruction
+            and lesson.forbids == other.forbids
+            and similarity.are_alike(lesson.rule, other.rule)
         )
-        if twin := next(twins, None):
-            joins[lesson.id] = twin
+        if original := next(originals, None):
+            merges[lesson.id] = original
         else:
-            standing.append(lesson)
-    return joins
+            survivors.append(lesson)
+    return merges
 
 
 async def fold(db: Connection, person_id: int, found: Duplicates) -> None:
-    """Every source is kept. What the owner has ruled on meanwhile is left alone."""
+    """Merge the duplicates, keeping every source. What the owner has edited meanwhile is left alone."""
     for claim_id, (attribute, value_key) in found.claims.items():
         moved = await db.fetch(
             """
@@ -147,7 +168,10 @@ async def fold(db: Connection, person_id: int, found: Duplicates) -> None:
             WHERE claims.id = claim_id AND claims.person_id = $1 AND claim_id = $2 AND NOT is_kept
             RETURNING claims.subject_key, claims.attribute, statements.id
             """,
-            *(person_id, claim_id, attribute, value_key),
+            person_id,
+            claim_id,
+            attribute,
+            value_key,
         )
         await statements.recompute(
             db, person_id, [(key, each) for key, old, _ in moved for each in (old, attribute)]
@@ -155,25 +179,28 @@ async def fold(db: Connection, person_id: int, found: Duplicates) -> None:
         await db.execute(
             """
             UPDATE claims SET is_tidy = true
-            WHERE id IN (SELECT claim_id FROM statements WHERE id = ANY($1))
+            WHERE person_id = $1 AND id IN (SELECT claim_id FROM statements WHERE id = ANY($2))
             """,
+            person_id,
             [row["id"] for row in moved],
         )
-    for lesson_id, twin_id in found.lessons.items():
+    for lesson_id, original_id in found.lessons.items():
         await db.execute(
             """
             WITH gone AS (
                 DELETE FROM lessons WHERE person_id = $1 AND id = $2 AND NOT is_kept
-                    AND EXISTS (SELECT FROM lessons WHERE id = $3)
+                    AND EXISTS (SELECT FROM lessons WHERE person_id = $1 AND id = $3)
                 RETURNING id
             ), inherited AS (
-                UPDATE lessons SET replaced_by = $3 WHERE replaced_by IN (TABLE gone)
+                UPDATE lessons SET replaced_by = $3 WHERE person_id = $1 AND replaced_by IN (TABLE gone)
             )
-            INSERT INTO lesson_sources
+            INSERT INTO lesson_sources (lesson_id, message_id, mistake_id, person_id, at, importance, quote)
             SELECT $3, message_id, mistake_id, person_id, at, importance, quote
-            FROM lesson_sources WHERE lesson_id IN (TABLE gone) ON CONFLICT DO NOTHING
+            FROM lesson_sources WHERE person_id = $1 AND lesson_id IN (TABLE gone) ON CONFLICT DO NOTHING
             """,
-            *(person_id, lesson_id, twin_id),
+            person_id,
+            lesson_id,
+            original_id,
         )
     for table, ids in (("claims", found.seen_claims), ("lessons", found.seen_lessons)):
         await db.execute(

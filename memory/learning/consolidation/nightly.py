@@ -33,12 +33,19 @@ async def people_due(db: Db, now: datetime, default_zone: ZoneInfo) -> list[int]
 
 
 def last_night(now: datetime, zone: ZoneInfo) -> datetime:
+    """The latest 03:00 in this zone."""
     local = now.astimezone(zone)
-    return datetime.combine(local.date() - timedelta(days=local.time() < _NIGHT), _NIGHT, zone)
+    day = local.date()
+    if local.time() < _NIGHT:
+        day -= timedelta(days=1)
+    return datetime.combine(day, _NIGHT, zone)
 
 
 async def consolidate(background: BackgroundModel, embedder: Embedder, person_id: int) -> Outcome | None:
-    """None if another worker is at it. Claims and lessons change in one transaction, with no chat model."""
+    """Merge duplicates, retire past plans and summarise threads. Returns None if another worker is at it.
+
+    Claims and lessons change in one transaction, with no chat model.
+    """
     pool, now = background.pool, background.clock()
     async with leases.hold(pool, person_id, "consolidate") as lease:
         if lease is None:

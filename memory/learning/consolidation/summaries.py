@@ -15,13 +15,13 @@ from memory.usage import BackgroundModel, TokenLimitReached
 
 log = logging.getLogger(__name__)
 
-_LIVED = "('typed', 'transcribed', 'photo')"
+_CHAT_ORIGINS = "('typed', 'transcribed', 'photo')"
 _FEWEST_MESSAGES = 4
 _MOST_THREADS = 20  # in a night
 _MOST_MESSAGES = 60
 _TRANSCRIPT_TOKENS = 1500
 _ATTEMPTS = 3
-_GROUNDED = 0.4  # the share of a summary's words that must be in the thread
+_LEAST_OVERLAP = 0.4  # the share of a summary's words that must be in the thread
 _LONGEST_TITLE = 80
 
 
@@ -31,24 +31,34 @@ class _Summary(Shape):
 
 
 async def catch_up(lease: Lease, background: BackgroundModel) -> int:
-    """Newest first, each in its own transaction. Imported threads are left out: they can be thousands."""
+    """Summarise finished threads, newest first and each in its own transaction, and return how many.
+
+    Imported threads are left out, since there can be thousands.
+    """
     finished = await lease.pool.fetch(
         f"""
         SELECT id, ended_at FROM threads thread
         WHERE person_id = $1 AND ended_at < $2 AND summarised_until IS DISTINCT FROM ended_at
             AND import_key IS NULL AND summary_failures < $3
-            AND (SELECT count(*) FROM messages WHERE thread_id = thread.id AND origin IN {_LIVED}) >= $4
+            AND (SELECT count(*) FROM messages WHERE thread_id = thread.id AND origin IN {_CHAT_ORIGINS})
+                >= $4
         ORDER BY ended_at DESC LIMIT $5
         """,
-        *(lease.person_id, background.clock() - SILENCE, _ATTEMPTS, _FEWEST_MESSAGES, _MOST_THREADS),
+        lease.person_id,
+        background.clock() - SILENCE,
+        _ATTEMPTS,
+        _FEWEST_MESSAGES,
+        _MOST_THREADS,
     )
     done = 0
     for thread_id, ended_at in finished:
         try:
-            written = await _summarise(lease, background, thread_id)
+            summary = await _summarise(lease, background, thread_id)
         except InvalidAnswer:
             await lease.pool.execute(
-                "UPDATE threads SET summary_failures = summary_failures + 1 WHERE id = $1", thread_id
+                "UPDATE threads SET summary_failures = summary_failures + 1 WHERE (person_id, id) = ($1, $2)",
+                lease.person_id,
+                thread_id,
             )
             continue
         except (ModelFailed, TokenLimitReached) as error:
@@ -58,13 +68,14 @@ async def catch_up(lease: Lease, background: BackgroundModel) -> int:
             await db.execute(
                 """
                 UPDATE threads SET title = $2, summary = $3, terms = $4::text::tsvector, summarised_until = $5
-                WHERE id = $1
+                WHERE id = $1 AND person_id = $6
                 """,
                 thread_id,
-                one_line(written.title, _LONGEST_TITLE),
-                written.summary,
-                terms.index(f"{written.title} {written.summary}").tsvector,
+                one_line(summary.title, _LONGEST_TITLE),
+                summary.summary,
+                terms.index(f"{summary.title} {summary.summary}").tsvector,
                 ended_at,
+                lease.person_id,
             )
         done += 1
     return done
@@ -75,11 +86,13 @@ async def _summarise(lease: Lease, background: BackgroundModel, thread_id: int) 
         f"""
         SELECT role, text FROM (
             SELECT id, at, role, left(text, 4000) AS text FROM messages
-            WHERE person_id = $1 AND thread_id = $2 AND origin IN {_LIVED} ORDER BY role DESC, words DESC
-            LIMIT $3
-        ) telling ORDER BY at, id
+            WHERE person_id = $1 AND thread_id = $2 AND origin IN {_CHAT_ORIGINS}
+            ORDER BY role DESC, words DESC LIMIT $3
+        ) longest ORDER BY at, id
         """,
-        *(lease.person_id, thread_id, _MOST_MESSAGES),
+        lease.person_id,
+        thread_id,
+        _MOST_MESSAGES,
     )
     room = _TRANSCRIPT_TOKENS // max(len(rows), 1)
     transcript = "\n".join(
@@ -92,9 +105,9 @@ async def _summarise(lease: Lease, background: BackgroundModel, thread_id: int) 
     turns = [ChatTurn(role="system", text=prompts.text("summary")), ChatTurn(role="user", text=transcript)]
     answer = await background.extract(lease.person_id, "summaries", turns, _Summary.model_json_schema())
     try:
-        written = _Summary.model_validate(answers.json_object(answer, _Summary))
+        summary = _Summary.model_validate(answers.json_object(answer, _Summary))
     except ValidationError:
         raise InvalidAnswer from None
-    if not written.title or terms.share_present(written.summary, transcript) < _GROUNDED:
+    if not summary.title or terms.share_present(summary.summary, transcript) < _LEAST_OVERLAP:
         raise InvalidAnswer
-    return written
+    return summary

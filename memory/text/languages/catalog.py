@@ -65,7 +65,7 @@ def cue(name: str) -> re.Pattern[str]:
 
 @cache
 def attribute_cue(attribute: str) -> re.Pattern[str] | None:
-    """The same for the words that show an attribute to be meant, if it has any."""
+    """A pattern for the words that show an attribute to be meant, if it has any."""
     patterns = [language.signs[attribute] for language in known() if attribute in language.signs]
     return _any_of(patterns) if patterns else None
 
@@ -91,9 +91,7 @@ def is_unknown(text: str) -> bool:
         return detect(text) is None
     words = re.findall(r"\w+", text[:2000].casefold())
     plain = all_of("function_words", "small_talk")
-    return (
-        len(words) >= 4 and sum(len(word) > 2 and word in plain for word in words) == 0 and "i" not in words
-    )
+    return len(words) >= 4 and not any(len(word) > 2 and word in plain for word in words) and "i" not in words
 
 
 def detect(text: str) -> str | None:
@@ -102,9 +100,11 @@ def detect(text: str) -> str | None:
 
 
 def of_words(words: Iterable[str]) -> str | None:
+    """The language that clearly has the most function words among these, if any."""
     sample = list(words)
-    (most, code), (runner_up, _), *_ = sorted(
-        ((sum(map(each.lists["function_words"].__contains__, sample)), each.code) for each in known()),
-        reverse=True,
-    )
+    counts = []
+    for language in known():
+        function_words = language.lists["function_words"]
+        counts.append((len([word for word in sample if word in function_words]), language.code))
+    (most, code), (runner_up, _), *_ = sorted(counts, reverse=True)
     return code if most >= 2 and most > 2 * runner_up else None
