@@ -8,6 +8,7 @@ from pathlib import Path
 from bot.commands.base import Answer, Request
 from bot.messages import File
 from bot.store import platforms
+from bot.store.tables import TABLES
 from memory.lifecycle import exports
 
 
@@ -21,7 +22,7 @@ async def send(request: Request) -> str | Answer:
     with tempfile.TemporaryDirectory(prefix="kenang-") as folder:
         path = Path(folder, exports.file_name(person, request.now))
         try:
-            await exports.write(request.pool, person, path, now=request.now, zone=zone, limit=limit)
+            await exports.write(request.pool, TABLES, person, path, now=request.now, zone=zone, limit=limit)
         except exports.TooLarge:
             return say("export.too_large", megabytes=limit // 10**6, command=command)
         return Answer(say("export.done"), file=File(path.name, await asyncio.to_thread(path.read_bytes)))

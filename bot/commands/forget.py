@@ -4,7 +4,6 @@ from bot.commands import confirmation, entries
 from bot.commands.base import Request
 from bot.services import erasing
 from memory import archive, claims, lessons
-from memory.lifecycle.forgetting import planning
 from memory.lifecycle.forgetting.words import Words
 from memory.recall.snippets import around
 from memory.text import one_line, terms
@@ -20,10 +19,10 @@ async def preview(request: Request) -> str:
         return say("forget.usage", limit=erasing.LONGEST_PHRASE)
     db = await request.transaction()
     if phrase.lower() in _EVERYTHING:
-        size = await archive.size(db, person_id), await claims.count(db, person_id)
-        sections = [say("forget.everything", messages=size[0], facts=size[1])]
+        messages, facts = await archive.size(db, person_id), await claims.count(db, person_id)
+        sections = [say("forget.everything", messages=messages, facts=facts)]
     else:
-        plan = await planning.find(db, person_id, Words.of(phrase))
+        plan = await erasing.preview(db, person_id, Words.of(phrase))
         if plan.is_empty:
             return say("forget.nothing")
         sections = [
@@ -47,7 +46,7 @@ async def preview(request: Request) -> str:
 
 
 async def erase(request: Request) -> str:
-    """Its answer does not repeat the words, or the outbox would hold them."""
+    """Erase what was previewed. The answer does not repeat the words, or the outbox would hold them."""
     db, person_id = await request.transaction(), request.person.id
     if request.argument.lower() in _EVERYTHING:
         await erasing.erase_everything(db, person_id)

@@ -9,18 +9,12 @@ from bot.commands.base import Markdown, Request
 from bot.services import linking
 from bot.store import accounts, codes, inbox
 from bot.store.accounts import Account
+from bot.store.tables import TABLES
 from memory import Person, archive, people
 from memory.database.connection import Connection
 from memory.lifecycle.merge import merge
 
 _CODE_MINUTES = 15
-MOVED_ON_MERGE = ("accounts", "inbox", "outbox")
-DROPPED_ON_MERGE = (
-    "link_codes",
-    "confirmations",
-    "uploads",
-    "web_keys",
-)  # they were given for a smaller memory
 
 
 async def link(request: Request) -> str:
@@ -54,9 +48,7 @@ async def _redeem(request: Request, code_digest: str, *, may_merge: bool) -> str
 
     await codes.redeem(db, code_digest)
     if has_history:
-        await merge(db, source.id, target.id, also_move=MOVED_ON_MERGE)
-        for table in DROPPED_ON_MERGE:
-            await db.execute(f"DELETE FROM {table} WHERE person_id = $1", target.id)
+        await merge(db, TABLES, source.id, target.id)
     else:
         await _leave_empty_memory(db, source, account, target)
     request.item = replace(request.item, person_id=target.id)
@@ -66,7 +58,10 @@ async def _redeem(request: Request, code_digest: str, *, may_merge: bool) -> str
 
 
 async def _needs_consent(db: Connection, source: Person, target: Person) -> bool:
-    """One tap on somebody's link must not mix two histories, show them one, or make them the owner."""
+    """Check whether a merge needs /confirm.
+
+    One tap on somebody's link must not mix two histories, show them one, or make them the owner.
+    """
     return bool(
         source.is_owner or await archive.size(db, target.id) or await accounts.of_person(db, target.id)
     )
@@ -75,7 +70,7 @@ async def _needs_consent(db: Connection, source: Person, target: Person) -> bool
 async def _leave_empty_memory(db: Connection, source: Person, account: Account, target: Person) -> None:
     await accounts.move(db, account, target.id)
     if not source.is_owner and not await accounts.of_person(db, source.id):
-        await merge(db, source.id, target.id, also_move=MOVED_ON_MERGE)
+        await merge(db, TABLES, source.id, target.id, adds_history=False)
 
 
 async def unlink(request: Request) -> str:

@@ -5,6 +5,7 @@ from pathlib import Path
 from bot.services import alerts
 from bot.settings import Settings
 from bot.store import troubles
+from bot.store.tables import TABLES
 from memory import KenangError, Memory, machine
 from memory.database import backups
 from memory.database.connection import transaction
@@ -29,7 +30,7 @@ async def back_up_overnight(memory: Memory, settings: Settings) -> None:
         latest = backups.latest_nightly(settings.backups)
         is_due = latest is None or latest < last_night(now, settings.timezone)
         if is_due and await memory.pool.fetchval("SELECT true FROM messages LIMIT 1"):
-            await backups.nightly(memory.database.url, settings.home, settings.backups, now)
+            await backups.nightly(memory.database.url, TABLES, settings.home, settings.backups, now)
     except KenangError as error:
         await _set_alert(memory, "backup", str(error))
     else:

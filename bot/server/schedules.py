@@ -12,9 +12,11 @@ from bot.services import checking_in, private_talk, reminding
 from bot.settings import Settings
 from bot.store import queue
 from bot.store.queue import Wake
+from bot.store.tables import TABLES
 from memory import Memory, state
 from memory.database.connection import TRANSIENT_ERRORS
 from memory.learning import consolidation
+from memory.lifecycle import expiry
 
 _Job = Callable[[], Awaitable[None]]
 
@@ -26,14 +28,7 @@ async def consolidate_overnight(memory: Memory, wake: Wake) -> None:
 
 async def delete_expired(memory: Memory) -> None:
     await queue.tidy(memory.pool)
-    for table, expiry in (
-        ("link_codes", "expires_at"),
-        ("confirmations", "expires_at"),
-        ("rations", "resets_at"),
-        ("uploads", "expires_at"),
-        ("web_keys", "expires_at"),
-    ):
-        await memory.pool.execute(f"DELETE FROM {table} WHERE {expiry} < $1", memory.clock())
+    await expiry.delete_expired(memory.pool, TABLES, memory.clock())
 
 
 def _jobs(memory: Memory, settings: Settings, wake: Wake) -> dict[str, tuple[timedelta, _Job]]:

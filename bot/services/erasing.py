@@ -1,34 +1,28 @@
-"""Forgetting, in the memory and in the bot's own tables."""
+"""What /forget and the memory page share: forgetting in every table, and saying how much goes."""
 
 from collections.abc import Collection
 
 from bot.locales import Translator
+from bot.store.tables import TABLES
 from memory.database.connection import Connection
 from memory.lifecycle import forgetting
+from memory.lifecycle.forgetting import planning
 from memory.lifecycle.forgetting.planning import ForgetPlan
 from memory.lifecycle.forgetting.words import Words
 
 LONGEST_PHRASE = 200  # characters
-# The tables that can hold someone's words, and the column that does. A test holds these against the schema.
-SCRUBBED = (("inbox", "command"), ("inbox", "file_name"), ("outbox", "text"), ("confirmations", "argument"))
-EMPTIED = ("uploads",)  # nobody can tell what words a file has
-WORDLESS = ("accounts", "link_codes", "web_keys")
+
+
+async def preview(db: Connection, person_id: int, words: Words, messages: Collection[int] = ()) -> ForgetPlan:
+    return await planning.find(db, TABLES, person_id, words, messages)
 
 
 async def erase(db: Connection, person_id: int, words: Words, messages: Collection[int] = ()) -> ForgetPlan:
-    plan = await forgetting.forget(db, person_id, words, messages)
-    for table, column in SCRUBBED:
-        await forgetting.scrub(db, person_id, words, table, column, f"DELETE FROM {table}")
-    for table in EMPTIED:
-        await db.execute(f"DELETE FROM {table} WHERE person_id = $1", person_id)
-    await db.execute("DELETE FROM outbox WHERE person_id = $1 AND num_nonnulls(file, picture) > 0", person_id)
-    return plan
+    return await forgetting.forget(db, TABLES, person_id, words, messages)
 
 
 async def erase_everything(db: Connection, person_id: int) -> None:
-    await forgetting.forget_everything(db, person_id)
-    for table in (*dict(SCRUBBED), *EMPTIED):
-        await db.execute(f"DELETE FROM {table} WHERE person_id = $1", person_id)
+    await forgetting.forget_everything(db, TABLES, person_id)
 
 
 def tally(say: Translator, plan: ForgetPlan) -> str:
@@ -38,4 +32,6 @@ def tally(say: Translator, plan: ForgetPlan) -> str:
         facts=len(plan.claims),
         lessons=len(plan.lessons),
     )
-    return counted + (say("forget.others", count=len(plan.others)) if plan.others else "")
+    if plan.others:
+        counted += say("forget.others", count=len(plan.others))
+    return counted

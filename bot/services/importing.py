@@ -14,6 +14,7 @@ from zoneinfo import ZoneInfo
 from bot.locales import Translator
 from bot.store import accounts, outbox
 from bot.store.outbox import Recipient
+from bot.store.tables import TABLES
 from memory import Memory, Person, people
 from memory.database import leases
 from memory.database.connection import TRANSIENT_ERRORS, Db
@@ -37,6 +38,7 @@ async def options_for(db: Db, name: str, default_zone: ZoneInfo) -> Options:
             for each in known
         },
         names=[each.name for each in known],
+        tables=TABLES,
     )
 
 
@@ -52,7 +54,7 @@ class Upload:
 
     @contextmanager
     def on_disk(self) -> Iterator[Path]:
-        """Under its own name, which can say whom a chat is with."""
+        """Write it to a temporary file of its own name, which can say whom a chat is with."""
         name = self.name.replace("/", " ").encode()[-200:].decode(errors="ignore").lstrip(". ") or "file"
         with tempfile.TemporaryDirectory(prefix="kenang-") as folder:
             (path := Path(folder, name)).write_bytes(self.content)
@@ -74,18 +76,19 @@ class Upload:
 async def keep(db: Db, person_id: int, upload: Upload, until: datetime) -> None:
     await db.execute("DELETE FROM uploads WHERE person_id = $1", person_id)
     await db.execute(
-        "INSERT INTO uploads VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9)",
-        *(
-            person_id,
-            upload.platform,
-            upload.address,
-            upload.incoming_id,
-            upload.name,
-            upload.content,
-            upload.me,
-            upload.dates,
-            until,
-        ),
+        """
+        INSERT INTO uploads (person_id, platform, address, incoming_id, name, content, me, dates, expires_at)
+        VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9)
+        """,
+        person_id,
+        upload.platform,
+        upload.address,
+        upload.incoming_id,
+        upload.name,
+        upload.content,
+        upload.me,
+        upload.dates,
+        until,
     )
 
 

@@ -1,4 +1,4 @@
-"""Postgres: the embedded server, connections, migrations, leases and backups."""
+"""Postgres: the embedded server, connections, migrations, the table registry, leases and backups."""
 
 from memory.database.opening import Database, open_database, server_at
 

@@ -18,6 +18,8 @@ import asyncpg
 from memory import zips
 from memory.database import migrate
 from memory.database.connection import Connection, connect
+from memory.database.tables import MEMORY_TABLES, Registry, Table
+from memory.database.tables.policies import Copy, Skip
 from memory.errors import KenangError
 from migrations import MARK
 
@@ -27,29 +29,42 @@ HOME_FILES = ("persona.md",)  # not the settings, which hold the keys
 NIGHTS_KEPT = 7
 
 _NIGHTLY = "nightly-%Y%m%dT%H%M%SZ.zip"
-# Off the record; about a moment that will have passed; or worked out again as the rows are loaded.
-_LEFT_OUT = (
-    "private_messages",
-    "outbox", "confirmations", "link_codes", "leases", "troubles", "rations", "uploads", "web_keys",
-    "archive_sizes", "term_counts",
-)  # fmt: skip
-_ONLY = {"inbox": "WHERE message_id IS NOT NULL"}
+# Whoever opens a database first upgrades it, and that may be a program that never imports the bot. So these
+# backup policies of the bot's are repeated here, and a test compares the two backups. Keep the line of a
+# table that a migration drops: a database that is about to be upgraded still has it.
+_BEFORE_UPGRADE = MEMORY_TABLES.extended(
+    Table(name="inbox", backup=Copy(where="message_id IS NOT NULL", without=("private_id",))),
+    Table(name="receipts", backup=Copy(without=("private_id",))),
+    *(
+        Table(name=name, backup=Skip("it is transient"))
+        for name in ("outbox", "link_codes", "web_keys", "confirmations", "uploads", "rations", "troubles")
+    ),
+)
 
 
-async def write(url: str, home: Path | None, path: Path) -> None:
-    """The file appears whole or not at all."""
+async def write(url: str, tables: Registry, home: Path | None, path: Path) -> None:
+    """Write a backup, which appears whole or not at all.
+
+    The schema may be older or newer than the registry: a table of ours that it lacks is copied whole.
+    """
+    policies = {table.name: table.backup for table in tables.all}
+    copies = {name: policy for name, policy in policies.items() if isinstance(policy, Copy)}
     db = await connect(url)
     try:
         with zips.create_atomically(path, what="backup", hint=", as with KENANG_BACKUP_DIR") as archive:
             async with db.transaction(isolation="repeatable_read", readonly=True):
-                tables = await _tables(db)
-                for table, columns in tables.items():
-                    await _copy_out(db, table, columns, archive)
+                copied = await _columns_by_table(
+                    db, left_out=[name for name in policies if name not in copies]
+                )
+                for table, columns in copied.items():
+                    policy = copies.get(table, Copy())
+                    copied[table] = [column for column in columns if column not in policy.without]
+                    await _copy_out(db, table, copied[table], policy.where, archive)
                 manifest = {
                     "format": FORMAT,
                     "revision": await migrate.revision(db),
-                    "tables": tables,
-                    "sequences": {row[0]: row[1] for row in await db.fetch(_SEQUENCES, list(tables))},
+                    "tables": copied,
+                    "sequences": {row[0]: row[1] for row in await db.fetch(_SEQUENCES, list(copied))},
                 }
             for file in _home_files(home) if home else ():
                 await asyncio.to_thread(archive.write, file, f"home/{file.relative_to(home or '')}")
@@ -62,6 +77,11 @@ async def write(url: str, home: Path | None, path: Path) -> None:
         db.terminate()
 
 
+async def before_upgrade(url: str, path: Path) -> None:
+    """Back up a database that is about to be migrated, whether the bot or the library made it."""
+    await write(url, _BEFORE_UPGRADE, None, path)
+
+
 _SEQUENCES = """
     SELECT sequencename, last_value FROM pg_sequences
     WHERE schemaname = current_schema() AND last_value IS NOT NULL
@@ -69,13 +89,13 @@ _SEQUENCES = """
 """
 
 
-async def _tables(db: Connection) -> dict[str, list[str]]:
-    """Each table's columns, with every table after those that it refers to."""
+async def _columns_by_table(db: Connection, *, left_out: list[str]) -> dict[str, list[str]]:
+    """Read the columns of the tables that migrations made, with every table after those that it refers to."""
     rows = await db.fetch(
         """
         SELECT relname, ARRAY(
             SELECT attname FROM pg_attribute
-            WHERE attrelid = class.oid AND attnum > 0 AND NOT attisdropped AND attname <> 'private_id'
+            WHERE attrelid = class.oid AND attnum > 0 AND NOT attisdropped
             ORDER BY attnum
         ) AS columns, ARRAY(
             SELECT relname FROM pg_constraint JOIN pg_class target ON target.oid = confrelid
@@ -85,7 +105,7 @@ async def _tables(db: Connection) -> dict[str, list[str]]:
             AND obj_description(oid, 'pg_class') = $2
             AND relname <> ALL($1) AND NOT starts_with(relname, 'pgqueuer')
         """,
-        _LEFT_OUT,
+        left_out,
         MARK,
     )
     columns: dict[str, Any] = {row["relname"]: row["columns"] for row in rows}
@@ -93,7 +113,9 @@ async def _tables(db: Connection) -> dict[str, list[str]]:
     return {table: columns[table] for table in order if table in columns}
 
 
-async def _copy_out(db: Connection, table: str, columns: list[str], archive: zipfile.ZipFile) -> None:
+async def _copy_out(
+    db: Connection, table: str, columns: list[str], where: str, archive: zipfile.ZipFile
+) -> None:
     with archive.open(f"tables/{table}", "w", force_zip64=True) as member:
 
         async def store(rows: bytes) -> None:
@@ -101,7 +123,7 @@ async def _copy_out(db: Connection, table: str, columns: list[str], archive: zip
 
         names = ", ".join(f'"{column}"' for column in columns)
         await db.copy_from_query(
-            f'SELECT {names} FROM "{table}" {_ONLY.get(table, "")}', output=store, format="binary"
+            f'SELECT {names} FROM "{table}" WHERE {where}', output=store, format="binary"
         )
 
 
@@ -109,8 +131,9 @@ def _home_files(home: Path) -> list[Path]:
     return [home / name for name in HOME_FILES if (home / name).is_file()]
 
 
-async def nightly(url: str, home: Path, folder: Path, now: datetime) -> None:
-    await write(url, home, folder / now.astimezone(UTC).strftime(_NIGHTLY))
+async def nightly(url: str, tables: Registry, home: Path, folder: Path, now: datetime) -> None:
+    """Write tonight's backup, and delete the nightly ones that are too old."""
+    await write(url, tables, home, folder / now.astimezone(UTC).strftime(_NIGHTLY))
     _rotate(folder)
 
 
@@ -129,7 +152,7 @@ def latest_nightly(folder: Path) -> datetime | None:
 
 
 def last_made(folder: Path) -> datetime | None:
-    """When the newest backup there was written, whatever it is called."""
+    """Find when the newest backup in a folder was written, whatever it is called."""
     for path in sorted(filter(Path.is_file, folder.glob("*.zip")), key=lambda each: -each.stat().st_mtime):
         with suppress(OSError, zipfile.BadZipFile), zipfile.ZipFile(path) as archive:
             if MANIFEST in archive.namelist():

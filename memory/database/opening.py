@@ -21,19 +21,19 @@ class Database:
 
 
 def server_at(where: Path | str) -> AbstractAsyncContextManager[str]:
-    """The URL of the embedded server in a folder, kept running; or a URL, as it is."""
+    """Keep the embedded server in a folder running, and yield its URL. A URL is yielded as it is."""
     return embedded_postgres(where.absolute()) if isinstance(where, Path) else nullcontext(where)
 
 
 @asynccontextmanager
 async def open_database(where: Path | str, *, backup_folder: Path | None = None) -> AsyncIterator[Database]:
-    """The database, migrated and ready. It is backed up before any migration, given a place for that."""
+    """Open the database and migrate it. It is backed up before any migration, given a folder for that."""
     folder = backup_folder or (where / "backups" if isinstance(where, Path) else None)
     async with server_at(where) as url:
 
         async def back_up(revision: str) -> None:
             if folder:
-                await backups.write(url, None, path := folder / f"before-upgrade-from-{revision}.zip")
+                await backups.before_upgrade(url, path := folder / f"before-upgrade-from-{revision}.zip")
                 log.warning("Upgrading the database. Its backup is %s.", path)
 
         await migrate.migrate(url, back_up=back_up)

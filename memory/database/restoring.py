@@ -55,7 +55,7 @@ async def check(url: str, path: Path) -> int:
 
 
 async def restore(url: str, home: Path, path: Path, *, then: str = "SELECT") -> None:
-    """`then` is SQL to run at the end of the transaction."""
+    """Replace the database and the home folder's files with a backup's. `then` is SQL to run last."""
     with _opened(path) as (archive, manifest), _staged(archive, home):
         try:
             async with migrate.changing_schema(url) as (db, upgrade):
@@ -85,7 +85,7 @@ async def _load(db: Connection, archive: zipfile.ZipFile, manifest: dict[str, An
 
 @contextmanager
 def _staged(archive: zipfile.ZipFile, home: Path) -> Iterator[None]:
-    """The home folder's files are read in full first, and put in place only if the block succeeds."""
+    """Extract the home folder's files, and put them in place only if the block succeeds."""
     home.mkdir(mode=0o700, parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=home) as stage:
         names = [

@@ -9,6 +9,7 @@ import asyncio
 import tempfile
 from pathlib import Path
 
+from bot.store.tables import TABLES
 from memory import Memory, usage
 from memory.archive import media
 from memory.database import backups, migrate
@@ -72,10 +73,17 @@ async def _keep():
             await fill(
                 memory, model, OpenAIChat(Endpoint(model.url, fake_model.KEY, fake_model.NAME), max_tokens=99)
             )
-            await backups.write(memory.database.url, None, FIXTURES / f"{migrate.known_revisions()[-1]}.zip")
+            await backups.write(
+                memory.database.url, TABLES, None, FIXTURES / f"{migrate.known_revisions()[-1]}.zip"
+            )
             export = EXPORTS / f"{exports.layout.VERSION}.zip"
             await exports.write(
-                memory.pool, await memory.person(), export, now=memory.clock(), zone=memory.default_zone
+                memory.pool,
+                TABLES,
+                await memory.person(),
+                export,
+                now=memory.clock(),
+                zone=memory.default_zone,
             )
 
 

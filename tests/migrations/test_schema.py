@@ -3,13 +3,8 @@ import asyncio
 import asyncpg
 import pytest
 
-from bot.commands.link import DROPPED_ON_MERGE, MOVED_ON_MERGE
-from bot.services import erasing
 from memory import KenangError
-from memory.database import open_database
 from memory.database.migrate import migrate
-from memory.lifecycle import forgetting, merge
-from memory.lifecycle.exports import layout
 
 
 async def test_processes_that_start_together_migrate_once(kenang, blank_database_url):
@@ -31,24 +26,6 @@ async def test_a_failed_migration_leaves_nothing_behind(blank_database_url):
         with pytest.raises(KenangError, match='"outbox" already exists'):
             await migrate(blank_database_url)
         assert await db.fetchval("SELECT count(*) FROM pg_tables WHERE schemaname = 'public'") == 1
-
-
-async def test_merging_exporting_and_forgetting_account_for_every_table_that_belongs_to_a_person(
-    database_url,
-):
-    async with open_database(database_url) as database:
-        rows = await database.pool.fetch(
-            "SELECT table_name FROM information_schema.columns WHERE column_name = 'person_id'"
-        )
-    assert {row[0] for row in rows} == {*merge.MOVED, *merge.REBUILT, *MOVED_ON_MERGE, *DROPPED_ON_MERGE}
-    assert {row[0] for row in rows} == {
-        *(table.name for table in layout.TABLES), *layout.WRITTEN_APART, *layout.LEFT_OUT,
-        *MOVED_ON_MERGE, *DROPPED_ON_MERGE,  # the bot's own, which are no part of a memory
-    }  # fmt: skip
-    assert {row[0] for row in rows} == {
-        *forgetting.SEARCHED, *forgetting.DERIVED, *forgetting.WORDLESS, *dict(erasing.SCRUBBED),
-        *erasing.EMPTIED, *erasing.WORDLESS,
-    }  # fmt: skip
 
 
 async def test_a_pgvector_that_crashes_the_server_is_named_at_the_start(database_url):

@@ -11,6 +11,7 @@ from bot import locales
 from bot.locales import Translator
 from bot.services import reminding
 from bot.store import web_keys
+from bot.store.tables import TABLES
 from bot.web import guards
 from bot.web.context import PageContext
 from memory import usage
@@ -44,7 +45,7 @@ async def cancel_reminder(context: PageContext) -> web.Response:
 async def export(context: PageContext) -> web.StreamResponse:
     with tempfile.TemporaryDirectory(prefix="kenang-") as folder:
         path = Path(folder, exports.file_name(context.person, context.now))
-        await exports.write(context.pool, context.person, path, now=context.now, zone=context.zone)
+        await exports.write(context.pool, TABLES, context.person, path, now=context.now, zone=context.zone)
         response = web.StreamResponse(headers={"Content-Disposition": f'attachment; filename="{path.name}"'})
         response.content_type = "application/zip"
         await response.prepare(context.request)

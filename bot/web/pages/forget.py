@@ -7,7 +7,6 @@ from bot.web.context import PageContext
 from bot.web.pages.facts import claim_or_404
 from memory import archive, claims, lessons
 from memory.database.connection import Db
-from memory.lifecycle.forgetting import planning
 from memory.lifecycle.forgetting.words import Words
 from memory.text.ids import parse_id
 
@@ -28,7 +27,7 @@ async def _target(db: Db, context: PageContext) -> tuple[Words, list[int]]:
 async def preview(context: PageContext) -> web.Response:
     person_id = context.person.id
     async with context.transaction() as db:
-        plan = await planning.find(db, person_id, *await _target(db, context))
+        plan = await erasing.preview(db, person_id, *await _target(db, context))
         return context.render(
             "forget",
             plan=plan,

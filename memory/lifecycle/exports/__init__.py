@@ -1,4 +1,4 @@
-"""One person's whole memory as a zip. `layout` says what is in it; `importers.kenang` reads it back."""
+"""One person's whole memory as a zip. The registry says what is in it; `importers.kenang` reads it."""
 
 from memory.lifecycle.exports.writing import TooLarge, file_name, write
 

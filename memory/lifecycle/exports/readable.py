@@ -17,7 +17,7 @@ _MARKUP = re.compile(r"[\\`*_\[\]<>|~&#]")
 _SPEAKERS = {"user": "You", "assistant": "Kenang", "other": "Someone else"}
 
 
-def _plain(text: str) -> str:
+def _escaped(text: str) -> str:
     return _MARKUP.sub(r"\\\g<0>", text)
 
 
@@ -34,10 +34,10 @@ async def months(db: Connection, person_id: int, zone: ZoneInfo) -> list[date]:
 
 async def summary(db: Connection, person: Person, now: datetime, zone: ZoneInfo) -> AsyncIterator[str]:
     def source(quote: str, at: datetime, platform: str | None) -> str:
-        where = f", {_plain(archive.platform_name(platform))}" if platform else ""
-        return f"“{_plain(one_line(quote))}” ({at.astimezone(zone):%Y-%m-%d}{where})"
+        where = f", {_escaped(archive.platform_name(platform))}" if platform else ""
+        return f"“{_escaped(one_line(quote))}” ({at.astimezone(zone):%Y-%m-%d}{where})"
 
-    yield f"# The memory of {_plain(person.name)}\n\n"
+    yield f"# The memory of {_escaped(person.name)}\n\n"
     yield f"Exported from Kenang on {now.astimezone(zone):%Y-%m-%d}. Times are in {zone.key}. "
     yield "`kenang import` takes this zip back in whole.\n\n## Facts\n"
     known = sorted(await claims.everything(db, person.id), key=lambda claim: claim.type)
@@ -50,23 +50,23 @@ async def summary(db: Connection, person: Person, now: datetime, zone: ZoneInfo)
                 else ""
             )
             said = source(claim.quote, claim.said_at, claim.platform)
-            yield f"- **{_plain(claim.wording)}**{over}: {said}\n"
+            yield f"- **{_escaped(claim.wording)}**{over}: {said}\n"
     yield "\n## Lessons\n\n"
     for lesson in await lessons.in_force(db, person.id):
-        yield f"- **{_plain(lesson.rule)}**: {source(lesson.quote, lesson.learned_at, lesson.platform)}\n"
+        yield f"- **{_escaped(lesson.rule)}**: {source(lesson.quote, lesson.learned_at, lesson.platform)}\n"
     yield "\n## How things stand\n\n| Channel | Now | Usually |\n| --- | --- | --- |\n"
     for channel, level in zip(channels.CHANNELS, (await state.read(db, person.id, now)).levels, strict=True):
         yield f"| {channel.name} | {level:.0%} | {channel.baseline:.0%} |\n"
     for project in await projects.listed(db, person.id):
-        yield f"\n## Project: {_plain(project.name)}\n\n"
+        yield f"\n## Project: {_escaped(project.name)}\n\n"
         for pin in project.pins.values():
-            yield f"- {_plain(pin)}\n"
+            yield f"- {_escaped(pin)}\n"
     yield "\n## Documents\n\n"
     for document in await documents.listed(db, person.id):
-        yield f"- [{_plain(document.name)}](documents/{document.id}.txt)\n"
+        yield f"- [{_escaped(document.name)}](documents/{document.id}.txt)\n"
     yield "\n## Reminders\n\n"
     for reminder in await reminders.pending(db, person.id):
-        yield f"- {reminder.due_at.astimezone(zone):%Y-%m-%d %H:%M}: {_plain(reminder.text)}\n"
+        yield f"- {reminder.due_at.astimezone(zone):%Y-%m-%d %H:%M}: {_escaped(reminder.text)}\n"
     yield "\n## Conversations\n\n"
     for first in await months(db, person.id, zone):
         yield f"- [{first:%B %Y}](conversations/{first:%Y-%m}.md)\n"
@@ -84,26 +84,28 @@ async def month(db: Connection, person_id: int, first: date, zone: ZoneInfo) -> 
         FROM messages message JOIN threads thread ON thread.id = thread_id
         WHERE message.person_id = $1 AND at >= $2 AND at < $3 ORDER BY started_at, thread_id, at, message.id
         """,
-        *(person_id, start, end),
+        person_id,
+        start,
+        end,
     ):
         at = row["at"].astimezone(zone)
         if row["thread_id"] != thread_id:
             thread_id = row["thread_id"]
-            yield f"\n## {at:%A} {at.day} {at:%B}{': ' + _plain(row['title']) if row['title'] else ''}\n"
+            yield f"\n## {at:%A} {at.day} {at:%B}{': ' + _escaped(row['title']) if row['title'] else ''}\n"
         speaker = (row["origin"] == "imported" and row["speaker"]) or _SPEAKERS[row["role"]]
-        notes = (
-            f"{at:%Y-%m-%d %H:%M}",
-            archive.platform_name(row["platform"]),
-            "forwarded" * (row["origin"] == "forwarded"),
-        )
-        yield f"\n**{_plain(speaker)}** · {_plain(' · '.join(filter(None, notes)))}\n\n"
-        yield "".join(f"> {_plain(line)}  \n" for line in row["text"].splitlines())
+        notes = [f"{at:%Y-%m-%d %H:%M}", archive.platform_name(row["platform"])]
+        if row["origin"] == "forwarded":
+            notes.append("forwarded")
+        yield f"\n**{_escaped(speaker)}** · {_escaped(' · '.join(filter(None, notes)))}\n\n"
+        yield "".join(f"> {_escaped(line)}  \n" for line in row["text"].splitlines())
         if row["extension"]:
             yield f"\n[{row['extension']} file](../media/{row['id']}.{row['extension']})\n"
 
 
-async def document(db: Connection, document_id: int) -> AsyncIterator[str]:
+async def document(db: Connection, person_id: int, document_id: int) -> AsyncIterator[str]:
     async for [text] in db.cursor(
-        "SELECT text FROM passages WHERE document_id = $1 ORDER BY number", document_id
+        "SELECT text FROM passages WHERE (person_id, document_id) = ($1, $2) ORDER BY number",
+        person_id,
+        document_id,
     ):
         yield text

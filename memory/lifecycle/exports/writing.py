@@ -13,6 +13,7 @@ from zoneinfo import ZoneInfo
 from memory import people, state, zips
 from memory.companion import documents
 from memory.database.connection import Connection, Pool
+from memory.database.tables import Registry
 from memory.lifecycle.exports import layout, readable
 from memory.people import Person
 from memory.state import channels
@@ -30,9 +31,16 @@ def file_name(person: Person, now: datetime) -> str:
 
 
 async def write(
-    pool: Pool, person: Person, path: Path, *, now: datetime, zone: ZoneInfo, limit: int | None = None
+    pool: Pool,
+    tables: Registry,
+    person: Person,
+    path: Path,
+    *,
+    now: datetime,
+    zone: ZoneInfo,
+    limit: int | None = None,
 ) -> None:
-    """As of one moment. Raises TooLarge as soon as it has more bytes than the limit."""
+    """Write a person's memory as of one moment. Raises TooLarge as soon as the zip outgrows the limit."""
     async with pool.acquire() as db, db.transaction(isolation="repeatable_read", readonly=True):
         await db.execute("SET LOCAL timezone = 'UTC'; SET LOCAL bytea_output = hex")
         with zips.create_atomically(path, what="export") as archive:
@@ -40,21 +48,24 @@ async def write(
             archive.writestr(layout.MANIFEST, await _manifest(db, person, now))
             await writer.text(layout.MESSAGES, _lines(db, _MESSAGES, person.id))
             await writer.text(layout.THREADS, _lines(db, _THREADS, person.id))
-            for table in layout.TABLES:
-                query = f"SELECT {', '.join(table.columns)} FROM {table.name} WHERE person_id = $1 ORDER BY 1"
-                await writer.text(table.file, _lines(db, query, person.id))
+            for table, export in tables.exported:
+                columns = ", ".join(export.columns)
+                query = f"SELECT {columns} FROM {table.name} WHERE person_id = $1 ORDER BY 1"
+                await writer.text(layout.file_of(table.name), _lines(db, query, person.id))
             await writer.text("README.md", readable.summary(db, person, now, zone))
             for month in await readable.months(db, person.id, zone):
                 await writer.text(
                     f"conversations/{month:%Y-%m}.md", readable.month(db, person.id, month, zone)
                 )
             for document in await documents.listed(db, person.id):
-                await writer.text(f"documents/{document.id}.txt", readable.document(db, document.id))
+                await writer.text(
+                    f"documents/{document.id}.txt", readable.document(db, person.id, document.id)
+                )
             async for message_id, extension, content in db.cursor(
                 "SELECT message_id, extension, content FROM media WHERE person_id = $1", person.id, prefetch=2
             ):
                 await asyncio.to_thread(archive.writestr, f"media/{message_id}.{extension}", content)
-                writer.check()
+                writer.check_size()
     if limit and path.stat().st_size > limit:  # noqa: ASYNC240
         raise TooLarge
 
@@ -103,10 +114,10 @@ class _Writer:
                 if chunk.write(piece) and chunk.tell() > _CHUNK:
                     await asyncio.to_thread(member.write, chunk.getvalue().encode())
                     chunk = io.StringIO()
-                    self.check()
+                    self.check_size()
             member.write(chunk.getvalue().encode())
-        self.check()
+        self.check_size()
 
-    def check(self) -> None:
+    def check_size(self) -> None:
         if self._limit and self._archive.fp and self._archive.fp.tell() > self._limit:
             raise TooLarge

@@ -8,7 +8,7 @@ from memory.database.connection import Db
 from memory.text import languages, terms
 from memory.text.languages import cue
 
-_DISTINCTIVE = 5  # letters
+_SUBSTRING_LENGTH = 5  # letters, from which a word also counts within another
 
 
 @dataclass(frozen=True)
@@ -31,16 +31,18 @@ class Words:
         present = set(terms.words(" ".join(filter(None, texts))))
         present |= set(map(terms.collapse_repeats, present))
         return all(
-            any(word in each for each in present) if len(word) >= _DISTINCTIVE else present & _spellings(word)
+            any(word in each for each in present)
+            if len(word) >= _SUBSTRING_LENGTH
+            else present & _spellings(word)
             for word in self.words
         )
 
     async def query(self, db: Db, person_id: int) -> str:
-        """For the messages that may have them."""
+        """Build the tsquery that finds every message that may have the words."""
         alternatives = []
         for word in self.words:
             found = {form for spelling in _spellings(word) for form in terms.forms(spelling)}
-            if len(word) >= _DISTINCTIVE:  # a stem may have lost its last letter
+            if len(word) >= _SUBSTRING_LENGTH:  # a stem may have lost its last letter
                 within = "SELECT term FROM term_counts WHERE person_id = $1 AND strpos(term, $2) > 0"
                 found.update(row[0] for row in await db.fetch(within, person_id, word[:-1]))
             alternatives.append(terms.any_of(found))

@@ -11,6 +11,7 @@ from zoneinfo import ZoneInfo
 
 from memory.clock import system_clock
 from memory.database.connection import Pool
+from memory.database.tables import MEMORY_TABLES, Registry
 from memory.lifecycle.importers import formats, kenang, ledger, owner
 from memory.lifecycle.importers.batching import MOST_ITEMS, batches
 from memory.lifecycle.importers.entries import DateOrder, Entry, Item, Omission, Sender, Skip
@@ -32,6 +33,7 @@ class Options:
     names: Collection[str] = ()  # that they are known by
     is_dry_run: bool = False
     is_confined: bool = False  # to this person, whomever the file names
+    tables: Registry = MEMORY_TABLES  # that a Kenang export is loaded into
 
 
 async def import_path(
@@ -54,13 +56,13 @@ async def import_path(
 
     with ExitStack() as stack:
         found = await asyncio.to_thread(sources, path, stack)
-        if export := kenang.Export.among(found):
+        if export := kenang.Export.find(found):
             for other in [each for each in found if not each.name.startswith(export.root)]:
                 report.skip(
                     Skip(place=other.name, reason="it is beside a Kenang export, so import it by itself")
                 )
             import_id = await begin(["Kenang export"])
-            await kenang.load(pool, export, options.person, import_id, report, progress)
+            await kenang.load(pool, options.tables, export, options.person, import_id, report, progress)
         else:
             files = await asyncio.to_thread(_recognised, path, found, report)
             owners = await asyncio.to_thread(_owners, files, options, report)
@@ -85,7 +87,7 @@ def is_export(path: Path) -> bool:
     """Whether it is a chat export, or an attempt at one."""
     with ExitStack() as stack:
         found = sources(path, stack)
-        return bool(kenang.Export.among(found)) or any(map(formats.detect, found))
+        return bool(kenang.Export.find(found)) or any(map(formats.detect, found))
 
 
 def _recognised(path: Path, found: Sequence[Source], report: Report) -> list[tuple[Source, Format]]:

@@ -13,18 +13,23 @@ from memory import archive, people, state
 from memory.archive import NewMessage, media
 from memory.claims import statements
 from memory.database.connection import Connection, Pool, transaction
+from memory.database.tables import Registry
 from memory.lifecycle.exports import layout
 from memory.lifecycle.forgetting import tombstones
 from memory.lifecycle.importers.batching import batches
 from memory.lifecycle.importers.history import LINE_LIMIT
-from memory.lifecycle.importers.kenang_rows import Ids, Row, load_table
+from memory.lifecycle.importers.kenang_rows import IdMap, Row, load_table
 from memory.lifecycle.importers.report import Report
 from memory.lifecycle.importers.sources import Source
 from memory.text import terms
 from memory.text.files import Unreadable, check_decoded, translating_errors
 
-_MISSHAPEN = (LookupError, TypeError, ValueError, AttributeError, RecursionError)
-_REFUSED = (asyncpg.DataError, asyncpg.IntegrityConstraintViolationError, asyncpg.ProgramLimitExceededError)
+_MALFORMED = (LookupError, TypeError, ValueError, AttributeError, RecursionError)
+_REJECTED_BY_DATABASE = (
+    asyncpg.DataError,
+    asyncpg.IntegrityConstraintViolationError,
+    asyncpg.ProgramLimitExceededError,
+)
 
 
 @dataclass(frozen=True)
@@ -37,7 +42,7 @@ class Export:
         return self.root.rstrip("/") or layout.MANIFEST
 
     @classmethod
-    def among(cls, sources: Sequence[Source]) -> Self | None:
+    def find(cls, sources: Sequence[Source]) -> Self | None:
         roots = [
             each.name[: -len(layout.MANIFEST)]
             for each in sources
@@ -65,19 +70,20 @@ class Export:
 
 async def load(
     pool: Pool,
+    tables: Registry,
     export: Export,
     name: str,
     import_id: int | None,
     report: Report,
     progress: Callable[[int, int], object],
 ) -> None:
-    """With no import's id, it only counts."""
+    """Load an export into a person's memory. With no import's id, only count what is new."""
     try:
         with export.file(layout.MANIFEST).text() as file:
             manifest = json.loads(file.read(LINE_LIMIT))
         if manifest["version"] > layout.VERSION:
             raise Unreadable("newer", f"{export.name} was written by a newer Kenang: upgrade to import it.")
-        for needed in (layout.THREADS, *(table.file for table in layout.TABLES)):
+        for needed in [layout.THREADS] + [layout.file_of(table.name) for table, _ in tables.exported]:
             export.file(needed)
         person = await (people.find_or_create if import_id else people.find)(pool, name)
         loader = _Loader(export, person.id if person else 0, import_id)
@@ -93,8 +99,8 @@ async def load(
         report.added[person.name if person else name] += loader.added
         if import_id:
             async with transaction(pool) as db:
-                await loader.add_the_rest(db, manifest["person"], is_whole=not report.forgotten)
-    except (*_MISSHAPEN, *_REFUSED) as error:
+                await loader.add_the_rest(db, tables, manifest["person"], is_whole=not report.forgotten)
+    except (*_MALFORMED, *_REJECTED_BY_DATABASE) as error:
         raise Unreadable(
             "damaged",
             f"{export.name} has been changed or damaged ({type(error).__name__}): export it again. "
@@ -108,8 +114,8 @@ class _Loader:
         self._export = export
         self._person_id = person_id
         self._import_id = import_id
-        self._ids = Ids()
-        self._taken: set[int] = set()  # stored messages that have been matched with a line
+        self._ids = IdMap()
+        self._matched: set[int] = set()  # stored messages that have been matched with a line
 
     async def add_messages(self, db: Connection, rows: Sequence[Row], report: Report) -> None:
         await people.lock_row(db, self._person_id)
@@ -117,23 +123,23 @@ class _Loader:
         forgotten = await tombstones.were_forgotten(db, self._person_id, messages)
         stored = await self._stored(db, rows, messages)
         new = []
-        for place, row in enumerate(rows):
-            if place in stored:
-                message_id, import_id = stored[place]
-                self._ids.note("messages", row["number"], message_id, is_new=import_id == self._import_id)
+        for index, row in enumerate(rows):
+            if index in stored:
+                message_id, import_id = stored[index]
+                self._ids.add("messages", row["number"], message_id, is_new=import_id == self._import_id)
                 report.already_there += 1
-            elif place in forgotten:
+            elif index in forgotten:
                 report.forgotten += 1
             else:
-                new.append(place)
+                new.append(index)
         self.added += len(new)
         if not self._import_id:
             return
-        ids = await archive.append(db, self._person_id, [messages[place] for place in new])
-        self._taken.update(ids)
-        for place, message_id in zip(new, ids, strict=True):
-            self._ids.note("messages", rows[place]["number"], message_id, is_new=True)
-            if name := rows[place]["media"]:
+        ids = await archive.append(db, self._person_id, [messages[index] for index in new])
+        self._matched.update(ids)
+        for index, message_id in zip(new, ids, strict=True):
+            self._ids.add("messages", rows[index]["number"], message_id, is_new=True)
+            if name := rows[index]["media"]:
                 await media.store(
                     db, self._person_id, message_id, name.rpartition(".")[2], self._content(name)
                 )
@@ -163,41 +169,46 @@ class _Loader:
     async def _stored(
         self, db: Connection, rows: Sequence[Row], messages: Sequence[NewMessage]
     ) -> dict[int, tuple[int, int | None]]:
-        """For the places of messages that are here already, their ids and those of their imports."""
+        """Find the messages that are here already, and return each one's id and import's id by its index."""
         found = await db.fetch(
             """
-            SELECT place - 1, stored.id, import_id
+            SELECT index - 1, stored.id, import_id
             FROM unnest($2::text[], $3::timestamptz[], $4::text[], $5::text[])
-                WITH ORDINALITY new (key, at, role, text, place), LATERAL (
+                WITH ORDINALITY new (key, at, role, text, index), LATERAL (
                     SELECT id, import_id, text FROM messages WHERE person_id = $1 AND import_key = new.key
                     UNION ALL
                     SELECT id, import_id, text FROM messages
                     WHERE person_id = $1 AND (at, role) = (new.at, new.role) AND import_key IS NULL
                         AND new.key ^@ $6
                 ) stored
-            ORDER BY stored.text = new.text DESC, place, stored.id
+            ORDER BY stored.text = new.text DESC, index, stored.id
             """,
             self._person_id,
             [row["id"] for row in rows],
-            *([getattr(each, name) for each in messages] for name in ("at", "role", "text")),
+            [each.at for each in messages],
+            [each.role for each in messages],
+            [each.text for each in messages],
             layout.OWN_KEY,
         )
         stored = {}
-        for place, message_id, import_id in found:
-            if place not in stored and message_id not in self._taken:
-                stored[place] = message_id, import_id
-                self._taken.add(message_id)
+        for index, message_id, import_id in found:
+            if index not in stored and message_id not in self._matched:
+                stored[index] = message_id, import_id
+                self._matched.add(message_id)
         return stored
 
-    async def add_the_rest(self, db: Connection, profile: dict[str, Any], *, is_whole: bool) -> None:
+    async def add_the_rest(
+        self, db: Connection, tables: Registry, profile: dict[str, Any], *, is_whole: bool
+    ) -> None:
         person_id = self._person_id
         await people.lock_row(db, person_id)
         await statements.lock(db, person_id)
         had_facts = await db.fetchval("SELECT true FROM statements WHERE person_id = $1 LIMIT 1", person_id)
         await self._add_profile(db, profile)
         await self._add_threads(db)
-        for table in layout.TABLES:
-            await load_table(db, person_id, table, self._export.rows(table.file), self._ids)
+        for table, export in tables.exported:
+            rows = self._export.rows(layout.file_of(table.name))
+            await load_table(db, person_id, table, export, rows, self._ids)
         await db.execute(
             """
             DELETE FROM lessons WHERE person_id = $1
@@ -240,7 +251,11 @@ class _Loader:
             """,
             (
                 (
-                    *(self._person_id, row["thread"], row["title"], row["summary"], row["summarised_until"]),
+                    self._person_id,
+                    row["thread"],
+                    row["title"],
+                    row["summary"],
+                    row["summarised_until"],
                     terms.index(f"{row['title']} {row['summary'] or ''}").tsvector,
                 )
                 for row in self._export.rows(layout.THREADS)
@@ -252,5 +267,7 @@ class _Loader:
             UPDATE threads SET import_key = NULL WHERE person_id = $1 AND import_key ^@ $2
                 AND id IN (SELECT thread_id FROM messages WHERE import_id = $3)
             """,
-            *(self._person_id, layout.OWN_KEY, self._import_id),
+            self._person_id,
+            layout.OWN_KEY,
+            self._import_id,
         )

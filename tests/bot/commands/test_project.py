@@ -2,6 +2,7 @@
 
 import pytest
 
+from bot.store.tables import TABLES
 from memory.companion import projects
 from memory.lifecycle import exports
 from memory.text import count_tokens
@@ -94,7 +95,7 @@ async def test_all_of_it_is_exported_and_forgotten_for_good(sari, memory, db, me
     ):
         await sari.ask(f"/{command}")
     await sari.upload("zorro.md", b"Zorro is a fox.")
-    await exports.write(db, me, tmp_path / "me.zip", now=memory.clock(), zone=memory.default_zone)
+    await exports.write(db, TABLES, me, tmp_path / "me.zip", now=memory.clock(), zone=memory.default_zone)
     await load((tmp_path / "me.zip").read_bytes(), person="Copy")
     copy = await memory.person("Copy")
     assert ((await projects.active(db, copy.id)).pins, copy.companion_name) == ({2: "Ask Zorro"}, "Zorro")

@@ -7,6 +7,7 @@ import zipfile
 import asyncpg
 import pytest
 
+from bot.store.tables import TABLES
 from memory import KenangError, Memory
 from memory.archive import NewMessage, private
 from memory.database import backups, migrate, open_database, restoring
@@ -79,7 +80,7 @@ async def test_a_backup_is_of_one_moment_while_messages_arrive(
         "CREATE TABLE somebody_elses (id serial); INSERT INTO somebody_elses DEFAULT VALUES"
     )
     writing = asyncio.create_task(write_on())
-    await backups.write(database_url, None, tmp_path / "live.zip")
+    await backups.write(database_url, TABLES, None, tmp_path / "live.zip")
     writing.cancel()
     await asyncio.wait([writing])
     await restoring.check(blank_database_url, tmp_path / "live.zip")
@@ -114,7 +115,7 @@ async def test_a_week_of_nights_is_kept_and_nothing_else_is_touched(database_url
     (tmp_path / "mine.zip").touch()
     for _ in range(9):
         clock.advance(days=1)
-        await backups.nightly(database_url, tmp_path, tmp_path, clock())
+        await backups.nightly(database_url, TABLES, tmp_path, tmp_path, clock())
     assert sorted(path.name[:16] for path in tmp_path.iterdir()) == [
         "mine.zip", *(f"nightly-202611{day}" for day in range(15, 22)),
     ]  # fmt: skip

@@ -13,6 +13,7 @@ from memory.archive import edit, media
 from memory.claims import edits
 from memory.claims.statements import Source
 from memory.database.connection import transaction
+from memory.database.tables import MEMORY_TABLES
 from memory.lifecycle import exports, forgetting
 from memory.lifecycle.exports import layout
 from memory.lifecycle.forgetting.words import Words
@@ -64,7 +65,7 @@ async def live_at_random(chance, memory, me, tell, load):
         message = await memory.add(me, "user", "frist")
         async with transaction(db) as tx:
             await edit(tx, me.id, message, "first", memory.clock())
-            await forgetting.forget(tx, me.id, Words.of("Zorro"))
+            await forgetting.forget(tx, MEMORY_TABLES, me.id, Words.of("Zorro"))
 
     async def bring_in():
         await load(chance.choice([TELEGRAM, [chatgpt()]]))
@@ -76,11 +77,16 @@ async def live_at_random(chance, memory, me, tell, load):
 
 async def contents(db, person):
     """Every column of every exported table, with each id as its row's place."""
-    tables = {name: [] for name in ("threads", "messages", "media", *(table.name for table in layout.TABLES))}
+    tables = {
+        name: []
+        for name in ("threads", "messages", "media", *(table.name for table, _ in MEMORY_TABLES.exported))
+    }
     for name, rows in tables.items():
         query = f"SELECT row_to_json(t)::text FROM {name} t WHERE person_id = $1"
         rows += [json.loads(row[0]) for row in await db.fetch(query, person.id)]
-    refers = {"thread_id": "threads"} | {k: v for table in layout.TABLES for k, v in table.refers.items()}
+    refers = {"thread_id": "threads"} | {
+        k: v for _, export in MEMORY_TABLES.exported for k, v in export.references.items()
+    }
     order = {"messages": ("at", "id"), "threads": ("started_at",)}
     places = {
         name: {
@@ -115,7 +121,9 @@ async def contents(db, person):
 
 
 async def exported(memory, person, path):
-    await exports.write(memory.pool, person, path, now=memory.clock(), zone=memory.default_zone)
+    await exports.write(
+        memory.pool, MEMORY_TABLES, person, path, now=memory.clock(), zone=memory.default_zone
+    )
     return path
 
 
@@ -140,7 +148,7 @@ async def test_an_export_does_not_bring_back_what_was_forgotten_since(memory, db
     await tell("I love tea", fact("I love tea", "likes", "tea"))
     path = await exported(memory, me, tmp_path / "me.zip")
     async with transaction(db) as tx:
-        await forgetting.forget(tx, me.id, Words.of("Zorro"))
+        await forgetting.forget(tx, MEMORY_TABLES, me.id, Words.of("Zorro"))
     report = await import_path(db, path, Options(person="me", default_zone=memory.default_zone))
     assert (report.forgotten, await known(db, me)) == (1, ["likes: tea"])
 

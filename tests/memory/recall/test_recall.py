@@ -8,6 +8,7 @@ from memory.claims import statements
 from memory.claims.statements import Source
 from memory.claims.timeline import Fact
 from memory.database.connection import transaction
+from memory.database.tables import MEMORY_TABLES
 from memory.learning import embeddings
 from memory.lifecycle.merge import merge
 from memory.text import terms
@@ -60,7 +61,7 @@ async def test_term_counts_follow_every_change(memory, me, db):
     edited = terms.index("gold finch").tsvector
     await db.execute("UPDATE messages SET terms = $2::text::tsvector WHERE id = $1", second, edited)
     async with transaction(db) as connection:
-        await merge(connection, other.id, me.id)
+        await merge(connection, MEMORY_TABLES, other.id, me.id)
     counted, true = await counted_and_true()
     assert counted == true == {(me.id, "zebra", 1), (me.id, "gold", 1), (me.id, "finch", 1)}
 

@@ -1,0 +1,318 @@
+"""The memory's own tables. `bot/store/tables.py` adds the bot's."""
+
+from memory.database.tables.policies import (
+    ByCode,
+    ByTrigger,
+    Cascade,
+    Copy,
+    Delete,
+    DeleteMatching,
+    DeleteWithTombstone,
+    JsonLines,
+    Move,
+    Skip,
+    Update,
+    UpdateMatching,
+)
+from memory.database.tables.registry import PersonTable, Registry, Table
+
+_FACT = "type subject subject_key attribute value value_key first_day last_day quote"
+_OF_MESSAGE = {"message_id": "messages"}
+_OF_PROJECT = {"project_id": "projects"}
+_CLEAR_SPEAKER = """
+    speaker = NULL, terms = ts_delete(
+        terms, ARRAY(SELECT term FROM unnest(tsvector_to_array(terms)) term WHERE term ^@ 'by:')
+    )
+"""
+
+_EXPORTER = ByCode("lifecycle.exports.write")
+_FORGET_PLAN = ByCode("lifecycle.forgetting.planning.find")  # follows messages to what was learned from them
+_ERASE_MESSAGES = ByCode("lifecycle.forgetting.erasing.erase_messages")
+_REBUILD_STATE = ByCode("state.rebuild")
+_REVOKE_LEASES = ByCode("database.leases.revoke")
+_COUNT_TERMS = ByTrigger("count_terms")
+_MADE_AGAIN = Skip("it is worked out again as messages are imported")
+_OFF_THE_RECORD = Skip("it is off the record")
+_NO_WORDS = Skip("it holds nobody's words")
+
+MEMORY_TABLES = Registry(
+    PersonTable(
+        name="people",
+        merge=ByCode("lifecycle.merge.merge"),
+        export=_EXPORTER,
+        forget_words=(
+            UpdateMatching("companion_name", "companion_name = NULL", is_previewed=True),
+            UpdateMatching("manner", "manner = NULL", is_previewed=True),
+        ),
+        forget_everything=Update("companion_name = NULL, manner = NULL"),
+        backup=Copy(),
+        person_column="id",
+    ),
+    PersonTable(
+        name="leases",
+        merge=_REVOKE_LEASES,
+        export=Skip("it is about work in flight"),
+        forget_words=(_REVOKE_LEASES,),
+        forget_everything=_REVOKE_LEASES,
+        backup=Skip("it is about work in flight"),
+    ),
+    # The archive
+    Table(name="imports", backup=Copy()),
+    Table(name="embedding_models", backup=Copy()),
+    PersonTable(
+        name="threads",
+        merge=Move(unique="import_key"),
+        export=_EXPORTER,
+        forget_words=(
+            _ERASE_MESSAGES,
+            UpdateMatching("import_key", "import_key = md5(import_key)"),
+            UpdateMatching(
+                "concat_ws(' ', title, summary)",
+                "(title, summary, terms, summarised_until) = (NULL, NULL, NULL, NULL)",
+            ),
+        ),
+        forget_everything=_ERASE_MESSAGES,
+        backup=Copy(),
+    ),
+    PersonTable(
+        name="messages",
+        merge=Move(unique="import_key"),
+        export=_EXPORTER,
+        forget_words=(
+            _FORGET_PLAN,
+            UpdateMatching("quoted", "quoted = NULL"),
+            UpdateMatching("speaker", _CLEAR_SPEAKER),
+        ),
+        forget_everything=_ERASE_MESSAGES,
+        backup=Copy(),
+    ),
+    PersonTable(
+        name="earlier_texts",
+        merge=Move(),
+        export=JsonLines(fields="message_id edited_at text", references=_OF_MESSAGE),
+        forget_words=(_FORGET_PLAN, Cascade("messages")),
+        forget_everything=Cascade("messages"),
+        backup=Copy(),
+    ),
+    PersonTable(
+        name="media",
+        merge=Move(),
+        export=_EXPORTER,
+        forget_words=(Cascade("messages"),),
+        forget_everything=Cascade("messages"),
+        backup=Copy(),
+    ),
+    PersonTable(
+        name="archive_sizes",
+        merge=_COUNT_TERMS,
+        export=_MADE_AGAIN,
+        forget_words=(_COUNT_TERMS,),
+        forget_everything=_COUNT_TERMS,
+        backup=_COUNT_TERMS,
+    ),
+    PersonTable(
+        name="term_counts",
+        merge=_COUNT_TERMS,
+        export=_MADE_AGAIN,
+        forget_words=(_COUNT_TERMS,),
+        forget_everything=_COUNT_TERMS,
+        backup=_COUNT_TERMS,
+    ),
+    PersonTable(
+        name="vectors",
+        merge=Move(),
+        export=_MADE_AGAIN,
+        forget_words=(Cascade("messages"),),
+        forget_everything=Cascade("messages"),
+        backup=Copy(),
+    ),
+    PersonTable(
+        name="unembedded",
+        merge=Move(),
+        export=_MADE_AGAIN,
+        forget_words=(Cascade("messages"),),
+        forget_everything=Cascade("messages"),
+        backup=Copy(),
+    ),
+    PersonTable(
+        name="private_talks",
+        merge=Move(),
+        export=_OFF_THE_RECORD,
+        forget_words=(_NO_WORDS,),
+        forget_everything=Skip("a person who is off the record stays off it"),
+        backup=Copy(),
+    ),
+    PersonTable(
+        name="private_messages",
+        merge=Move(),
+        export=_OFF_THE_RECORD,
+        forget_words=(DeleteMatching("text"), UpdateMatching("quoted", "quoted = NULL")),
+        forget_everything=Delete(),
+        backup=_OFF_THE_RECORD,
+    ),
+    # What is learned from it
+    PersonTable(
+        name="claims",
+        merge=Move(),
+        export=JsonLines(
+            fields=f"id {_FACT} confidence said_at platform valid_from valid_until ending "
+            "expires_at rank is_tidy",
+            key="subject_key attribute value_key valid_from",
+            searched=("subject", "attribute", "value", "quote"),
+        ),
+        forget_words=(ByCode("claims.statements.withdraw"),),
+        forget_everything=Delete(),
+        backup=Copy(),
+    ),
+    PersonTable(
+        name="statements",
+        merge=Move(),
+        export=JsonLines(
+            fields=f"id message_id accepted_id claim_id at effect {_FACT} is_kept",
+            references=_OF_MESSAGE | {"accepted_id": "messages", "claim_id": "claims"},
+            required=("accepted_id",),
+            key="at effect subject_key attribute value_key",
+        ),
+        forget_words=(_FORGET_PLAN,),
+        forget_everything=Delete(),
+        backup=Copy(),
+    ),
+    PersonTable(
+        name="lessons",
+        merge=Move(),
+        export=JsonLines(
+            fields="id mistake rule is_instruction replaced_by pinned dropped_at is_kept is_tidy",
+            references={"replaced_by": "lessons"},
+            key="rule",
+            searched=("rule",),
+        ),
+        forget_words=(_FORGET_PLAN, UpdateMatching("mistake", "mistake = ''")),
+        forget_everything=Delete(),
+        backup=Copy(),
+    ),
+    PersonTable(
+        name="lesson_sources",
+        merge=Move(),
+        export=JsonLines(
+            fields="lesson_id message_id mistake_id at importance quote",
+            references=_OF_MESSAGE | {"lesson_id": "lessons", "mistake_id": "messages"},
+            required=("lesson_id",),
+        ),
+        forget_words=(Cascade("messages"),),
+        forget_everything=Cascade("messages"),
+        backup=Copy(),
+    ),
+    PersonTable(
+        name="readings",
+        merge=Move(),
+        export=JsonLines(fields="message_id at feelings topic casual", references=_OF_MESSAGE),
+        forget_words=(Cascade("messages"), UpdateMatching("topic", "topic = NULL")),
+        forget_everything=Cascade("messages"),
+        backup=Copy(),
+    ),
+    PersonTable(
+        name="state",
+        merge=_REBUILD_STATE,
+        export=_EXPORTER,
+        forget_words=(_REBUILD_STATE,),
+        forget_everything=_REBUILD_STATE,
+        backup=Copy(),
+    ),
+    PersonTable(
+        name="unlearned",
+        merge=Move(),
+        export=JsonLines(fields="message_id at lane", references=_OF_MESSAGE),
+        forget_words=(Cascade("messages"),),
+        forget_everything=Cascade("messages"),
+        backup=Copy(),
+    ),
+    PersonTable(
+        name="tombstones",
+        merge=Move(),
+        export=JsonLines(fields="at of_text of_import_key", key="at of_text"),
+        forget_words=(_NO_WORDS,),
+        forget_everything=Skip("it keeps an import from bringing back what was forgotten"),
+        backup=Copy(),
+    ),
+    # The companion
+    PersonTable(
+        name="projects",
+        merge=Move(),
+        export=JsonLines(fields="id name entered_at", key="name"),
+        forget_words=(UpdateMatching("name", "name = '#' || id", is_previewed=True),),
+        forget_everything=Delete(),
+        backup=Copy(),
+    ),
+    PersonTable(
+        name="pins",
+        merge=Move(),
+        export=JsonLines(
+            fields="id project_id text",
+            references=_OF_PROJECT,
+            required=("project_id",),
+            key="project_id text",
+        ),
+        forget_words=(DeleteWithTombstone("text"),),
+        forget_everything=DeleteWithTombstone("text"),
+        backup=Copy(),
+    ),
+    PersonTable(
+        name="documents",
+        merge=Move(),
+        export=JsonLines(fields="id project_id name at", references=_OF_PROJECT, key="at"),
+        forget_words=(UpdateMatching("name", "name = '#' || id", is_previewed=True),),
+        forget_everything=Delete(),
+        backup=Copy(),
+    ),
+    PersonTable(
+        name="passages",
+        merge=Move(),
+        export=JsonLines(
+            fields="id document_id number page text",
+            references={"document_id": "documents"},
+            required=("document_id",),
+            key="document_id number",
+            searched=("text",),
+        ),
+        forget_words=(DeleteWithTombstone("text"),),
+        forget_everything=DeleteWithTombstone("text"),
+        backup=Copy(),
+    ),
+    PersonTable(
+        name="reminders",
+        merge=Move(),
+        export=JsonLines(
+            fields="id text set_at due_at repeat every weekdays starts", key="set_at starts text"
+        ),
+        forget_words=(DeleteWithTombstone("text"),),
+        forget_everything=DeleteWithTombstone("text"),
+        backup=Copy(),
+    ),
+    # Records of replies
+    PersonTable(
+        name="traces",
+        merge=Move(),
+        export=JsonLines(
+            fields="reply_id lesson_ids claim_ids channels recalled_ids recent_ids passage_ids",
+            references={
+                "passage_ids": "passages",
+                "reply_id": "messages",
+                "lesson_ids": "lessons",
+                "claim_ids": "claims",
+                "recalled_ids": "messages",
+                "recent_ids": "messages",
+            },
+        ),
+        forget_words=(Cascade("messages"), ByCode("lifecycle.forgetting.erasing.remove_derived")),
+        forget_everything=Cascade("messages"),
+        backup=Copy(),
+    ),
+    PersonTable(
+        name="token_use",
+        merge=Move(),
+        export=JsonLines(fields="at purpose model read written", key="at purpose"),
+        forget_words=(_NO_WORDS,),
+        forget_everything=Skip("the tokens were spent, and count towards the daily limit"),
+        backup=Copy(),
+    ),
+)
