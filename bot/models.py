@@ -1,15 +1,13 @@
 """The models that the settings ask for."""
 
-import ipaddress
 from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from dataclasses import dataclass, replace
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
-from urllib.parse import urlsplit
 
-from bot.settings import Settings, reveal
+from bot.settings import Settings, profiles, reveal
 from bot.settings.values import expand_path
 from memory import ChatModel, ChatTurn, Embedder
 from memory.context import persona
@@ -21,41 +19,22 @@ from memory.models.priority import RepliesFirst
 from memory.models.profile import ModelProfile
 from memory.models.transcribers import LocalTranscriber, RemoteTranscriber, Transcriber
 
-_BUILT_IN_BUDGET = 650  # it reads slowly, and loses its way in more
-_OWN_SERVER_BUDGET = 3000  # leaves room for a reply in Ollama's default context of 4,096
-_HOSTED_BUDGET = 8000
-
 
 @dataclass(frozen=True, kw_only=True)
 class Models:
     chat: ChatModel
     writeback: ChatModel
-    context_tokens: int
+    chat_profile: ModelProfile
+    writeback_profile: ModelProfile
     transcriber: Transcriber | None = None
-
-    @property
-    def chat_profile(self) -> ModelProfile:
-        return ModelProfile.for_budget(self.context_tokens)
-
-
-def context_tokens(settings: Settings) -> int:
-    if not settings.llm_base_url:
-        return settings.context_tokens or _BUILT_IN_BUDGET
-    return settings.context_tokens or (
-        _OWN_SERVER_BUDGET if _is_own_server(settings.llm_base_url) else _HOSTED_BUDGET
-    )
 
 
 def name(settings: Settings) -> str:
     return settings.llm_model or BUILTIN_MODEL.source
 
 
-def is_small(budget: int) -> bool:
-    return ModelProfile.for_budget(budget).is_small
-
-
 def transcriber(settings: Settings) -> Transcriber | None:
-    """The endpoint that is named; or else this machine, if it can; or else the chat model's server."""
+    """Choose the endpoint that is named; or else this machine, if it can; or else the chat model's server."""
     if not settings.transcription_base_url and find_spec("faster_whisper"):
         return LocalTranscriber(settings.transcription_model or "small")
     if not (url := settings.transcription_base_url or settings.llm_base_url):
@@ -94,17 +73,22 @@ async def open_embedder(settings: Settings) -> AsyncIterator[Embedder]:
 async def open_models(settings: Settings) -> AsyncIterator[Models]:
     from memory.models.openai_chat import OpenAIChat
 
-    budget = context_tokens(settings)
+    chat_profile, writeback_profile = profiles.chat(settings), profiles.writeback(settings)
     async with AsyncExitStack() as stack:
 
         def client(endpoint: Endpoint, max_tokens: int, **options: Any) -> ChatModel:
-            model = OpenAIChat(endpoint, max_tokens=max_tokens, **options)
+            model = OpenAIChat(
+                endpoint,
+                max_tokens=max_tokens,
+                has_structured_output=writeback_profile.has_structured_output,  # only write-back asks for it
+                **options,
+            )
             stack.push_async_callback(model.close)
             return model
 
         if settings.llm_base_url and settings.llm_model:
             endpoint = Endpoint(settings.llm_base_url, reveal(settings.llm_api_key), settings.llm_model)
-            own = _is_own_server(settings.llm_base_url)
+            own = profiles.is_own_server(settings.llm_base_url)
             cap = 1024 if own else 4096
             chat = client(endpoint, cap)
             writeback = client(
@@ -115,37 +99,29 @@ async def open_models(settings: Settings) -> AsyncIterator[Models]:
             )
             if own:  # Ollama and llama.cpp take one request at a time unless they are told otherwise
                 chat = writeback = RepliesFirst(chat, writeback)
-            yield Models(
-                chat=chat, writeback=writeback, context_tokens=budget, transcriber=transcriber(settings)
-            )
         else:
+            budget = max(chat_profile.context_tokens, writeback_profile.context_tokens)
             server = builtin.builtin_server(_gguf(settings), context_tokens=max(4096, 2 * budget))
             endpoint = await stack.enter_async_context(server)
-            model = RepliesFirst(client(endpoint, 400, temperature=0.3), client(endpoint, 700, temperature=0))
-            await _read_persona(client(endpoint, 1), budget)
-            yield Models(
-                chat=model, writeback=model, context_tokens=budget, transcriber=transcriber(settings)
+            chat = writeback = RepliesFirst(
+                client(endpoint, 400, temperature=0.3), client(endpoint, 700, temperature=0)
             )
-
-
-async def _read_persona(model: ChatModel, budget: int) -> None:
-    """Have the server cache the start of every prompt now, rather than while someone waits."""
-    with suppress(ModelFailed):
-        await model.reply(
-            [
-                ChatTurn(role="system", text=persona.text(None, budget, is_brief=is_small(budget))),
-                ChatTurn(role="user", text="."),
-            ]
+            await _warm_prompt_cache(client(endpoint, 1), chat_profile)
+        yield Models(
+            chat=chat,
+            writeback=writeback,
+            chat_profile=chat_profile,
+            writeback_profile=writeback_profile,
+            transcriber=transcriber(settings),
         )
+
+
+async def _warm_prompt_cache(model: ChatModel, profile: ModelProfile) -> None:
+    """Have the server cache the start of every prompt now, rather than while someone waits."""
+    system = persona.text(None, profile.context_tokens, is_brief=profile.is_small)
+    with suppress(ModelFailed):
+        await model.reply([ChatTurn(role="system", text=system), ChatTurn(role="user", text=".")])
 
 
 def _gguf(settings: Settings) -> Path | None:
     return expand_path(settings.llm_model) if settings.llm_model else None
-
-
-def _is_own_server(url: str) -> bool:
-    host = urlsplit(url).hostname or ""
-    try:
-        return not ipaddress.ip_address(host).is_global
-    except ValueError:
-        return "." not in host or host.endswith((".local", ".lan", ".internal", ".ts.net"))

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from bot import models
-from bot.settings import sources
+from bot.settings import profiles, sources
 from memory import ChatModel, ChatTurn, Completion, Memory, Person
 from memory.archive import Role
 from memory.learning import writeback
@@ -29,7 +29,7 @@ class _Recorded:
         self._settings, self._stack, self._folder = sources.load(), stack, folder
         self._model: ChatModel | None = None
         self.name = self._settings.writeback_model or models.name(self._settings)
-        self.is_small = models.is_small(models.context_tokens(self._settings))
+        self.is_small = profiles.writeback(self._settings).is_small
         folder.mkdir(exist_ok=True)
 
     async def reply(

@@ -6,6 +6,7 @@ from bot import models
 from bot.app import open_app
 from bot.cli import console
 from bot.cli.launch import CliContext
+from bot.settings import profiles
 from bot.store import queue
 from memory import KenangError, Person, claims, lessons
 from memory.learning import consolidation
@@ -40,7 +41,10 @@ async def relearn(cli: CliContext, name: str, yes: bool) -> int:
 
 
 def _batching(cli: CliContext) -> Batching:
-    return Batching.in_bulk(models.context_tokens(cli.settings))
+    profile = profiles.writeback(cli.settings)
+    if profile.is_small:  # it loses its way in a large batch, however much would fit
+        return Batching(is_one_thread=False)
+    return Batching.in_bulk(profile.context_tokens)
 
 
 async def cost_of(cli: CliContext, person: Person, lane: Lane) -> Cost:
@@ -59,7 +63,11 @@ async def learn(cli: CliContext, person: Person, lane: Lane, cost: Cost) -> int:
         with console.progress() as progress:
             task = progress.add_task("Learning", total=cost.messages)
             passed_over = await relearning.learn(
-                *(app.background, person.id, lane, _batching(cli), cli.settings.timezone),
+                app.background,
+                person.id,
+                lane,
+                _batching(cli),
+                cli.settings.timezone,
                 lambda count: progress.advance(task, count),
             )
     if await relearning.left(cli.pool, person.id, lane):

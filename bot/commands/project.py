@@ -69,7 +69,7 @@ async def _enter(request: Request, project_id: int | None, answer: str) -> str:
 async def _pin(request: Request, project: Project, text: str) -> str:
     """Pin a text if the prompt has room for it, since otherwise it would be silently ignored."""
     used = sum(len(each.encode()) for each in project.pins.values())
-    room = projects.room_for_pins(request.models.context_tokens) - used
+    room = projects.room_for_pins(request.models.chat_profile.context_tokens) - used
     if len(text.encode()) > room:
         return request.say("project.no_room", room=max(room, 0))
     await projects.pin(await request.transaction(), request.person.id, project, text)

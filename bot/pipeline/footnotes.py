@@ -6,21 +6,25 @@ from memory import Completion
 from memory.text import lowered
 from memory.text.languages import cue
 
-_READ = 4000  # characters
-_HELP = ("findahelpline", "119")
+_MOST_SCANNED = 4000  # characters
+_HELPLINES = ("findahelpline", "119")
 
 
 def under(answer: Completion, context: ToolContext) -> list[str]:
     say, reply = context.say, lowered(answer.text)
-    notes = [say("notice.cut_off")] * answer.is_cut_off
-    is_expected = (
+    notes = []
+    if answer.is_cut_off:
+        notes.append(say("notice.cut_off"))
+    expects_receipt = (
         requests(context) or requests(context, "changes_reminder") or cue("promises_reminder").search(reply)
     )
-    if is_expected and not context.receipts():
+    if expects_receipt and not context.receipts():
         notes.append(" ".join(filter(None, [context.refusal, say("remind.unchanged")])))
     if cue("promises_forgetting").search(reply):
         notes.append(say("forget.unchanged"))
-    is_in_crisis = any(cue("crisis").search(lowered(message.text[:_READ])) for message in context.asked)
-    if is_in_crisis and not any(each in reply for each in _HELP):
+    is_in_crisis = any(
+        cue("crisis").search(lowered(message.text[:_MOST_SCANNED])) for message in context.asked
+    )
+    if is_in_crisis and not any(each in reply for each in _HELPLINES):
         notes.append(say("notice.crisis"))
     return notes

@@ -4,7 +4,6 @@ import logging
 from dataclasses import replace
 from pathlib import Path
 
-from bot import models
 from bot.locales import Translator
 from bot.models import Models
 from bot.services import proactive
@@ -60,7 +59,7 @@ async def _written(
     memory: Memory, available: Models, home: Path, person: Person, occasion: CheckInReason
 ) -> Completion | None:
     """None if our own plain words will have to do."""
-    if models.is_small(available.context_tokens):
+    if available.chat_profile.is_small:
         return None
     now, plan = memory.clock(), occasion.plan
     cue = prompts.table("checkins")["plan" if plan else "silence"]

@@ -10,7 +10,7 @@ from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Fie
 
 from bot.settings import values
 from bot.settings.values import Credential, Folder, HttpUrl
-from memory.context import SMALLEST_BUDGET
+from memory.context import SMALLEST_ABLE_BUDGET, SMALLEST_BUDGET
 from memory.models.embedder import DEFAULT_EMBEDDING_MODEL
 
 PREFIX = "KENANG_"
@@ -60,6 +60,26 @@ class Settings(BaseModel):
             "650 built in, 3,000 on your own network, 8,000 hosted",
         ),
     ] = None
+    llm_profile: Annotated[
+        values.ProfileFlags,
+        values.profile_flags("is_small", "has_tools", "has_vision", "has_structured_output"),
+        About("What the chat model can do, such as `small,no-vision`", "[by its server](#model-profiles)"),
+    ] = {}
+    writeback_context_tokens: Annotated[
+        Annotated[int, values.at_least(SMALLEST_BUDGET)] | None,
+        About(
+            f"The budget for learning from imports and relearning, {SMALLEST_BUDGET} or more",
+            "the chat model's; for another model, its server's default",
+        ),
+    ] = None
+    writeback_profile: Annotated[
+        values.ProfileFlags,
+        values.profile_flags("is_small", "has_structured_output"),
+        About(
+            "What the model for learning can do, such as `able,no-structured-output`",
+            "the chat model's; for another model, its server's default",
+        ),
+    ] = {}
     background_tokens: Annotated[
         int,
         values.at_least(0),
@@ -124,7 +144,7 @@ class Settings(BaseModel):
 
     @property
     def platforms(self) -> list[str]:
-        """Those that have a token."""
+        """The platforms that have a token."""
         return [name for name in values.PLATFORMS if getattr(self, f"{name}_token")]
 
     @model_validator(mode="after")
@@ -135,13 +155,25 @@ class Settings(BaseModel):
             raise ValueError(
                 "KENANG_EMBEDDING_BASE_URL is set without KENANG_EMBEDDING_MODEL: name the model too"
             )
-        names_file = self.llm_model and self.llm_model.lower().endswith(".gguf")
-        for name in ("llm_api_key", "writeback_model", *([] if names_file else ["llm_model"])):
+        needs_server = ["llm_api_key", "writeback_model"]
+        if not (self.llm_model or "").lower().endswith(".gguf"):
+            needs_server.append("llm_model")
+        for name in needs_server:
             if getattr(self, name) and not self.llm_base_url:
                 raise ValueError(
                     f"{variable(name)} is set without KENANG_LLM_BASE_URL: "
                     "give the server's address, such as https://api.openai.com/v1"
                 )
+        return self
+
+    @model_validator(mode="after")
+    def _persona_fits(self) -> Self:
+        is_declared_able = self.llm_profile.get("is_small") is False
+        if is_declared_able and self.context_tokens and self.context_tokens < SMALLEST_ABLE_BUDGET:
+            raise ValueError(
+                f"KENANG_LLM_PROFILE says able, which needs {SMALLEST_ABLE_BUDGET} tokens or more: "
+                "raise KENANG_CONTEXT_TOKENS"
+            )
         return self
 
 

@@ -1,9 +1,9 @@
-"""Reading one setting's value. Each complaint ends a sentence that begins with the setting's name."""
+"""Reading one setting's value. Each error message ends a sentence that begins with the setting's name."""
 
 import logging
 import re
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 from urllib.parse import urlsplit
 from zoneinfo import ZoneInfo
 
@@ -19,8 +19,17 @@ log = logging.getLogger(__name__)
 AllowList = dict[tuple[str, str], str | None]
 """For a platform and a sender, the name of the person whose memory they open, if one is given."""
 
+ProfileFlags = dict[str, Any]
+"""Fields of a `ModelProfile`, with the values that the owner has declared."""
+
 PLATFORMS = ("telegram", "discord")
 
+_PROFILE_WORDS = {  # for each field, the words for true and for false
+    "is_small": ("small", "able"),
+    "has_tools": ("tools", "no-tools"),
+    "has_vision": ("vision", "no-vision"),
+    "has_structured_output": ("structured-output", "no-structured-output"),
+}
 _ALLOWED = re.compile(rf"({'|'.join(PLATFORMS)})\s*:\s*(\d+)(?:\s*=(.*))?", re.IGNORECASE | re.ASCII)
 
 
@@ -79,6 +88,25 @@ def at_least(least: int) -> BeforeValidator:
         return int(tokens)
 
     return BeforeValidator(check)
+
+
+def profile_flags(*fields: str) -> BeforeValidator:
+    """Read a list like "small,no-vision", which may declare these fields."""
+    meanings = {
+        word: (name, word == _PROFILE_WORDS[name][0]) for name in fields for word in _PROFILE_WORDS[name]
+    }
+
+    def read(text: str) -> ProfileFlags:
+        flags: ProfileFlags = {}
+        for word in text.lower().replace(",", " ").split():
+            if word not in meanings:
+                raise ValueError(f"cannot be read at “{word}”: choose from {', '.join(meanings)}")
+            name, value = meanings[word]
+            if flags.setdefault(name, value) != value:
+                raise ValueError(f"has both {' and '.join(_PROFILE_WORDS[name])}: keep one")
+        return flags
+
+    return BeforeValidator(read)
 
 
 def allow_list(text: str) -> AllowList:

@@ -38,6 +38,7 @@ class OpenAIChat:
         max_tokens: int,
         temperature: float | None = None,
         setting: str = "KENANG_LLM_MODEL",
+        has_structured_output: bool = True,
     ) -> None:
         self.endpoint = endpoint
         self.name = endpoint.model
@@ -47,7 +48,9 @@ class OpenAIChat:
         self._max_tokens = max_tokens
         self._most_tokens = max_tokens * _ROOM_TO_REASON
         self._temperature = temperature
-        self._refused: set[str] = set()  # what this server turned out not to support
+        self._refused: set[str] = set()  # what this server is known not to support
+        if not has_structured_output:
+            self._refused |= {"json_schema", "json_object"}
         self._broken_streams = 0  # in a row
         self._reasons_unmarked = False  # its chat template opens the block, so a draft cannot tell
 
@@ -167,7 +170,8 @@ class OpenAIChat:
             raise failures.ErrorInReply(None)
         if output.finish is None:  # it was broken off, or was no stream at all
             self._broken_streams += 1
-            self._refused.update(["stream"] * (self._broken_streams >= _MOST_BROKEN_STREAMS))
+            if self._broken_streams >= _MOST_BROKEN_STREAMS:
+                self._refused.add("stream")
             return await self._fetch({name: value for name, value in request.items() if "stream" not in name})
         self._broken_streams = 0
         return output

@@ -12,6 +12,7 @@ from bot.platforms.discord import Discord
 from bot.platforms.telegram import Telegram
 from bot.settings import Settings
 from bot.store import queue
+from memory.models.profile import ModelProfile
 from memory.models.transcribers import RemoteTranscriber
 from tests.support.command import free_port
 
@@ -41,7 +42,8 @@ async def serving(memory, chat_model, telegram, discord, home, **settings):
         models=Models(
             chat=chat_model,
             writeback=chat_model,
-            context_tokens=3000,
+            chat_profile=ModelProfile(context_tokens=3000),
+            writeback_profile=ModelProfile(context_tokens=3000),
             transcriber=RemoteTranscriber(chat_model.endpoint),
         ),
         outlets={platform.name: platform for platform in platforms},

@@ -26,7 +26,7 @@ async def reply(opened: Models) -> str:
 
 async def structured_output(opened: Models, now: datetime) -> str:
     said = Exchange(said=Message(id=0, thread_id=0, at=now, role="user", text=_FACT))
-    request = proposal.request([said], [], is_model_small=models.is_small(opened.context_tokens))
+    request = proposal.request([said], [], is_model_small=opened.writeback_profile.is_small)
     answer = await opened.writeback.extract(request.turns, request.schema)
     try:
         facts = proposal.parse(answer.text).facts
@@ -44,7 +44,7 @@ async def structured_output(opened: Models, now: datetime) -> str:
 
 async def context_size(opened: Models) -> str:
     """Some servers cut a long prompt in silence. Then they count too few tokens, and its start is lost."""
-    budget, number = opened.context_tokens, str(1000 + secrets.randbelow(9000))
+    budget, number = opened.chat_profile.context_tokens, str(1000 + secrets.randbelow(9000))
     text = f"The number is {number}.\n{_ONE_TOKEN * budget}\nWhat is the number?"
     answer = await opened.chat.reply([ChatTurn(role="user", text=text)])
     if answer.tokens_read < budget and number not in answer.text:

@@ -10,7 +10,7 @@ from memory.archive import media
 from memory.models.chat import ModelRefused, ModelServerError
 from memory.text import clip
 
-_BLIND = "NO IMAGE"  # what the prompt has a model say if its server dropped the picture in silence
+_NO_IMAGE = "NO IMAGE"  # what the prompt has a model say if its server dropped the picture in silence
 _CAPTION_TOKENS = 200
 
 
@@ -20,6 +20,9 @@ async def read(request: Request, file: File) -> Outcome:
         extension, picture = await asyncio.to_thread(media.thumbnail, file.content)
     except media.NotAPicture:
         return Outcome(notice=say("photo.corrupt"))
+    unseen = Outcome(notice=say("photo.blind"), extension=extension)
+    if not request.models.chat_profile.has_vision:
+        return unseen
     message = await message_of(request.pool, request.item)
     caption = prompts.inert(clip(media.caption(message.text) if message else "", _CAPTION_TOKENS))
     turns = [
@@ -31,8 +34,8 @@ async def read(request: Request, file: File) -> Outcome:
     except (ModelRefused, ModelServerError) as error:
         if isinstance(error, ModelServerError) and request.item.failures + 1 < ATTEMPTS:
             raise
-        return Outcome(notice=say("photo.blind"), extension=extension)
+        return unseen
     await usage.record(await request.transaction(), request.person.id, "photos", seen, request.now)
-    if _BLIND in seen.text[:40].upper():
-        return Outcome(notice=say("photo.blind"), extension=extension)
+    if _NO_IMAGE in seen.text[:40].upper():
+        return unseen
     return Outcome(first_line=media.description_line(seen.text), extension=extension)

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
+from functools import cache
 from zoneinfo import ZoneInfo
 
 from bot.locales import Translator, catalogues
@@ -41,25 +42,25 @@ class ToolContext:
         return Translator(self.person.language)
 
     def clear(self) -> None:
-        self.tokens_left = self.models.context_tokens // 4
+        self.tokens_left = self.models.chat_profile.context_tokens // 4
         self.found, self.to_set, self.to_cancel = [], [], []
 
     def receipts(self) -> list[str]:
-        """What will be done, in our words and not the model's."""
+        """Confirm each change that will be committed, in our words and not the model's."""
         changes: dict[str, Sequence[NewReminder]] = {
             "remind.cancelled": self.to_cancel,
             "remind.set": self.to_set,
         }
-        return [self.worded(key, each) for key, changed in changes.items() for each in changed]
+        return [self.receipt(key, each) for key, changed in changes.items() for each in changed]
 
     def with_receipts(self, reply: str) -> str:
-        """A model that has seen a receipt writes more of its own, so those are taken out."""
-        forms = [each[key] for each in catalogues().values() for key in ("remind.cancelled", "remind.set")]
-        openings = tuple(filter(None, (form.partition("{")[0] for form in forms)))
-        own = "\n".join(line for line in reply.split("\n") if not line.startswith(openings)).strip()
+        """Add the receipts to a reply, and take out any that the model wrote in imitation of earlier ones."""
+        own = "\n".join(
+            line for line in reply.split("\n") if not line.startswith(_receipt_prefixes())
+        ).strip()
         return "\n\n".join(filter(None, [own, *self.receipts()])) or reply
 
-    def worded(self, key: str, reminder: NewReminder) -> str:
+    def receipt(self, key: str, reminder: NewReminder) -> str:
         return self.say(key, reminder=reminding.describe(self.say, reminder, self.zone))
 
     async def commit(self, db: Connection) -> None:
@@ -67,3 +68,10 @@ class ToolContext:
             await reminders.cancel(db, self.person.id, reminder.id)
         for new in self.to_set:
             await reminders.add(db, self.person.id, new, self.now)
+
+
+@cache
+def _receipt_prefixes() -> tuple[str, ...]:
+    """How a receipt begins, in every language."""
+    forms = [each[key] for each in catalogues().values() for key in ("remind.cancelled", "remind.set")]
+    return tuple(filter(None, (form.partition("{")[0] for form in forms)))

@@ -3,8 +3,12 @@
 from dataclasses import replace
 from datetime import date, datetime, time, timedelta
 from functools import partial
+from typing import Annotated
+
+from pydantic import Field
 
 from bot.pipeline.tools.context import ToolContext
+from bot.pipeline.tools.function import Text
 from memory import prompts, recall
 from memory.companion import documents, projects
 from memory.context import loading, wording
@@ -16,7 +20,13 @@ _HITS = 8
 _EXCERPT_TOKENS = 200
 
 
-async def search_memory(context: ToolContext, words: str, since: str, until: str) -> str:
+async def search_memory(
+    context: ToolContext,
+    words: Annotated[Text, Field(description="What to look for, or empty for anything")],
+    since: Annotated[Text, Field(description="First day, as YYYY-MM-DD")] = "",
+    until: Annotated[Text, Field(description="Last day, as YYYY-MM-DD")] = "",
+) -> str:
+    """Search all past messages with the user, and their documents, when your notes fall short."""
     memory, phrases, question = context.memory, prompts.table("tools"), read(words, context.now)
     if context.tokens_left < _EXCERPT_TOKENS:
         return str(phrases["spent"])
@@ -39,8 +49,8 @@ async def search_memory(context: ToolContext, words: str, since: str, until: str
         prompts.table("context")["excerpts_end"],
     )
     context.found += [message.id for passage in section.items for message in passage.messages]
-    filed = "" if period else await _in_documents(context, question)
-    return "\n\n".join(filter(None, [section.text, filed])) or str(phrases["nothing_found"])
+    in_documents = "" if period else await _in_documents(context, question)
+    return "\n\n".join(filter(None, [section.text, in_documents])) or str(phrases["nothing_found"])
 
 
 async def _in_documents(context: ToolContext, question: Question) -> str:
@@ -57,10 +67,10 @@ async def _in_documents(context: ToolContext, question: Question) -> str:
         now=context.now,
         limit=_HITS,
     )
-    worded = partial(wording.passage, keywords=question.terms, tokens=_EXCERPT_TOKENS)
+    render = partial(wording.passage, keywords=question.terms, tokens=_EXCERPT_TOKENS)
     return (
         Budget(context.tokens_left // 3)
-        .fit(phrases["documents"], found, worded, phrases["documents_end"])
+        .fit(phrases["documents"], found, render, phrases["documents_end"])
         .text
     )
 

@@ -1,0 +1,58 @@
+"""Each model's profile: the defaults for its server, with what the settings declare on top."""
+
+import ipaddress
+from dataclasses import replace
+from urllib.parse import urlsplit
+
+from bot.settings.schema import Settings
+from bot.settings.values import ProfileFlags
+from memory.context import SMALLEST_ABLE_BUDGET
+from memory.models.profile import ModelProfile
+
+_BUILT_IN_BUDGET = 650  # it reads slowly, and loses its way in more
+_OWN_SERVER_BUDGET = 3000  # leaves room for a reply in Ollama's default context of 4,096
+_HOSTED_BUDGET = 8000
+
+
+def chat(settings: Settings) -> ModelProfile:
+    profile = _declared(_default(settings, settings.context_tokens), settings.llm_profile)
+    if not profile.is_small and profile.context_tokens < SMALLEST_ABLE_BUDGET:
+        return replace(profile, context_tokens=SMALLEST_ABLE_BUDGET)  # the built-in default is too tight
+    return profile
+
+
+def writeback(settings: Settings) -> ModelProfile:
+    """A separate model starts from its server's defaults, whatever is set for the chat model."""
+    tokens = settings.writeback_context_tokens
+    if settings.writeback_model in (None, settings.llm_model):
+        profile = chat(settings)
+        profile = replace(profile, context_tokens=tokens or profile.context_tokens)
+    else:
+        profile = _default(settings, tokens)
+    return _declared(profile, settings.writeback_profile)
+
+
+def is_own_server(url: str) -> bool:
+    """Whether the address is on this machine or its private network."""
+    host = urlsplit(url).hostname or ""
+    try:
+        return not ipaddress.ip_address(host).is_global
+    except ValueError:
+        return "." not in host or host.endswith((".local", ".lan", ".internal", ".ts.net"))
+
+
+def _default(settings: Settings, tokens: int | None) -> ModelProfile:
+    if settings.llm_base_url:
+        usual = _OWN_SERVER_BUDGET if is_own_server(settings.llm_base_url) else _HOSTED_BUDGET
+        return ModelProfile.for_budget(tokens or usual)
+    # The built-in server loads no image encoder.
+    profile = replace(ModelProfile.for_budget(tokens or _BUILT_IN_BUDGET), has_vision=False)
+    if settings.llm_model:  # the owner's own file, which may be of any size
+        return profile
+    return replace(profile, is_small=True, has_tools=False)
+
+
+def _declared(profile: ModelProfile, flags: ProfileFlags) -> ModelProfile:
+    if "is_small" in flags:  # tools follow the size, unless they are declared too
+        profile = replace(profile, has_tools=not flags["is_small"])
+    return replace(profile, **flags)
