@@ -43,7 +43,8 @@ async def record(
     """Store a statement, unless its message has made it already, and recompute the claims it affects."""
     await lock(db, person_id)
     subject_key = await entities.resolve(db, person_id, fact.subject)
-    is_one_date = fact.attribute == "date" and fact.first_day  # "3 March" is "3 Maret", and Fridays differ
+    # A date is keyed by its day, since "3 March" is "3 Maret", and one "Friday" is not another.
+    is_one_date = fact.attribute == "date" and fact.first_day
     key = str(fact.first_day) if is_one_date else attributes.value_key(fact.attribute, fact.value)
     await db.execute(
         """

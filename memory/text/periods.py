@@ -103,7 +103,12 @@ def _days(fields: Mapping[str, Any], today: date, is_ahead: bool) -> tuple[date,
 def _dated(fields: Mapping[str, Any], today: date, is_ahead: bool) -> tuple[date, date]:
     month, day = fields.get("month") or fields.get("month_number"), fields.get("day")
     first = date(fields.get("year", today.year + fields.get("years_on", 0)), month or 1, day or 1)
-    length = _UNITS["day" if day else "month" if month else "year"]
+    if day:
+        length = _UNITS["day"]
+    elif month:
+        length = _UNITS["month"]
+    else:
+        length = _UNITS["year"]
     if not fields.keys() & {"year", "years_on"}:
         if is_ahead and first + length <= today:
             first += _UNITS["year"]
