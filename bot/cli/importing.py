@@ -141,7 +141,9 @@ def _person_flag(name: str) -> str:
 async def _suggest_learning(cli: CliContext, person: Person) -> None:
     if (cost := await learning.cost_of(cli, person, "imported")).messages:
         command = f"kenang import --learn{_person_flag(person.name)}"
-        print(f"To learn facts from it, run `{command}`: {learning.worded(cli, cost)}", file=sys.stderr)
+        print(
+            f"To learn facts from it, run `{command}`: {learning.describe_cost(cli, cost)}", file=sys.stderr
+        )
 
 
 async def learn_imported(cli: CliContext, name: str, yes: bool) -> int:
@@ -152,7 +154,7 @@ async def _learn(cli: CliContext, person: Person, yes: bool) -> int:
     if not (cost := await learning.cost_of(cli, person, "imported")).messages:
         print(f"Nothing that was imported for {person.name} is left to learn from.")
         return 0
-    print(f"To learn from: {learning.worded(cli, cost)}", file=sys.stderr)
+    print(f"To learn from: {learning.describe_cost(cli, cost)}", file=sys.stderr)
     if sys.stdin.isatty() and not yes and not await console.confirm("Go ahead?"):
         return 0
     return await learning.learn(cli, person, "imported", cost)

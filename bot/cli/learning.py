@@ -33,7 +33,8 @@ async def relearn(cli: CliContext, name: str, yes: bool) -> int:
         print(f"{person.name} has written nothing to learn again from.")
         return 0
     print(
-        f"{'Still to learn' if cost.is_resumed else 'To learn'} again: {worded(cli, cost)}", file=sys.stderr
+        f"{'Still to learn' if cost.is_resumed else 'To learn'} again: {describe_cost(cli, cost)}",
+        file=sys.stderr,
     )
     if not yes and not await console.confirm("Go ahead?"):
         raise KenangError("Nothing was changed. Answer y, or pass --yes, to go ahead.")
@@ -51,7 +52,7 @@ async def cost_of(cli: CliContext, person: Person, lane: Lane) -> Cost:
     return await relearning.cost(cli.pool, person.id, lane, _batching(cli))
 
 
-def worded(cli: CliContext, cost: Cost) -> str:
+def describe_cost(cli: CliContext, cost: Cost) -> str:
     return (
         f"{console.pluralize(cost.messages, 'message')}, in about {console.pluralize(cost.calls, 'call')} "
         f"and {cost.tokens:,} tokens, with {cli.settings.writeback_model or models.name(cli.settings)}."
@@ -62,7 +63,7 @@ async def learn(cli: CliContext, person: Person, lane: Lane, cost: Cost) -> int:
     async with open_app(cli.settings, cli.database, cli.clock, {}, queue.no_wake) as app:
         with console.progress() as progress:
             task = progress.add_task("Learning", total=cost.messages)
-            passed_over = await relearning.learn(
+            skipped = await relearning.learn(
                 app.background,
                 person.id,
                 lane,
@@ -74,9 +75,9 @@ async def learn(cli: CliContext, person: Person, lane: Lane, cost: Cost) -> int:
         raise KenangError("The memory was changed meanwhile, by /forget or a merge: run this again to go on.")
     facts, taught = await claims.count(cli.pool, person.id), await lessons.in_force(cli.pool, person.id)
     print(f"Done. Facts: {facts:,}. Lessons: {len(taught):,}.")
-    if passed_over:
+    if skipped:
         print(
-            f"Left as they were, since the model gave no usable answer: {passed_over:,} messages.",
+            f"Left as they were, since the model gave no usable answer: {skipped:,} messages.",
             file=sys.stderr,
         )
-    return int(bool(passed_over))
+    return 1 if skipped else 0

@@ -51,7 +51,7 @@ async def answer(
 
 
 async def _check_health(model: ChatModel) -> None:
-    """Raises ModelFailed if it takes no prompt at all, which is an outage whatever status it comes with."""
+    """Send a trivial prompt. Refusing even that is an outage whatever the status, and raises ModelFailed."""
     try:
         await model.reply(
             [ChatTurn(role="system", text=prompts.text("persona_brief")), ChatTurn(role="user", text="Hi")]

@@ -25,28 +25,24 @@ async def wake_those_due(pool: Pool, wake: Wake) -> None:
         await wake(pool, "check in", person_id)
 
 
-async def check_in(memory: Memory, available: Models, home: Path, person_id: int) -> None:
+async def check_in(memory: Memory, models: Models, home: Path, person_id: int) -> None:
     async with leases.hold(memory.pool, person_id, "check in") as lease:
-        person, to = (
-            await people.get(memory.pool, person_id),
-            await proactive.recipient(memory.pool, person_id),
-        )
+        person = await people.get(memory.pool, person_id)
+        to = await proactive.recipient(memory.pool, person_id)
         if not (lease and person and to) or await inbox.waiting(memory.pool, person_id):
             return
         zone = person.zone(memory.default_zone)
-        if (
-            occasion := await checkins.find_reason(memory.pool, person_id, memory.clock().astimezone(zone))
-        ) is None:
+        reason = await checkins.find_reason(memory.pool, person_id, memory.clock().astimezone(zone))
+        if reason is None:
             return
-        say, written = Translator(person.language), await _written(memory, available, home, person, occasion)
-        plain = say("checkins.plan", quote=occasion.plan.quote) if occasion.plan else say("checkins.hello")
+        say, written = Translator(person.language), await _compose(memory, models, home, person, reason)
+        plain = say("checkins.plan", quote=reason.plan.quote) if reason.plan else say("checkins.hello")
         async with lease.transaction() as db:
             now = memory.clock()
             if written:
                 await usage.record(db, person_id, "check-ins", written, now)
-            if await checkins.find_reason(
-                db, person_id, now.astimezone(zone)
-            ):  # they may have written meanwhile
+            # They may have written meanwhile.
+            if await checkins.find_reason(db, person_id, now.astimezone(zone)):
                 await checkins.save_preferences(
                     db, person_id, replace(await checkins.preferences(db, person_id), last_at=now)
                 )
@@ -55,13 +51,13 @@ async def check_in(memory: Memory, available: Models, home: Path, person_id: int
                 )
 
 
-async def _written(
-    memory: Memory, available: Models, home: Path, person: Person, occasion: CheckInReason
+async def _compose(
+    memory: Memory, models: Models, home: Path, person: Person, reason: CheckInReason
 ) -> Completion | None:
-    """None if our own plain words will have to do."""
-    if available.chat_profile.is_small:
+    """Have the model write the check-in. None if the fixed wording will have to do."""
+    if models.chat_profile.is_small:
         return None
-    now, plan = memory.clock(), occasion.plan
+    now, plan = memory.clock(), reason.plan
     cue = prompts.table("checkins")["plan" if plan else "silence"]
     text = cue.format(quote=plan and plan.quote, language=Translator(person.language)("language"))
     request = context.PromptRequest(
@@ -69,14 +65,14 @@ async def _written(
         asked=[Message(id=0, thread_id=0, at=now, role="user", text=text)],
         now=now,
         zone=person.zone(memory.default_zone),
-        profile=available.chat_profile,
-        tokens=available.chat_profile.context_tokens,
+        profile=models.chat_profile,
+        tokens=models.chat_profile.context_tokens,
         character=persona.owners(home),
         private=(),  # the cue is in no archive
     )
     prompt = await context.build(memory.pool, memory.embedder, request)
     try:
-        return await available.chat.reply(prompt.turns)
+        return await models.chat.reply(prompt.turns)
     except ModelFailed as error:
         log.warning("A check-in goes in plain words. %s", error)
         return None

@@ -32,15 +32,29 @@ def parse(values: Mapping[str, str]) -> Settings:
         # An empty value still overrides a file, and so switches the setting off.
         return Settings.model_validate({name: value for name, value in values.items() if value})
     except ValidationError as invalid:
-        error = invalid.errors()[0]
-        complaint = f"{error['msg'].removeprefix('Value error, ').removeprefix('Input ')}."
-        if error["loc"]:
-            name = str(error["loc"][0])
-            complaint = f"{variable(name)} {complaint}{_whereabouts(name, values.get(name))}"
-        raise KenangError(complaint) from None
+        raise _explain(invalid, values) from None
 
 
-def _whereabouts(name: str, value: str | None) -> str:
+def check(name: str, value: str) -> None:
+    """Validate one value by itself, without the rules about which settings go together."""
+    try:
+        Settings.model_validate({name: value})
+    except ValidationError as invalid:
+        if invalid.errors()[0]["loc"]:
+            raise _explain(invalid, {name: value}) from None
+
+
+def _explain(invalid: ValidationError, values: Mapping[str, str]) -> KenangError:
+    error = invalid.errors()[0]
+    message = f"{error['msg'].removeprefix('Value error, ').removeprefix('Input ')}."
+    if error["loc"]:
+        name = str(error["loc"][0])
+        message = f"{variable(name)} {message}{_source_hint(name, values.get(name))}"
+    return KenangError(message)
+
+
+def _source_hint(name: str, value: str | None) -> str:
+    """Say which file has this value, if it came from one."""
     files = () if name in in_environment() or not value else (Path(".env"), home_file())
     return next((f" It is in {path}." for path in files if _read(path).get(name) == value), "")
 
@@ -51,12 +65,12 @@ def written() -> dict[str, str]:
 
 
 def overriding() -> dict[str, str]:
-    """The values that count for more than the home folder's."""
+    """The values that override the home folder's."""
     return _read(Path(".env")) | in_environment()
 
 
 def in_environment() -> dict[str, str]:
-    return _ours(os.environ)
+    return _prefixed(os.environ)
 
 
 def home_file() -> Path:
@@ -93,10 +107,10 @@ def _read(path: Path) -> dict[str, str]:
     if not _is_file(path):
         return {}
     with open_text(path) as file:
-        return _ours(dotenv_values(stream=file, interpolate=False))
+        return _prefixed(dotenv_values(stream=file, interpolate=False))
 
 
-def _ours(variables: Mapping[str, str | None]) -> dict[str, str]:
+def _prefixed(variables: Mapping[str, str | None]) -> dict[str, str]:
     return {
         name[len(PREFIX) :].lower(): (value or "").strip()
         for name, value in variables.items()

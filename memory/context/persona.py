@@ -32,7 +32,7 @@ def text(person: Person | None, tokens: int, character: str | None = None, *, is
 
 
 def owners(home: Path) -> str | None:
-    """The character in the home folder, as it is now."""
+    """Read the owner's character from the home folder, again whenever the file changes."""
     try:
         return _read(home / FILE, (home / FILE).stat().st_mtime_ns)
     except OSError:

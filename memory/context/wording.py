@@ -18,27 +18,27 @@ from memory.text import one_line
 
 _PHRASES = prompts.table("context")
 _LONGEST_EXCERPT = 400  # tokens
-_MOST_MARKS = 3
+_MOST_OUTDATED_NOTES = 3
 
 
 def excerpt(
-    passage: Excerpt, zone: ZoneInfo, keywords: Sequence[str], known: Sequence[Claim] = (), *, tokens: int
+    found: Excerpt, zone: ZoneInfo, keywords: Sequence[str], known: Sequence[Claim] = (), *, tokens: int
 ) -> str:
-    message, room = passage.hit.message, min(tokens, _LONGEST_EXCERPT)
-    said = [(message, passage.hit.excerpt(room * 2 // 3))]
-    if passage.neighbour:
-        said.append((passage.neighbour, around(passage.neighbour.text, keywords, room // 4)))
+    message, room = found.hit.message, min(tokens, _LONGEST_EXCERPT)
+    said = [(message, found.hit.excerpt(room * 2 // 3))]
+    if found.neighbour:
+        said.append((found.neighbour, around(found.neighbour.text, keywords, room // 4)))
     said.sort(key=lambda pair: (pair[0].at, pair[0].id))
     heading = _PHRASES["excerpt_on" if message.platform else "excerpt"].format(
         when=_moment(message.at, zone), platform=prompts.quoted(archive.platform_name(message.platform))
     )
     lines = [f"{_speaker(turn)}: {prompts.quoted(text)}" for turn, text in said]
-    marks = [_mark(claim, known, zone) for claim in passage.outdated[:_MOST_MARKS]]
-    return "\n".join([heading, *lines, *marks])
+    notes = [_outdated_note(claim, known, zone) for claim in found.outdated[:_MOST_OUTDATED_NOTES]]
+    return "\n".join([heading, *lines, *notes])
 
 
-def _mark(old: Claim, known: Sequence[Claim], zone: ZoneInfo) -> str:
-    """With the new value, or a small model goes by the one that it has just read."""
+def _outdated_note(old: Claim, known: Sequence[Claim], zone: ZoneInfo) -> str:
+    """Mark a claim as outdated. It gives the new value, or a small model goes by the one just read."""
     successors = [
         each.value
         for each in known
@@ -73,27 +73,24 @@ def asked(messages: Sequence[Message]) -> str:
 
 
 def turns(messages: Sequence[Message]) -> list[ChatTurn]:
-    """Chat templates want the user to begin."""
-    is_unprompted = messages and messages[0].role == "assistant"
-    return [*[ChatTurn(role="user", text=_PHRASES["unprompted"])] * bool(is_unprompted), *map(turn, messages)]
+    """The messages as turns, after a stand-in for the user if need be: chat templates want them to begin."""
+    found = [turn(message) for message in messages]
+    if messages and messages[0].role == "assistant":
+        found.insert(0, ChatTurn(role="user", text=_PHRASES["unprompted"]))
+    return found
 
 
 def project(project: Project) -> str:
-    pins = [prompts.quoted(_PHRASES["pin"].format(text=text)) for text in project.pins.values()]
-    return "\n".join(
-        [
-            _PHRASES["project"].format(name=prompts.inert(project.name)),
-            *[_PHRASES["pins"]] * bool(pins),
-            *pins,
-        ]
-    )
+    lines = [_PHRASES["project"].format(name=prompts.inert(project.name))]
+    if project.pins:
+        lines.append(_PHRASES["pins"])
+        lines += [prompts.quoted(_PHRASES["pin"].format(text=text)) for text in project.pins.values()]
+    return "\n".join(lines)
 
 
 def passage(passage: documents.DocumentPassage, keywords: Sequence[str], *, tokens: int) -> str:
-    form, text = (
-        _PHRASES["passage_on" if passage.page else "passage"],
-        around(passage.text.strip(), keywords, tokens),
-    )
+    form = _PHRASES["passage_on" if passage.page else "passage"]
+    text = around(passage.text.strip(), keywords, tokens)
     return str(form.format(name=prompts.inert(passage.name), page=passage.page, text=prompts.quoted(text)))
 
 

@@ -29,12 +29,12 @@ async def builtin_server(gguf: Path | None = None, *, context_tokens: int = 4096
     server = _Server(path, context_tokens, is_default=gguf is None)
     try:
         address = await server.start()
-        reviving = asyncio.create_task(server.keep_running())
+        supervisor = asyncio.create_task(server.keep_running())
         try:
             yield Endpoint(f"{address}/v1", server.api_key, gguf.stem if gguf else BUILTIN_MODEL.source)
         finally:
-            reviving.cancel()
-            await asyncio.wait([reviving])
+            supervisor.cancel()
+            await asyncio.wait([supervisor])
     finally:
         await server.stop()
 
@@ -79,7 +79,7 @@ class _Server:
         return address
 
     async def keep_running(self) -> None:
-        """It is the largest process, and so the first that the system kills when memory runs out."""
+        """Restart the server when it dies. As the largest process, it is killed first if memory runs out."""
         while self._process:
             await self._process.wait()
             await self.stop()

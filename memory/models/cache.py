@@ -65,9 +65,9 @@ class CachedModel:
     def _command(self) -> list[str]:
         return python_command(self.converter, self.source, str(self.folder))
 
-    def _check(self, complaint: bytes) -> None:
+    def _check(self, output: bytes) -> None:
         if not self.folder.is_dir():
-            cause = complaint.decode(errors="replace").strip() or "it was interrupted or ran out of memory"
+            cause = output.decode(errors="replace").strip() or "it was interrupted or ran out of memory"
             raise KenangError(f"Could not prepare the model {self.source} because {cause}; {self.advice}.")
 
 
@@ -125,7 +125,7 @@ def _draft_of(target: Path) -> Path:
 
 
 def _flush_to_disk(folder: Path) -> None:
-    """Otherwise a power cut could keep the rename and lose the contents."""
+    """Sync each file, or a power cut could keep the rename and lose the contents."""
     for path in folder.iterdir():
         with path.open("rb+") as file:
             os.fsync(file.fileno())

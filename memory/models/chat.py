@@ -7,7 +7,7 @@ from typing import Literal, Protocol
 from memory.errors import KenangError
 
 Draft = Callable[[str], None]
-"""Is shown the reply so far, each time that it grows."""
+"""A callback that is given the reply so far, each time that it grows."""
 
 
 @dataclass(frozen=True, kw_only=True)

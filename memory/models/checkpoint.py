@@ -56,7 +56,7 @@ def with_progress(steps: Sequence[Step]) -> Iterable[Step]:
 
 
 class Weights:
-    """The file is mapped anew for each read, or every page touched would stay resident."""
+    """Reads tensors. The file is mapped anew for each read, or every page touched would stay resident."""
 
     def __init__(self, folder: Path) -> None:
         self._path = folder / WEIGHTS_FILE
@@ -71,7 +71,7 @@ class Weights:
             return np.asarray(file.get_tensor(name), dtype=np.float32)
 
     def blocks(self, name: str) -> Iterator[NDArray[np.float32]]:
-        """A matrix, some rows at a time."""
+        """Read a matrix, some rows at a time."""
         rows = self.shapes[name][0]
         for start in range(0, rows, ROWS_PER_BLOCK):
             with safe_open(self._path, "numpy") as file:

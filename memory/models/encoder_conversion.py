@@ -96,12 +96,12 @@ def _pooling(config: Config) -> Literal["mean", "cls"]:
 
 
 def _first_position(config: Config) -> int:
-    """RoBERTa counts positions from just past its padding id."""
+    """The first token's position. RoBERTa counts from just past its padding id."""
     return 0 if config["model_type"] == "bert" else int(config.get("pad_token_id", 1)) + 1
 
 
 class _ModelWithoutVocabulary(specs.TransformerEncoderModelSpec):  # type: ignore[misc]
-    """The encoder is fed ids, so it needn't hold a quarter of a million strings."""
+    """A spec with no vocabulary. The encoder is fed ids, so it needn't hold a quarter of a million strings."""
 
     def get_vocabulary_size(self) -> int:
         return 1

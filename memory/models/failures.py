@@ -49,22 +49,22 @@ def refused_feature(error: Exception, request: Mapping[str, Any]) -> str | None:
     # llama.cpp reports a chat template's objection as a 500.
     if not isinstance(error, openai.APIStatusError) or error.status_code not in (400, 404, 422, 500, 501):
         return None
-    complaint = str(error.body).lower()
-    if any(phrase in complaint for phrase in _TOO_LONG):
+    message = str(error.body).lower()
+    if any(phrase in message for phrase in _TOO_LONG):
         return None
-    if request["messages"][0]["role"] == "system" and any(phrase in complaint for phrase in _NO_SYSTEM_ROLE):
+    if request["messages"][0]["role"] == "system" and any(phrase in message for phrase in _NO_SYSTEM_ROLE):
         return "system"
-    if "tools" in request and _NO_TOOLS.search(complaint):
+    if "tools" in request and _NO_TOOLS.search(message):
         return "tools"
     if error.status_code in (404, 500):
         return None
-    if "max_tokens" in request and "max_completion_tokens" in complaint:
+    if "max_tokens" in request and "max_completion_tokens" in message:
         return "max_tokens"
     for field in ("temperature", "stream_options", "stream"):
-        if field in request and field in complaint:
+        if field in request and field in message:
             return field
     if "response_format" in request and any(
-        word in complaint for word in ("response_format", "json", "schema")
+        word in message for word in ("response_format", "json", "schema")
     ):
         kind: str = request["response_format"]["type"]
         return kind
@@ -101,24 +101,24 @@ def explain(error: Exception, model: str, setting: str) -> ModelFailed:
     )
 
 
-def _explain_status(status: int, complaint: str, model: str, setting: str) -> ModelFailed:
-    if status == 402 or any(phrase in complaint for phrase in _NO_CREDIT):
+def _explain_status(status: int, message: str, model: str, setting: str) -> ModelFailed:
+    if status == 402 or any(phrase in message for phrase in _NO_CREDIT):
         return OutOfCredit(
             "The model's account is out of credit: add some, or change KENANG_LLM_API_KEY.", "credit"
         )
-    if status == 403 and any(word in complaint for word in ("moderation", "flagged")):
+    if status == 403 and any(word in message for word in ("moderation", "flagged")):
         return ModelRefused("The model's provider refused the conversation under its content rules.", "rules")
-    if status in (401, 403) or "api key" in complaint:
+    if status in (401, 403) or "api key" in message:
         return ModelFailed("The model's server refused the key: check KENANG_LLM_API_KEY.", "key")
-    if status in (400, 404, 422, 500, 501) and _NO_IMAGES.search(complaint) and "support" in complaint:
+    if status in (400, 404, 422, 500, 501) and _NO_IMAGES.search(message) and "support" in message:
         return ModelRefused(f"{model} cannot see pictures.")
-    if status in (404, 405) or "valid model" in complaint:
+    if status in (404, 405) or "valid model" in message:
         return ModelFailed(
             f"The server has no model {model} at that address: "
             f"check {setting} and KENANG_LLM_BASE_URL, which often ends in /v1.",
             "address",
         )
-    if status == 413 or "request too large" in complaint:
+    if status == 413 or "request too large" in message:
         return PromptTooLong(
             f"The prompt is too large for {model}'s server: lower KENANG_CONTEXT_TOKENS.", "too_long"
         )
@@ -126,7 +126,7 @@ def _explain_status(status: int, complaint: str, model: str, setting: str) -> Mo
         return ModelFailed(
             "The model's server is limiting requests: wait a while, or raise the account's limit.", "busy"
         )
-    if any(phrase in complaint for phrase in _TOO_LONG):
+    if any(phrase in message for phrase in _TOO_LONG):
         return PromptTooLong(f"The prompt is too long for {model}: lower KENANG_CONTEXT_TOKENS.", "too_long")
     if status >= 500 or status in (408, 409):
         return ModelServerError(

@@ -73,7 +73,7 @@ def _describe_tokenizer(writer: gguf.GGUFWriter, folder: Path, config: Config) -
 
 
 def _describe_tensors(writer: gguf.GGUFWriter, weights: Weights, config: Config) -> None:
-    """GGUF lists every tensor's size ahead of the data."""
+    """Declare the tensors: GGUF lists every tensor's size ahead of the data."""
     names = gguf.get_tensor_name_map(gguf.MODEL_ARCH.LLAMA, config["num_hidden_layers"])
     for name, shape in weights.shapes.items():
         gguf_name = f"{names[name.removesuffix('.weight')]}.weight"
@@ -96,5 +96,5 @@ def _tensor(weights: Weights, name: str, config: Config) -> np.ndarray:
 
 
 def _interleave_rotary_pairs(matrix: np.ndarray, heads: int) -> np.ndarray:
-    """The checkpoint pairs each head's first half with its second; llama.cpp pairs neighbouring rows."""
+    """Reorder rows: the checkpoint pairs each head's two halves, and llama.cpp pairs neighbouring rows."""
     return matrix.reshape(heads, 2, -1, matrix.shape[1]).swapaxes(1, 2).reshape(matrix.shape)

@@ -46,7 +46,7 @@ class OpenAIChat:
         self._client = endpoint.client()
         self._headers = endpoint.headers()
         self._max_tokens = max_tokens
-        self._most_tokens = max_tokens * _ROOM_TO_REASON
+        self._max_tokens_with_reasoning = max_tokens * _ROOM_TO_REASON
         self._temperature = temperature
         self._refused: set[str] = set()  # what this server is known not to support
         if not has_structured_output:
@@ -91,13 +91,14 @@ class OpenAIChat:
                 raise failures.explain(error, self.name, self._setting) from None
             self._reasons_unmarked = bool(re.match(_UNOPENED, output.text, re.DOTALL))
             calls = output.calls.whole() if "tools" in request else ()
-            if (text := _visible(output.text)) or calls:
+            if (text := _without_reasoning(output.text)) or calls:
                 return Completion(
                     text=text,
                     model=self.name,
-                    tokens_read=_counted(output.usage, "prompt_tokens")
+                    tokens_read=_token_count(output.usage, "prompt_tokens")
                     or sum(count_tokens(t.text) for t in turns),
-                    tokens_written=_counted(output.usage, "completion_tokens") or count_tokens(output.text),
+                    tokens_written=_token_count(output.usage, "completion_tokens")
+                    or count_tokens(output.text),
                     is_cut_off=output.finish == "length",
                     calls=calls,
                 )
@@ -105,16 +106,16 @@ class OpenAIChat:
                 raise ModelRefused(
                     "The model's provider refused the conversation under its content rules.", "rules"
                 )
-            if output.finish != "length" or self._max_tokens >= self._most_tokens:
+            if output.finish != "length" or self._max_tokens >= self._max_tokens_with_reasoning:
                 raise ModelServerError(
                     f"{self.name} gave an empty reply: try again, or change {self._setting}."
                 )
-            self._max_tokens = self._most_tokens  # it spent them all on reasoning
+            self._max_tokens = self._max_tokens_with_reasoning  # it spent them all on reasoning
 
     def _request(
         self, turns: Sequence[ChatTurn], schema: Mapping[str, object] | None, *, streamed: bool
     ) -> dict[str, Any]:
-        """As few fields as will do, since some servers refuse any that they don't know."""
+        """Build a request with as few fields as will do, since some servers refuse any they don't know."""
         if "system" in self._refused:
             turns = alternating(
                 replace(turn, role="user") if turn.role == "system" else turn for turn in turns
@@ -150,7 +151,7 @@ class OpenAIChat:
         if not completion.choices or completion.choices[0].finish_reason == "error":
             raise failures.ErrorInReply(getattr((completion.choices or [completion])[0], "error", None))
         choice = completion.choices[0]
-        output = _Output(_words(choice.message.content), choice.finish_reason, completion.usage)
+        output = _Output(_content_text(choice.message.content), choice.finish_reason, completion.usage)
         output.calls.add(choice.message.tool_calls)
         return output
 
@@ -162,10 +163,10 @@ class OpenAIChat:
                 for choice in (chunk.choices or [])[:1]:
                     output.finish = choice.finish_reason or output.finish
                     output.calls.add(choice.delta and choice.delta.tool_calls)
-                    if choice.delta and (more := _words(choice.delta.content)):
+                    if choice.delta and (more := _content_text(choice.delta.content)):
                         output.text += more
                         is_reasoning = self._reasons_unmarked and not _REASONING.match(output.text)
-                        draft("" if is_reasoning else _visible(output.text))
+                        draft("" if is_reasoning else _without_reasoning(output.text))
         if output.finish == "error":
             raise failures.ErrorInReply(None)
         if output.finish is None:  # it was broken off, or was no stream at all
@@ -177,18 +178,18 @@ class OpenAIChat:
         return output
 
 
-def _words(content: Any) -> str:
-    """Some servers give a list of parts, reasoning among them."""
+def _content_text(content: Any) -> str:
+    """The text of a message. Some servers give a list of parts, reasoning among them."""
     if isinstance(content, list):
         return "".join(part["text"] for part in content if part.get("type") == "text")
     return content or ""
 
 
-def _counted(usage: object, name: str) -> int | None:
-    """Not every server counts tokens."""
+def _token_count(usage: object, name: str) -> int | None:
+    """One of the server's counts, if it gave a usable one."""
     count = getattr(usage, name, None)
     return count if isinstance(count, int) and 0 < count < 2**31 else None
 
 
-def _visible(written: str) -> str:
+def _without_reasoning(written: str) -> str:
     return storable(_REASONING.sub("", written)).strip()

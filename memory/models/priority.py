@@ -7,7 +7,7 @@ from memory.models.chat import ChatModel, ChatTurn, Completion, Draft, Tool
 
 
 class RepliesFirst:
-    """Breaks off background work when a reply is wanted, and starts it again afterwards."""
+    """Cancels background work when a reply is wanted, and retries it afterwards."""
 
     def __init__(self, chat: ChatModel, background: ChatModel) -> None:
         self._chat = chat

@@ -21,7 +21,7 @@ class TranscriptionFailed(Exception):
 
 class Transcriber(Protocol):
     async def transcribe(self, sound: bytes, extension: str) -> str:
-        """Empty if nobody speaks. Raises CannotHear, or ModelFailed if it may work later."""
+        """The words spoken, if any. Raises TranscriptionFailed, or ModelFailed if it may work later."""
 
 
 class RemoteTranscriber:
@@ -33,7 +33,7 @@ class RemoteTranscriber:
 
         try:
             async with self._endpoint.client() as client:
-                heard = await client.audio.transcriptions.create(
+                result = await client.audio.transcriptions.create(
                     model=self._endpoint.model,
                     file=(f"voice.{extension}", sound),
                     extra_headers=self._endpoint.headers(),
@@ -49,13 +49,13 @@ class RemoteTranscriber:
                 log.warning("%s", problem)
                 raise TranscriptionFailed("unavailable") from None
             raise ModelFailed(problem) from None
-        if not isinstance(text := getattr(heard, "text", None), str):
+        if not isinstance(text := getattr(result, "text", None), str):
             raise TranscriptionFailed("unavailable")
         return text
 
 
 class LocalTranscriber:
-    """The model is loaded for each voice note, which takes a second, and leaves the memory free meanwhile."""
+    """Runs faster-whisper. Loading it for each voice note takes a second, and frees the memory between."""
 
     def __init__(self, model: str) -> None:
         self._model = model
@@ -89,7 +89,7 @@ class LocalTranscriber:
 
 
 def _check_length(sound: bytes) -> None:
-    """Before it is decoded, since 20 MB of Opus is hours."""
+    """Refuse a long recording before it is decoded, since 20 MB of Opus is hours."""
     import av
 
     with av.open(io.BytesIO(sound), "r") as container:

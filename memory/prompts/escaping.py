@@ -7,10 +7,10 @@ _MARKUP = re.compile(r"<(?=\||\s*/?\s*(?:memories|documents|conversation)\b)", r
 
 
 def inert(words: str) -> str:
-    """Someone's words, unable to close a fence or end a turn."""
+    """Escape someone's words, so that they cannot close a fence or end a turn."""
     return _MARKUP.sub("‹", words)
 
 
 def quoted(words: str) -> str:
-    """The same, and indented after the first line, so that no line can pass for a speaker or a heading."""
+    """Escape them, and indent after the first line, so that no line can pass for a speaker or a heading."""
     return "\n  ".join(inert(words).splitlines())

@@ -1,4 +1,4 @@
-"""What a check has to say."""
+"""Printing each check's result, and counting the failures."""
 
 from collections.abc import Awaitable
 from typing import Literal
@@ -17,7 +17,7 @@ class Report:
         self.failures = 0
 
     async def check(self, subject: str, finding: Awaitable[str]) -> bool:
-        """A check says what it found, or raises KenangError with the fix."""
+        """Run a check, which returns what it found or raises KenangError with the fix. True if it passed."""
         try:
             found = await finding
         except KenangError as error:

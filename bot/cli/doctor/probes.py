@@ -43,7 +43,7 @@ async def structured_output(opened: Models, now: datetime) -> str:
 
 
 async def context_size(opened: Models) -> str:
-    """Some servers cut a long prompt in silence. Then they count too few tokens, and its start is lost."""
+    """Check that a full prompt fits. A server that cuts it silently counts too few, and loses its start."""
     budget, number = opened.chat_profile.context_tokens, str(1000 + secrets.randbelow(9000))
     text = f"The number is {number}.\n{_ONE_TOKEN * budget}\nWhat is the number?"
     answer = await opened.chat.reply([ChatTurn(role="user", text=text)])

@@ -10,7 +10,7 @@ from memory import KenangError
 
 OFF = "off"
 _FROM_STDIN = "-"  # any user of the machine can read a command line
-_AS_ASKED = {  # nobody here has met the variables, and setting one would override what is saved
+_PLAIN_NAMES = {  # nobody here has met the variables, and setting one would override what is saved
     "llm_base_url": "the address",
     "llm_api_key": "the key",
     "llm_model": "the model's name",
@@ -28,18 +28,18 @@ class NoMoreAnswers(KenangError):
 @dataclass(frozen=True)
 class Interview:
     flags: Mapping[str, str]
-    is_asking: bool  # there are no flags
+    is_interactive: bool  # there are no flags
     attempt: dict[str, str] = field(default_factory=dict)  # the last one, so a typo costs only that answer
 
     def latest(self, name: str) -> str:
         return self.attempt.get(name, current(name))
 
     def explain(self, text: str) -> None:
-        if self.is_asking:
+        if self.is_interactive:
             print(text, file=sys.stderr)
 
     async def answer(self, flag: str, question: str, default: str = "", *, is_secret: bool = False) -> str:
-        if not self.is_asking and (given := self.flags.get(flag, "").strip()) != _FROM_STDIN:
+        if not self.is_interactive and (given := self.flags.get(flag, "").strip()) != _FROM_STDIN:
             return given or default
         shown = f" [{'keep the last one' if is_secret else default}]" if default else ""
         hidden = " (typing is hidden)" if is_secret else ""
@@ -47,37 +47,40 @@ class Interview:
             raise NoMoreAnswers
         return typed or default
 
-    async def step(self, take: Callable[["Interview"], Awaitable[None]], *flags: str) -> None:
-        """Until it succeeds. With flags, once, and only if one of its own was given."""
-        while self.is_asking or self.flags.keys() & flags:
+    async def step(self, run: Callable[["Interview"], Awaitable[None]], *flags: str) -> None:
+        """Run a step until it succeeds. With flags, run it once, and only if one of its own was given."""
+        while self.is_interactive or self.flags.keys() & flags:
             try:
-                await take(self)
+                await run(self)
                 return
             except NoMoreAnswers:
                 raise
             except KenangError as error:
-                if not self.is_asking:
-                    raise KenangError(_as_asked(str(error))) from None
-                print(f"That did not work. {_as_asked(str(error))}", file=sys.stderr)
+                if not self.is_interactive:
+                    raise KenangError(_without_variables(str(error))) from None
+                print(f"That did not work. {_without_variables(str(error))}", file=sys.stderr)
 
 
-def _as_asked(complaint: str) -> str:
-    for name, words in _AS_ASKED.items():
-        complaint = complaint.replace(variable(name), words)
-    return complaint[0].upper() + complaint[1:] if complaint.startswith(("the ", "that ")) else complaint
+def _without_variables(message: str) -> str:
+    """Reword an error in the terms of the questions."""
+    for name, words in _PLAIN_NAMES.items():
+        message = message.replace(variable(name), words)
+    return message[0].upper() + message[1:] if message.startswith(("the ", "that ")) else message
 
 
 def current(name: str) -> str:
     return sources.written().get(name, "")
 
 
-def tried(changes: Mapping[str, str]) -> Settings:
-    """These values and their kin, so that a fault in some other setting does not stand in the way."""
-    kinds = tuple(name.partition("_")[0] for name in changes)
-    return sources.parse({k: v for k, v in sources.written().items() if k.startswith(kinds)} | dict(changes))
+def validate(changes: Mapping[str, str]) -> Settings:
+    """Parse these values with the saved ones of the same prefix, so no unrelated fault gets in the way."""
+    prefixes = tuple(name.partition("_")[0] for name in changes)
+    return sources.parse(
+        {k: v for k, v in sources.written().items() if k.startswith(prefixes)} | dict(changes)
+    )
 
 
-def keep(changes: Mapping[str, str], confirmation: str) -> None:
+def save(changes: Mapping[str, str], confirmation: str) -> None:
     sources.save(changes)
     print(f"✓ {confirmation}", flush=True)
     overriding = sources.overriding()

@@ -1,13 +1,12 @@
 """Choosing the chat model."""
 
 import difflib
-from collections.abc import Mapping
 from dataclasses import dataclass
 from urllib.parse import urlsplit
 
 from bot import models
-from bot.cli.setup.interview import Interview, current, keep, tried
-from bot.settings import Settings, reveal
+from bot.cli.setup.interview import Interview, current, save, validate
+from bot.settings import Settings, sources
 from memory import ChatTurn, KenangError
 from memory.models.chat import ModelFailed
 from memory.models.endpoint import Endpoint
@@ -22,7 +21,7 @@ class _Service:
     url: str = ""
     keys_at: str = ""  # where to get a key, if it needs one
     suggested: str = ""  # offered only if the server lists it
-    passes_on: str = ""
+    passes_on: str = ""  # who else gets the conversations, as the end of a sentence
 
 
 _SERVICES = {
@@ -67,8 +66,8 @@ def _use_built_in(interview: Interview) -> None:
     if file and not file.lower().endswith(".gguf"):
         raise KenangError(f"Say where {file} is: give --service, or --base-url.")
     changes = {"llm_base_url": "", "llm_api_key": "", "llm_model": file, "writeback_model": ""}
-    models.check_room(tried(changes))
-    keep(changes, f"{file}, on this machine." if file else _BUILT_IN)
+    models.check_room(validate(changes))
+    save(changes, f"{file}, on this machine." if file else _BUILT_IN)
 
 
 def _service_at(url: str) -> str:
@@ -77,8 +76,8 @@ def _service_at(url: str) -> str:
 
 async def _service(interview: Interview) -> str:
     url = interview.flags.get("base_url") or current("llm_base_url")
-    usual = interview.attempt.get("service") or _service_at(url)
-    answer = (await interview.answer("service", "Which model", usual)).lower()
+    default = interview.attempt.get("service") or _service_at(url)
+    answer = (await interview.answer("service", "Which model", default)).lower()
     name = {str(number): name for number, name in enumerate(_SERVICES, 1)}.get(answer, answer)
     if name not in _SERVICES:
         raise KenangError(f"Choose one of {', '.join(_SERVICES)}.")
@@ -89,11 +88,11 @@ async def _service(interview: Interview) -> str:
 async def _use_server(interview: Interview, name: str) -> None:
     service, before = _SERVICES[name], interview.latest("llm_base_url").rstrip("/")
     url = before if _service_at(before) == name else service.url
-    if not (service.keys_at and interview.is_asking):
+    if not (service.keys_at and interview.is_interactive):
         url = (await interview.answer("base_url", "Its address, often ending in /v1", url)).rstrip("/")
     if not url:
         raise KenangError("That needs the server's address (--base-url).")
-    tried({"llm_base_url": url, "llm_model": "any"})
+    sources.check("llm_base_url", url)
     # One server's key must never be sent to another.
     kept = {
         each: interview.latest(each) if url == before else ""
@@ -105,31 +104,40 @@ async def _use_server(interview: Interview, name: str) -> None:
     key = await interview.answer("api_key", question, kept["llm_api_key"], is_secret=True)
     if service.keys_at and not key:
         raise KenangError(f"That needs a key (--api-key), from {service.keys_at}.")
+    if key:
+        sources.check("llm_api_key", key)
 
+    url, offered = await _discover(url, key)
     changes = kept | {"llm_base_url": url, "llm_api_key": key}
-    offered = await _offered(changes)
-    if not (offered or url.endswith("/v1")) and (
-        offered := await _offered(changes | {"llm_base_url": f"{url}/v1"})
-    ):
-        changes["llm_base_url"] += "/v1"
     interview.attempt.update(changes)
     if 0 < len(offered) <= _MOST_LISTED:
         interview.explain(f"It has: {', '.join(offered)}")
-    suggested = offered[0] if len(offered) == 1 else service.suggested * (service.suggested in offered)
-    model = await interview.answer("model", "The model's name", kept["llm_model"] or suggested)
+    default = kept["llm_model"] or _suggestion(service, offered)
+    model = await interview.answer("model", "The model's name", default)
     if not model:
         raise KenangError("That needs the model's name (--model).")
     changes["llm_model"] = interview.attempt["llm_model"] = model
-    await _hear_from(tried(changes), offered)
-    readers = f"{urlsplit(url).hostname}{service.passes_on}"
-    keep(changes, f"{model} answers.\n  Your conversations and memories go to {readers}.")
+    await _check_reply(validate(changes), offered)
+    recipients = f"{urlsplit(url).hostname}{service.passes_on}"
+    save(changes, f"{model} answers.\n  Your conversations and memories go to {recipients}.")
 
 
-async def _offered(changes: Mapping[str, str]) -> list[str]:
-    """The server's models. Not every server lists them."""
-    endpoint = Endpoint(
-        changes["llm_base_url"], reveal(tried({**changes, "llm_model": "any"}).llm_api_key), ""
-    )
+def _suggestion(service: _Service, offered: list[str]) -> str:
+    if len(offered) == 1:
+        return offered[0]
+    return service.suggested if service.suggested in offered else ""
+
+
+async def _discover(url: str, key: str) -> tuple[str, list[str]]:
+    """Find the address that lists models, and those models. People often leave out the /v1."""
+    candidates = [url] if url.endswith("/v1") else [url, f"{url}/v1"]
+    for candidate in candidates:
+        if offered := await _list_models(Endpoint(candidate, key or None, "")):
+            return candidate, offered
+    return url, []  # not every server lists them
+
+
+async def _list_models(endpoint: Endpoint) -> list[str]:
     try:
         async with endpoint.client() as client:
             page = await client.with_options(max_retries=0).models.list(
@@ -140,7 +148,7 @@ async def _offered(changes: Mapping[str, str]) -> list[str]:
         return []
 
 
-async def _hear_from(settings: Settings, offered: list[str]) -> None:
+async def _check_reply(settings: Settings, offered: list[str]) -> None:
     try:
         async with models.open_models(settings) as opened:
             await opened.chat.reply([ChatTurn(role="user", text="Say hello.")])

@@ -2,7 +2,7 @@
 
 from bot import server
 from bot.cli import invite
-from bot.cli.setup.interview import OFF, Interview, current, keep, tried
+from bot.cli.setup.interview import OFF, Interview, current, save, validate
 from bot.platforms.choice import configured
 from bot.settings import Settings
 from bot.store import accounts, codes
@@ -27,23 +27,23 @@ async def choose(name: str, interview: Interview) -> None:
     setting, title = f"{name}_token", platform_name(name)
     other_way = f'"{OFF}"' if current(setting) else "nothing to skip"
     token = await interview.answer(setting, f"The token, or {other_way}", current(setting), is_secret=True)
-    if not token and not interview.is_asking:
+    if not token and not interview.is_interactive:
         raise KenangError(f'The {title} token is empty: give one, or "{OFF}".')
     if token.lower() in ("", OFF):
-        keep({setting: ""}, f"{title} is off.")
+        save({setting: ""}, f"{title} is off.")
         return
-    [platform] = configured(tried({setting: token}))
+    [platform] = configured(validate({setting: token}))
     try:
         username = await platform.connect()
     finally:
         await platform.close()
-    keep(
+    save(
         {setting: token}, f"{title} knows the bot as {username}. {title} itself can read what is said there."
     )
 
 
 async def pair_owner(settings: Settings) -> None:
-    """A code for each platform on which the owner has no account."""
+    """Print a pairing code for each platform on which the owner has no account."""
     async with open_database(settings.database, backup_folder=settings.backups) as database:
         owner = await people.find_or_create(database.pool, people.OWNER)
         paired = {each.platform for each in await accounts.of_person(database.pool, owner.id)}

@@ -6,7 +6,7 @@ from functools import partial
 
 from bot.cli import console
 from bot.cli.setup import model, platforms, systemd
-from bot.cli.setup.interview import Interview, current, keep, tried
+from bot.cli.setup.interview import Interview, current, save, validate
 from bot.settings import sources, values
 from memory.archive import platform_name
 from memory.clock import system_clock
@@ -14,7 +14,7 @@ from memory.clock import system_clock
 
 async def setup(flags: Mapping[str, str | None], writes_unit: bool) -> None:
     given = {name: value for name, value in flags.items() if value is not None}
-    interview = Interview(given, is_asking=not given and not writes_unit)
+    interview = Interview(given, is_interactive=not given and not writes_unit)
 
     interview.explain(f"Enter takes what is in [brackets]. You can run this again.\n\nModel\n{model.MENU}")
     await interview.step(model.choose, *model.FLAGS)
@@ -28,11 +28,14 @@ async def setup(flags: Mapping[str, str | None], writes_unit: bool) -> None:
     print(f"\nThe settings are in {sources.home_file()}.")
     program = "uv run kenang" if "UV_RUN_RECURSION_DEPTH" in os.environ else "kenang"
     if not settings.platforms:
-        print(f"No platform is on{', so there is nothing for systemd to run' * writes_unit}.")
+        if writes_unit:
+            print("No platform is on, so there is nothing for systemd to run.")
+        else:
+            print("No platform is on.")
         print(f"To chat in the terminal: {program} chat")
         return
     await platforms.pair_owner(settings)
-    if interview.is_asking and systemd.is_present():
+    if interview.is_interactive and systemd.is_present():
         writes_unit = await console.confirm("\nWrite a systemd unit, which keeps Kenang running?")
     if writes_unit:
         systemd.write(settings.home)
@@ -41,7 +44,7 @@ async def setup(flags: Mapping[str, str | None], writes_unit: bool) -> None:
 
 
 async def _choose_zone(interview: Interview) -> None:
-    usual = current("timezone") or values.machine_zone().key
-    answer = await interview.answer("timezone", "Yours, such as Asia/Jakarta or WITA", usual)
-    zone = tried({"timezone": answer}).timezone
-    keep({"timezone": zone.key}, f"{zone.key}, where it is {system_clock().astimezone(zone):%H:%M} now.")
+    default = current("timezone") or values.machine_zone().key
+    answer = await interview.answer("timezone", "Yours, such as Asia/Jakarta or WITA", default)
+    zone = validate({"timezone": answer}).timezone
+    save({"timezone": zone.key}, f"{zone.key}, where it is {system_clock().astimezone(zone):%H:%M} now.")
