@@ -101,7 +101,7 @@ def _first_position(config: Config) -> int:
 
 
 class _ModelWithoutVocabulary(specs.TransformerEncoderModelSpec):  # type: ignore[misc]
-    """A spec with no vocabulary. The encoder is fed ids, so it needn't hold a quarter of a million strings."""
+    """A spec with no vocabulary: the encoder is fed ids, and needn't hold 250,000 strings."""
 
     def get_vocabulary_size(self) -> int:
         return 1
