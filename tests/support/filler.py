@@ -110,6 +110,7 @@ async def _fill_archive(db, add, person, words):
     await add("earlier_texts", message_id=harmless, edited_at=NOW, text=HARMLESS)
     await message(HARMLESS, "spared", quoted=words)
     await message(HARMLESS, "spared", speaker=words)
+    await message(HARMLESS, "spared", import_key=words)
     await message(HARMLESS, "spared", topic=words)
     await message(HARMLESS, "spared", given=[said])
     for thread in (words, "titled", "summarised"):

@@ -24,6 +24,8 @@ _CLEAR_SPEAKER = """
         terms, ARRAY(SELECT term FROM unnest(tsvector_to_array(terms)) term WHERE term ^@ 'by:')
     )
 """
+# An id that a file's writer chose can have words. One that an app or an importer made up cannot.
+_CHOSEN_KEY = r"CASE WHEN import_key !~ '^(~|chatgpt:|claude:|discord:|telegram:\d+:)' THEN import_key END"
 
 _EXPORTER = ByCode("lifecycle.exports.write")
 _FORGET_PLAN = ByCode("lifecycle.forgetting.planning.find")  # follows messages to what was learned from them
@@ -82,6 +84,7 @@ MEMORY_TABLES = Registry(
             _FORGET_PLAN,
             UpdateMatching("quoted", "quoted = NULL"),
             UpdateMatching("speaker", _CLEAR_SPEAKER),
+            UpdateMatching(_CHOSEN_KEY, "import_key = md5(import_key)"),  # importers look for that too
         ),
         forget_everything=_ERASE_MESSAGES,
         backup=Copy(),

@@ -175,7 +175,8 @@ class _Loader:
             SELECT index - 1, stored.id, import_id
             FROM unnest($2::text[], $3::timestamptz[], $4::text[], $5::text[])
                 WITH ORDINALITY new (key, at, role, text, index), LATERAL (
-                    SELECT id, import_id, text FROM messages WHERE person_id = $1 AND import_key = new.key
+                    SELECT id, import_id, text FROM messages
+                    WHERE person_id = $1 AND import_key IN (new.key, md5(new.key))
                     UNION ALL
                     SELECT id, import_id, text FROM messages
                     WHERE person_id = $1 AND (at, role) = (new.at, new.role) AND import_key IS NULL

@@ -105,13 +105,16 @@ class Store:
     async def _new(
         self, db: Connection, person: Person, entries: Sequence[Entry], messages: Sequence[NewMessage]
     ) -> list[int]:
+        keys = {message.import_key: message.import_key for message in messages if message.import_key}
+        # Forgetting words replaces a key that has them with its MD5.
+        keys |= {hashlib.md5(key.encode(), usedforsecurity=False).hexdigest(): key for key in keys}
         rows = await db.fetch(
             "SELECT import_key, text, role FROM messages WHERE person_id = $1 AND import_key = ANY($2)",
             person.id,
-            [message.import_key for message in messages],
+            list(keys),
         )
-        known = {row["import_key"]: row["text"] for row in rows}
-        roles = {row["import_key"]: row["role"] for row in rows}
+        known: dict[str | None, str] = {keys[row["import_key"]]: row["text"] for row in rows}
+        roles: dict[str | None, str] = {keys[row["import_key"]]: row["role"] for row in rows}
         forgotten = await tombstones.were_forgotten(db, person.id, messages)
         twins = await self._twins(db, person.id, entries, messages, set(known))
         new = []
@@ -144,7 +147,7 @@ class Store:
         person_id: int,
         entries: Sequence[Entry],
         messages: Sequence[NewMessage],
-        known: set[str],
+        known: set[str | None],
     ) -> set[int]:
         """The places of messages that are stored under no key or another.
 

@@ -60,7 +60,7 @@ OUTLIVE_FORGETTING = {
 WORDLESS = {
     "platform", "address", "incoming_id", "digest", "role", "origin", "type", "effect", "ending",
     "people.name", "people.name_key", "people.timezone", "people.language", "leases.work",
-    "messages.import_key", "media.extension", "tombstones.of_text", "tombstones.of_import_key",
+    "media.extension", "tombstones.of_text", "tombstones.of_import_key",
     "unlearned.lane", "token_use.purpose", "token_use.model", "readings.feelings", "traces.channels",
     "reminders.repeat", "accounts.sender", "accounts.name", "accounts.last_incoming_id",
     "confirmations.action", "inbox.file_kind", "inbox.file_reference", "outbox.key", "outbox.answers",
@@ -250,8 +250,8 @@ async def test_forgotten_words_are_nowhere_and_the_rest_is_spared(db, filled, wo
     assert rows_of(budi, after) == rows_of(budi, before)
     assert set(left) == set(rows_of(sari, before)) - {"uploads"}
     assert columns_with(HARMLESS, left) == columns_with(HARMLESS, rows_of(sari, before))
-    assert (len(plan.messages), len(left["messages"]), len(left["threads"])) == (2, 8, 4)
-    assert [row["recalled_ids"] for row in left["traces"]] == [[]] * 7
+    assert (len(plan.messages), len(left["messages"]), len(left["threads"])) == (2, 9, 4)
+    assert [row["recalled_ids"] for row in left["traces"]] == [[]] * 8
     # A pin, a passage, a reminder; the companion's name and manner, a project's name and a document's.
     words = f"{SARIS_WORD} {SHARED}"
     assert plan.others == [words] * 4 + [f"like {words}"] + [words] * 2
@@ -259,6 +259,17 @@ async def test_forgotten_words_are_nowhere_and_the_rest_is_spared(db, filled, wo
     assert await tombstones.was_deleted(db, sari.id, words)
     assert_work_is_stopped(left)
     await assert_derived_rows_are_true(db)
+
+
+async def test_a_message_whose_id_had_the_words_is_not_imported_twice(memory, db, me, load, tmp_path):
+    line = {"id": f"{SARIS_WORD}-1", "at": NOW.isoformat(), "role": "user", "text": HARMLESS}
+    await load(line)
+    await exports.write(db, TABLES, me, tmp_path / "me.zip", now=NOW, zone=memory.default_zone)
+    async with transaction(db) as connection:
+        await erasing.erase(connection, me.id, Words.of(SARIS_WORD))
+    for again in (line, (tmp_path / "me.zip").read_bytes()):
+        assert (await load(again)).already_there == 1
+    assert columns_with(SARIS_WORD, await snapshot(db)) == set()
 
 
 async def test_forgetting_everything_leaves_the_person_and_no_words(db, filled):
