@@ -78,9 +78,9 @@ async def _fill_archive(db, add, person, words):
         await add("traces", reply_id=id_, recalled_ids=given, **nothing)
         return id_
 
-    async def statement(message_id, **fields):
+    async def statement(message_id, effect="holds", **fields):
         text = dict.fromkeys(("subject", "subject_key", "attribute", "value", "quote"), HARMLESS) | fields
-        kind = {"effect": "holds", "type": "preference", "is_kept": False}
+        kind = {"effect": effect, "type": "preference", "is_kept": False}
         await add(
             "statements", message_id=message_id, at=next(times), value_key=text["value"], **text, **kind
         )
@@ -120,6 +120,8 @@ async def _fill_archive(db, add, person, words):
     await summarise("summarised", "plain", words)
 
     await statement(harmless)
+    await statement(harmless, attribute="retired")
+    await statement(None, "retires", attribute="retired")  # on the page, so with no message
     await statement(said, attribute="paraphrased")
     for column in ("subject", "subject_key", "attribute", "value", "quote"):
         await statement(harmless, **{"attribute": f"with {column}"} | {column: words})

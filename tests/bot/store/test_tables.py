@@ -199,7 +199,8 @@ async def test_a_merge_loses_nothing_of_either_memory(db, filled):
     changing = {"person_id", "import_key", "claim_id"}.__contains__
     for table in before.keys() - NOT_MOVED:
         assert without(after[table], changing) == without(before[table], changing), table
-    # What both had said is now one claim.
+    # Claims keep their ids, which traces hold; and what both had said is now one claim.
+    assert {row["id"] for row in merged["claims"]} <= {row["id"] for row in before["claims"]}
     assert {row["value"] for row in merged["claims"]} == {row["value"] for row in before["claims"]}
     assert len([row for row in merged["claims"] if {row["subject"], row["attribute"]} == {HARMLESS}]) == 1
     [person] = after["people"]

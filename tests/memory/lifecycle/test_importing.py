@@ -37,7 +37,7 @@ async def test_an_interrupted_import_resumes_and_is_undone_as_one(load, db, me, 
         monkeypatch.setattr(archive, "append", None)
         return await append(*arguments)
 
-    monkeypatch.setattr("memory.lifecycle.importers.batching.MOST_ITEMS", 6)
+    monkeypatch.setattr("memory.lifecycle.importers.batching.MAX_ITEMS", 6)
     monkeypatch.setattr(archive, "append", append_once)
     with pytest.raises(TypeError):
         await load(whole)
