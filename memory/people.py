@@ -88,7 +88,7 @@ async def find_or_create(db: Db, name: str) -> Person:
 
 
 async def create_like(db: Db, name: str, *, reserved: Iterable[str] = ()) -> Person:
-    """A new person, never the owner, with this name or the first free one like it."""
+    """Create a person, never the owner, with this name or the first free one like it."""
     base = one_line(storable(name).replace(":", " "), NAME_LIMIT - 8) or "someone"
     numbers = itertools.count(2)
     candidate, taken = base, {OWNER, *map(_key, reserved)}
@@ -112,7 +112,7 @@ async def rename(db: Db, person: Person, name: str) -> None:
 
 
 async def note_language(db: Db, person_id: int, written_in: str | None, *, hint: str | None) -> str | None:
-    """Follow the language that a person writes in, going by a hint until they have. Returns it."""
+    """Store and return the language that a person writes in, going by a hint until they have written."""
     known: str | None = await db.fetchval("SELECT language FROM people WHERE id = $1", person_id)
     language = written_in or known or hint
     if language != known:
@@ -131,14 +131,15 @@ async def set_persona(db: Db, person_id: int, *, name: str | None, manner: str |
 
 
 async def lock_exclusively(db: Connection, *person_ids: int) -> None:
-    """Until the transaction ends, nobody else can add a row for these people."""
+    """Lock these people, so that nobody else can add a row for them until the transaction ends."""
     await db.execute("SELECT FROM people WHERE id = ANY($1) ORDER BY id FOR UPDATE", person_ids)
 
 
 async def lock_row(db: Connection, person_id: int) -> None:
-    """Imports and forgetting take turns, until the transaction ends. Messages can still arrive."""
+    """Lock a person against other imports and forgetting, for the transaction. Messages can still arrive."""
     await db.execute("SELECT FROM people WHERE id = $1 FOR NO KEY UPDATE", person_id)
 
 
 async def remove(db: Db, person_id: int) -> None:
+    """Delete a person. The foreign keys delete every row of theirs."""
     await db.execute("DELETE FROM people WHERE id = $1", person_id)

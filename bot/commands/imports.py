@@ -17,7 +17,7 @@ from memory.text.files import Unreadable
 
 async def answer(request: Request) -> str:
     """Take the argument as the date order or as the user's name, and preview the waiting upload again."""
-    upload = await importing.kept(request.pool, request.person.id, is_confirmed=False)
+    upload = await importing.find_upload(request.pool, request.person.id, is_confirmed=False)
     if upload is None:
         return request.say("import.usage", megabytes=media.LARGEST // 2**20)
     if request.argument.lower() in get_args(DateOrder):
@@ -41,12 +41,12 @@ async def preview(request: Request, upload: Upload) -> str:
     except DatesAmbiguous as ambiguous:
         text, is_ready = say("import.dates", example=ambiguous.example), False
     else:
-        text, is_ready = importing.worded(say, report, "import.preview"), True
+        text, is_ready = importing.describe(say, report, "import.preview"), True
         if not report.added.total():
             return text
         text += f"\n\n{say('import.ask', name=say.name(person), minutes=confirmation.MINUTES)}"
     until = request.now + timedelta(minutes=confirmation.MINUTES)
-    await importing.keep(await request.transaction(), person.id, upload, until)
+    await importing.save_upload(await request.transaction(), person.id, upload, until)
     if is_ready:
         await confirmation.ask(request, "import", "")
     else:

@@ -73,7 +73,7 @@ class Upload:
             return await importers.import_path(memory.pool, path, options, origin=origin, now=memory.clock())
 
 
-async def keep(db: Db, person_id: int, upload: Upload, until: datetime) -> None:
+async def save_upload(db: Db, person_id: int, upload: Upload, until: datetime) -> None:
     await db.execute("DELETE FROM uploads WHERE person_id = $1", person_id)
     await db.execute(
         """
@@ -92,7 +92,7 @@ async def keep(db: Db, person_id: int, upload: Upload, until: datetime) -> None:
     )
 
 
-async def kept(db: Db, person_id: int, *, is_confirmed: bool) -> Upload | None:
+async def find_upload(db: Db, person_id: int, *, is_confirmed: bool) -> Upload | None:
     row = await db.fetchrow(
         """
         SELECT platform, address, incoming_id, name, content, me, dates FROM uploads
@@ -119,13 +119,15 @@ async def people_due(db: Db) -> list[int]:
 async def import_confirmed(memory: Memory, person_id: int) -> None:
     async with leases.hold(memory.pool, person_id, "import") as lease:
         person = await people.get(memory.pool, person_id)
-        if not (lease and person and (upload := await kept(memory.pool, person_id, is_confirmed=True))):
+        if not (
+            lease and person and (upload := await find_upload(memory.pool, person_id, is_confirmed=True))
+        ):
             return
         say = Translator(person.language)
         try:
             report = await upload.run(memory, person, is_dry_run=False)
             offer = say("import.afterwards", name=shlex.quote(person.name))
-            text = f"{worded(say, report, 'import.done')}\n\n{offer}"
+            text = f"{describe(say, report, 'import.done')}\n\n{offer}"
         except TRANSIENT_ERRORS:
             raise
         except Exception as error:
@@ -142,7 +144,7 @@ def refusal(say: Translator, error: Unreadable) -> str:
     return say(f"import.refused.{error.cause}")
 
 
-def worded(say: Translator, report: Report, heading: str) -> str:
+def describe(say: Translator, report: Report, heading: str) -> str:
     lines = [say(heading, count=report.added.total(), source=", ".join(report.formats))]
     if report.owners:
         lines.append(say("import.owner", names=", ".join(report.owners)))

@@ -5,8 +5,8 @@ from typing import TypeVar
 
 T = TypeVar("T")
 
-MOST_ITEMS = 1000
-_MOST_CHARACTERS = 1_000_000
+MAX_ITEMS = 1000
+_MAX_CHARACTERS = 1_000_000
 
 
 def batches(items: Iterable[T], text_of: Callable[[T], str]) -> Iterator[list[T]]:
@@ -14,7 +14,7 @@ def batches(items: Iterable[T], text_of: Callable[[T], str]) -> Iterator[list[T]
     for item in items:
         batch.append(item)
         characters += len(text_of(item))
-        if len(batch) == MOST_ITEMS or characters >= _MOST_CHARACTERS:
+        if len(batch) == MAX_ITEMS or characters >= _MAX_CHARACTERS:
             yield batch
             batch, characters = [], 0
     if batch:

@@ -4,10 +4,10 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from memory.lifecycle.importers.conversations import Record, in_order, visible
+from memory.lifecycle.importers.conversations import Record, ordered_time, visible_branch
 from memory.lifecycle.importers.entries import Entry, Item, Omission, Skip
 
-_SPOKEN = ("text", "multimodal_text")
+_TEXT_TYPES = ("text", "multimodal_text")
 _ENTITY = re.compile('\ue200entity\ue202\\["[^"]*", *"([^"]*)"[^\ue201]*\ue201')
 _CITATION = re.compile(" ?\ue200[^\ue200\ue201]*\ue201|[\ue200-\ue206]| ?【[^【】†]*†[^【】]*】")
 
@@ -19,7 +19,7 @@ def of_conversation(conversation: Record, place: str) -> Iterator[Item]:
         yield from (Skip(place=place, reason=Omission.NOT_TO_REMEMBER) for _ in messages)
         return
     by_child = {child: key for key, node in nodes.items() for child in node.get("children") or ()}
-    branch = visible(
+    branch = visible_branch(
         {key: node.get("parent") or by_child.get(key) for key, node in nodes.items()},
         {key: messages.get(key, {}).get("create_time") for key in nodes},
         conversation.get("current_node"),
@@ -29,10 +29,10 @@ def of_conversation(conversation: Record, place: str) -> Iterator[Item]:
     at = None
     for key in filter(messages.__contains__, branch):
         message = messages[key]
-        if not _is_spoken(message):
+        if not _is_chat_message(message):
             yield Skip(place=place, reason=Omission.MACHINERY)
             continue
-        at = in_order(message.get("create_time") or (None if at else conversation.get("create_time")), at)
+        at = ordered_time(message.get("create_time") or (None if at else conversation.get("create_time")), at)
         role, text = message["author"]["role"], _text(message["content"].get("parts") or ())
         yield Entry(
             place=place,
@@ -47,15 +47,15 @@ def of_conversation(conversation: Record, place: str) -> Iterator[Item]:
         )
 
 
-def _is_spoken(message: Record) -> bool:
+def _is_chat_message(message: Record) -> bool:
     return (
         message["author"]["role"] in ("user", "assistant")
-        and message["content"].get("content_type", "text") in _SPOKEN
+        and message["content"].get("content_type", "text") in _TEXT_TYPES
         and message.get("recipient") in (None, "all")
         and not (message.get("metadata") or {}).get("is_visually_hidden_from_conversation")
     )
 
 
 def _text(parts: Any) -> str:
-    """A spoken turn has its words in an object, among pointers to sound and pictures."""
+    """Join a message's parts. A spoken turn has its words in an object, among pointers to media."""
     return "\n".join(filter(None, (part.get("text") if isinstance(part, dict) else part for part in parts)))

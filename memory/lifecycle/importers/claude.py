@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from memory.archive import Role
-from memory.lifecycle.importers.conversations import Record, in_order, visible
+from memory.lifecycle.importers.conversations import Record, ordered_time, visible_branch
 from memory.lifecycle.importers.entries import Entry, Item, Omission, Skip
 
 _ROLES: dict[str, Role] = {"human": "user", "assistant": "assistant"}
@@ -12,7 +12,7 @@ _ROLES: dict[str, Role] = {"human": "user", "assistant": "assistant"}
 def of_conversation(conversation: Record, place: str) -> Iterator[Item]:
     listed = enumerate(conversation["chat_messages"] or ())
     messages = {message.get("uuid") or str(number): message for number, message in listed}
-    branch = visible(
+    branch = visible_branch(
         _parents(messages),
         {key: message.get("created_at") for key, message in messages.items()},
         conversation.get("current_leaf_message_uuid") or None,
@@ -21,7 +21,7 @@ def of_conversation(conversation: Record, place: str) -> Iterator[Item]:
     chat, at = conversation.get("uuid") or conversation["created_at"], None
     for key in branch:
         message = messages[key]
-        at = in_order(message.get("created_at") or (None if at else conversation.get("created_at")), at)
+        at = ordered_time(message.get("created_at") or (None if at else conversation.get("created_at")), at)
         role = _ROLES[message["sender"]]
         yield Entry(
             place=place,
@@ -37,7 +37,7 @@ def of_conversation(conversation: Record, place: str) -> Iterator[Item]:
 
 
 def _parents(messages: dict[str, Record]) -> dict[str, str | None]:
-    """Older messages have no links, and follow one another."""
+    """Map each message to its parent. Older messages have no links, and follow one another."""
     return {
         key: messages[key].get("parent_message_uuid") or previous
         for previous, key in zip([None, *messages], messages, strict=False)
@@ -45,7 +45,10 @@ def _parents(messages: dict[str, Record]) -> dict[str, str | None]:
 
 
 def _text(message: Record) -> str:
-    """`text` repeats the blocks, reasoning included. What an attachment holds is not the user's word."""
+    """Join a message's text blocks.
+
+    Its `text` field repeats them, reasoning included. What an attachment holds is not the user's word.
+    """
     if blocks := message.get("content"):
         return "\n\n".join(block["text"] for block in blocks if block.get("type") == "text" and block["text"])
     return message.get("text") or ""

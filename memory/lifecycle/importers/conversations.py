@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 from functools import partial
 from typing import Any
 
-from memory.lifecycle.importers.entries import Item, Skip, guarded, moment
+from memory.lifecycle.importers.entries import Item, Skip, parse_timestamp, read_record
 from memory.lifecycle.importers.json_stream import LARGEST_VALUE, JsonStream, TooLarge
 from memory.lifecycle.importers.sources import Source
 
@@ -20,11 +20,11 @@ def read(source: Source, of_conversation: Callable[[Record, str], Iterable[Item]
             if record is None:
                 yield Skip(place=place, reason=f"it is over {LARGEST_VALUE:,} characters")
             else:
-                yield from guarded(place, partial(of_conversation, record, place))
+                yield from read_record(place, partial(of_conversation, record, place))
 
 
 def _records(stream: JsonStream) -> Iterator[Any]:
-    """From an array, a lone conversation, an object that wraps the array, or one on each line."""
+    """Yield the conversations of an array, of an object that wraps one, or that stand one after another."""
     while stream.peek():
         if stream.peek() == "[":
             yield from (_record(stream) for _ in stream.items())
@@ -47,14 +47,16 @@ def _record(stream: JsonStream) -> Any:
         return None
 
 
-def visible(parents: Mapping[str, str | None], times: Mapping[str, object], leaf: str | None) -> list[str]:
-    """The branch that the user last saw, from its root. With no links at all, everything is on it."""
+def visible_branch(
+    parents: Mapping[str, str | None], times: Mapping[str, object], leaf: str | None
+) -> list[str]:
+    """Find the branch that the user last saw, from its root. With no links at all, everything is on it."""
     if not any(parent in parents for parent in parents.values()):
-        return sorted(parents, key=lambda node: in_order(times[node], _NEVER))
+        return sorted(parents, key=lambda node: ordered_time(times[node], _NEVER))
     if leaf not in parents:
         inner = set(parents.values())
         leaves = [node for node in reversed(list(parents)) if node not in inner] or list(parents)
-        leaf = max(leaves, key=lambda node: in_order(times[node], _NEVER))
+        leaf = max(leaves, key=lambda node: ordered_time(times[node], _NEVER))
     branch: dict[str, None] = {}
     while leaf is not None and leaf in parents and leaf not in branch:  # a damaged tree can have a cycle
         branch[leaf] = None
@@ -62,10 +64,10 @@ def visible(parents: Mapping[str, str | None], times: Mapping[str, object], leaf
     return list(reversed(branch))
 
 
-def in_order(value: object, before: datetime | None) -> datetime:
-    """A turn's time, which can be missing, or earlier than that of the turn before it."""
+def ordered_time(value: object, before: datetime | None) -> datetime:
+    """Read a turn's time. One that is missing, or earlier than the turn before it, becomes that turn's."""
     if not value and before:
         return before
-    at = moment(value)
+    at = parse_timestamp(value)
     at = at.replace(tzinfo=at.tzinfo or UTC)
     return max(at, before or at)

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from memory.lifecycle.importers.conversations import Record
-from memory.lifecycle.importers.entries import Entry, Item, Omission, Sender, Skip, label, moment
+from memory.lifecycle.importers.entries import Entry, Item, Omission, Sender, Skip, label, parse_timestamp
 
 _SPEECH = ("Default", "Reply", "0", "19", "20")  # kinds that it has no name for come as numbers
 
@@ -27,7 +27,7 @@ def of_message(message: Record, chat: Record, _top: Record, place: str) -> Itera
     is_forwarded = forwarded and not message.get("content")
     yield Entry(
         place=place,
-        at=moment(message["timestamp"]),
+        at=parse_timestamp(message["timestamp"]),
         role="other" if is_forwarded or author.get("isBot") else sender,
         text=message.get("content") or forwarded or "",
         id=f"discord:{message['id']}",

@@ -45,7 +45,7 @@ class Entry:
 
 
 class Omission(StrEnum):
-    """Why something that is in order was left out."""
+    """Why something valid was left out."""
 
     HIDDEN_BRANCH = "it was edited away or regenerated"
     MACHINERY = "it is a tool call, reasoning or a hidden instruction"
@@ -67,8 +67,8 @@ class Skip:
 Item = Entry | Skip
 
 
-def guarded(place: str, items: Callable[[], Iterable[Item]]) -> list[Item]:
-    """One record that is not as its format has it costs no other."""
+def read_record(place: str, items: Callable[[], Iterable[Item]]) -> list[Item]:
+    """Read one record's items. A malformed record becomes a Skip, so that the others are still read."""
     try:
         return [_checked(item) for item in items()]
     except (TypeError, AttributeError, LookupError):
@@ -93,14 +93,14 @@ def label(value: object) -> str | None:
 
 
 def parse_time(value: object) -> datetime:
-    """An ISO 8601 time, or ValueError."""
+    """Parse an ISO 8601 time, or raise ValueError."""
     if not isinstance(value, str):
         raise ValueError(value)
     return _plausible(datetime.fromisoformat(" ".join(value.upper().split())))
 
 
-def moment(value: object) -> datetime:
-    """The same, or Unix time in seconds or milliseconds."""
+def parse_timestamp(value: object) -> datetime:
+    """Parse an ISO 8601 time, or Unix time in seconds or milliseconds."""
     try:
         seconds = float(str(value))
     except ValueError:
@@ -114,13 +114,13 @@ def _plausible(at: datetime) -> datetime:
     return at
 
 
-def in_stretches(items: Iterable[Item]) -> Iterator[Item]:
-    """A chat that goes on for years becomes threads, each ended by a silence."""
-    stretch, last = "", None
+def split_into_threads(items: Iterable[Item]) -> Iterator[Item]:
+    """Split a chat that goes on for years into threads, each ended by a silence."""
+    thread, last = "", None
     for item in items:
         if isinstance(item, Entry):
             at = item.at.replace(tzinfo=item.at.tzinfo or UTC)
             if last is None or abs(at - last) > SILENCE:
-                stretch = f"{item.thread} {at.timestamp():.0f}"
-            item, last = replace(item, thread=stretch), at
+                thread = f"{item.thread} {at.timestamp():.0f}"
+            item, last = replace(item, thread=thread), at
         yield item

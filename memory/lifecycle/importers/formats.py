@@ -19,7 +19,7 @@ from memory.lifecycle.importers.json_stream import JsonStream
 from memory.lifecycle.importers.sources import Source
 from memory.text.files import Cause, Unreadable
 
-_SNIFFED = 2**16  # characters
+_SNIFF_LENGTH = 2**16  # characters
 _FIRST_LINES = 20
 
 
@@ -38,7 +38,7 @@ DISCORD = Format("Discord", lambda source, _: chats.read(source, discord.of_mess
 WHATSAPP = Format("WhatsApp", whatsapp.read, True)
 
 # A key that gives a format away, after those that lead to it.
-_SIGNS = {
+_TELLTALE_KEYS = {
     ("mapping",): CHATGPT,
     ("conversations", "mapping"): CHATGPT,
     ("chat_messages",): CLAUDE,
@@ -98,7 +98,7 @@ _MISTAKES: list[tuple[str, Cause, str]] = [
 
 
 def detect(source: Source) -> Format | Unreadable | None:
-    """Its format; or, if it is a known mistake, what to do about that."""
+    """Detect a file's format. For a known mistake, return the error that says what to do."""
     try:
         return source.problem or _detect(source)
     except Unreadable as error:
@@ -107,7 +107,7 @@ def detect(source: Source) -> Format | Unreadable | None:
 
 def _detect(source: Source) -> Format | Unreadable | None:
     with source.text() as file:
-        start = file.read(_SNIFFED)
+        start = file.read(_SNIFF_LENGTH)
     if any(map(whatsapp.header, start.lstrip().splitlines()[:_FIRST_LINES])):
         return WHATSAPP
     if start.lstrip().startswith(("[", "{")) and (found := _of_json(source)):
@@ -131,8 +131,8 @@ def _of_json(source: Source) -> Format | None:
         try:
             is_object = stream.peek() == "{"
             for path in _keys(stream, ()):
-                if path in _SIGNS:
-                    return _SIGNS[path]
+                if path in _TELLTALE_KEYS:
+                    return _TELLTALE_KEYS[path]
                 top.add(path[0].strip().lower())
         except Unreadable as error:
             if error.cause == "encoding" and source.name.lower().endswith(".json"):
@@ -149,7 +149,7 @@ def _keys(stream: JsonStream, path: tuple[str, ...]) -> Iterator[tuple[str, ...]
                 yield from _keys(stream, path)
             else:
                 stream.skip()
-    elif stream.peek() == "{" and (not path or any(sign[: len(path)] == path for sign in _SIGNS)):
+    elif stream.peek() == "{" and (not path or any(sign[: len(path)] == path for sign in _TELLTALE_KEYS)):
         for key in stream.members():
             yield (*path, key)
             yield from _keys(stream, (*path, key))

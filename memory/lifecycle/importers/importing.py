@@ -13,7 +13,7 @@ from memory.clock import system_clock
 from memory.database.connection import Pool
 from memory.database.tables import MEMORY_TABLES, Registry
 from memory.lifecycle.importers import formats, kenang, ledger, owner
-from memory.lifecycle.importers.batching import MOST_ITEMS, batches
+from memory.lifecycle.importers.batching import MAX_ITEMS, batches
 from memory.lifecycle.importers.entries import DateOrder, Entry, Item, Omission, Sender, Skip
 from memory.lifecycle.importers.formats import Format
 from memory.lifecycle.importers.report import Report
@@ -65,16 +65,16 @@ async def import_path(
             await kenang.load(pool, options.tables, export, options.person, import_id, report, progress)
         else:
             files = await asyncio.to_thread(_recognised, path, found, report)
-            owners = await asyncio.to_thread(_owners, files, options, report)
+            owners = await asyncio.to_thread(_find_owners, files, options, report)
             import_id = await begin(list(dict.fromkeys(each.name for _, each in files)))
             store = Store(pool, report, import_id, zone=options.zone, default_zone=options.default_zone)
             stack.callback(store.close)
             for source, each in _with_progress(files, progress):
-                items = _placed(each.read(source, options.dates), source if len(found) > 1 else None)
+                items = _with_file_name(each.read(source, options.dates), source if len(found) > 1 else None)
                 await _store(store, source, items, owners, options, report)
     if import_id:
         await ledger.finish(pool, import_id)
-    if import_id and report.added.total() >= MOST_ITEMS:
+    if import_id and report.added.total() >= MAX_ITEMS:
         await pool.execute("ANALYZE messages, threads, term_counts, unembedded")  # sooner than autovacuum
     return report
 
@@ -84,7 +84,7 @@ def origin_of(path: Path) -> str:
 
 
 def is_export(path: Path) -> bool:
-    """Whether it is a chat export, or an attempt at one."""
+    """Check whether a file is a chat export, or an attempt at one."""
     with ExitStack() as stack:
         found = sources(path, stack)
         return bool(kenang.Export.find(found)) or any(map(formats.detect, found))
@@ -110,8 +110,8 @@ def _recognised(path: Path, found: Sequence[Source], report: Report) -> list[tup
     )
 
 
-def _owners(files: Sequence[tuple[Source, Format]], options: Options, report: Report) -> set[Sender]:
-    """Reads the chats through first, so that whatever is unclear is asked before anything is stored."""
+def _find_owners(files: Sequence[tuple[Source, Format]], options: Options, report: Report) -> set[Sender]:
+    """Find which senders are the user. It reads all chats first, so that nothing is stored if unclear."""
     senders = Counter(
         item.role
         for source, each in files
@@ -139,8 +139,8 @@ def _with_progress(
     return [(replace(source, on_read=advance), each) for source, each in files]
 
 
-def _placed(items: Iterator[Item], source: Source | None) -> Iterator[Item]:
-    """Each with its file's name. What stands before any damage is kept."""
+def _with_file_name(items: Iterator[Item], source: Source | None) -> Iterator[Item]:
+    """Add the file's name to each item's place. Damage ends the file with a Skip, keeping what came first."""
     prefix, place = f"{source.name}, " if source else "", None
     try:
         for item in items:

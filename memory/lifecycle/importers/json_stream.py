@@ -22,7 +22,7 @@ class TooLarge(Exception):
 
 
 class JsonStream:
-    """After each step of `members` or `items`, the caller reads or skips exactly one value."""
+    """A pull parser. After each step of `members` or `items`, the caller reads or skips one value."""
 
     def __init__(self, name: str, file: TextIO) -> None:
         self._name = name
@@ -31,7 +31,7 @@ class JsonStream:
         self._text, self._at = "", 0
 
     def peek(self) -> str:
-        """The first character of what comes next. Empty at the end."""
+        """Return the first character of what comes next, or nothing at the end."""
         while True:
             space = _SPACE.match(self._text, self._at)
             self._at = space.end() if space else self._at
@@ -39,7 +39,7 @@ class JsonStream:
                 return self._text[self._at : self._at + 1]
 
     def value(self) -> Any:
-        """Raises TooLarge, after passing over it."""
+        """Decode the next value. If it is too large, skip it and raise TooLarge."""
         try:
             return self._decode()
         except TooLarge:
@@ -58,22 +58,22 @@ class JsonStream:
     def members(self) -> Iterator[str]:
         for _ in self._parts("{", "}"):
             key = self._decode() if self.peek() == '"' else None
-            self._take(":")
+            self._expect(":")
             yield str(key)
 
     def items(self) -> Iterator[int]:
         return self._parts("[", "]")
 
     def _parts(self, opening: str, closing: str) -> Iterator[int]:
-        self._take(opening)
+        self._expect(opening)
         number = 0
         while self.peek() != closing:
             if number:
-                self._take(",")
+                self._expect(",")
             yield (number := number + 1)
-        self._take(closing)
+        self._expect(closing)
 
-    def _take(self, mark: str) -> None:
+    def _expect(self, mark: str) -> None:
         if self.peek() != mark:
             raise self._damaged()
         self._at += 1
@@ -97,7 +97,7 @@ class JsonStream:
                 raise self._damaged() from None
 
     def _read_more(self) -> bool:
-        """As much again as is in hand, so that a long value is decoded only a few times over."""
+        """Double the buffer, so that a long value is decoded only a few times over."""
         more = check_decoded(self._name, self._file.read(max(_CHUNK, len(self._text) - self._at)))
         if more:
             self._text, self._at = self._text[self._at :] + more, 0

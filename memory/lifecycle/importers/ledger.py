@@ -7,7 +7,7 @@ from datetime import datetime
 from memory.database.connection import Db, Pool, transaction
 from memory.lifecycle import forgetting
 
-_UNDONE_AT_ONCE = 2000
+_UNDO_BATCH_SIZE = 2000
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -19,18 +19,20 @@ class Import:
 
 
 def _digest(origin: str) -> str:
-    """A file's name can be something that its owner later has forgotten."""
+    """Hash where an import came from, since a file's name can have words that are later forgotten."""
     return hashlib.sha256(origin.encode(errors="replace")).hexdigest()
 
 
 async def begin(db: Db, origin: str, formats: str, now: datetime) -> int:
-    """An import from the same place that was interrupted goes on as one."""
+    """Record an import and return its id. An interrupted one from the same origin is resumed."""
     import_id: int = await db.fetchval(
         """
         INSERT INTO imports (origin, formats, at) VALUES ($1, $2, $3)
         ON CONFLICT (origin) WHERE NOT is_finished DO UPDATE SET at = $3 RETURNING id
         """,
-        *(_digest(origin), formats, now),
+        _digest(origin),
+        formats,
+        now,
     )
     return import_id
 
@@ -40,7 +42,7 @@ async def finish(db: Db, import_id: int) -> None:
 
 
 async def latest(db: Db, person_id: int | None, origin: str | None) -> Import | None:
-    """The last import that still has messages: of this person's, and from this origin, if they are given."""
+    """Find the last import that still has messages: this person's, and from this origin, if given."""
     row = await db.fetchrow(
         """
         SELECT id, formats, at FROM imports WHERE origin = coalesce($2, origin) AND EXISTS (
@@ -64,9 +66,9 @@ async def latest(db: Db, person_id: int | None, origin: str | None) -> Import | 
 
 
 async def undo(pool: Pool, import_id: int) -> None:
-    """A part at a time, so that the bot goes on answering. It leaves no tombstones."""
+    """Delete an import's messages, whoever's they are, in batches so that the bot goes on answering."""
     while rows := await pool.fetch(
-        "SELECT person_id, id FROM messages WHERE import_id = $1 LIMIT $2", import_id, _UNDONE_AT_ONCE
+        "SELECT person_id, id FROM messages WHERE import_id = $1 LIMIT $2", import_id, _UNDO_BATCH_SIZE
     ):
         for person_id in {row["person_id"] for row in rows}:
             async with transaction(pool) as db:

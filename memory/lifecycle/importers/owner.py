@@ -28,25 +28,28 @@ def find(
     accounts: Mapping[str, Collection[str]],
     names: Collection[str],
 ) -> set[Sender]:
-    """`me` is what the user said, which settles it. `accounts` (by platform) and `names` are what we know."""
-    if unmatched := [name for name in me if name.lower() != NOBODY and not _called(senders, [name])]:
+    """Find the senders who are the user, or raise OwnerUnknown.
+
+    `me` is what the user said, which settles it. `accounts` (by platform) and `names` are what we know.
+    """
+    if unmatched := [name for name in me if name.lower() != NOBODY and not _named(senders, [name])]:
         raise OwnerUnknown(f"Nobody in this export is called {unmatched[0]}.", _listed(senders))
     owners: set[Sender] = set()
     for platform in {sender.platform for sender in senders}:
         here = Counter({sender: count for sender, count in senders.items() if sender.platform == platform})
-        if len({_identity(each) for each in _called(here, me)}) > len(me):
+        if len({_identity(each) for each in _named(here, me)}) > len(me):
             raise OwnerUnknown("Two people in this export have that name.", _listed(here))
         undecided = [sender for sender in here if sender.is_owner is None]
         ids = {
             telegram.account(each) if platform == "telegram" else each for each in accounts.get(platform, ())
         }
-        found = _called(here, me) or (
+        found = _named(here, me) or (
             []
             if NOBODY in map(str.lower, me)
             else [sender for sender in here if sender.is_owner]
             or [sender for sender in undecided if sender.id in ids]
-            or _one(_opposite(here))
-            or _one(_called(undecided, names))
+            or _if_one_person(_opposite(here))
+            or _if_one_person(_named(undecided, names))
         )
         if undecided and not found and NOBODY not in map(str.lower, me):
             raise OwnerUnknown("The export does not say which of its people is you.", _listed(here))
@@ -56,26 +59,28 @@ def find(
 
 
 def _identity(sender: Sender) -> str:
-    return sender.id or _plain(sender.name)
+    return sender.id or _normalised(sender.name)
 
 
-def _plain(name: str) -> str:
+def _normalised(name: str) -> str:
     return "".join(terms.words(name)) or name
 
 
-def _called(senders: Iterable[Sender], names: Collection[str]) -> list[Sender]:
-    wanted = {*map(_plain, names), *filter(None, map(telegram.account, names))}
+def _named(senders: Iterable[Sender], names: Collection[str]) -> list[Sender]:
+    wanted = {*map(_normalised, names), *filter(None, map(telegram.account, names))}
     return [
-        each for each in senders if wanted & {_plain(each.name), _plain(each.alias or each.name), each.id}
+        each
+        for each in senders
+        if wanted & {_normalised(each.name), _normalised(each.alias or each.name), each.id}
     ]
 
 
-def _one(senders: list[Sender]) -> list[Sender]:
+def _if_one_person(senders: list[Sender]) -> list[Sender]:
     return senders if len(set(map(_identity, senders))) == 1 else []
 
 
 def _opposite(senders: Iterable[Sender]) -> list[Sender]:
-    """In a chat of two that is named after one, the other."""
+    """In each chat of two that is named after one of them, find the other."""
     by_chat: dict[str, dict[str, Sender]] = {}
     for sender in senders:
         by_chat.setdefault(sender.chat, {})[_identity(sender)] = sender
@@ -90,7 +95,7 @@ def _opposite(senders: Iterable[Sender]) -> list[Sender]:
 
 
 def _listed(senders: Counter[Sender]) -> list[str]:
-    """Those who wrote the most. Where two share a name, their ids stand for them."""
+    """List those who wrote the most. Where two share a name, their ids stand for them."""
     people = {_identity(sender): sender for sender, _ in senders.most_common()}
     shared = Counter(sender.name for sender in people.values())
     return [each.name if shared[each.name] == 1 else f"{each.id} ({each.name})" for each in people.values()][

@@ -38,21 +38,21 @@ class Source:
 
 
 def sources(path: Path, stack: ExitStack) -> list[Source]:
-    """They can be read for as long as the stack is open."""
+    """List the files at a path, those within zips too. They can be read while the stack is open."""
     root, files = path.absolute().resolve(), {path.name: path}
     with translating_errors(str(path)):
         if root.is_dir():  # a link may lead out of the folder
             inside = [each for each in sorted(root.rglob("*")) if each.is_file() and not each.is_symlink()]
             files = {str(each.relative_to(root.parent)): each for each in inside}
         given = [
-            Source(name=_shown(name), size=file.stat().st_size, open=partial(io.FileIO, file))
+            Source(name=_display_name(name), size=file.stat().st_size, open=partial(io.FileIO, file))
             for name, file in files.items()
         ]
     return [each for source in given for each in _unzipped(source, stack, source.size, depth=2)]
 
 
 def _unzipped(source: Source, stack: ExitStack, size_on_disk: int, *, depth: int) -> list[Source]:
-    """A zip that cannot be opened may be only an attachment, so it stops nothing else."""
+    """List a zip's files. One that cannot be opened may be only an attachment, so it stops nothing else."""
     try:
         return list(_members(source, stack, size_on_disk, depth=depth))
     except Unreadable as error:
@@ -60,7 +60,7 @@ def _unzipped(source: Source, stack: ExitStack, size_on_disk: int, *, depth: int
 
 
 def _members(source: Source, stack: ExitStack, size_on_disk: int, *, depth: int) -> Iterator[Source]:
-    """Large exports come as a zip of zips."""
+    """Yield a zip's files, or the file itself if it is no zip. Large exports come as a zip of zips."""
     with translating_errors(source.name):
         with source.open() as file:
             is_zip = file.read(4) in _ZIP
@@ -79,11 +79,11 @@ def _members(source: Source, stack: ExitStack, size_on_disk: int, *, depth: int)
             )
     for member in members:
         if not member.is_dir():
-            name = f"{source.name}/{_shown(member.filename)}"
+            name = f"{source.name}/{_display_name(member.filename)}"
             inner = Source(name=name, size=member.file_size, open=partial(archive.open, member))
             may_hold_chats = name.lower().endswith(".zip")  # unlike an attached .docx
             yield from _unzipped(inner, stack, size_on_disk, depth=depth - 1) if may_hold_chats else [inner]
 
 
-def _shown(name: str) -> str:
+def _display_name(name: str) -> str:
     return one_line(storable(name.replace("\\", "/")))

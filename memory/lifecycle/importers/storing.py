@@ -22,7 +22,7 @@ _SAME_MOMENT = timedelta(seconds=90)  # by another clock, or by one that stops a
 
 
 class Store:
-    """With no import's id, it only counts."""
+    """Stores batches of entries. With no import's id, it only counts them."""
 
     def __init__(
         self,
@@ -56,10 +56,10 @@ class Store:
             await people.lock_row(db, person.id)  # so that each of two imports sees what the other stored
             new = await self._new(db, person, entries, messages)
             if self._import_id:
-                ids = await archive.append(db, person.id, [messages[place] for place in new])
+                ids = await archive.append(db, person.id, [messages[index] for index in new])
                 await backlog.enqueue_imported(db, person.id, ids)
                 titles = {
-                    entries[place].thread or "": title for place in new if (title := entries[place].title)
+                    entries[index].thread or "": title for index in new if (title := entries[index].title)
                 }
                 await threads.name(db, person.id, titles)
         self._report.added[person.name] += len(new)
@@ -95,7 +95,7 @@ class Store:
         )
 
     def _count(self, *what: object) -> int:
-        """How many times this has been met, this time included."""
+        """Count how many times this has been seen, this time included."""
         [[times]] = self._seen.execute(
             "INSERT INTO seen VALUES (?, 1) ON CONFLICT DO UPDATE SET times = times + 1 RETURNING times",
             [_digest(repr(what))],
@@ -116,10 +116,10 @@ class Store:
         known: dict[str | None, str] = {keys[row["import_key"]]: row["text"] for row in rows}
         roles: dict[str | None, str] = {keys[row["import_key"]]: row["role"] for row in rows}
         forgotten = await tombstones.were_forgotten(db, person.id, messages)
-        twins = await self._twins(db, person.id, entries, messages, set(known))
+        duplicates = await self._duplicates(db, person.id, entries, messages, set(known))
         new = []
-        for place, (entry, message) in enumerate(zip(entries, messages, strict=True)):
-            if place in forgotten:
+        for index, (entry, message) in enumerate(zip(entries, messages, strict=True)):
+            if index in forgotten:
                 self._report.forgotten += 1
             elif known.get(message.import_key, message.text) != message.text:
                 reason = (
@@ -132,16 +132,16 @@ class Store:
                 self._report.skip(Skip(place=entry.place, reason=_OTHER_OWNER))
             elif (
                 message.import_key in known
-                or place in twins
+                or index in duplicates
                 or (not self._import_id and self._count(person.name, message.import_key) > 1)
             ):
                 self._report.already_there += 1
             else:
                 known[message.import_key] = message.text
-                new.append(place)
+                new.append(index)
         return new
 
-    async def _twins(
+    async def _duplicates(
         self,
         db: Connection,
         person_id: int,
@@ -149,18 +149,19 @@ class Store:
         messages: Sequence[NewMessage],
         known: set[str | None],
     ) -> set[int]:
-        """The places of messages that are stored under no key or another.
+        """Find the indexes of messages that are already stored, under no key or another.
 
         They were said to this bot as they happened, or came in an export with no ids, before a contact was
         renamed. One "ok" may be chance, so a match of the second kind counts only beside another.
         """
-        places = [
-            place for place, each in enumerate(messages) if each.platform and each.import_key not in known
+        indexes = [
+            index for index, each in enumerate(messages) if each.platform and each.import_key not in known
         ]
         rows = await db.fetch(
             """
-            SELECT place, stored.* FROM unnest($2::integer[], $3::timestamptz[], $4::text[], $5::text[])
-                new (place, at, platform, text), LATERAL (
+            SELECT index, stored.id, stored.import_key
+            FROM unnest($2::integer[], $3::timestamptz[], $4::text[], $5::text[])
+                new (index, at, platform, text), LATERAL (
                 SELECT id, import_key FROM messages
                 WHERE person_id = $1 AND lower(platform) = lower(new.platform) AND platform IS NOT NULL
                     AND at BETWEEN new.at - $6::interval AND new.at + $6::interval AND text = new.text
@@ -169,24 +170,28 @@ class Store:
                     )
                 ORDER BY id
             ) stored
-            ORDER BY place
+            ORDER BY index
             """,
             person_id,
-            places,
-            *([getattr(messages[place], field) for place in places] for field in ("at", "platform", "text")),
-            *(_SAME_MOMENT, DERIVED_KEY, self._import_id),
+            indexes,
+            [messages[index].at for index in indexes],
+            [messages[index].platform for index in indexes],
+            [messages[index].text for index in indexes],
+            _SAME_MOMENT,
+            DERIVED_KEY,
+            self._import_id,
         )
         is_live: dict[int, bool] = {}
         taken = set()
-        for place, message_id, key in rows:
-            if place not in is_live and message_id not in taken and key not in known:
-                is_live[place] = key is None
+        for index, message_id, key in rows:
+            if index not in is_live and message_id not in taken and key not in known:
+                is_live[index] = key is None
                 taken.add(message_id)
-        matched = {*is_live, *(place for place, each in enumerate(messages) if each.import_key in known)}
+        matched = {*is_live, *(index for index, each in enumerate(messages) if each.import_key in known)}
         return {
-            place
-            for place in is_live
-            if is_live[place] or (not entries[place].id and {place - 1, place + 1} & matched)
+            index
+            for index in is_live
+            if is_live[index] or (not entries[index].id and {index - 1, index + 1} & matched)
         }
 
 

@@ -4,13 +4,13 @@ import re
 from collections.abc import Iterator
 
 from memory.lifecycle.importers.conversations import Record
-from memory.lifecycle.importers.entries import Entry, Item, Omission, Sender, Skip, label, moment
+from memory.lifecycle.importers.entries import Entry, Item, Omission, Sender, Skip, label, parse_timestamp
 
 _UNNAMED = "Deleted account"
 
 
 def account(value: object) -> str | None:
-    """One id for "user123", 123, and the same shifted by 2 ** 32, as some versions write it."""
+    """Make one id of "user123", 123, and the same shifted by 2 ** 32, as some versions write it."""
     digits = re.fullmatch(r"(?:user|channel)?(\d{1,20})", str(value))
     return str(int(digits[1]) % 2**32) if digits else None
 
@@ -31,7 +31,7 @@ def of_message(message: Record, chat: Record, top: Record, place: str) -> Iterat
     is_forwarded = "forwarded_from" in message
     yield Entry(
         place=place,
-        at=moment(message.get("date_unixtime") or message["date"]),
+        at=parse_timestamp(message.get("date_unixtime") or message["date"]),
         role="other" if is_forwarded else sender,
         text=_text(message.get("text") or ""),
         id=f"telegram:{key}:{message['id']}" if key and "id" in message else None,

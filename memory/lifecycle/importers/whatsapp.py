@@ -15,21 +15,21 @@ from memory.lifecycle.importers.entries import (
     Omission,
     Sender,
     Skip,
-    guarded,
-    in_stretches,
+    read_record,
+    split_into_threads,
 )
 from memory.lifecycle.importers.sources import Source
 from memory.lifecycle.importers.whatsapp_dates import Header
 from memory.text import one_line, terms
 from memory.text.files import check_decoded
 
-_MARK = "\u200e"  # an iPhone puts it before whatever nobody typed
+_LTR = "\u200e"  # the left-to-right mark: an iPhone puts it before whatever nobody typed
 _INVISIBLE = re.compile("[\u200e\u200f\u202a-\u202e\u2066-\u2069\ufeff]")
 _ODD_SPACE = re.compile(r"[^\S\n]")
-_SAID = re.compile(r'((?:[^:"“”\n]|["“][^:"“”\n]*["”]){1,80}?) ?:(?!//) ?(.*)', re.DOTALL)
+_NAME_AND_TEXT = re.compile(r'((?:[^:"“”\n]|["“][^:"“”\n]*["”]){1,80}?) ?:(?!//) ?(.*)', re.DOTALL)
 _LOG_LINE = re.compile(r"\W*(?:TRACE|DEBUG|INFO|WARN|WARNING|ERROR|FATAL)\b")
 _MARKED = re.compile(
-    rf"\A{_MARK}[^\W\d].*|{_MARK}<[^<>\n]+>\s*\Z|{_MARK}[\w ]+ (?:omitted|tidak disertakan)\s*\Z"
+    rf"\A{_LTR}[^\W\d].*|{_LTR}<[^<>\n]+>\s*\Z|{_LTR}[\w ]+ (?:omitted|tidak disertakan)\s*\Z"
 )
 _CHAT_NAME = re.compile(
     r"(?:WhatsApp.Chat (?:with|mit|-)|Chat (?:de )?WhatsApp (?:dengan|con)) ([^/]+)", re.IGNORECASE
@@ -61,7 +61,7 @@ _NOTICE = re.compile(
 
 
 @dataclass(frozen=True, kw_only=True)
-class _Bubble:
+class _RawMessage:
     line: int
     header: Header | None  # None for whatever stands before the first
     lines: list[str]
@@ -78,50 +78,52 @@ def _plain(text: str) -> str:
 
 
 def read(source: Source, order: DateOrder | None) -> Iterator[Item]:
-    unseen = replace(source, on_read=lambda _: None)
-    days = (bubble.header.day for bubble in _bubbles(unseen) if bubble.header)
+    without_progress = replace(source, on_read=lambda _: None)
+    days = (message.header.day for message in _raw_messages(without_progress) if message.header)
     calendar = whatsapp_dates.calendar(source.name, days, order)
     named = _CHAT_NAME.findall(source.name)
     title = _FILE_ENDING.sub("", named[-1]) if named else None
 
     def items() -> Iterator[Item]:
-        for bubble in _bubbles(source):
-            day = calendar[bubble.header.day] if bubble.header else None
-            yield from guarded(f"line {bubble.line}", partial(_of_bubble, bubble, day, source.name, title))
+        for message in _raw_messages(source):
+            day = calendar[message.header.day] if message.header else None
+            yield from read_record(
+                f"line {message.line}", partial(_of_message, message, day, source.name, title)
+            )
 
-    return in_stretches(items())
+    return split_into_threads(items())
 
 
-def _bubbles(source: Source) -> Iterator[_Bubble]:
-    bubble, size, style = _Bubble(line=1, header=None, lines=[]), 0, None
+def _raw_messages(source: Source) -> Iterator[_RawMessage]:
+    message, size, style = _RawMessage(line=1, header=None, lines=[]), 0, None
     with source.text() as file:
         for number, line in enumerate(iter(lambda: file.readline(2 * TEXT_LIMIT), ""), start=1):
             found = header(check_decoded(source.name, line))
             # A line in another style has been pasted into a message.
             if found and style in (None, found.style):
-                if "".join(bubble.lines).strip():
-                    yield bubble
-                bubble, size, style = (
-                    _Bubble(line=number, header=found, lines=[]),
+                if "".join(message.lines).strip():
+                    yield message
+                message, size, style = (
+                    _RawMessage(line=number, header=found, lines=[]),
                     0,
                     found.style,
                 )
             if size <= 2 * TEXT_LIMIT:
-                bubble.lines.append(line)
+                message.lines.append(line)
                 size += len(line)
-    yield bubble
+    yield message
 
 
-def _of_bubble(bubble: _Bubble, day: date | None, chat: str, title: str | None) -> Iterator[Item]:
-    place, header = f"line {bubble.line}", bubble.header
+def _of_message(message: _RawMessage, day: date | None, chat: str, title: str | None) -> Iterator[Item]:
+    place, header = f"line {message.line}", message.header
     if not header:
         yield Skip(place=place, reason="it stands before the first date")
         return
     if not day or not header.clock:
         raise ValueError
-    first, *rest = bubble.lines
+    first, *rest = message.lines
     plain = _plain(first)
-    said = _SAID.fullmatch(plain, header.end)
+    said = _NAME_AND_TEXT.fullmatch(plain, header.end)
     if not said or _NOTICE.match(said[2]):
         yield Skip(place=place, reason=Omission.NOTICE)
         return

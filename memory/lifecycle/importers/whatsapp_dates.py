@@ -44,11 +44,14 @@ class Header:
 
 
 def header(line: str) -> Header | None:
-    """`line` has plain spaces, and no direction marks."""
+    """Parse the date and time that begin a line, which has plain spaces and no direction marks."""
     if not (found := _HEADER.match(line)):
         return None
+    style = found["bracket"] or ""
+    if line[found.end("date")] == ",":
+        style += ","
     return Header(
-        style=(found["bracket"] or "") + "," * (line[found.end("date")] == ","),
+        style=style,
         day=found["date"],
         clock=_clock(found),
         end=found.end(),
@@ -71,7 +74,7 @@ def _clock(found: re.Match[str]) -> time | None:
 
 
 def calendar(name: str, days: Iterable[str], order: DateOrder | None) -> Mapping[str, date | None]:
-    """What each of a file's dates means. They are in the file's order, which is that of time."""
+    """Work out what each of a file's dates means. They are in the file's order, which is that of time."""
     by_shape: dict[str, list[str]] = {}  # a phone's locale can change within a chat
     for day in dict.fromkeys(days):
         by_shape.setdefault(re.sub(r"\b\d\d?\b", "9", re.sub(r"\d{4}", "y", day)), []).append(day)
@@ -94,7 +97,7 @@ def calendar(name: str, days: Iterable[str], order: DateOrder | None) -> Mapping
 
 
 def _implausibility(days: list[date | None]) -> tuple[int, int, int]:
-    """Impossible dates, steps back in time, and the years that it would span."""
+    """Count the impossible dates, the steps back in time, and the years that it would span."""
     real = [day for day in days if day and day.year >= _FIRST_YEAR]
     backwards = sum(later < earlier for earlier, later in pairwise(real))
     return len(days) - len(real), backwards, len({day.year for day in real})
@@ -108,7 +111,11 @@ def _date(written: str, order: DateOrder) -> date | None:
         order = "dmy" if parts[0].isdecimal() else "mdy"
     try:
         fields = {letter: _months().get(part) or int(part) for letter, part in zip(order, parts, strict=True)}
-        year = fields["y"] + 2000 * (fields["y"] < 100) - 543 * (fields["y"] > 2500)  # Thai years
+        year = fields["y"]
+        if year < 100:
+            year += 2000
+        elif year > 2500:  # by the Thai calendar
+            year -= 543
         return date(year, fields["m"], fields["d"])
     except ValueError:
         return None
