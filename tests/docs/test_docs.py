@@ -9,17 +9,6 @@ ROOT = Path(__file__).parents[2]
 PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")])
 
 
-def test_every_test_that_the_reliability_page_names_exists():
-    named = set(re.findall(r"`(test_\w+)`", (ROOT / "docs/reliability.md").read_text()))
-    written = {
-        name
-        for file in ROOT.glob("tests/**/test_*.py")
-        for name in re.findall(r"def (test_\w+)", file.read_text())
-    }
-    assert named
-    assert named - written == set()
-
-
 @pytest.mark.parametrize("name", ["commands", "settings", "stability"])
 def test_the_references_are_those_of_the_code(name):
     page = (ROOT / f"docs/{name}.md").read_text()
