@@ -2,6 +2,7 @@ import itertools
 import json
 import os
 import secrets
+import signal
 from contextlib import asynccontextmanager
 from urllib.parse import urlsplit
 from zoneinfo import ZoneInfo
@@ -28,6 +29,11 @@ from tests.fakes.telegram import FakeTelegram
 from tests.support.command import Kenang
 from tests.support.helpers import Clock
 from tests.support.serving import serving
+from tests.support.time_limit import own_limit
+
+# A shell starts a background job with Ctrl-C ignored, which a command that we interrupt would inherit.
+if signal.getsignal(signal.SIGINT) is signal.SIG_IGN:
+    signal.signal(signal.SIGINT, signal.default_int_handler)
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -89,7 +95,8 @@ async def blank_database_url(server_url):
 
 @pytest.fixture(scope="session")
 def embedder():
-    return LocalEmbedder(DEFAULT_EMBEDDING_MODEL)
+    with own_limit(1800):  # the first run downloads it
+        return LocalEmbedder(DEFAULT_EMBEDDING_MODEL)
 
 
 @pytest.fixture

@@ -9,6 +9,7 @@ from tests.support.command import Kenang
 
 
 @pytest.mark.slow
+@pytest.mark.timeout(3900)
 async def test_it_answers_from_memory_after_a_restart(tmp_path):
     kenang = Kenang(tmp_path)
     told = await kenang.ok("chat", stdin="My dog is called Bimo.\n/memory\n", seconds=3000)

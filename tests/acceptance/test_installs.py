@@ -47,6 +47,7 @@ def installed(request, tmp_path):
 
 
 @pytest.mark.slow
+@pytest.mark.timeout(1200)
 async def test_an_installed_copy_answers_and_serves_its_page(installed, embedded_kenang, telegram):
     embedded_kenang.program = installed
     embedded_kenang.env["KENANG_ALLOW"] = "telegram:1=me"

@@ -13,7 +13,7 @@ from memory.errors import KenangError
 from memory.models.builtin import builtin_server
 from tests.support.helpers import eventually
 
-pytestmark = pytest.mark.slow
+pytestmark = [pytest.mark.slow, pytest.mark.timeout(3600)]  # whichever comes first downloads the model
 
 PARENT = """
 import asyncio

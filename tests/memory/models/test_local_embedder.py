@@ -7,13 +7,7 @@ import pytest
 from safetensors.numpy import save_file
 
 from memory.errors import KenangError
-from memory.models.embedder import DEFAULT_EMBEDDING_MODEL
 from memory.models.local_embedder import LocalEmbedder
-
-
-@pytest.fixture(scope="module")
-def embedder():
-    return LocalEmbedder(DEFAULT_EMBEDDING_MODEL)
 
 
 @pytest.fixture
