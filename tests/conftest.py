@@ -1,8 +1,11 @@
+import functools
+import gc
 import itertools
 import json
 import os
 import secrets
 import signal
+import ssl
 from contextlib import asynccontextmanager
 from urllib.parse import urlsplit
 from zoneinfo import ZoneInfo
@@ -27,6 +30,7 @@ from tests.fakes import model as fake_model
 from tests.fakes.discord import FakeDiscord
 from tests.fakes.telegram import FakeTelegram
 from tests.support.command import Kenang
+from tests.support.forked import ForkedKenang
 from tests.support.helpers import Clock
 from tests.support.serving import serving
 from tests.support.time_limit import own_limit
@@ -42,6 +46,19 @@ settings.load_profile("seeded")
 _OTHER_SERVER = os.environ.get("TEST_POSTGRES_URL")
 _RUN = f"test_{secrets.token_hex(6)}"
 _numbers = itertools.count()
+
+
+def pytest_collection_finish():
+    gc.freeze()  # or each full collection walks every library's objects
+    gc.set_threshold(20_000)
+
+
+@pytest.fixture(scope="session", autouse=True)
+def certificates_read_once():
+    """Every HTTP client reads them all, which takes longer than most tests."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(ssl, "create_default_context", functools.cache(ssl.create_default_context))
+        yield
 
 
 def _of_database(url, name):
@@ -62,6 +79,9 @@ async def server_url(tmp_path_factory):
     async with server_at(_OTHER_SERVER or tmp_path_factory.mktemp("home")) as url:
         if _OTHER_SERVER:
             await _execute(url, f"CREATE ROLE {_RUN} LOGIN PASSWORD '{_RUN}'")
+        else:  # tests that crash a server have one of their own
+            await _execute(url, "ALTER SYSTEM SET fsync = off")
+            await _execute(url, "SELECT pg_reload_conf()")
         async with _database(url, "template0", name=_RUN) as template:
             await migrate(template)
             yield url
@@ -73,7 +93,7 @@ async def server_url(tmp_path_factory):
 async def _database(server_url, template, name=None):
     name = name or f"{_RUN}_{next(_numbers)}"
     url, owner = _of_database(server_url, name), _RUN if _OTHER_SERVER else "DEFAULT"
-    await _execute(server_url, f"CREATE DATABASE {name} TEMPLATE {template} OWNER {owner}")
+    await _execute(server_url, f"CREATE DATABASE {name} TEMPLATE {template} OWNER {owner} STRATEGY file_copy")
     if _OTHER_SERVER:
         await _execute(url, "CREATE EXTENSION IF NOT EXISTS vector")
         url = str(URL(url).with_user(_RUN).with_password(_RUN))
@@ -169,7 +189,7 @@ async def discord():
 
 @pytest.fixture
 def kenang(tmp_path, model, database_url, embedder):  # the embedder is downloaded before it starts
-    return Kenang(tmp_path, KENANG_DATABASE_URL=database_url, **model.env)
+    return ForkedKenang(tmp_path, KENANG_DATABASE_URL=database_url, **model.env)
 
 
 @pytest.fixture

@@ -3,8 +3,8 @@
 import json
 
 from tests.fakes.model import fact
-from tests.support.command import Kenang
 from tests.support.exports import WHATSAPP, chatgpt
+from tests.support.forked import ForkedKenang
 
 
 async def test_import_learn_export_and_undo(kenang, model, blank_database_url):
@@ -23,7 +23,7 @@ async def test_import_learn_export_and_undo(kenang, model, blank_database_url):
     assert (len(model.writebacks), "Facts: 1." in imported.out) == (1, True)
 
     zip_file = (await kenang.ok("export", ".")).strip()
-    elsewhere = Kenang(kenang.folder, KENANG_DATABASE_URL=blank_database_url, **model.env)
+    elsewhere = ForkedKenang(kenang.folder, KENANG_DATABASE_URL=blank_database_url, **model.env)
     await elsewhere.ok("import", zip_file, "--no-wait")
     assert "cat: Mochi\n   “My cat is Mochi” (3 May 2024 17:00 · ChatGPT)" in await elsewhere.ok(
         "chat", stdin="/memory"

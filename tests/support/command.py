@@ -37,16 +37,14 @@ class Kenang:
         )
 
     async def start(self, *arguments, **env):
+        return await self._spawn(list(map(str, arguments)), self.env | env)
+
+    async def _spawn(self, arguments, env):
         command = [self.program]
         if self.days_ahead:
             command = [sys.executable, "-P", Path(__file__).with_name("shifted_kenang.py"), self.days_ahead]
         return await asyncio.create_subprocess_exec(
-            *map(str, [*command, *arguments]),
-            cwd=self.folder,
-            env=self.env | env,
-            stdin=PIPE,
-            stdout=PIPE,
-            stderr=PIPE,
+            *map(str, command), *arguments, cwd=self.folder, env=env, stdin=PIPE, stdout=PIPE, stderr=PIPE
         )
 
     async def __call__(self, *arguments, stdin="", seconds=120, **env):

@@ -9,14 +9,14 @@ import pytest
 from dotenv import dotenv_values
 
 from tests.fakes.model import KEY, NAME, FakeModel
-from tests.support.command import Kenang
+from tests.support.forked import ForkedKenang
 
 
 @pytest.fixture
 def new(tmp_path, database_url, telegram, discord, embedder):
     """Nothing is set up, but the platforms' addresses are those of the fakes."""
     addresses = {name: value for name, value in (telegram.env | discord.env).items() if "TOKEN" not in name}
-    kenang = Kenang(tmp_path, KENANG_DATABASE_URL=database_url, **addresses)
+    kenang = ForkedKenang(tmp_path, KENANG_DATABASE_URL=database_url, **addresses)
     del kenang.env["KENANG_TIMEZONE"]
     return kenang
 

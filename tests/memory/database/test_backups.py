@@ -14,7 +14,7 @@ from memory.database import backups, migrate, open_database, restoring
 from memory.lifecycle.exports import layout
 from memory.lifecycle.importers import Options, import_path
 from tests.migrations import stored
-from tests.support.command import Kenang
+from tests.support.forked import ForkedKenang
 from tests.support.helpers import archived
 
 
@@ -57,7 +57,7 @@ async def test_a_backup_by_url_restores_onto_an_empty_machine_without_private_ta
         assert not any(b"Zorro" in archive.read(name) for name in archive.namelist())
 
     home = tmp_path / "elsewhere"
-    fresh = Kenang(tmp_path, KENANG_HOME=str(home))
+    fresh = ForkedKenang(tmp_path, KENANG_HOME=str(home))
     await fresh.ok("restore", backup)
     refused = await fresh("restore", backup)
     assert (refused.status, "Nothing was changed" in refused.err) == (1, True)
