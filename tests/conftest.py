@@ -23,13 +23,13 @@ from memory.learning import embeddings
 from memory.lifecycle.importers import Options, import_path
 from memory.models.embedder import DEFAULT_EMBEDDING_MODEL
 from memory.models.endpoint import Endpoint
-from memory.models.local_embedder import LocalEmbedder
 from memory.models.openai_chat import OpenAIChat
 from memory.usage import BackgroundModel
 from tests.fakes import model as fake_model
 from tests.fakes.discord import FakeDiscord
 from tests.fakes.telegram import FakeTelegram
 from tests.support.command import Kenang
+from tests.support.embedder import CachingEmbedder
 from tests.support.forked import ForkedKenang
 from tests.support.helpers import Clock
 from tests.support.serving import serving
@@ -54,9 +54,10 @@ def pytest_collection_finish():
 
 
 @pytest.fixture(scope="session", autouse=True)
-def certificates_read_once():
-    """Every HTTP client reads them all, which takes longer than most tests."""
+def shortcuts():
     with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("bot.server.worker._SWEEP_SECONDS", 0.2)  # many tests wait for one
+        # Every HTTP client reads all the certificates, which takes longer than most tests.
         patch.setattr(ssl, "create_default_context", functools.cache(ssl.create_default_context))
         yield
 
@@ -116,7 +117,7 @@ async def blank_database_url(server_url):
 @pytest.fixture(scope="session")
 def embedder():
     with own_limit(1800):  # the first run downloads it
-        return LocalEmbedder(DEFAULT_EMBEDDING_MODEL)
+        return CachingEmbedder(DEFAULT_EMBEDDING_MODEL)
 
 
 @pytest.fixture

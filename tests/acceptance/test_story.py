@@ -11,6 +11,7 @@ import pytest
 
 from memory.database.embedded import embedded_postgres
 from tests.fakes.model import fact, lesson
+from tests.support.forked import ForkedKenang
 from tests.support.helpers import emptied, learned
 
 
@@ -72,9 +73,9 @@ INDONESIAN = Script(
     ids=["en", "id", "en-then-id", "id-then-en"],
 )
 async def test_told_on_telegram_and_asked_a_month_later_on_discord(
-    embedded_kenang, model, telegram, discord, told, asked
+    tmp_path, embedder, model, telegram, discord, told, asked
 ):
-    kenang = embedded_kenang
+    kenang = ForkedKenang(tmp_path, **model.env)
     model.notes = {
         told.dog: {"facts": [fact(told.dog, "dog", "Bimo", kind="relationship")]},
         told.correction: {"lessons": [lesson(told.correction, told.rule)]},

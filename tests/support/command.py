@@ -22,7 +22,6 @@ class Kenang:
     def __init__(self, folder, **env):
         self.folder = folder
         self.program = Path(sys.executable).with_name("kenang")
-        self.days_ahead = 0
         inherited = {name: value for name, value in os.environ.items() if not name.startswith("KENANG_")}
         inherited.pop("PYTHONDONTWRITEBYTECODE", None)  # or every start compiles the source again
         self.env = (
@@ -40,11 +39,8 @@ class Kenang:
         return await self._spawn(list(map(str, arguments)), self.env | env)
 
     async def _spawn(self, arguments, env):
-        command = [self.program]
-        if self.days_ahead:
-            command = [sys.executable, "-P", Path(__file__).with_name("shifted_kenang.py"), self.days_ahead]
         return await asyncio.create_subprocess_exec(
-            *map(str, command), *arguments, cwd=self.folder, env=env, stdin=PIPE, stdout=PIPE, stderr=PIPE
+            self.program, *arguments, cwd=self.folder, env=env, stdin=PIPE, stdout=PIPE, stderr=PIPE
         )
 
     async def __call__(self, *arguments, stdin="", seconds=120, **env):

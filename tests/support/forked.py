@@ -9,23 +9,27 @@ import os
 import signal
 import sys
 from contextlib import suppress
-from importlib.metadata import entry_points
+from datetime import UTC, datetime, timedelta
 
+from bot.cli import main as command_line
 from tests.support.command import Kenang
 
 _FORKS = multiprocessing.get_context("forkserver")
 _FORKS.set_forkserver_preload(["tests.support.preloaded"])
-_COMMAND = entry_points(group="console_scripts")["kenang"]
 
 
 class ForkedKenang(Kenang):
+    days_ahead = 0  # of its clock
+
     async def _spawn(self, arguments, env):
         (stdin, to_stdin), (from_stdout, stdout), (from_stderr, stderr) = [
             _FORKS.Pipe(duplex=False) for _ in range(3)
         ]
         with stdin, stdout, stderr, to_stdin, from_stdout, from_stderr:
             child = _FORKS.Process(
-                target=_main, args=(arguments, self.folder, env, (stdin, stdout, stderr)), daemon=True
+                target=_main,
+                args=(arguments, self.days_ahead, self.folder, env, (stdin, stdout, stderr)),
+                daemon=True,
             )
             child.start()
             return _Process(
@@ -33,7 +37,7 @@ class ForkedKenang(Kenang):
             )
 
 
-def _main(arguments, folder, env, pipes):
+def _main(arguments, days_ahead, folder, env, pipes):
     for number, pipe in enumerate(pipes):
         with pipe:
             os.dup2(pipe.fileno(), number)
@@ -45,7 +49,10 @@ def _main(arguments, folder, env, pipes):
     os.environ.update(env)
     sys.argv = ["kenang", *arguments]
     sys.dont_write_bytecode = False
-    _COMMAND.load()()
+    if days_ahead:
+        command_line.app(prog_name="kenang", obj=lambda: datetime.now(UTC) + timedelta(days=days_ahead))
+    else:
+        command_line.main()
 
 
 async def _reader(pipe):

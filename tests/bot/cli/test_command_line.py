@@ -8,6 +8,7 @@ import pytest
 
 from tests.fakes.chat import until
 from tests.fakes.model import fact
+from tests.support.command import Kenang
 from tests.support.helpers import emptied
 
 HISTORY = [
@@ -79,7 +80,7 @@ async def test_a_message_survives_a_kill_in_the_middle_of_its_turn(kenang, teleg
 async def test_what_was_said_in_an_interrupted_chat_is_still_learned(kenang, model, db, stop):
     model.notes = {"Mochi": {"facts": [fact("my cat is Mochi", "cat", "Mochi")]}}
     model.reply = lambda _: until(lambda: False, "ever", 60)
-    chat = await kenang.start("chat")
+    chat = await Kenang(kenang.folder, **kenang.env).start("chat")  # not forked, to see the interpreter end
     chat.stdin.write(b"my cat is Mochi\n")
     await until(lambda: model.replies, "the turn")
     chat.send_signal(stop)

@@ -3,11 +3,15 @@
 import asyncio
 import signal
 
+import pytest
+
 from benchmarks import chaos
 from tests.fakes.chat import until
 from tests.support.helpers import emptied
 
 
+@pytest.mark.slow
+@pytest.mark.timeout(600)
 async def test_a_short_chaos_run_loses_nothing(tmp_path, embedder):
     counts = await chaos.run(
         chaos.Plan(messages=80, people=6, workers=1, kills=3, restarts=1, seconds=15), tmp_path

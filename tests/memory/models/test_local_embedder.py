@@ -11,6 +11,11 @@ from memory.models.local_embedder import LocalEmbedder
 
 
 @pytest.fixture
+def embedder(embedder):
+    return embedder.uncached
+
+
+@pytest.fixture
 def models(tmp_path, monkeypatch):
     """An empty cache of converted models."""
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
