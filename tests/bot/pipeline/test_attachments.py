@@ -1,9 +1,11 @@
-"""Voice notes and photos, on both platforms. Everyone here is fictional."""
+"""Voice notes, photos and other files, on both platforms. Everyone here is fictional."""
 
 import pytest
 
+from bot.pipeline import attachments
 from tests.fakes.model import error, fact
 from tests.support import files
+from tests.support.exports import WHATSAPP
 from tests.support.helpers import dump, emptied, known, learned
 
 
@@ -75,3 +77,19 @@ async def test_off_the_record_no_file_is_kept(sari, db):
         False,
         0,
     )
+
+
+async def test_a_reader_that_breaks_costs_no_message_its_answer(sari, monkeypatch):
+    monkeypatch.setitem(attachments.READERS, "document", [None])
+    assert "went wrong" in await sari.upload("a.txt", b"x", "how are you?")
+    assert (await sari.next_message()).text == "Reply 1."
+
+
+async def test_deleting_a_file_on_discord_takes_it_back(bot, discord, db):
+    user = discord.user(4, "Sari")
+    for name, content, table in (("chat.txt", WHATSAPP, "uploads"), ("notes.md", "My notes.", "documents")):
+        message = await user.send_file(name, content.encode())
+        await user.next_message()
+        assert await db.fetchval(f"SELECT count(*) FROM {table}") == 1
+        await user.delete(message)
+        await emptied(db, table)

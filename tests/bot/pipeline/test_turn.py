@@ -7,11 +7,11 @@ import pytest
 
 from bot.messages import Incoming
 from bot.pipeline.ingest import ingest
-from memory import archive
+from memory import archive, usage
 from memory.database import leases
 from tests.fakes.chat import until
 from tests.fakes.model import error
-from tests.support.helpers import dump, emptied, eventually
+from tests.support.helpers import dump, emptied, eventually, learned
 
 
 async def transcript(db):
@@ -199,3 +199,17 @@ async def test_a_backlog_keeps_its_order_as_it_falls_further_behind(bot, db, clo
         await deliver_to(bot, dataclasses.replace(incoming(clock, text, id=text), at=sent_at))
     rows = await db.fetch("SELECT text FROM messages WHERE role = 'user' ORDER BY at, id")
     assert [row[0] for row in rows] == ["first", "second"]
+
+
+async def test_a_quick_back_and_forth_is_learned_in_one_call(sari, model, db, me, clock):
+    await sari.ask("good morning, I have news")
+    await learned(db)
+    for number in range(4):
+        await sari.ask(f"part {number} of the news")
+    assert await db.fetchval("SELECT count(*) FROM unlearned WHERE due_at > now() + interval '5 s'") == 4
+    await learned(db)
+    assert (len(model.replies), len(model.writebacks)) == (5, 2)
+    assert await usage.tokens(db, me.id, since=clock().replace(year=2000)) == {
+        "replies": 550,
+        "learning": 220,
+    }

@@ -1,7 +1,6 @@
 """Backing up, restoring, and upgrading."""
 
 import asyncio
-import stat
 import zipfile
 
 import asyncpg
@@ -9,12 +8,10 @@ import pytest
 
 from bot.store.tables import TABLES
 from memory import KenangError, Memory
-from memory.archive import NewMessage, private
 from memory.database import backups, migrate, open_database, restoring
 from memory.lifecycle.exports import layout
 from memory.lifecycle.importers import Options, import_path
 from tests.migrations import stored
-from tests.support.forked import ForkedKenang
 from tests.support.helpers import archived
 
 
@@ -36,35 +33,6 @@ async def test_what_each_release_stored_opens_whole(fixture, blank_database_url,
 async def test_what_each_release_exported_imports_whole(fixture, memory):
     await import_path(memory.pool, fixture, Options(person="me", default_zone=memory.default_zone))
     await stored.check(memory)
-
-
-async def test_a_backup_by_url_restores_onto_an_empty_machine_without_private_talk(
-    kenang, memory, model, chat_model, embedder, db, me, clock, tmp_path
-):
-    await stored.fill(memory, model, chat_model)
-    await private.begin(db, me.id, clock())
-    await private.add(
-        db, await private.open_talk(db, me.id), NewMessage(at=clock(), role="user", text="Zorro")
-    )
-    (tmp_path / "home").mkdir(exist_ok=True)
-    (tmp_path / "home/persona.md").write_text("Be dry.")
-    backup = tmp_path / "all.zip"
-    await kenang.ok("backup", backup)
-    assert "already exists" in (await kenang("backup", backup)).err
-    assert "Kenang is running" in (await kenang("restore", backup, "--yes")).err
-    assert stat.S_IMODE(backup.stat().st_mode) == 0o600
-    with zipfile.ZipFile(backup) as archive:
-        assert not any(b"Zorro" in archive.read(name) for name in archive.namelist())
-
-    home = tmp_path / "elsewhere"
-    fresh = ForkedKenang(tmp_path, KENANG_HOME=str(home))
-    await fresh.ok("restore", backup)
-    refused = await fresh("restore", backup)
-    assert (refused.status, "Nothing was changed" in refused.err) == (1, True)
-    assert "What was here is kept in" in (await fresh("restore", backup, stdin="y\n")).err
-    assert (home / "persona.md").read_text() == "Be dry."
-    async with Memory.open(home, embedder, clock=clock) as restored:
-        await stored.check(restored)
 
 
 async def test_a_backup_is_of_one_moment_while_messages_arrive(

@@ -7,12 +7,12 @@ import random
 
 import pytest
 
-from memory import claims, lessons, state, usage
+from memory import claims, lessons, state
 from memory.learning import writeback
 from memory.learning.writeback import backlog
 from memory.state.channels import BASELINE
 from tests.fakes.model import error, fact, lesson
-from tests.support.helpers import archived, known, learned
+from tests.support.helpers import archived, known
 
 
 async def test_one_bad_item_does_not_cost_the_others(tell, model, db, me):
@@ -131,20 +131,6 @@ async def test_a_bare_haha_costs_no_call_and_still_counts_as_casual(tell, model,
     assert (await state.read(db, me.id, clock())).last_casual_at
     await tell("ok", after="Shall we move it to Friday?")
     assert len(model.writebacks) == 1
-
-
-async def test_a_quick_back_and_forth_is_learned_in_one_call(sari, model, db, me, clock):
-    await sari.ask("good morning, I have news")
-    await learned(db)
-    for number in range(4):
-        await sari.ask(f"part {number} of the news")
-    assert await db.fetchval("SELECT count(*) FROM unlearned WHERE due_at > now() + interval '5 s'") == 4
-    await learned(db)
-    assert (len(model.replies), len(model.writebacks)) == (5, 2)
-    assert await usage.tokens(db, me.id, since=clock().replace(year=2000)) == {
-        "replies": 550,
-        "learning": 220,
-    }
 
 
 async def test_background_work_stops_at_the_days_allowance_and_goes_on_the_next(
