@@ -106,6 +106,7 @@ async def test_told_on_telegram_and_asked_a_month_later_on_discord(
             asyncpg.create_pool(url, min_size=1) as db,
         ):
             await learned(db)
+            await db.execute("UPDATE unembedded SET due_at = now()")  # the first run may have left some taken
             await emptied(db, "unembedded")
             assert await db.fetchval("SELECT count(*) FROM messages") == 208
         await on_discord.ask(asked.question)

@@ -6,7 +6,7 @@ from zoneinfo import ZoneInfo
 
 from memory.learning import consolidation
 from tests.fakes.model import fact, lesson
-from tests.support.helpers import emptied, learned, let_time_pass
+from tests.support.helpers import emptied, learned, let_time_pass, release_stopped_work
 from tests.support.serving import serving
 
 STRESSED = "They have been stressed"
@@ -127,6 +127,7 @@ async def test_a_year(memory, me, db, model, chat_model, telegram, discord, cloc
     for number, month in enumerate(YEAR, 1):
         clock.now = datetime(2027, number, 9, 10, tzinfo=ZoneInfo("Asia/Jakarta"))
         model.notes = month.says
+        await release_stopped_work(db)
         async with serving(memory, chat_model, telegram, discord, tmp_path) as bot:
             await consolidation.consolidate(bot.background, memory.embedder, me.id)
             for text in month.says:

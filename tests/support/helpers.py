@@ -48,6 +48,11 @@ async def learned(db):
     await eventually(is_done)
 
 
+async def release_stopped_work(db):
+    """A stopped server's hold on its work runs out by Postgres's clock, which a test cannot move."""
+    await db.execute("UPDATE unembedded SET due_at = now(); UPDATE leases SET expires_at = now()")
+
+
 async def known(db, person):
     return sorted(claim.wording for claim in await claims.current(db, person.id, 1000))
 
