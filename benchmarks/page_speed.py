@@ -43,11 +43,14 @@ async def fill(memory: Memory, home: Path, sentences: list[str]) -> None:
     me, chance = await memory.person(), random.Random(1)
     said = await memory.pool.fetch("SELECT id, at FROM messages WHERE role = 'user'")
     await memory.pool.executemany(
-        "INSERT INTO readings VALUES ($1, $2, $3, $4, NULL, false)",
+        "INSERT INTO readings (message_id, person_id, at, feelings, casual) VALUES ($1, $2, $3, $4, false)",
         [(id_, me.id, at, chance.sample(get_args(Feeling), 2)) for id_, at in said[::2]],
     )
     await memory.pool.execute(
-        "INSERT INTO traces SELECT id, person_id, '{}', '{1,2,3}', '{}', '{4,5,6}', '{7,8,9}' FROM messages"
+        """
+        INSERT INTO traces (reply_id, person_id, lesson_ids, claim_ids, channels, recalled_ids, recent_ids)
+        SELECT id, person_id, '{}', '{1,2,3}', '{}', '{4,5,6}', '{7,8,9}' FROM messages
+        """
     )
     for n in range(FRIENDS):
         facts = [

@@ -67,7 +67,7 @@ class Memory:
             raise KenangError(f"The role must be one of {', '.join(get_args(Role))}.")
         message = NewMessage(at=self.clock(), role=role, text=text, platform=platform)
         async with transaction(self.pool) as db:
-            ids = await archive.append(db, person.id, [message])
+            ids = [await archive.add(db, person.id, message)]
             await backlog.enqueue(db, person.id, ids)
             [stored] = await archive.fetch(db, person.id, ids)
         return stored

@@ -9,6 +9,7 @@ from zoneinfo import ZoneInfo
 import asyncpg
 
 from memory.database.connection import Connection, Db
+from memory.database.query import Query
 from memory.errors import KenangError
 from memory.text import one_line, storable
 
@@ -51,8 +52,15 @@ def _key(name: str) -> str:
 
 
 async def get(db: Db, person_id: int) -> Person | None:
-    row = await db.fetchrow(f"SELECT {_COLUMNS} FROM people WHERE id = $1", person_id)
-    return Person(**row) if row else None
+    return await get_query(person_id).run(db)
+
+
+def get_query(person_id: int) -> Query[Person | None]:
+    return Query(
+        f"SELECT {_COLUMNS} FROM people WHERE id = $1",
+        person_id,
+        read=lambda rows: Person(**rows[0]) if rows else None,
+    )
 
 
 async def find(db: Db, name: str) -> Person | None:
@@ -111,13 +119,13 @@ async def rename(db: Db, person: Person, name: str) -> None:
         raise KenangError(f"Somebody is already called {name}: choose another name.") from None
 
 
-async def note_language(db: Db, person_id: int, written_in: str | None, *, hint: str | None) -> str | None:
-    """Store and return the language that a person writes in, going by a hint until they have written."""
-    known: str | None = await db.fetchval("SELECT language FROM people WHERE id = $1", person_id)
-    language = written_in or known or hint
-    if language != known:
-        await db.execute("UPDATE people SET language = $2 WHERE id = $1", person_id, language)
-    return language
+def set_language_query(person_id: int, language: str | None) -> Query[None]:
+    """Store the language that a person writes in. The row is locked only if that is a change."""
+    return Query(
+        "UPDATE people SET language = $2 WHERE id = $1 AND language IS DISTINCT FROM coalesce($2, language)",
+        person_id,
+        language,
+    )
 
 
 async def set_timezone(db: Db, person_id: int, zone: ZoneInfo) -> None:

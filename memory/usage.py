@@ -7,6 +7,7 @@ from typing import Literal
 
 from memory.clock import Clock
 from memory.database.connection import Db, Pool
+from memory.database.query import Query
 from memory.models.chat import ChatModel, ChatTurn, Completion
 
 Purpose = Literal["replies", "photos", "check-ins", "learning", "summaries", "relearning"]
@@ -17,9 +18,22 @@ class TokenLimitReached(Exception):
 
 
 async def record(db: Db, person_id: int, purpose: Purpose, completion: Completion, at: datetime) -> None:
-    await db.execute(
-        "INSERT INTO token_use SELECT id, $2, $3, $4, $5, $6 FROM people WHERE id = $1 FOR KEY SHARE",
-        *(person_id, at, purpose, completion.model, completion.tokens_read, completion.tokens_written),
+    await record_query(person_id, purpose, completion, at).run(db)
+
+
+def record_query(person_id: int, purpose: Purpose, completion: Completion, at: datetime) -> Query[None]:
+    """Record what a call cost, unless the person has been removed meanwhile."""
+    return Query(
+        """
+        INSERT INTO token_use (person_id, at, purpose, model, read, written)
+        SELECT id, $2, $3, $4, $5, $6 FROM people WHERE id = $1 FOR KEY SHARE
+        """,
+        person_id,
+        at,
+        purpose,
+        completion.model,
+        completion.tokens_read,
+        completion.tokens_written,
     )
 
 

@@ -24,6 +24,16 @@ _ANSWERS_TO_CODES = RateLimit(
 )
 
 
+async def admit(db: Connection, incoming: Incoming, allow: AllowList) -> Account | None:
+    """Return the sender's account, with this message noted as its latest, or None for a stranger."""
+    if account := await accounts.note_activity(db, incoming):
+        return account
+    # This is a first message, or the person was merged into another just now.
+    if account := await account_of(db, incoming, allow):
+        await accounts.note_activity(db, incoming)
+    return account
+
+
 async def account_of(db: Connection, incoming: Incoming, allow: AllowList) -> Account | None:
     """The sender's account, which the allow list may create now."""
     if account := await accounts.find(db, incoming.platform, incoming.sender):

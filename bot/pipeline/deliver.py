@@ -12,7 +12,7 @@ from memory.database.connection import Pool
 
 log = logging.getLogger(__name__)
 
-_ATTEMPTS = 3  # at a letter that breaks our own code
+_ATTEMPTS = 3  # at a message that breaks our own code
 
 
 class OutboxSender:

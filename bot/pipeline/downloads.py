@@ -31,7 +31,9 @@ async def fetch(pool: Pool, platform: Platform, inbox_id: int) -> None:
             UPDATE inbox SET (file_reference, file_kind, file) = (NULL, coalesce($2, file_kind), $3)
             WHERE id = $1 AND file_reference IS NOT NULL RETURNING person_id
             """,
-            *(inbox_id, problem, None if problem else content),
+            inbox_id,
+            problem,
+            None if problem else content,
         ):
             await inbox.wake(db, person_id)
 

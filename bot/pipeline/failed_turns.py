@@ -28,13 +28,13 @@ async def handle(
     at_terminal = turn[0].account_id is None  # where nobody can be answered later
     async with lease.transaction() as db:
         if isinstance(error, ModelFailed):
-            is_told_all = at_terminal and error.cause != "failing"
-            log.log(logging.INFO if is_told_all else logging.ERROR, "%s", error)
+            is_explained = at_terminal and error.cause != "failing"
+            log.log(logging.INFO if is_explained else logging.ERROR, "%s", error)
             reason = f" {say(f'model.{error.cause}')}" if person.is_owner or at_terminal else ""
             if at_terminal or isinstance(error, ModelRefused):
                 await _give_up(db, turn, say("notice.model_failed") + reason)
                 if isinstance(error, ModelRefused):
-                    await _withhold(db, person, turn)
+                    await _set_aside(db, person, turn)
             else:
                 await _wait_for_model(db, person, say("notice.model_away") + reason)
                 await _alert_owner(db, person, error, turn[0].failures, now)
@@ -43,21 +43,21 @@ async def handle(
             if at_terminal or turn[0].failures + 1 >= _ATTEMPTS:
                 await _give_up(db, turn, say("notice.crashed"))
             else:
-                await inbox.retry_later(db, turn)
+                await inbox.retry_later(db, person.id, turn)
 
 
 async def _alert_owner(
     db: Connection, person: Person, error: ModelFailed, failures: int, now: datetime
 ) -> None:
-    """An owner who is waiting has been given the reason for their first failure."""
+    """Alert the owner to a lasting failure. One who is waiting was given the reason for their first."""
     if isinstance(error, OutOfCredit):
         await alerts.report(db, "credit", now=now, already_notified=person.is_owner and not failures)
     elif failures >= _LASTING:
         await alerts.report(db, "model", str(error), now=now, already_notified=person.is_owner)
 
 
-async def _withhold(db: Connection, person: Person, turn: Sequence[InboxItem]) -> None:
-    """Or the model would refuse every prompt that has it among the recent messages."""
+async def _set_aside(db: Connection, person: Person, turn: Sequence[InboxItem]) -> None:
+    """Keep a refused turn out of the recent messages, or the model would refuse the next prompts too."""
     await archive.set_aside(db, person.id, inbox.message_ids(turn))
     for item in turn:
         if item.private_id:
@@ -66,13 +66,9 @@ async def _withhold(db: Connection, person: Person, turn: Sequence[InboxItem]) -
 
 async def abandon(db: Connection, platform: str, address: str) -> None:
     """Say nothing more to an address that has gone. What was said there is still kept and learned from."""
-    await db.execute("DELETE FROM outbox WHERE platform = $1 AND address = $2", platform, address)
-    for person_id, message_id in await db.fetch(
-        "DELETE FROM inbox WHERE platform = $1 AND address = $2 RETURNING person_id, message_id",
-        platform,
-        address,
-    ):
-        await backlog.enqueue(db, person_id, [message_id])
+    await outbox.discard(db, platform, address)
+    for person_id, message_id in await inbox.discard(db, platform, address):
+        await backlog.enqueue(db, person_id, [message_id] if message_id else [])
 
 
 async def _give_up(db: Connection, turn: Sequence[InboxItem], notice: str) -> None:
@@ -84,7 +80,7 @@ async def _give_up(db: Connection, turn: Sequence[InboxItem], notice: str) -> No
 async def _wait_for_model(db: Connection, person: Person, notice: str) -> None:
     """Put off all of the person's messages, and say so once to each account that is waiting."""
     messages = [item for item in await inbox.waiting(db, person.id) if not item.command]
-    await inbox.retry_later(db, messages)
+    await inbox.retry_later(db, person.id, messages)
     told = {item.account_id for item in messages if item.failures}
     for item in messages:
         if item.account_id not in told:

@@ -11,13 +11,14 @@ from bot.locales import Translator
 from bot.messages import Incoming
 from bot.pipeline import admission, revisions
 from bot.settings.values import AllowList
-from bot.store import accounts, codes, inbox, outbox
+from bot.store import codes, inbox, outbox
 from bot.store.outbox import Recipient
 from bot.store.rate_limits import RateLimit
 from memory import archive, people
 from memory.archive import NewMessage, media, private
 from memory.clock import Clock
 from memory.database.connection import Connection, Pool, transaction
+from memory.database.query import known, together
 from memory.text import languages, one_line, storable
 
 RATE = RateLimit(name="messages", allowance=120, window=timedelta(minutes=1))
@@ -31,16 +32,15 @@ async def ingest(pool: Pool, incoming: Incoming, allow: AllowList, clock: Clock)
     async with transaction(pool) as db:
         if incoming.revises:
             await revisions.apply(db, incoming, clock())
-        elif account := await admission.account_of(db, incoming, allow):
+        elif account := await admission.admit(db, incoming, allow):
             for part in _parts(incoming):
                 await store(db, part, account.person_id, account.id, clock())
-            await accounts.note_activity(db, account, incoming)
         else:
             await admission.handle_stranger(db, incoming, clock())
 
 
 def _parts(incoming: Incoming) -> Iterator[Incoming]:
-    """One for each file, as in an album."""
+    """Split a message into one for each file, as in an album."""
     yield replace(incoming, attachments=incoming.attachments[:1])
     for number, attachment in enumerate(incoming.attachments[1:], start=2):
         yield replace(incoming, id=revisions.part_id(incoming.id, number), text="", attachments=(attachment,))
@@ -50,8 +50,10 @@ async def store(
     db: Connection, incoming: Incoming, person_id: int, account_id: int | None, now: datetime
 ) -> None:
     """Queue an admitted message for its turn."""
-    if not await inbox.is_new(db, incoming):
+    is_new, person = await together(db, inbox.is_new_query(incoming), people.get_query(person_id))
+    if not is_new:
         return
+    assert person  # the caller has found them in this transaction
     link = codes.as_command(incoming.text)
     text = link or storable(incoming.text)
     kind = next((each.kind for each in incoming.attachments if each.size <= media.LARGEST), "")
@@ -59,16 +61,18 @@ async def store(
         link or (not incoming.forwarded and kind not in media.PLACEHOLDERS and parse_command(text))
     )
     written_in = None if is_command or incoming.forwarded else languages.detect(text)
-    say = Translator(
-        await people.note_language(db, person_id, written_in, hint=locales.supported(incoming.language))
+    language = written_in or person.language or locales.supported(incoming.language)
+    _, used, talk_id = await together(
+        db,
+        people.set_language_query(person_id, language) if language != person.language else known(None),
+        # By the time of sending, so that what piled up during downtime is not taken for a flood.
+        RATE.use_query(incoming.platform, incoming.sender, incoming.at) if account_id else known(0),
+        private.open_talk_query(person_id, at=incoming.at),
     )
-    refuse = partial(outbox.add, db, Recipient.answering(incoming, person_id), is_error=True)
 
-    # By the time of sending, so that what piled up during downtime is not taken for a flood.
-    if (
-        account_id
-        and (used := await RATE.use(db, incoming.platform, incoming.sender, incoming.at)) > RATE.allowance
-    ):
+    say = Translator(language)
+    refuse = partial(outbox.add, db, Recipient.answering(incoming, person_id), is_error=True)
+    if used > RATE.allowance:
         if used == RATE.allowance + 1:
             await refuse(say("notice.too_fast", limit=RATE.allowance))
         return
@@ -76,11 +80,8 @@ async def store(
         await refuse(say("notice.too_long", limit=archive.TEXT_LIMIT))
         return
 
-    text = (
-        media.with_caption(media.PLACEHOLDERS[kind], text)
-        if kind in media.PLACEHOLDERS and not link
-        else text
-    )
+    if kind in media.PLACEHOLDERS and not link:
+        text = media.with_caption(media.PLACEHOLDERS[kind], text)
     message = NewMessage(
         at=await _time_of(db, incoming, person_id, now),
         role="user",
@@ -97,13 +98,10 @@ async def store(
     elif not text.strip():
         if incoming.attachments:
             await queue()
-    elif talk_id := await private.open_talk(db, person_id, at=incoming.at):
-        await queue(private_id=await private.add(db, talk_id, message))
+    elif talk_id:
+        await queue(private_id=await private.add(db, person_id, talk_id, message))
     else:
-        [message_id] = await archive.append(db, person_id, [message])
-        await queue(message_id=message_id)
-    if account_id:  # the terminal runs its own turns
-        await inbox.wake(db, person_id)
+        await queue(message_id=await archive.add(db, person_id, message))
 
 
 def _quoted(incoming: Incoming) -> str | None:
@@ -112,7 +110,7 @@ def _quoted(incoming: Incoming) -> str | None:
 
 
 async def _time_of(db: Connection, incoming: Incoming, person_id: int, now: datetime) -> datetime:
-    """Our own clock, which also dates the replies and so keeps them in order, unless the message is late."""
+    """Date a message by our clock, which keeps it in order with the replies, unless it has come late."""
     if now - incoming.at <= _CLOCK_SKEW:
         return now
     before: datetime | None = await db.fetchval(  # which may have been dated by our clock
@@ -121,6 +119,8 @@ async def _time_of(db: Connection, incoming: Incoming, person_id: int, now: date
         WHERE person_id = $1 AND at > $2 AND platform = $3 AND role = 'user'
             AND origin NOT IN ('imported', 'noted')
         """,
-        *(person_id, incoming.at, incoming.platform),
+        person_id,
+        incoming.at,
+        incoming.platform,
     )
     return before or incoming.at

@@ -61,7 +61,7 @@ class PlatformHost:
         with suppress(*TRANSIENT_ERRORS):
             async with transaction(self._pool) as db:
                 before, kept = (await platforms.last_heard(db)).get(name), self._platform.keeps_messages
-                await db.execute("UPDATE platforms SET heard_at = $2 WHERE platform = $1", name, now)
+                await platforms.note_heard(db, name, now)
                 # Two pollers take turns at being heard, so a trouble is over only when it has stayed away.
                 if time.monotonic() - self._troubled_at > alerts.SILENT_AFTER.total_seconds():
                     await troubles.clear(db, self._alert)

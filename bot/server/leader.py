@@ -17,7 +17,7 @@ _TIMEOUT_SECONDS = 10  # for the server's answer; the server itself gives up on 
 
 
 async def run_as_leader(url: str, name: str, work: Callable[[], Coroutine[None, None, None]]) -> None:
-    """Run `work` while holding the duty. It is cancelled if the duty is lost, and begun again with it."""
+    """Run `work` while holding the named lock. Losing the lock cancels it, until the lock is won again."""
     while True:
         try:
             db = await connect(url)

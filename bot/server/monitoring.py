@@ -4,7 +4,7 @@ from pathlib import Path
 
 from bot.services import alerts
 from bot.settings import Settings
-from bot.store import troubles
+from bot.store import inbox, troubles
 from bot.store.tables import TABLES
 from memory import KenangError, Memory, machine
 from memory.database import backups
@@ -43,7 +43,7 @@ def tightest_disk(settings: Settings) -> tuple[int, Path]:
 
 
 async def check_disk(memory: Memory, settings: Settings) -> None:
-    """Before it is full, since the warning has to be stored too."""
+    """Warn before a disk is full, since the warning has to be stored too."""
     free, folder = tightest_disk(settings)
     await _set_alert(memory, "disk", f"{folder}: {free // 10**6} MB." if free < LEAST_FREE_BYTES else None)
 
@@ -56,6 +56,6 @@ async def check_learning(memory: Memory) -> None:
 
 
 async def check_model(memory: Memory) -> None:
-    """The reply that ends an outage clears it, unless the messages that waited were erased meanwhile."""
-    if not await memory.pool.fetchval("SELECT true FROM inbox WHERE failures > 0 LIMIT 1"):
+    """Clear the alert of an outage whose waiting messages were erased, so that no reply will clear it."""
+    if not await inbox.has_failures(memory.pool):
         await troubles.clear(memory.pool, "credit", "model")

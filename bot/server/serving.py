@@ -13,6 +13,7 @@ from bot.platforms.retry import backoff_delays
 from bot.server import leader, schedules, worker
 from bot.server.hosting import PlatformHost
 from bot.settings.values import AllowList
+from bot.store.platforms import note_connected
 from bot.web import site
 from bot.web.context import Site
 from memory import KenangError, Memory
@@ -23,13 +24,8 @@ log = logging.getLogger(__name__)
 
 
 async def connect(db: Db, platform: Platform) -> None:
-    await db.execute(
-        """
-        INSERT INTO platforms VALUES ($1, $2, $3)
-        ON CONFLICT (platform) DO UPDATE SET username = $2, largest_file = $3
-        """,
-        *(platform.name, await platform.connect(), platform.largest_file),
-    )
+    """Log in to a platform, and record what other processes need to know of it."""
+    await note_connected(db, platform.name, await platform.connect(), platform.largest_file)
 
 
 async def run(app: App, platforms: Sequence[Platform], away: Sequence[Platform] = ()) -> None:

@@ -1,9 +1,10 @@
-"""Doing the work that the queue points at."""
+"""Running each kind of work when a notification, a job or a sweep of the tables says that it is due."""
 
 import asyncio
 import logging
 from collections.abc import Awaitable, Callable, Iterable, Mapping
 from dataclasses import dataclass
+from typing import Self
 
 from bot.app import App
 from bot.pipeline import downloads
@@ -45,14 +46,17 @@ async def work(app: App) -> None:
         await vector_index.update(memory.database)
 
     async def unembedded(db: Db) -> list[str]:
-        return ["all"] * await embeddings.any_due(db)
+        return ["all"] if await embeddings.any_due(db) else []
 
     async def consolidate(person: str) -> None:
         await consolidation.consolidate(app.background, memory.embedder, int(person))
 
     kinds = {
         inbox.TURNS: _Kind(
-            lambda person: run_turns(app, int(person)), asyncio.Semaphore(64), True, inbox.people_due
+            lambda person: run_turns(app, int(person)),
+            asyncio.Semaphore(64),
+            finish_at_shutdown=True,
+            due=inbox.people_due,
         ),
         "learn": _Kind(learn, asyncio.Semaphore(4), due=backlog.people_due),
         "embed": _Kind(embed, asyncio.Semaphore(1), due=unembedded),
@@ -68,12 +72,12 @@ async def work(app: App) -> None:
         "consolidate": _Kind(consolidate, asyncio.Semaphore(1)),
     }
 
-    async def listen(url: str, _: object, wake: Callable[[str, str], None]) -> None:
-        async with asyncio.TaskGroup() as tasks:
-            tasks.create_task(queue.listen(url, [inbox.TURNS], wake))
-            tasks.create_task(queue.take_jobs(url, kinds, wake))
-
-    await _Worker(memory.database, kinds, on_stop=app.is_stopping.set).run(listen)
+    async with (
+        _Worker(memory.database, kinds, on_stop=app.is_stopping.set) as worker,
+        asyncio.TaskGroup() as tasks,
+    ):
+        tasks.create_task(queue.listen(memory.database.url, [inbox.TURNS], worker.wake))
+        tasks.create_task(queue.take_jobs(memory.database.url, kinds, worker.wake))
 
 
 async def serve_platform(database: Database, platform: Platform, sender: OutboxSender) -> None:
@@ -81,7 +85,10 @@ async def serve_platform(database: Database, platform: Platform, sender: OutboxS
     name = platform.name
     kinds = {
         outbox.channel(name): _Kind(
-            sender.deliver, asyncio.Semaphore(16), True, lambda db: outbox.addresses_due(db, name)
+            sender.deliver,
+            asyncio.Semaphore(16),
+            finish_at_shutdown=True,
+            due=lambda db: outbox.addresses_due(db, name),
         ),
         inbox.channel(name): _Kind(
             lambda item: downloads.fetch(database.pool, platform, int(item)),
@@ -89,7 +96,8 @@ async def serve_platform(database: Database, platform: Platform, sender: OutboxS
             due=lambda db: downloads.due(db, name),
         ),
     }
-    await _Worker(database, kinds).run(queue.listen)
+    async with _Worker(database, kinds) as worker:
+        await queue.listen(database.url, kinds, worker.wake)
 
 
 class _Worker:
@@ -104,16 +112,16 @@ class _Worker:
         self._tasks: dict[tuple[str, str], asyncio.Task[None]] = {}
         self._woken: set[tuple[str, str]] = set()
 
-    async def run(self, listen: Callable[..., Awaitable[None]]) -> None:
-        sweeps = [
+    async def __aenter__(self) -> Self:
+        self._sweeps = [
             asyncio.create_task(self._sweep(work, kind.due)) for work, kind in self._kinds.items() if kind.due
         ]
-        try:
-            await listen(self._database.url, self._kinds, self._wake)
-        finally:
-            for sweep in sweeps:
-                sweep.cancel()
-            await self._wind_down()
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        for sweep in self._sweeps:
+            sweep.cancel()
+        await self._wind_down()
 
     async def _sweep(self, work: str, due: _Due) -> None:
         """Find whatever a crash, a retry or another process has left, and what was put off until now."""
@@ -127,11 +135,11 @@ class _Worker:
                 if not isinstance(error, TRANSIENT_ERRORS):
                     log.exception("Looking for work failed (%s); it will be tried again.", work)
             for key in keys:  # spread out, since all at once would hold up a turn that comes just then
-                self._wake(work, key)
+                self.wake(work, key)
                 await asyncio.sleep(_SWEEP_SECONDS / len(keys))
             await asyncio.sleep(0 if keys else _SWEEP_SECONDS)
 
-    def _wake(self, work: str, key: str) -> None:
+    def wake(self, work: str, key: str) -> None:
         self._woken.add((work, key))
         if (work, key) not in self._tasks:
             self._tasks[work, key] = asyncio.create_task(self._work_while_woken(work, key))

@@ -21,5 +21,5 @@ async def send(
     db: Connection, person_id: int, to: Recipient, text: str, now: datetime, *, markdown: bool = False
 ) -> None:
     message = NewMessage(at=now, role="assistant", origin="scheduled", text=text, platform=to.platform)
-    await archive.append(db, person_id, [message])
+    await archive.add(db, person_id, message)
     await outbox.add(db, to, text, markdown=markdown)

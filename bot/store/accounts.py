@@ -52,11 +52,22 @@ async def by_recency(db: Db, *, platform: str | None = None, owners: bool = Fals
     return [Account(**row) for row in rows]
 
 
-async def note_activity(db: Db, account: Account, incoming: Incoming) -> None:
-    await db.execute(
-        "UPDATE accounts SET (last_incoming_id, last_at, is_blocking) = ($2, $3, false) WHERE id = $1",
-        *(account.id, incoming.id, incoming.at),
+async def note_activity(db: Db, incoming: Incoming) -> Account | None:
+    """Record that a message came from an attached account, and return that account, if there is one."""
+    # The person is locked before the account, as a merge does it, so that the two cannot deadlock.
+    row = await db.fetchrow(
+        f"""
+        UPDATE accounts SET (last_incoming_id, last_at, is_blocking) = ($3, $4, false)
+        WHERE attached AND platform = $1 AND sender = $2
+            AND person_id = (SELECT id FROM people WHERE id = person_id FOR KEY SHARE)
+        RETURNING {_COLUMNS}
+        """,
+        incoming.platform,
+        incoming.sender,
+        incoming.id,
+        incoming.at,
     )
+    return Account(**row) if row else None
 
 
 async def note_blocking(db: Db, platform: str, address: str) -> None:

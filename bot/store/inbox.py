@@ -1,20 +1,19 @@
 """What has been accepted and is not yet answered."""
 
-import asyncio
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import timedelta
 
 from bot.messages import File, Incoming
 from bot.store.outbox import Recipient
-from memory.archive import media
+from memory import Message
+from memory.archive import media, messages
 from memory.database.connection import Db
+from memory.database.query import Query, rows_as
 from memory.text import one_line, storable
 
 TURNS = "turn"  # the channel on which workers hear of a person who is waiting
 
-_LONGEST_BURST = 8  # pauses, after which messages are answered even if more keep coming
-_ALBUM = 3  # times the pause, since files are slower to send
 _LONGEST_FETCH = timedelta(minutes=10)  # since no process may be receiving from its platform
 _FIRST_RETRY = timedelta(seconds=2)
 _LONGEST_RETRY = timedelta(minutes=1)
@@ -38,7 +37,7 @@ class InboxItem:
     waited: float  # seconds
 
     @property
-    def is_said(self) -> bool:
+    def is_message(self) -> bool:
         return bool(self.message_id or self.private_id)
 
     @property
@@ -49,13 +48,16 @@ class InboxItem:
 
 
 async def is_new(db: Db, incoming: Incoming) -> bool:
-    """Write a receipt for a message, unless it has been here before."""
-    return bool(
-        await db.fetchval(
-            "INSERT INTO receipts VALUES ($1, $2) ON CONFLICT DO NOTHING RETURNING true",
-            incoming.platform,
-            incoming.id,
-        )
+    return await is_new_query(incoming).run(db)
+
+
+def is_new_query(incoming: Incoming) -> Query[bool]:
+    """Write a receipt for a message, and say whether it had none."""
+    return Query(
+        "INSERT INTO receipts (platform, incoming_id) VALUES ($1, $2) ON CONFLICT DO NOTHING RETURNING true",
+        incoming.platform,
+        incoming.id,
+        read=bool,
     )
 
 
@@ -69,9 +71,13 @@ async def add(
     private_id: int | None = None,
     command: str | None = None,
 ) -> None:
+    """Queue a message or a command, and wake whoever must fetch its file or answer it.
+
+    No worker is woken for the terminal, which has no account and runs its own turns.
+    """
     await db.execute(
         """
-        WITH noted AS (
+        WITH receipt AS (
             UPDATE receipts SET message_id = $6, private_id = $7 WHERE (platform, incoming_id) = ($3, $5)
         )
         INSERT INTO inbox (
@@ -79,12 +85,20 @@ async def add(
             file_kind, file_name, file_reference
         )
         VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11)
-        RETURNING CASE WHEN file_reference IS NOT NULL THEN pg_notify($12, id::text) END
+        RETURNING CASE WHEN file_reference IS NOT NULL THEN pg_notify($12, id::text) END,
+            CASE WHEN account_id IS NOT NULL THEN pg_notify($13, person_id::text) END
         """,
-        *(person_id, account_id, incoming.platform, incoming.address, incoming.id),
-        *(message_id, private_id, command),
+        person_id,
+        account_id,
+        incoming.platform,
+        incoming.address,
+        incoming.id,
+        message_id,
+        private_id,
+        command,
         *_file(incoming),
         channel(incoming.platform),
+        TURNS,
     )
 
 
@@ -107,14 +121,20 @@ def _file(incoming: Incoming) -> tuple[str | None, str | None, str | None]:
 
 
 async def file_of(db: Db, item: InboxItem) -> File | None:
-    row = await db.fetchrow("SELECT file_name, file FROM inbox WHERE id = $1 AND file IS NOT NULL", item.id)
+    row = await db.fetchrow(
+        "SELECT file_name, file FROM inbox WHERE person_id = $1 AND id = $2 AND file IS NOT NULL",
+        item.person_id,
+        item.id,
+    )
     return File(*row) if row else None
 
 
 async def note_document(db: Db, item: InboxItem, document_id: int) -> None:
     await db.execute(
         "UPDATE receipts SET document_id = $3 WHERE (platform, incoming_id) = ($1, $2)",
-        *(item.platform, item.incoming_id, document_id),
+        item.platform,
+        item.incoming_id,
+        document_id,
     )
 
 
@@ -122,14 +142,20 @@ async def mark_read(db: Db, item: InboxItem) -> None:
     await db.execute(
         """
         UPDATE inbox SET (file_kind, file_name, file_reference, file) = (NULL, NULL, NULL, NULL)
-        WHERE id = $1
+        WHERE person_id = $1 AND id = $2
         """,
+        item.person_id,
         item.id,
     )
 
 
 async def waiting(db: Db, person_id: int) -> list[InboxItem]:
-    rows = await db.fetch(
+    return await waiting_query(person_id).run(db)
+
+
+def waiting_query(person_id: int) -> Query[list[InboxItem]]:
+    """Everything in a person's inbox, oldest first."""
+    return Query(
         """
         SELECT id, person_id, account_id, platform, address, incoming_id, message_id, private_id, command,
             file_kind, file_reference IS NOT NULL AND arrived_at > now() - $2::interval AS is_fetching,
@@ -139,62 +165,63 @@ async def waiting(db: Db, person_id: int) -> list[InboxItem]:
         """,
         person_id,
         _LONGEST_FETCH,
+        read=rows_as(InboxItem),
     )
-    return [InboxItem(**row) for row in rows]
 
 
-def next_turn(queue: Sequence[InboxItem]) -> list[InboxItem]:
-    """One command, or the messages that came in a row from one place and get one reply.
-
-    Messages that were put off keep their order: a new one brings them all back, and only commands pass them.
-    """
-    messages_due = any(item.is_due for item in queue if not item.command)
-    ready = [item for item in queue if (item.is_due if item.command else messages_due)]
-    if not ready or ready[0].command:
-        return [item for item in ready[:1] if not item.is_fetching]
-    turn: list[InboxItem] = []
-    for item in ready:
-        is_elsewhere = (item.platform, item.address) != (ready[0].platform, ready[0].address)
-        changes_record = item.is_said and any(
-            bool(item.private_id) != bool(each.private_id) for each in turn if each.is_said
-        )
-        if item.command or is_elsewhere or changes_record:
-            break
-        turn.append(item)
-    return [] if any(item.is_fetching for item in turn) else turn
+def messages_query(person_id: int) -> Query[list[Message]]:
+    """The archived messages that are in a person's inbox, oldest first."""
+    return Query(
+        f"""
+        SELECT {messages.COLUMNS} FROM messages
+        WHERE id = ANY(ARRAY(SELECT message_id FROM inbox WHERE person_id = $1)) ORDER BY at, id
+        """,
+        person_id,
+        read=rows_as(Message),
+    )
 
 
-async def after_burst(db: Db, person_id: int, pause: float) -> list[InboxItem]:
-    """What is waiting, once the person has paused."""
-    while (wait := _burst_left(queue := await waiting(db, person_id), pause)) > 0:  # noqa: ASYNC110
-        await asyncio.sleep(wait)
-    return queue
+async def finish(db: Db, items: Sequence[InboxItem]) -> None:
+    await finish_query(items).run(db)
 
 
-def _burst_left(queue: Sequence[InboxItem], pause: float) -> float:
-    """Seconds to wait for more of the same thought. Whatever else comes after it ends the wait."""
-    turn = next_turn(queue)
-    if not turn or turn[0].command or turn[-1] != queue[-1] or turn[0].account_id is None:
-        return 0
-    pause *= _ALBUM if turn[-1].file_kind else 1
-    return min(pause - turn[-1].waited, pause * _LONGEST_BURST - turn[0].waited)
+def finish_query(items: Sequence[InboxItem]) -> Query[None]:
+    """Take some of one person's items out of the inbox."""
+    return Query(
+        "DELETE FROM inbox WHERE person_id = $1 AND id = ANY($2)",
+        items[0].person_id,
+        [item.id for item in items],
+    )
 
 
-async def finish(db: Db, turn: Sequence[InboxItem]) -> None:
-    await db.execute("DELETE FROM inbox WHERE id = ANY($1)", [item.id for item in turn])
-
-
-async def retry_later(db: Db, items: Sequence[InboxItem]) -> None:
+async def retry_later(db: Db, person_id: int, items: Sequence[InboxItem]) -> None:
+    """Count a failure, and put the items off by a wait that doubles."""
     await db.execute(
         """
         UPDATE inbox
-        SET failures = failures + 1, due_at = now() + least($2::interval * 2 ^ least(failures, 20), $3)
-        WHERE id = ANY($1)
+        SET failures = failures + 1, due_at = now() + least($3::interval * 2 ^ least(failures, 20), $4)
+        WHERE person_id = $1 AND id = ANY($2)
         """,
+        person_id,
         [item.id for item in items],
         _FIRST_RETRY,
         _LONGEST_RETRY,
     )
+
+
+async def discard(db: Db, platform: str, address: str) -> list[tuple[int, int | None]]:
+    """Drop everything that is unanswered at an address. Returns each item's person and archived message."""
+    rows = await db.fetch(
+        "DELETE FROM inbox WHERE platform = $1 AND address = $2 RETURNING person_id, message_id",
+        platform,
+        address,
+    )
+    return [(row["person_id"], row["message_id"]) for row in rows]
+
+
+async def has_failures(db: Db) -> bool:
+    """Whether anybody's message is waiting for another try."""
+    return bool(await db.fetchval("SELECT true FROM inbox WHERE failures > 0 LIMIT 1"))
 
 
 async def people_due(db: Db) -> list[int]:

@@ -7,6 +7,7 @@ from typing import Self
 from bot.messages import File, Incoming, Outgoing
 from bot.store.accounts import Account
 from memory.database.connection import Db
+from memory.database.query import Query
 from memory.text import storable
 
 _FIRST_RETRY = timedelta(seconds=1)
@@ -50,7 +51,20 @@ async def add(
     picture: bytes | None = None,
     file: File | None = None,
 ) -> None:
-    await db.execute(
+    await add_query(to, text, markdown=markdown, is_error=is_error, picture=picture, file=file).run(db)
+
+
+def add_query(
+    to: Recipient,
+    text: str,
+    *,
+    markdown: bool = False,
+    is_error: bool = False,
+    picture: bytes | None = None,
+    file: File | None = None,
+) -> Query[None]:
+    """Queue a message, and wake the process that sends to its platform."""
+    return Query(
         """
         INSERT INTO outbox (
             person_id, platform, address, answers, text, markdown, is_error, picture, file_name, file
@@ -65,18 +79,19 @@ async def add(
         markdown,
         is_error,
         picture,
-        *((file.name, file.content) if file else (None, None)),
+        file.name if file else None,
+        file.content if file else None,
         channel(to.platform),
     )
 
 
 def channel(platform: str) -> str:
-    """Where a platform's courier hears of new letters. There is only one, so it needs no queue."""
+    """Where a platform's sender hears of new messages. There is only one, so it needs no queue."""
     return f"outbox {platform}"
 
 
 async def claim_next(db: Db, platform: str, address: str, now: datetime) -> OutboxItem | None:
-    """The oldest letter for an address, marked as tried. While it waits for a retry, so do all behind it."""
+    """The oldest message for an address, marked as tried. While it waits for a retry, so do all behind it."""
     row = await db.fetchrow(
         """
         UPDATE outbox SET tried_at = coalesce(outbox.tried_at, $3)
@@ -85,7 +100,9 @@ async def claim_next(db: Db, platform: str, address: str, now: datetime) -> Outb
         RETURNING outbox.id, pieces_sent, failures, address, key, text, markdown, answers, is_error, picture,
             file_name, file, oldest.tried_at, (SELECT language FROM people WHERE id = person_id)
         """,
-        *(platform, address, now),
+        platform,
+        address,
+        now,
     )
     if row is None:
         return None
@@ -117,7 +134,7 @@ async def replace_with_error(db: Db, item: OutboxItem, text: str) -> None:
 
 
 async def remove(db: Db, item: OutboxItem) -> bool:
-    """Returns whether a letter may be waiting behind it."""
+    """Remove an item, and return whether another may be waiting behind it."""
     return (
         await db.fetchval(
             """

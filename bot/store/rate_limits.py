@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 
 from memory.database.connection import Db
+from memory.database.query import Query, first
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -24,12 +25,13 @@ class RateLimit:
 
     async def take(self, db: Db, platform: str, sender: str, now: datetime) -> bool:
         """Count one use, and say whether it was within the allowance."""
-        return await self.use(db, platform, sender, now) <= self.allowance
+        return await self.use_query(platform, sender, now).run(db) <= self.allowance
 
-    async def use(self, db: Db, platform: str, sender: str, now: datetime) -> int:
-        used: int = await db.fetchval(
+    def use_query(self, platform: str, sender: str, now: datetime) -> Query[int]:
+        """Count one use, and give how many there have been in the window."""
+        return Query(
             """
-            INSERT INTO rations AS ration VALUES ($1, $2, $3, 1, $5)
+            INSERT INTO rations AS ration (platform, sender, name, used, resets_at) VALUES ($1, $2, $3, 1, $5)
             ON CONFLICT (platform, sender, name) DO UPDATE
             SET used = CASE WHEN ration.resets_at > $4 THEN ration.used + 1 ELSE 1 END,
                 resets_at = CASE WHEN ration.resets_at > $4 THEN ration.resets_at ELSE $5 END
@@ -40,5 +42,5 @@ class RateLimit:
             self.name,
             now,
             now + self.window,
+            read=first("used"),
         )
-        return used

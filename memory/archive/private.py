@@ -5,25 +5,30 @@ from datetime import datetime, timedelta
 
 from memory.archive.messages import Message, Utterance
 from memory.database.connection import Db
+from memory.database.query import Query, first
 from memory.text import storable
 
 SILENCE = timedelta(days=1)  # after which it is erased
 
 
-async def open_talk(db: Db, person_id: int, *, at: datetime | None = None) -> int | None:
-    """The talk that is open or, for all that the person knew, was open `at` some time.
+async def open_talk(db: Db, person_id: int) -> int | None:
+    return await open_talk_query(person_id).run(db)
+
+
+def open_talk_query(person_id: int, *, at: datetime | None = None) -> Query[int | None]:
+    """The id of the talk that is open or, for all that the person knew, was open `at` some time.
 
     It is locked, so that it cannot be erased before the transaction has added to it.
     """
-    talk_id: int | None = await db.fetchval(
+    return Query(
         """
         SELECT id FROM private_talks WHERE person_id = $1 AND (is_open OR lapsed_at > $2)
         ORDER BY id DESC FOR NO KEY UPDATE
         """,
         person_id,
         at,
+        read=first("id"),
     )
-    return talk_id
 
 
 async def begin(db: Db, person_id: int, now: datetime) -> None:
@@ -31,7 +36,7 @@ async def begin(db: Db, person_id: int, now: datetime) -> None:
 
 
 async def close(db: Db, person_id: int) -> None:
-    """What comes next is on the record again. What is still unanswered stays private."""
+    """Put what comes next on the record again. What is still unanswered stays private."""
     await db.execute("UPDATE private_talks SET is_open = false WHERE person_id = $1", person_id)
 
 
@@ -40,7 +45,10 @@ async def erase(db: Db, person_id: int, *, up_to: int) -> None:
 
 
 async def erase_idle(db: Db, now: datetime, *, spare: Collection[int]) -> list[int]:
-    """Returns the people whose talk has just lapsed. Those to `spare` are still owed an answer."""
+    """Erase talks that have gone silent, and return the people whose talk was still open.
+
+    Those to `spare` are still waiting for an answer.
+    """
     rows = await db.fetch(
         """
         WITH over AS (
@@ -52,20 +60,31 @@ async def erase_idle(db: Db, now: datetime, *, spare: Collection[int]) -> list[i
         UPDATE private_talks SET is_open = false, lapsed_at = $1 WHERE id IN (TABLE over) AND is_open
         RETURNING person_id
         """,
-        *(now, SILENCE, spare),
+        now,
+        SILENCE,
+        spare,
     )
     return list({row["person_id"] for row in rows})
 
 
-async def add(db: Db, talk_id: int, message: Utterance) -> int | None:
-    """None if the talk has been erased."""
+async def add(db: Db, person_id: int, talk_id: int, message: Utterance) -> int | None:
+    """Store a message in a talk and return its id, or None if the talk has been erased."""
     message_id: int | None = await db.fetchval(
         """
-        WITH talk AS (UPDATE private_talks SET last_at = greatest(last_at, $2) WHERE id = $1 RETURNING *)
+        WITH talk AS (
+            UPDATE private_talks SET last_at = greatest(last_at, $3) WHERE person_id = $1 AND id = $2
+            RETURNING id
+        )
         INSERT INTO private_messages (person_id, talk_id, at, role, origin, text, quoted)
-        SELECT person_id, id, $2, $3, $4, $5, $6 FROM talk RETURNING id
+        SELECT $1, id, $3, $4, $5, $6, $7 FROM talk RETURNING id
         """,
-        *(talk_id, message.at, message.role, message.origin, storable(message.text), message.quoted),
+        person_id,
+        talk_id,
+        message.at,
+        message.role,
+        message.origin,
+        storable(message.text),
+        message.quoted,
     )
     return message_id
 

@@ -17,8 +17,9 @@ _JOIN_NAMED = """
     RETURNING id
 """
 
-_JOIN_NEAREST = """
-    WITH joined AS (
+# WITH clauses that end in `thread`: the one near the times $2 to $3, or a new one. $4 is SILENCE.
+NEAREST = """
+    joined AS (
         UPDATE threads SET started_at = least(started_at, $2), ended_at = greatest(ended_at, $3)
         WHERE started_at <= $3::timestamptz + $4::interval AND id = (
             SELECT id FROM threads
@@ -30,8 +31,9 @@ _JOIN_NEAREST = """
         INSERT INTO threads (person_id, started_at, ended_at)
         SELECT $1, $2, $3 WHERE NOT EXISTS (SELECT FROM joined)
         RETURNING id
+    ), thread AS (
+        SELECT id FROM joined UNION ALL SELECT id FROM begun
     )
-    SELECT id FROM joined UNION ALL SELECT id FROM begun
 """
 
 
@@ -67,7 +69,9 @@ async def assign(db: Connection, person_id: int, moments: Sequence[tuple[datetim
     if named:
         rows += await db.fetchmany(_JOIN_NAMED, [(*span(group), name) for name, group in named.items()])
     if stretches:
-        rows += await db.fetchmany(_JOIN_NEAREST, [(*span(group), SILENCE) for group in stretches])
+        rows += await db.fetchmany(
+            f"WITH {NEAREST} SELECT id FROM thread", [(*span(group), SILENCE) for group in stretches]
+        )
     groups = [*named.values(), *stretches]
     thread_of = {index: row["id"] for group, row in zip(groups, rows, strict=True) for index in group}
     return [thread_of[index] for index in range(len(moments))]
@@ -107,6 +111,7 @@ async def name(db: Db, person_id: int, titles: Mapping[str, str]) -> None:
 async def latest(
     db: Db, person_id: int, limit: int, offset: int = 0, *, before: datetime | None = None
 ) -> list[Thread]:
+    """The threads that ended last, of those that began `before` some time."""
     rows = await db.fetch(
         """
         SELECT started_at, ended_at, title, summary, contents.*, first.* FROM (
@@ -122,6 +127,9 @@ async def latest(
         ) first
         ORDER BY ended_at DESC, thread.id DESC
         """,
-        *(person_id, limit, offset, before),
+        person_id,
+        limit,
+        offset,
+        before,
     )
     return [Thread(**row) for row in rows]

@@ -1,6 +1,7 @@
 """Layer 2: typed facts, each with the words that it came from and the period in which it held.
 
-`statements` writes them by the rules in `timeline`, `edits` makes the owner's changes, `queries` reads them.
+`statements` writes them by the rules in `timeline`, `edits` makes the owner's changes, and `queries`
+and `relevance` read them.
 """
 
 from memory.claims.queries import (
@@ -11,26 +12,26 @@ from memory.claims.queries import (
     current,
     everything,
     fetch,
-    for_turn,
     histories,
     history,
-    outdated,
-    related_to,
     source_quotes,
 )
+from memory.claims.relevance import core_query, interleave, outdated_query, related_query, related_to
 
 __all__ = [
     "Claim",
     "about",
+    "core_query",
     "count",
     "count_by_type",
     "current",
     "everything",
     "fetch",
-    "for_turn",
     "histories",
     "history",
-    "outdated",
+    "interleave",
+    "outdated_query",
+    "related_query",
     "related_to",
     "source_quotes",
 ]

@@ -16,7 +16,7 @@ LONGEST = 300  # characters in a note or a value
 
 async def remember(db: Connection, person_id: int, note: NewMessage) -> int:
     """Keep a note as it was written, and return its message's id."""
-    [message_id] = await archive.append(db, person_id, [note])
+    message_id = await archive.add(db, person_id, note)
     fact = Fact(
         type="identity", subject=entities.USER, attribute=attributes.NOTE, value=note.text, quote=note.text
     )
@@ -29,7 +29,7 @@ async def correct(db: Connection, person_id: int, claim: Claim, new: NewMessage)
     """Give a claim the value that `new` holds. The old one is marked as never having been so."""
     fact = Fact(type=claim.type, subject=claim.subject, attribute=claim.attribute, value=new.text, quote="")
     fact = with_dates(dataclasses.replace(fact, quote=fact.wording), new.text, new.at)
-    [message_id] = await archive.append(db, person_id, [dataclasses.replace(new, text=fact.wording)])
+    message_id = await archive.add(db, person_id, dataclasses.replace(new, text=fact.wording))
     source = Source(message_id=message_id, at=new.at, is_owner_edit=True)
     # With no message, so that the old value stays wrong if the new one is forgotten.
     await _invalidate(db, person_id, claim, dataclasses.replace(source, message_id=None), "denies")

@@ -9,6 +9,7 @@ from memory.claims import attributes, entities, timeline
 from memory.claims.entities import USER
 from memory.claims.timeline import Effect, Fact, Interval, Statement
 from memory.database.connection import Connection
+from memory.database.query import Query
 from memory.text import terms
 
 Topic = tuple[str, str]
@@ -28,12 +29,19 @@ class Source:
 
 
 async def lock(db: Connection, person_id: int) -> None:
+    await lock_query(person_id).run(db)
+
+
+def lock_query(person_id: int) -> Query[None]:
     """Lock a person's claims until the transaction ends.
 
     Write-back, consolidation and the owner's edits all take it.
     """
-    await db.execute(
-        "SELECT pg_advisory_xact_lock($1, ($2::bigint % 2147483647)::integer)", _LOCK_NAMESPACE, person_id
+    return Query(
+        "SELECT pg_advisory_xact_lock($1, ($2::bigint % 2147483647)::integer)",
+        _LOCK_NAMESPACE,
+        person_id,
+        read=lambda _: None,
     )
 
 

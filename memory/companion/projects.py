@@ -3,7 +3,10 @@
 from dataclasses import dataclass
 from datetime import datetime
 
+from asyncpg import Record
+
 from memory.database.connection import Db
+from memory.database.query import Query, Row
 
 LONGEST_NAME = 60
 MOST_PROJECTS = 100
@@ -20,33 +23,32 @@ _PROJECTS = """
     SELECT id, name, ARRAY(SELECT (id, text) FROM pins WHERE project_id = projects.id ORDER BY id) AS pins
     FROM projects WHERE person_id = $1
 """
-_ACTIVE = f"{_PROJECTS} AND entered_at IS NOT NULL ORDER BY entered_at DESC LIMIT 1"
 
 
 def room_for_pins(context_tokens: int) -> int:
-    """In bytes: about a sixth of the prompt."""
+    """How many bytes a project's pins may take: about a sixth of the prompt."""
     return context_tokens // 2
 
 
 async def listed(db: Db, person_id: int) -> list[Project]:
     rows = await db.fetch(f"{_PROJECTS} ORDER BY id", person_id)
-    return [Project(id=id_, name=name, pins=dict(pins)) for id_, name, pins in rows]
+    return [_project(row) for row in rows]
 
 
 async def active(db: Db, person_id: int) -> Project | None:
-    return (await for_turn(db, person_id))[0]
+    return await active_query(person_id).run(db)
 
 
-async def for_turn(db: Db, person_id: int) -> tuple[Project | None, bool]:
-    """The active project, and whether the person has any documents."""
-    [[id_, name, pins, has_documents]] = await db.fetch(
-        f"""
-        SELECT project.*, EXISTS (SELECT FROM documents WHERE person_id = $1)
-        FROM (SELECT) always LEFT JOIN ({_ACTIVE}) project ON true
-        """,
+def active_query(person_id: int) -> Query[Project | None]:
+    return Query(
+        f"{_PROJECTS} AND entered_at IS NOT NULL ORDER BY entered_at DESC LIMIT 1",
         person_id,
+        read=lambda rows: _project(rows[0]) if rows else None,
     )
-    return Project(id=id_, name=name, pins=dict(pins)) if id_ else None, has_documents
+
+
+def _project(row: Row | Record) -> Project:
+    return Project(id=row["id"], name=row["name"], pins=dict(row["pins"]))
 
 
 async def create(db: Db, person_id: int, name: str) -> int:
@@ -57,10 +59,12 @@ async def create(db: Db, person_id: int, name: str) -> int:
 
 
 async def enter(db: Db, person_id: int, project_id: int | None, now: datetime) -> None:
-    """With none, leave the active one."""
+    """Make a project the active one or, with none, leave the active one."""
     await db.execute(
         "UPDATE projects SET entered_at = CASE WHEN id = $2 THEN $3::timestamptz END WHERE person_id = $1",
-        *(person_id, project_id, now),
+        person_id,
+        project_id,
+        now,
     )
 
 

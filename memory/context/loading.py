@@ -3,12 +3,11 @@
 There are two steps, because recall skips the recent window, and what fits in that depends on the first step.
 """
 
-import asyncio
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from memory import archive, claims, lessons, recall, state
-from memory.archive import Message, media
+from memory.archive import Message, Neighbours, media
 from memory.archive.threads import SILENCE
 from memory.claims import Claim
 from memory.companion import documents, projects
@@ -16,6 +15,7 @@ from memory.companion.documents import DocumentPassage
 from memory.companion.projects import Project
 from memory.context.request import PromptRequest
 from memory.database.connection import Db, Pool
+from memory.database.query import together
 from memory.lessons import Lesson
 from memory.models.embedder import Embedder
 from memory.recall import Hit
@@ -50,23 +50,30 @@ class Found:
     has_documents: bool
     latest: Sequence[Message]  # newest first
     pictures: tuple[bytes, ...]  # that came with the messages to answer
+    core_claims: Sequence[Claim]
+    state: State
 
     # From `load_memories`
     keywords: Sequence[str] = ()  # what was searched for
     lessons: Sequence[Lesson] = ()
-    claims: Sequence[Claim] = ()
-    state: State | None = None
+    claims: Sequence[Claim] = ()  # the core ones, and those that bear on the question
     passages: Sequence[DocumentPassage] = ()
     excerpts: Sequence[Excerpt] = ()
 
 
 async def load_conversation(pool: Pool, request: PromptRequest) -> Found:
-    """Read the current project, the latest messages, and the pictures to answer."""
+    """Read what does not depend on the question, and the pictures that came with it."""
     person_id, is_archived = request.person.id, request.private is None
-    project, has_documents = await projects.for_turn(pool, person_id)
     newest = max(each.id for each in request.asked) if is_archived else None  # more may be arriving even now
-    archived = await archive.latest(
-        pool, person_id, _RECENT_MESSAGES, until=request.now, skip=_hidden(request), answering=newest
+    project, has_documents, archived, core_claims, current_state = await together(
+        pool,
+        projects.active_query(person_id),
+        documents.has_any_query(person_id),
+        archive.latest_query(
+            person_id, _RECENT_MESSAGES, until=request.now, skip=_hidden(request), answering=newest
+        ),
+        claims.core_query(person_id, request.tokens // _TOKENS_PER_CLAIM),
+        state.read_query(person_id, request.now),
     )
     off_record = [replace(each, id=0) for each in reversed(request.private or ())]
     pictures: tuple[bytes, ...] = ()
@@ -77,6 +84,8 @@ async def load_conversation(pool: Pool, request: PromptRequest) -> Found:
         has_documents=has_documents,
         latest=[*off_record, *archived][:_RECENT_MESSAGES],
         pictures=pictures,
+        core_claims=core_claims,
+        state=current_state,
     )
 
 
@@ -89,18 +98,20 @@ async def load_memories(
     shown = {*_hidden(request), *recent_ids}
     question = _question(request, found.latest)
 
-    recalled, keywords, about = [], [], ""
+    matches, keywords, about = [], [], ""
     if not question.is_small_talk:
-        hits = await recall.search(pool, embedder, person_id, question, limit=limit, skip=shown)
-        recalled = [hit for hit in hits if hit.is_relevant]
+        best = await recall.match(pool, embedder, person_id, question, limit=limit, skip=shown)
+        matches = [each for each in best if each.is_relevant]
         keywords, about = list(question.terms), f"{question.text} {question.context}"
-    sources = [hit.message.id for hit in recalled]
 
-    rules, facts, current_state, excerpts = await asyncio.gather(
-        lessons.for_turn(pool, person_id, keywords, sources),
-        claims.for_turn(pool, person_id, about, request.tokens // _TOKENS_PER_CLAIM, sources=sources),
-        state.read(pool, person_id, now),
-        load_excerpts(pool, person_id, recalled, shown),
+    ids, most_claims = [each.message_id for each in matches], request.tokens // _TOKENS_PER_CLAIM
+    recalled, neighbours, outdated, rules, related_claims = await together(
+        pool,
+        archive.fetch_query(person_id, ids),
+        archive.neighbours_query(person_id, ids),
+        claims.outdated_query(person_id, ids),
+        lessons.for_turn_query(person_id, keywords, ids),
+        claims.related_query(person_id, about, most_claims, sources=ids),
     )
 
     passages = []
@@ -113,32 +124,38 @@ async def load_memories(
         found,
         keywords=keywords,
         lessons=rules,
-        claims=facts,
-        state=current_state,
+        claims=claims.interleave(related_claims, found.core_claims, most_claims),
         passages=passages,
-        excerpts=excerpts,
+        excerpts=_excerpts(recall.hits(question, matches, recalled), neighbours, outdated, shown),
     )
 
 
 async def load_excerpts(
     db: Db, person_id: int, recalled: Sequence[Hit], shown: Collection[int]
 ) -> list[Excerpt]:
-    """Pair each hit with a neighbour that is not shown elsewhere, and with its outdated claims."""
+    """Read what goes with some hits that were found apart from a prompt."""
     ids = [hit.message.id for hit in recalled]
-    if not ids:
-        return []
-    before, after = await archive.neighbours(db, person_id, ids)
-    outdated = await claims.outdated(
-        db, person_id, [*ids, *(each.id for each in (*before.values(), *after.values()))]
+    neighbours, outdated = await together(
+        db, archive.neighbours_query(person_id, ids), claims.outdated_query(person_id, ids)
     )
-    taken = set(shown)
+    return _excerpts(recalled, neighbours, outdated, shown)
+
+
+def _excerpts(
+    recalled: Sequence[Hit],
+    neighbours: Neighbours,
+    outdated: Mapping[int, list[Claim]],
+    shown: Collection[int],
+) -> list[Excerpt]:
+    """Pair each hit with a neighbour that is not shown elsewhere, and with its outdated claims."""
+    taken = {*shown, *(hit.message.id for hit in recalled)}
     found = []
     for hit in recalled:
         message = hit.message
-        previous = before.get(message.id)
+        previous = neighbours.before.get(message.id)
         is_answer = previous and (message.role == "assistant" or previous.text.rstrip().endswith("?"))
-        neighbour = previous if is_answer else after.get(message.id)
-        if neighbour and (neighbour.id in taken or neighbour.id in ids):
+        neighbour = previous if is_answer else neighbours.after.get(message.id)
+        if neighbour and neighbour.id in taken:
             neighbour = None
         # A reply repeats what it answers, even where that is not shown.
         stating = (message, neighbour, previous if message.role == "assistant" else None)

@@ -66,8 +66,6 @@ def claims(request: PromptRequest, found: Found, budget: Budget) -> Part:
 
 
 def state(request: PromptRequest, found: Found, budget: Budget) -> Part:
-    if not found.state:
-        return Part()
     fitted = budget.fit(
         _PHRASES["state"]["heading"], wording.state(found.state, request.zone), str, share=0.3
     )

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from memory.database.connection import Db
+from memory.database.query import Query
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -17,21 +18,31 @@ class Trace:
     passage_ids: Sequence[int] = ()
 
     def with_found(self, message_ids: Sequence[int]) -> "Trace":
-        """With what the model looked up for itself."""
+        """The trace, with what the model looked up for itself."""
         return dataclasses.replace(self, recalled_ids=list(dict.fromkeys([*self.recalled_ids, *message_ids])))
 
 
-async def record(db: Db, person_id: int, reply_id: int, trace: Trace) -> None:
-    await db.execute(
-        "INSERT INTO traces VALUES ($1, $2, $3, $4, $5, $6, $7, $8)",
+def record_query(person_id: int, reply_id: int, trace: Trace) -> Query[None]:
+    return Query(
+        """
+        INSERT INTO traces (
+            reply_id, person_id, lesson_ids, claim_ids, channels, recalled_ids, recent_ids, passage_ids
+        )
+        VALUES ($1, $2, $3, $4, $5, $6, $7, $8)
+        """,
         reply_id,
         person_id,
-        *dataclasses.astuple(trace),
+        trace.lesson_ids,
+        trace.claim_ids,
+        trace.channels,
+        trace.recalled_ids,
+        trace.recent_ids,
+        trace.passage_ids,
     )
 
 
 async def of_reply(db: Db, person_id: int, reply_id: int) -> Trace | None:
-    """None if it has none, or something that it was given has been forgotten."""
+    """A reply's trace. None if it has none, or something that it was given has been forgotten."""
     columns = ", ".join(field.name for field in dataclasses.fields(Trace))
     row = await db.fetchrow(
         f"SELECT {columns} FROM traces WHERE (person_id, reply_id) = ($1, $2)", person_id, reply_id
@@ -40,7 +51,7 @@ async def of_reply(db: Db, person_id: int, reply_id: int) -> Trace | None:
 
 
 async def latest(db: Db, person_id: int) -> Trace | None:
-    """That of the last reply."""
+    """The trace of the last reply."""
     reply_id = await db.fetchval(
         """
         SELECT id FROM messages WHERE person_id = $1 AND role = 'assistant' AND origin = 'typed'
@@ -52,6 +63,6 @@ async def latest(db: Db, person_id: int) -> Trace | None:
 
 
 async def replies(db: Db, person_id: int, limit: int, offset: int) -> list[int]:
-    """Those that have one, the latest first."""
+    """The ids of the replies that have a trace, the latest first."""
     query = "SELECT reply_id FROM traces WHERE person_id = $1 ORDER BY reply_id DESC LIMIT $2 OFFSET $3"
     return [row[0] for row in await db.fetch(query, person_id, limit, offset)]

@@ -22,32 +22,29 @@ class LeaseLost(Exception):
     """The lease has moved on, and whatever was done under it must be thrown away."""
 
 
-@dataclass(frozen=True, kw_only=True)
+# The person is locked before the lease, as a merge does it, so that the two cannot deadlock.
+_IS_OURS = "person_id = (SELECT id FROM people WHERE id = $1 FOR KEY SHARE) AND work = $2 AND token = $3"
+_CHECK = f"SELECT true FROM leases WHERE {_IS_OURS} FOR KEY SHARE"
+# The token rises, or a renewal that is on its way would take the lease again.
+_RELEASE = f"UPDATE leases SET token = token + 1, expires_at = now() WHERE {_IS_OURS} RETURNING true"
+
+
+@dataclass(kw_only=True)
 class Lease:
     pool: Pool
     person_id: int
     work: Work
     token: int
+    is_released: bool = False
 
     @asynccontextmanager
-    async def transaction(self) -> AsyncIterator[Connection]:
-        """A transaction during which the lease is certainly ours."""
+    async def transaction(self, *, release: bool = False) -> AsyncIterator[Connection]:
+        """A transaction during which the lease is certainly ours. With `release`, its commit lets go."""
         async with transaction(self.pool) as db:
-            # The person is locked before the lease, as a merge does it, so that the two cannot deadlock.
-            held = await db.fetchval(
-                """
-                SELECT true FROM leases
-                WHERE person_id = (SELECT id FROM people WHERE id = $1 FOR KEY SHARE)
-                    AND work = $2 AND token = $3
-                FOR KEY SHARE
-                """,
-                self.person_id,
-                self.work,
-                self.token,
-            )
-            if not held:
+            if not await db.fetchval(_RELEASE if release else _CHECK, self.person_id, self.work, self.token):
                 raise LeaseLost
             yield db
+        self.is_released = release
 
     async def _expire_in(self, term: timedelta) -> None:
         with suppress(*CONNECTION_LOST):  # then it simply runs out
@@ -70,7 +67,8 @@ async def hold(pool: Pool, person_id: int, work: Work) -> AsyncIterator[Lease | 
     """The lease, or None if another worker has it. Losing it ends the block quietly."""
     token = await pool.fetchval(
         """
-        INSERT INTO leases AS lease SELECT id, $2, 1, now() + $3 FROM people WHERE id = $1 FOR KEY SHARE
+        INSERT INTO leases AS lease (person_id, work, token, expires_at)
+        SELECT id, $2, 1, now() + $3 FROM people WHERE id = $1 FOR KEY SHARE
         ON CONFLICT (person_id, work) DO UPDATE SET token = lease.token + 1, expires_at = excluded.expires_at
         WHERE lease.expires_at <= clock_timestamp()
         RETURNING token
@@ -89,7 +87,8 @@ async def hold(pool: Pool, person_id: int, work: Work) -> AsyncIterator[Lease | 
             yield lease
     finally:
         renewal.cancel()
-        await lease._expire_in(timedelta(0))
+        if not lease.is_released:
+            await lease._expire_in(timedelta(0))
 
 
 async def revoke(db: Db, person_id: int, *work: Work) -> None:

@@ -19,7 +19,7 @@ _BATCH_TIME = timedelta(seconds=20)  # after which another process may take the 
 
 
 async def adopt(pool: Pool, model: str) -> None:
-    """Make this the current model. If it is a change, every message is owed a new vector."""
+    """Make this the current model. If it is a change, every message is queued for a new vector."""
     if await pool.fetchval("SELECT is_current FROM embedding_models WHERE name = $1", model):
         return
     async with transaction(pool) as db:
@@ -34,7 +34,7 @@ async def adopt(pool: Pool, model: str) -> None:
         )
         await db.execute(
             """
-            INSERT INTO unembedded SELECT id, person_id FROM messages
+            INSERT INTO unembedded (message_id, person_id) SELECT id, person_id FROM messages
             WHERE NOT EXISTS (SELECT FROM vectors WHERE message_id = messages.id AND model_id = $1)
             ON CONFLICT DO NOTHING
             """,
@@ -48,12 +48,12 @@ async def backlog(db: Db) -> int:
 
 
 async def any_due(db: Db) -> bool:
-    owed = f"SELECT FROM unembedded WHERE due_at <= now() UNION ALL SELECT FROM ({documents.UNEMBEDDED}) rest"
-    return bool(await db.fetchval(f"SELECT EXISTS ({owed})"))
+    due = f"SELECT FROM unembedded WHERE due_at <= now() UNION ALL SELECT FROM ({documents.UNEMBEDDED}) rest"
+    return bool(await db.fetchval(f"SELECT EXISTS ({due})"))
 
 
 async def catch_up(pool: Pool, embedder: Embedder) -> None:
-    """Embed whatever is owed and that no other process has in hand, newest first."""
+    """Embed whatever is queued and that no other process has in hand, newest first."""
     batches = 0
     # What arrives meanwhile waits for the next call, since a text alone costs twice what it does in a batch.
     while await embed_batch(pool, embedder) == _BATCH:
@@ -66,6 +66,7 @@ async def catch_up(pool: Pool, embedder: Embedder) -> None:
 
 
 async def embed_batch(pool: Pool, embedder: Embedder) -> int:
+    """Take a batch off the queue and embed it. Returns how many messages it had."""
     rows = await pool.fetch(
         """
         WITH taken AS (
@@ -76,7 +77,9 @@ async def embed_batch(pool: Pool, embedder: Embedder) -> int:
             ))
             RETURNING message_id, due_at
         )
-        SELECT id, role, due_at, left(text, $4) AS text FROM taken JOIN messages ON id = message_id
+        SELECT id, role, due_at, left(text, $4) AS text,
+            (SELECT dimensions FROM embedding_models WHERE name = $1)
+        FROM taken JOIN messages ON id = message_id
         """,
         embedder.name,
         _BATCH,
@@ -92,16 +95,19 @@ async def embed_batch(pool: Pool, embedder: Embedder) -> int:
     ]
     ids, numbers, texts = zip(*parts, strict=True)
     vectors = await embedder.embed(texts)
-    await _note_dimensions(pool, embedder.name, vectors.shape[1])
+    await _note_dimensions(pool, embedder.name, vectors.shape[1], known=rows[0]["dimensions"])
     await store(pool, embedder.name, ids, numbers, vectors, taken_until=rows[0]["due_at"])
     return len(rows)
 
 
-async def _note_dimensions(pool: Pool, model: str, dimensions: int) -> None:
-    """A server can put another model behind the same name. A change of size gives that away."""
-    known = await pool.fetchval("SELECT dimensions FROM embedding_models WHERE name = $1", model)
+async def _note_dimensions(pool: Pool, model: str, dimensions: int, *, known: int | None) -> None:
+    """Store the size of a model's vectors. A change shows that a server has put another behind its name."""
     if known not in (None, dimensions):
-        await pool.execute("UPDATE embedding_models SET name = name || ' #' || id WHERE name = $1", model)
+        await pool.execute(
+            "UPDATE embedding_models SET name = name || ' #' || id WHERE name = $1 AND dimensions = $2",
+            model,
+            known,
+        )
         await adopt(pool, model)
     if known != dimensions:
         await pool.execute("UPDATE embedding_models SET dimensions = $2 WHERE name = $1", model, dimensions)
@@ -121,7 +127,7 @@ async def store(
         """
         WITH model AS (
             SELECT id FROM embedding_models WHERE name = $1 AND is_current FOR SHARE
-        ), owed AS (
+        ), dequeued AS (
             DELETE FROM unembedded WHERE message_id = ANY($2) AND EXISTS (SELECT FROM model)
                 AND (is_changed AND due_at <> $5) IS NOT TRUE
             RETURNING *
@@ -130,7 +136,7 @@ async def store(
         )
         INSERT INTO vectors (message_id, person_id, model_id, part, embedding)
         SELECT message_id, person_id, model.id, part, embedding
-        FROM model, owed
+        FROM model, dequeued
             JOIN unnest($2::bigint[], $3::smallint[], $4::halfvec[]) new (message_id, part, embedding)
             USING (message_id)
         ON CONFLICT DO NOTHING

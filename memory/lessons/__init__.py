@@ -1,7 +1,7 @@
 """Layer 3: what the bot got wrong, and the rule that it follows from then on."""
 
 from memory.lessons.rules import LONGEST_RULE, MOST_IMPORTANT, PINNED_FROM, Correction, Lesson
-from memory.lessons.store import drop, fetch, for_turn, in_force, pin, record, remove_sources, reword
+from memory.lessons.store import drop, fetch, for_turn_query, in_force, pin, record, remove_sources, reword
 
 __all__ = [
     "LONGEST_RULE",
@@ -11,7 +11,7 @@ __all__ = [
     "Lesson",
     "drop",
     "fetch",
-    "for_turn",
+    "for_turn_query",
     "in_force",
     "pin",
     "record",

@@ -4,6 +4,7 @@ from collections.abc import Collection, Sequence
 from datetime import datetime
 
 from memory.database.connection import Connection, Db
+from memory.database.query import Query, rows_as
 from memory.lessons.rules import (
     MOST_IMPORTANT,
     PINNED_FROM,
@@ -55,12 +56,24 @@ async def record(
         INSERT INTO lessons (person_id, mistake, rule, is_instruction, terms)
         VALUES ($1, $2, $3, $4, $5::text::tsvector) RETURNING id
         """,
-        *(person_id, correction.mistake, correction.rule, correction.is_instruction),
+        person_id,
+        correction.mistake,
+        correction.rule,
+        correction.is_instruction,
         terms.index(correction.rule).tsvector,
     )
     await db.execute(
-        "INSERT INTO lesson_sources VALUES ($1, $2, $3, $4, $5, $6, $7) ON CONFLICT DO NOTHING",
-        *(lesson_id, message_id, mistake_id, person_id, at, correction.importance, correction.quote),
+        """
+        INSERT INTO lesson_sources (lesson_id, message_id, mistake_id, person_id, at, importance, quote)
+        VALUES ($1, $2, $3, $4, $5, $6, $7) ON CONFLICT DO NOTHING
+        """,
+        lesson_id,
+        message_id,
+        mistake_id,
+        person_id,
+        at,
+        correction.importance,
+        correction.quote,
     )
     taught_at = max([at, *(each.learned_at for each in known if each.id == lesson_id)])
     rivals = [
@@ -91,21 +104,22 @@ async def fetch(db: Db, person_id: int, ids: Sequence[int]) -> list[Lesson]:
     return [Lesson(**row) for row in rows]
 
 
-async def for_turn(db: Db, person_id: int, keywords: Sequence[str], sources: Collection[int]) -> list[Lesson]:
+def for_turn_query(person_id: int, keywords: Sequence[str], sources: Collection[int]) -> Query[list[Lesson]]:
     """The pinned lessons, most important first, then those that share a keyword or a source with a turn."""
-    rows = await db.fetch(
+    return Query(
         f"""
         {_IN_FORCE} AND (
             coalesce(pinned, importance >= {PINNED_FROM}) OR terms @@ nullif($2, '')::tsquery
             OR id IN (SELECT lesson_id FROM lesson_sources WHERE message_id = ANY($3) OR mistake_id = ANY($3))
         )
-        ORDER BY lessons.pinned IS TRUE DESC, 9 DESC, is_instruction DESC, importance DESC, learned_at DESC
+        ORDER BY lessons.pinned IS TRUE DESC, coalesce(lessons.pinned, importance >= {PINNED_FROM}) DESC,
+            is_instruction DESC, importance DESC, learned_at DESC
         """,
         person_id,
         terms.any_of(keywords),
         sources,
+        read=rows_as(Lesson),
     )
-    return [Lesson(**row) for row in rows]
 
 
 async def remove_sources(db: Connection, person_id: int, message_ids: Collection[int]) -> None:
@@ -128,21 +142,22 @@ async def remove_sources(db: Connection, person_id: int, message_ids: Collection
 
 
 async def pin(db: Db, person_id: int, lesson_id: int, *, pinned: bool) -> None:
-    await _rule_on(db, person_id, lesson_id, "pinned = $3", pinned)
+    await _edit(db, person_id, lesson_id, "pinned = $3", pinned)
 
 
 async def drop(db: Db, person_id: int, lesson_id: int, now: datetime) -> None:
-    """It stays dropped until it is taught again."""
-    await _rule_on(db, person_id, lesson_id, "dropped_at = $3", now)
+    """Drop a lesson, until it is taught again."""
+    await _edit(db, person_id, lesson_id, "dropped_at = $3", now)
 
 
 async def reword(db: Db, person_id: int, lesson_id: int, rule: str) -> None:
-    await _rule_on(
+    await _edit(
         db, person_id, lesson_id, "rule = $3, terms = $4::text::tsvector", rule, terms.index(rule).tsvector
     )
 
 
-async def _rule_on(db: Db, person_id: int, lesson_id: int, change: str, *values: object) -> None:
+async def _edit(db: Db, person_id: int, lesson_id: int, change: str, *values: object) -> None:
+    """Make a change of the owner's, which relearning then keeps."""
     await db.execute(
         f"UPDATE lessons SET is_kept = true, {change} WHERE person_id = $1 AND id = $2",
         person_id,

@@ -21,7 +21,7 @@ def matched(column: str, parameter: str) -> str:
 
 
 def frequencies(weighted: WeightedQuery, matches: Sequence[str]) -> Array:
-    """How often each of `weighed.terms` occurs in each message: terms by messages."""
+    """How often each of `weighted.terms` occurs in each message: terms by messages."""
     rows = {term: [i for i, each in enumerate(weighted.terms) if each == term] for term in weighted.terms}
     distinct = {text: column for column, text in enumerate(dict.fromkeys(matches))}
     table = np.zeros((len(weighted.terms), len(distinct)))

@@ -84,7 +84,8 @@ async def around(
         person_id,
         seeds,
         weighted.terms,
-        *((query_vector.vector, query_vector.model_id) if query_vector else (None, None)),
+        query_vector.vector if query_vector else None,
+        query_vector.model_id if query_vector else None,
         skip,
     )
     if not rows:

@@ -45,7 +45,7 @@ class Question:
 
 
 def read(query: str, now: datetime, recent: Sequence[Message] = ()) -> Question:
-    """`now` is in the asker's zone, and `recent` is the conversation so far, oldest first."""
+    """Read a question. `now` is in the asker's zone, and `recent` is the talk so far, oldest first."""
     text = one_line(clip(query, _READ_TOKENS))
     lowered = text.lower()
     period = periods.find(lowered, now)
@@ -101,7 +101,8 @@ def _keywords(words: Sequence[str], language: str | None, names: Sequence[str]) 
 
 
 def _keyword(word: str, language: str | None, *, is_name: bool) -> Keyword:
-    return Keyword(word=word, forms=(*terms.forms(word, language), *([terms.name_term(word)] * is_name)))
+    forms = tuple(terms.forms(word, language))
+    return Keyword(word=word, forms=(*forms, terms.name_term(word)) if is_name else forms)
 
 
 def _respelt(word: str) -> list[str]:

@@ -2,8 +2,9 @@
 
 import math
 from dataclasses import dataclass
+from functools import partial
 
-from memory.database.connection import Db
+from memory.database.query import Query, Rows
 from memory.recall.question import Keyword, Question
 from memory.text import languages, terms
 
@@ -40,13 +41,14 @@ class WeightedQuery:
         return [term for word in self.words for term in word.rarity]
 
 
-async def weigh(db: Db, person_id: int, question: Question) -> WeightedQuery:
+def weigh_query(person_id: int, question: Question) -> Query[WeightedQuery]:
+    """Find how rare each of a question's words is, and which of them name a speaker or a platform."""
     wanted = [
         *(form for keyword in question.keywords for form in keyword.forms),
         *(terms.speaker_label(keyword.word) for keyword in question.keywords),
         *map(terms.platform_label, question.maybe_platforms),
     ]
-    row = await db.fetchrow(
+    return Query(
         """
         SELECT size.messages, size.words, found.* FROM archive_sizes size, LATERAL (
             SELECT array_agg(term) AS terms, array_agg(messages) AS counts
@@ -56,7 +58,12 @@ async def weigh(db: Db, person_id: int, question: Question) -> WeightedQuery:
         """,
         person_id,
         wanted,
+        read=partial(_weigh, question),
     )
+
+
+def _weigh(question: Question, rows: Rows) -> WeightedQuery:
+    row = rows[0] if rows else None
     total, length = (row["messages"], row["words"]) if row else (0, 0)
     counts = dict(zip(row["terms"], row["counts"], strict=True)) if row and row["terms"] else {}
 

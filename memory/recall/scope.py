@@ -2,7 +2,7 @@
 
 from datetime import UTC, datetime, timedelta
 
-from memory.database.connection import Db
+from memory.database.query import Query, known
 from memory.recall.rarity import WeightedQuery
 from memory.recall.vectors import QueryVector
 from memory.text import terms
@@ -12,22 +12,22 @@ _READ = 800  # messages, the latest
 _AFTERMATH = timedelta(days=3)  # people tell of a day on the days after it
 
 
-async def best(
-    db: Db,
+def best_query(
     person_id: int,
     weighted: WeightedQuery,
     period: Period | None,
     query_vector: QueryVector | None,
     limit: int,
-) -> list[int]:
+) -> Query[list[int]]:
     """The messages there that are closest to the question's subject or, if it has none, that say the most."""
     if not period and not weighted.platform:
-        return []
+        return known([])
     start, end = (period.start, period.end) if period else (datetime.min.replace(tzinfo=UTC), None)
     if end and weighted.has_subject:
         end += _AFTERMATH
     on_platform = "lower(platform) = $5 AND platform IS NOT NULL" if weighted.platform else "$5::text IS NULL"
-    rows = await db.fetch(
+    subject = query_vector if weighted.has_subject else None
+    return Query(
         f"""
         SELECT id FROM (
             SELECT id, role, words, terms FROM messages
@@ -44,12 +44,9 @@ async def best(
         end,
         _READ,
         weighted.platform,
-        *(
-            (query_vector.vector, query_vector.model_id)
-            if query_vector and weighted.has_subject
-            else (None, None)
-        ),
+        subject.vector if subject else None,
+        subject.model_id if subject else None,
         terms.any_of(weighted.terms),
         limit,
+        read=lambda rows: [row["id"] for row in rows],
     )
-    return [row["id"] for row in rows]

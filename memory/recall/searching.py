@@ -15,12 +15,14 @@ import numpy as np
 from memory import archive
 from memory.archive import Message, passages
 from memory.database.connection import Pool
+from memory.database.query import together
 from memory.models.embedder import Embedder
 from memory.recall import candidates, echoes, features, keywords, rarity, scope, snippets, vectors
 from memory.recall.bm25 import Array
 from memory.recall.candidates import Candidates, Flags
 from memory.recall.question import Question
 from memory.recall.rarity import WeightedQuery
+from memory.recall.vectors import StoredModel
 from memory.text import terms
 
 WEIGHTS: dict[str, float] = tomllib.loads((files("memory.recall") / "weights.toml").read_text("utf-8"))
@@ -43,6 +45,17 @@ class Hit:
         return snippets.around(self.message.text, self._terms, tokens)
 
 
+@dataclass(frozen=True, kw_only=True)
+class Match:
+    """A hit whose message has not been fetched yet."""
+
+    message_id: int
+    score: float
+    is_relevant: bool
+    has_keywords: bool
+    best_part: int  # of the message, by meaning
+
+
 async def search(
     pool: Pool,
     embedder: Embedder,
@@ -53,22 +66,51 @@ async def search(
     skip: Collection[int] = (),
 ) -> list[Hit]:
     """The best messages, best first."""
+    matches = await match(pool, embedder, person_id, question, limit=limit, skip=skip)
+    return hits(
+        question, matches, await archive.fetch(pool, person_id, [each.message_id for each in matches])
+    )
+
+
+async def match(
+    pool: Pool,
+    embedder: Embedder,
+    person_id: int,
+    question: Question,
+    *,
+    limit: int,
+    skip: Collection[int] = (),
+) -> list[Match]:
+    """Search, for a caller that fetches the messages together with other things."""
     weighted, found = await gather(pool, embedder, person_id, question, limit=limit, skip=skip)
     if found is None:
         return []
     scores = rank(question, weighted, found, WEIGHTS)
-    best = np.lexsort((found.at, -scores))[:limit]
     is_relevant = _bears_on(question, weighted, found)
-    messages = {each.id: each for each in await archive.fetch(pool, person_id, [found.ids[i] for i in best])}
+    return [
+        Match(
+            message_id=found.ids[index],
+            score=float(scores[index]),
+            is_relevant=bool(is_relevant[index]),
+            has_keywords=bool(found.counts[:, index].any()),
+            best_part=found.best_part[index],
+        )
+        for index in np.lexsort((found.at, -scores))[:limit]
+    ]
+
+
+def hits(question: Question, matches: Sequence[Match], messages: Sequence[Message]) -> list[Hit]:
+    """Join matches to their messages, leaving out any that were erased in between."""
+    by_id = {message.id: message for message in messages}
     return [
         Hit(
             message=message,
-            score=float(scores[index]),
-            is_relevant=bool(is_relevant[index]),
-            _terms=question.terms if found.counts[:, index].any() else _part(message, found.best_part[index]),
+            score=each.score,
+            is_relevant=each.is_relevant,
+            _terms=question.terms if each.has_keywords else _part(message, each.best_part),
         )
-        for index in best
-        if (message := messages.get(found.ids[index]))
+        for each in matches
+        if (message := by_id.get(each.message_id))
     ]
 
 
@@ -87,27 +129,29 @@ async def gather(
     limit: int,
     skip: Collection[int] = (),
 ) -> tuple[WeightedQuery, Candidates | None]:
+    """Weigh a question, and fetch the candidates around its starting points."""
     wanted = max(limit, _SEEDS)
-    weighted = await rarity.weigh(pool, person_id, question)
 
-    async def by_meaning() -> tuple[vectors.QueryVector | None, list[int]]:
-        query_vector = await vectors.embed_question(pool, embedder, question)
-        seeds = await scope.best(
-            pool, person_id, weighted, question.period, query_vector, max(limit, _SCOPE_SEEDS)
+    async def by_keyword() -> tuple[WeightedQuery, StoredModel | None, list[int], dict[int, float]]:
+        weighted, model = await together(
+            pool, rarity.weigh_query(person_id, question), vectors.model_query(embedder)
         )
-        if query_vector:
-            seeds += await vectors.nearest(
-                pool, person_id, query_vector, wanted, skip, messages=weighted.messages
-            )
-        return query_vector, seeds
+        seeds, leads = await keywords.starting_points(
+            pool, person_id, weighted, question.period, wanted, skip
+        )
+        return weighted, model, seeds, leads
 
-    (query_vector, seeds), by_keyword, leads = await asyncio.gather(
-        by_meaning(),
-        keywords.best(pool, person_id, weighted, question.period, wanted, skip),
-        keywords.leads(pool, person_id, weighted),
+    vector, (weighted, model, seeds, leads) = await asyncio.gather(
+        vectors.embed_question(embedder, question), by_keyword()
+    )
+    query_vector = vectors.comparable(vector, model)
+    in_scope, nearest = await together(
+        pool,
+        scope.best_query(person_id, weighted, question.period, query_vector, max(limit, _SCOPE_SEEDS)),
+        vectors.nearest_query(person_id, query_vector, wanted, skip, messages=weighted.messages),
     )
     return weighted, await candidates.around(
-        pool, person_id, {*seeds, *by_keyword, *leads}, weighted, query_vector, leads, skip
+        pool, person_id, {*seeds, *leads, *in_scope, *nearest}, weighted, query_vector, leads, skip
     )
 
 

@@ -11,6 +11,7 @@ from pathlib import Path
 from memory import machine
 from memory.database import Database
 from memory.database.connection import Db, connect
+from memory.database.query import Query, together
 
 log = logging.getLogger(__name__)
 
@@ -31,23 +32,14 @@ def indexed(vector: str, dimensions: int) -> str:
 
 async def update(database: Database) -> None:
     """Build the indexes that are missing and drop those that are not needed, without holding up writes."""
-    wanted = {
-        f"vectors_near_{person_id}_{model_id}": (person_id, model_id, dimensions)
-        for person_id, model_id, dimensions in await database.pool.fetch(
-            """
-            SELECT person_id, id, dimensions FROM archive_sizes, embedding_models
-            WHERE messages >= $1 AND is_current AND dimensions IS NOT NULL
-            """,
-            FROM_MESSAGES,
-        )
-    }
-    if await _existing(database.pool) == dict.fromkeys(wanted, True):
+    wanted, existing = await together(database.pool, _wanted_query(), _existing_query())
+    if existing == dict.fromkeys(wanted, True):
         return
     db = await connect(database.url)
     try:
         if not await db.fetchval("SELECT pg_try_advisory_lock($1)", _BUILD_LOCK):
             return
-        existing = await _existing(db)
+        existing = await _existing_query().run(db)
         for name, is_valid in existing.items():
             if name not in wanted or not is_valid:  # an interrupted build leaves an invalid one
                 await db.execute(f"DROP INDEX CONCURRENTLY {name}")
@@ -63,14 +55,27 @@ async def update(database: Database) -> None:
         db.terminate()
 
 
-async def _existing(db: Db) -> dict[str, bool]:
-    rows = await db.fetch(
+def _wanted_query() -> Query[dict[str, tuple[int, int, int]]]:
+    """The person, model and dimensions of each index that there should be, by its name."""
+    return Query(
+        """
+        SELECT format('vectors_near_%s_%s', person_id, id) AS name, person_id, id, dimensions
+        FROM archive_sizes, embedding_models WHERE messages >= $1 AND is_current AND dimensions IS NOT NULL
+        """,
+        FROM_MESSAGES,
+        read=lambda rows: {row["name"]: (row["person_id"], row["id"], row["dimensions"]) for row in rows},
+    )
+
+
+def _existing_query() -> Query[dict[str, bool]]:
+    """Whether each index that there is can be used, by its name."""
+    return Query(
         """
         SELECT relname, indisvalid FROM pg_index JOIN pg_class ON oid = indexrelid
         WHERE indrelid = 'vectors'::regclass AND starts_with(relname, 'vectors_near_')
-        """
+        """,
+        read=lambda rows: {row["relname"]: row["indisvalid"] for row in rows},
     )
-    return {row["relname"]: row["indisvalid"] for row in rows}
 
 
 async def _build(

@@ -8,8 +8,8 @@ from dataclasses import dataclass
 import numpy as np
 from pgvector import HalfVector
 
-from memory.database.connection import Db
-from memory.models.embedder import Embedder, EmbedderUnavailable
+from memory.database.query import Query, Rows, known
+from memory.models.embedder import Embedder, EmbedderUnavailable, Vectors
 from memory.recall.question import Question
 from memory.recall.vector_index import FROM_MESSAGES, indexed
 from memory.text import clip
@@ -29,44 +29,72 @@ class QueryVector:
     model_id: int
 
 
-async def embed_question(db: Db, embedder: Embedder, question: Question) -> QueryVector | None:
-    """None if there is no searching by meaning just now."""
+@dataclass(frozen=True, kw_only=True)
+class StoredModel:
+    """An embedding model, as the database knows it."""
+
+    id: int
+    dimensions: int | None  # until it has embedded something
+
+
+def model_query(embedder: Embedder) -> Query[StoredModel | None]:
+    return Query(
+        "SELECT id, dimensions FROM embedding_models WHERE name = $1",
+        embedder.name,
+        read=lambda rows: StoredModel(**rows[0]) if rows else None,
+    )
+
+
+async def embed_question(embedder: Embedder, question: Question) -> Vectors | None:
+    """Return a question's vector, or None if the embedder is down."""
     text = clip(question.text, _EMBEDDED_TOKENS)
     texts = [text, f"{question.context} {text}"] if question.context else [text]
     try:
-        vector = (await embedder.embed(texts, query=True)).sum(axis=0)
+        vector: Vectors = (await embedder.embed(texts, query=True)).sum(axis=0)
     except EmbedderUnavailable as error:
         log.warning("Recalling by keyword alone. %s", error)
         return None
-    model_id = await db.fetchval(
-        "SELECT id FROM embedding_models WHERE name = $1 AND dimensions = $2", embedder.name, len(vector)
-    )
-    return (
-        QueryVector(vector=HalfVector(vector / np.linalg.norm(vector)), model_id=model_id)
-        if model_id
-        else None
-    )
+    return vector
 
 
-async def nearest(
-    db: Db, person_id: int, query_vector: QueryVector, limit: int, skip: Collection[int], *, messages: int
-) -> list[int]:
+def comparable(vector: Vectors | None, model: StoredModel | None) -> QueryVector | None:
+    """Pair a question's vector with its model. None if there is no searching by meaning just now."""
+    if vector is None or model is None or model.dimensions != len(vector):
+        return None
+    return QueryVector(vector=HalfVector(vector / np.linalg.norm(vector)), model_id=model.id)
+
+
+def nearest_query(
+    person_id: int, query_vector: QueryVector | None, limit: int, skip: Collection[int], *, messages: int
+) -> Query[list[int]]:
+    """The messages that are closest in meaning, in an archive of so many `messages`."""
+    if query_vector is None:
+        return known([])
     size = query_vector.vector.dimensions()
     whose, ids = "person_id = $3 AND model_id = $4", [person_id, query_vector.model_id]
     if messages >= FROM_MESSAGES:  # the planner must see the ids to choose the person's own index
         whose, ids = f"person_id = {person_id:d} AND model_id = {query_vector.model_id:d}", []
-    rows = await db.fetch(
+    return Query(
         f"""
-        SELECT message_id, {indexed("embedding", size)} <#> {indexed("$1::halfvec", size)} AS distance
-        FROM vectors WHERE {whose} ORDER BY distance LIMIT $2
+        SELECT array_agg(distance) AS distances, array_agg(message_id) AS ids FROM (
+            SELECT message_id, {indexed("embedding", size)} <#> {indexed("$1::halfvec", size)} AS distance
+            FROM vectors WHERE {whose} ORDER BY distance LIMIT $2
+        ) nearest
         """,
-        *(query_vector.vector, (limit + len(skip)) * _VECTORS_PER_MESSAGE, *ids),
+        query_vector.vector,
+        (limit + len(skip)) * _VECTORS_PER_MESSAGE,
+        *ids,
+        read=lambda rows: _without_repeats(rows, limit, skip),
     )
+
+
+def _without_repeats(rows: Rows, limit: int, skip: Collection[int]) -> list[int]:
+    found = sorted(zip(rows[0]["distances"] or (), rows[0]["ids"] or (), strict=True))
     chosen: dict[int, None] = {}
     seen: Counter[float] = Counter()
-    for message_id, distance in sorted(rows, key=lambda row: (row[1], row[0])):
+    for distance, message_id in found:
         if message_id not in skip and message_id not in chosen:
             seen[likeness := round(distance, 3)] += 1
-            if seen[likeness] <= _ALIKE or len(rows) <= limit:
+            if seen[likeness] <= _ALIKE or len(found) <= limit:
                 chosen[message_id] = None
     return list(chosen)[:limit]

@@ -1,5 +1,5 @@
 """Layer 4: how things stand between a person and the bot, in eight channels."""
 
-from memory.state.readings import Reading, State, course, decay, read, rebuild, record
+from memory.state.readings import Reading, State, course, decay, read, read_query, rebuild, record
 
-__all__ = ["Reading", "State", "course", "decay", "read", "rebuild", "record"]
+__all__ = ["Reading", "State", "course", "decay", "read", "read_query", "rebuild", "record"]

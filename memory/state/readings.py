@@ -7,6 +7,7 @@ from datetime import datetime, timedelta
 import numpy as np
 
 from memory.database.connection import Connection, Db, Pool
+from memory.database.query import Query, Row, together
 from memory.state import channels
 from memory.state.channels import Feeling, Levels
 
@@ -37,7 +38,12 @@ class State:
 
 
 async def read(db: Db, person_id: int, now: datetime) -> State:
-    [row] = await db.fetch(
+    return await read_query(person_id, now).run(db)
+
+
+def read_query(person_id: int, now: datetime) -> Query[State]:
+    """A person's state as it is now."""
+    return Query(
         """
         WITH interests AS (
             SELECT min(topic) AS topic, sum(
@@ -60,7 +66,11 @@ async def read(db: Db, person_id: int, now: datetime) -> State:
         _INTEREST_HALF_LIFE,
         _NOTABLE_INTEREST,
         _TOPICS,
+        read=lambda rows: _state(rows[0], now),
     )
+
+
+def _state(row: Row, now: datetime) -> State:
     return State(
         levels=channels.relax(row["levels"], now - row["as_of"]) if row["levels"] else channels.BASELINE,
         exciting=row["exciting"],
@@ -91,7 +101,8 @@ async def course(db: Db, person_id: int, moments: Sequence[datetime]) -> list[Le
 
 
 async def record(db: Connection, person_id: int, reading: Reading) -> None:
-    await db.execute(
+    """Store a reading, and move the state by it."""
+    insert = Query(
         """
         INSERT INTO readings (person_id, message_id, at, feelings, topic, casual)
         VALUES ($1, $2, $3, $4, $5, $6) ON CONFLICT DO NOTHING
@@ -103,7 +114,12 @@ async def record(db: Connection, person_id: int, reading: Reading) -> None:
         reading.topic,
         reading.casual,
     )
-    stored = await db.fetchrow("SELECT levels, as_of FROM state WHERE person_id = $1 FOR UPDATE", person_id)
+    lock_state = Query(
+        "SELECT levels, as_of FROM state WHERE person_id = $1 FOR UPDATE",
+        person_id,
+        read=lambda rows: rows[0] if rows else None,
+    )
+    _, stored = await together(db, insert, lock_state)
     if stored is None or reading.at < stored["as_of"]:
         await rebuild(db, person_id)  # a late reading takes its place in time
     else:

@@ -108,4 +108,4 @@ async def _record_trace(memory: Memory, person: Person, ids: list[int]) -> None:
         unseen=ids[1:],
     )
     prompt = await context.build(memory.pool, memory.embedder, request)
-    await traces.record(memory.pool, person.id, ids[1], prompt.trace)
+    await traces.record_query(person.id, ids[1], prompt.trace).run(memory.pool)

@@ -32,7 +32,6 @@ async def read(request: Request, file: File) -> Outcome:
         return Outcome(notice=say("voice.failed"), extension=extension)
     if not transcript:
         return Outcome(notice=say("voice.silent"), extension=extension)
-    await people.note_language(
-        await request.transaction(), request.person.id, languages.detect(transcript), hint=None
-    )
+    db = await request.transaction()
+    await people.set_language_query(request.person.id, languages.detect(transcript)).run(db)
     return Outcome(first_line=transcript, extension=extension)

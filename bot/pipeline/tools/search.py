@@ -13,6 +13,7 @@ from memory import prompts, recall
 from memory.companion import documents, projects
 from memory.context import loading, wording
 from memory.context.budget import Budget
+from memory.database.query import together
 from memory.recall.question import Question, read
 from memory.text.periods import Period
 
@@ -55,7 +56,9 @@ async def search_memory(
 
 async def _in_documents(context: ToolContext, question: Question) -> str:
     memory, phrases = context.memory, prompts.table("context")
-    project, has_documents = await projects.for_turn(memory.pool, context.person.id)
+    project, has_documents = await together(
+        memory.pool, projects.active_query(context.person.id), documents.has_any_query(context.person.id)
+    )
     if not has_documents:
         return ""
     found = await documents.search(

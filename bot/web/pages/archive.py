@@ -37,7 +37,7 @@ async def show(context: PageContext) -> web.Response:
 async def _search(context: PageContext, words: str, size: int) -> web.Response:
     """Show every message that has the words or, if none has, what recall finds."""
     keywords = [form for word in terms.search_words(words) for form in terms.forms(word)]
-    exact = await archive.having(context.pool, context.person.id, words, PAGE_SIZE + 1, context.offset)
+    exact = await archive.containing(context.pool, context.person.id, words, PAGE_SIZE + 1, context.offset)
     found = [(each, snippets.around(each.text, keywords, _SNIPPET_TOKENS)) for each in exact[:PAGE_SIZE]]
     if not exact and context.page == 1:
         hits = await context.site.memory.recall(context.person, words, limit=_RECALL_RESULTS)

@@ -2,7 +2,15 @@
 
 from memory.companion.documents.embedding import UNEMBEDDED, embed_missing
 from memory.companion.documents.searching import search
-from memory.companion.documents.store import MOST_CHARACTERS, DocumentPassage, add, fetch, listed, remove
+from memory.companion.documents.store import (
+    MOST_CHARACTERS,
+    DocumentPassage,
+    add,
+    fetch,
+    has_any_query,
+    listed,
+    remove,
+)
 
 __all__ = [
     "MOST_CHARACTERS",
@@ -11,6 +19,7 @@ __all__ = [
     "add",
     "embed_missing",
     "fetch",
+    "has_any_query",
     "listed",
     "remove",
     "search",

@@ -26,7 +26,9 @@ async def search(
     limit: int,
 ) -> list[DocumentPassage]:
     """Search a project's documents and those in no project, by rare words and by meaning. Best first."""
-    query_vector = await vectors.embed_question(pool, embedder, question)
+    query_vector = vectors.comparable(
+        await vectors.embed_question(embedder, question), await vectors.model_query(embedder).run(pool)
+    )
     rows = await pool.fetch(
         """
         WITH scope AS MATERIALIZED (

@@ -7,6 +7,7 @@ from datetime import datetime
 
 from memory.archive import passages
 from memory.database.connection import Connection, Db
+from memory.database.query import Query
 from memory.text import terms
 
 MOST_CHARACTERS = 5_000_000  # in one project, all of which a turn searches
@@ -102,3 +103,7 @@ async def fetch(db: Db, person_id: int, ids: Sequence[int]) -> list[DocumentPass
         ids,
     )
     return [DocumentPassage(**row) for row in rows]
+
+
+def has_any_query(person_id: int) -> Query[bool]:
+    return Query("SELECT true FROM documents WHERE person_id = $1 LIMIT 1", person_id, read=bool)

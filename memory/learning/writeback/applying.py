@@ -40,7 +40,9 @@ async def take_back_jokes(db: Connection, person_id: int, exchanges: Sequence[Ex
             SELECT id FROM messages WHERE thread_id = $1 AND role = 'user' AND (at, id) < ($2, $3)
             ORDER BY at DESC, id DESC LIMIT 1
             """,
-            *(said.thread_id, said.at, said.id),
+            said.thread_id,
+            said.at,
+            said.id,
         )
         await unlearn(db, person_id, [joke])
 
@@ -90,8 +92,13 @@ async def _is_overruled(db: Connection, person_id: int, finding: Finding) -> boo
         WHERE (person_id, subject_key) = ($1, $3) AND is_kept AND effect IN ('retires', 'denies') AND at > $4
             AND (value_key = $6 OR attribute = $7)
         """,
-        *(person_id, said.id, await entities.resolve(db, person_id, fact.subject), said.at, attributes.NOTE),
-        *(attributes.value_key(fact.attribute, fact.value), fact.attribute),
+        person_id,
+        said.id,
+        await entities.resolve(db, person_id, fact.subject),
+        said.at,
+        attributes.NOTE,
+        attributes.value_key(fact.attribute, fact.value),
+        fact.attribute,
     )
     return any(_overlap(fact.value, row["value"]) for row in rulings)
 
@@ -129,6 +136,8 @@ async def _deny_corrected(db: Connection, person_id: int, finding: Finding, sour
 async def lessons_taught(
     db: Connection, person_id: int, proposed: Proposal, exchanges: Sequence[Exchange], rules: Sequence[Lesson]
 ) -> None:
+    if not (teachings := list(corrections.taught(proposed.lessons, exchanges, rules))):
+        return
     ruled_on = await db.fetch(
         """
         SELECT message_id FROM lesson_sources JOIN lessons ON id = lesson_id
@@ -136,7 +145,7 @@ async def lessons_taught(
         """,
         [each.said.id for each in exchanges],
     )
-    for teaching in corrections.taught(proposed.lessons, exchanges, rules):
+    for teaching in teachings:
         if all(row["message_id"] != teaching.exchange.said.id for row in ruled_on):
             said, prompt = teaching.exchange.said, teaching.exchange.prompt
             await lessons.record(

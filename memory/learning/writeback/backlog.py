@@ -8,6 +8,7 @@ from typing import Literal, Self
 from asyncpg import Record
 
 from memory.database.connection import Db
+from memory.database.query import Query
 
 BATCH_TOKENS = 1200
 REPLY_TOKENS = 160  # of the reply before a message: enough to make sense of a correction or a choice
@@ -55,39 +56,47 @@ class Batching:
 
 
 async def enqueue(db: Db, person_id: int, message_ids: Collection[int]) -> None:
-    """Mark messages to be learned from, when a batch is full or the person pauses."""
-    await db.execute(
+    await enqueue_query(person_id, message_ids).run(db)
+
+
+def enqueue_query(person_id: int, message_ids: Collection[int]) -> Query[None]:
+    """Mark messages to be learned from, with any that wait, when a batch is full or the person pauses."""
+    return Query(
         f"""
-        INSERT INTO unlearned SELECT id, person_id, at, 'live' FROM messages
-        WHERE person_id = $1 AND id = ANY($2) AND {EVIDENCE} ON CONFLICT DO NOTHING
-        """,
-        person_id,
-        message_ids,
-    )
-    await db.execute(
-        """
         WITH waiting AS (
-            SELECT message_id FROM unlearned WHERE lane = 'live' AND person_id = $1 AND failures = 0
+            SELECT message_id, at FROM unlearned WHERE lane = 'live' AND person_id = $1 AND failures = 0
             FOR UPDATE SKIP LOCKED
+        ), batch AS (
+            TABLE waiting
+            UNION ALL
+            SELECT id, at FROM messages WHERE person_id + 0 = $1::bigint AND id = ANY($2) AND {EVIDENCE}
+                AND NOT EXISTS (SELECT FROM unlearned WHERE message_id = id)
         ), latest AS (
             SELECT at FROM messages WHERE person_id = $1 AND role = 'user' ORDER BY at DESC LIMIT 2
         )
-        UPDATE unlearned SET due_at = now() + CASE
-            WHEN (SELECT count(*) FROM waiting) >= $2 THEN interval '0'
-            WHEN (SELECT count(*) = 2 AND max(at) - min(at) < $3 FROM latest) THEN $4::interval
-            ELSE $5::interval
+        INSERT INTO unlearned (message_id, person_id, at, lane, due_at)
+        SELECT message_id, $1, at, 'live', now() + CASE
+            WHEN (SELECT count(*) FROM batch) >= $3 THEN interval '0'
+            WHEN (SELECT count(*) = 2 AND max(at) - min(at) < $4 FROM latest) THEN $5::interval
+            ELSE $6::interval
         END
-        WHERE message_id IN (TABLE waiting)
+        FROM batch
+        ON CONFLICT (message_id) DO UPDATE SET due_at = excluded.due_at
         """,
-        *(person_id, _BATCH_MESSAGES, _BACK_AND_FORTH, _PAUSE, _SOON),
+        person_id,
+        message_ids,
+        _BATCH_MESSAGES,
+        _BACK_AND_FORTH,
+        _PAUSE,
+        _SOON,
     )
 
 
 async def make_due(db: Db, person_id: int) -> int:
     """Wait no longer for a pause. Returns how many messages are still to be learned from."""
-    owed: int = await db.fetchval(
+    left: int = await db.fetchval(
         """
-        WITH hurried AS (
+        WITH made_due AS (
             UPDATE unlearned SET due_at = now() WHERE message_id IN (
                 SELECT message_id FROM unlearned WHERE lane = 'live' AND person_id = $1 AND failures = 0
                 FOR UPDATE SKIP LOCKED
@@ -97,7 +106,7 @@ async def make_due(db: Db, person_id: int) -> int:
         """,
         person_id,
     )
-    return owed
+    return left
 
 
 async def people_due(db: Db) -> list[int]:
@@ -106,16 +115,18 @@ async def people_due(db: Db) -> list[int]:
 
 
 async def next_batch(db: Db, person_id: int, lane: Lane, batching: Batching) -> list[int]:
-    """The oldest first."""
+    """The ids of the next messages that are due, oldest first."""
     rows = await db.fetch(
         f"""
         SELECT {SIZES}, failures FROM (
             SELECT message_id, failures FROM unlearned WHERE (lane, person_id) = ($2, $1) AND due_at <= now()
             ORDER BY at, message_id LIMIT $3
-        ) owed JOIN messages ON id = message_id
+        ) due JOIN messages ON id = message_id
         ORDER BY at, id
         """,
-        *(person_id, lane, batching.messages),
+        person_id,
+        lane,
+        batching.messages,
     )
     if rows and rows[0]["failures"]:
         rows = rows[:1]  # alone, so that a message which the model chokes on holds no others back
@@ -126,7 +137,8 @@ async def enqueue_imported(db: Db, person_id: int, message_ids: Collection[int])
     """Mark imported messages as not yet learned from. Nothing comes of that until the owner asks."""
     await db.execute(
         f"""
-        INSERT INTO unlearned SELECT id, person_id, at, 'imported' FROM messages
+        INSERT INTO unlearned (message_id, person_id, at, lane)
+        SELECT id, person_id, at, 'imported' FROM messages
         WHERE person_id + 0 = $1::bigint AND id = ANY($2) AND {EVIDENCE}
         """,
         person_id,
@@ -134,8 +146,8 @@ async def enqueue_imported(db: Db, person_id: int, message_ids: Collection[int])
     )
 
 
-async def finish(db: Db, person_id: int, message_ids: Collection[int]) -> None:
-    await db.execute(
+def finish_query(person_id: int, message_ids: Collection[int]) -> Query[None]:
+    return Query(
         "DELETE FROM unlearned WHERE person_id = $1 AND message_id = ANY($2)", person_id, message_ids
     )
 
@@ -148,7 +160,10 @@ async def retry_later(db: Db, person_id: int, message_ids: Collection[int]) -> N
         SET failures = failures + 1, due_at = now() + least($3::interval * 2 ^ least(failures, 20), $4)
         WHERE person_id = $1 AND message_id = ANY($2)
         """,
-        *(person_id, message_ids, _FIRST_RETRY, _LONGEST_RETRY),
+        person_id,
+        message_ids,
+        _FIRST_RETRY,
+        _LONGEST_RETRY,
     )
 
 

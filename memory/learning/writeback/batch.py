@@ -13,6 +13,7 @@ from memory.claims import statements
 from memory.database import leases
 from memory.database.connection import TRANSIENT_ERRORS
 from memory.database.leases import Lease, LeaseLost
+from memory.database.query import together
 from memory.learning.writeback import applying, backlog, exchanges, proposal
 from memory.models.answers import InvalidAnswer
 from memory.models.chat import ModelFailed
@@ -79,9 +80,13 @@ async def learn(
         proposed = proposal.parse(await background.extract(person_id, purpose, request.turns, request.schema))
 
     async with lease.transaction() as db:
-        person = await people.get(db, person_id)
+        person, _, _ = await together(
+            db,
+            people.get_query(person_id),
+            statements.lock_query(person_id),
+            backlog.finish_query(person_id, ids),
+        )
         assert person  # the lease holds them
-        await statements.lock(db, person_id)
         if again:
             await applying.unlearn(db, person_id, ids)
         await applying.take_back_jokes(db, person_id, batch)
@@ -91,4 +96,3 @@ async def learn(
         await applying.lessons_taught(db, person_id, proposed, telling, rules)
         if not again:
             await applying.reading(db, person_id, proposed, batch)
-        await backlog.finish(db, person_id, ids)

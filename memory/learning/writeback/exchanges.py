@@ -7,6 +7,7 @@ from functools import cached_property
 from memory import archive
 from memory.archive import Message, media
 from memory.database.connection import Db
+from memory.database.query import Query, together
 from memory.learning.writeback.backlog import BATCH_TOKENS, EVIDENCE
 from memory.text import clip, languages, lowered, terms
 from memory.text.languages import cue
@@ -56,31 +57,41 @@ class Exchange:
 
 
 async def load(db: Db, person_id: int, ids: Collection[int]) -> list[Exchange]:
-    before, _ = await archive.neighbours(db, person_id, ids)
+    messages, neighbours, is_earnest = await together(
+        db,
+        archive.fetch_query(person_id, ids),
+        archive.neighbours_query(person_id, ids),
+        _is_earnest_query(person_id, ids),
+    )
     found = []
-    for message in await archive.fetch(db, person_id, ids):
-        prompt = before.get(message.id)
+    for message in messages:
+        prompt = neighbours.before.get(message.id)
         is_prompted = prompt and prompt.role == "assistant" and message.origin != "noted"
         found.append(
             Exchange(
                 said=replace(message, text=media.own_words(message)),
                 prompt=prompt if is_prompted else None,
-                is_earnest=message.origin == "noted" or await _is_earnest(db, message),
+                is_earnest=message.origin == "noted" or is_earnest[message.id],
             )
         )
     return found
 
 
-async def _is_earnest(db: Db, message: Message) -> bool:
-    own = f"SELECT left(text, {_READ}) FROM messages WHERE thread_id = $1 AND {EVIDENCE}"
-    [[so_far, next_]] = await db.fetch(
+def _is_earnest_query(person_id: int, ids: Collection[int]) -> Query[dict[int, bool]]:
+    own = f"SELECT left(text, {_READ}) FROM messages WHERE thread_id = said.thread_id AND {EVIDENCE}"
+    return Query(
         f"""
-        SELECT ARRAY({own} AND (at, id) <= ($2, $3) ORDER BY at DESC, id DESC LIMIT {_ROLE_PLAY_REACH}),
-            ({own} AND (at, id) > ($2, $3) ORDER BY at, id LIMIT 1)
+        SELECT id, ARRAY(
+            {own} AND (at, id) <= (said.at, said.id) ORDER BY at DESC, id DESC LIMIT {_ROLE_PLAY_REACH}
+        ) AS so_far, ({own} AND (at, id) > (said.at, said.id) ORDER BY at, id LIMIT 1) AS next
+        FROM messages said WHERE person_id + 0 = $1::bigint AND id = ANY($2)
         """,
-        *(message.thread_id, message.at, message.id),
+        person_id,
+        ids,
+        read=lambda rows: {
+            row["id"]: not _is_playing(row["so_far"]) and not takes_back(row["next"] or "") for row in rows
+        },
     )
-    return not _is_playing(so_far) and not takes_back(next_ or "")
 
 
 def _is_playing(latest_first: Sequence[str]) -> bool:

@@ -86,7 +86,7 @@ async def learn(
                     raise KenangError(
                         "The model keeps giving no usable answer: choose another, and run this again."
                     ) from None
-                await backlog.finish(pool, person_id, ids)
+                await backlog.finish_query(person_id, ids).run(pool)
                 passed_over += len(ids)
             advance(len(ids))
     return passed_over
@@ -95,7 +95,8 @@ async def learn(
 async def _enqueue_everything(db: Db, person_id: int) -> None:
     await db.execute(
         f"""
-        INSERT INTO unlearned SELECT id, person_id, at, 'again' FROM messages
+        INSERT INTO unlearned (message_id, person_id, at, lane)
+        SELECT id, person_id, at, 'again' FROM messages
         WHERE person_id = $1 AND {backlog.EVIDENCE}
         ON CONFLICT (message_id) DO UPDATE SET lane = 'again' WHERE unlearned.lane = 'imported'
         """,

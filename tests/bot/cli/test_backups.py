@@ -15,7 +15,7 @@ async def test_a_backup_by_url_restores_onto_an_empty_machine_without_private_ta
     await stored.fill(memory, model, chat_model)
     await private.begin(db, me.id, clock())
     await private.add(
-        db, await private.open_talk(db, me.id), NewMessage(at=clock(), role="user", text="Zorro")
+        db, me.id, await private.open_talk(db, me.id), NewMessage(at=clock(), role="user", text="Zorro")
     )
     (tmp_path / "home").mkdir(exist_ok=True)
     (tmp_path / "home/persona.md").write_text("Be dry.")

@@ -1,0 +1,120 @@
+"""Finding the claims that bear on some words or messages."""
+
+import itertools
+from collections.abc import Collection, Sequence
+
+from memory.archive.messages import NEIGHBOURS
+from memory.claims import attributes
+from memory.claims.queries import COLUMNS, Claim
+from memory.claims.statements import LEAST_RANK
+from memory.database.connection import Db
+from memory.database.query import Query, Rows, known, rows_as
+from memory.text import terms
+
+_MOST_KEYWORDS = 24
+_POSTINGS = 100  # read for each keyword
+
+
+async def related_to(db: Db, person_id: int, text: str, limit: int) -> list[Claim]:
+    return await related_query(person_id, text, limit).run(db)
+
+
+def related_query(
+    person_id: int, text: str, limit: int, *, sources: Collection[int] = ()
+) -> Query[list[Claim]]:
+    """Claims, past ones too, that share rare words with a text or came from these messages, best first.
+
+    They bring the claims about their values: "my dog" finds "dog: Bimo", and that finds what Bimo eats.
+    """
+    keywords = terms.keywords(" ".join([*attributes.named_in(text), text]))[:_MOST_KEYWORDS]
+    if not keywords and not sources:
+        return known([])
+    return Query(
+        f"""
+        WITH matched AS (
+            SELECT id, sum(weight) AS score FROM (
+                SELECT id, count(*) OVER (PARTITION BY query) ^ -0.5 AS weight
+                FROM unnest($2::text[]::tsquery[]) query, LATERAL (
+                    WITH postings AS MATERIALIZED (
+                        SELECT id FROM claims WHERE owned_terms(person_id, terms) @@ query
+                    )
+                    TABLE postings LIMIT {_POSTINGS}
+                ) found
+                UNION ALL
+                SELECT DISTINCT claim_id, 0.5 FROM statements WHERE message_id = ANY($3)
+            ) evidence
+            GROUP BY id ORDER BY score DESC LIMIT $4
+        ), joined AS (
+            SELECT next.id, score / 2 FROM matched JOIN claims claim USING (id), LATERAL (
+                SELECT id FROM claims
+                WHERE (person_id, subject_key) = ($1, claim.value_key) AND ending IS NULL
+                UNION ALL  -- a past value never comes without the present one
+                SELECT id FROM claims
+                WHERE (person_id, subject_key, attribute) = ($1, claim.subject_key, claim.attribute)
+                    AND ending IS NULL AND claim.ending = 'replaced'
+                LIMIT 10
+            ) next
+        ), scored AS MATERIALIZED (  -- or, with no statistics yet, it is worked out again for every claim
+            SELECT id, sum(score) AS score FROM (TABLE matched UNION ALL TABLE joined) found GROUP BY id
+        )
+        SELECT {COLUMNS} FROM scored JOIN claims claim USING (id)
+        WHERE person_id + 0 = $1::bigint AND (ending IS NULL OR ending NOT IN ('wrong', 'retired'))
+        ORDER BY score * CASE WHEN ending IS NULL THEN 1 ELSE 0.7 END DESC, said_at DESC LIMIT $4
+        """,
+        person_id,
+        [terms.owned(person_id, terms.any_of([keyword])) for keyword in keywords],
+        sources,
+        limit,
+        read=rows_as(Claim),
+    )
+
+
+def core_query(person_id: int, limit: int) -> Query[list[Claim]]:
+    """The claims that matter whatever the subject: the name, close people, identity and so on."""
+    return Query(
+        f"""
+        SELECT {COLUMNS} FROM generate_series(0, {LEAST_RANK}) wanted, LATERAL (
+            SELECT *, row_number() OVER (ORDER BY said_at DESC) AS place FROM (
+                SELECT * FROM claims WHERE person_id = $1 AND ending IS NULL AND rank = wanted
+                ORDER BY said_at DESC LIMIT $2
+            ) latest
+        ) claim
+        ORDER BY rank = {LEAST_RANK}, rank > 0, place * rank, rank LIMIT $2
+        """,
+        person_id,
+        limit,
+        read=rows_as(Claim),
+    )
+
+
+def interleave(related: Sequence[Claim], core: Sequence[Claim], limit: int) -> list[Claim]:
+    """Take from the two lists by turns, so that neither crowds the other out."""
+    mixed = itertools.chain.from_iterable(itertools.zip_longest(related, core))
+    return list(dict.fromkeys(filter(None, mixed)))[:limit]
+
+
+def outdated_query(person_id: int, message_ids: Collection[int]) -> Query[dict[int, list[Claim]]]:
+    """For each of these messages and their neighbours, what it stated that no longer holds."""
+    if not message_ids:
+        return known({})
+
+    def read(rows: Rows) -> dict[int, list[Claim]]:
+        found: dict[int, list[Claim]] = {}
+        for fields in map(dict, rows):
+            found.setdefault(fields.pop("message_id"), []).append(Claim(**fields))
+        return found
+
+    return Query(
+        f"""
+        SELECT DISTINCT message_id, {COLUMNS} FROM statements JOIN claims claim ON claim.id = claim_id
+        WHERE message_id = ANY($2::bigint[] || ARRAY(SELECT neighbour.id FROM {NEIGHBOURS}))
+            AND claim.person_id = $1 AND ending <> 'passed' AND NOT EXISTS (
+                SELECT FROM claims again WHERE again.ending IS NULL AND again.value_key = claim.value_key
+                    AND (again.person_id, again.subject_key, again.attribute)
+                        = ($1, claim.subject_key, claim.attribute)
+            )
+        """,
+        person_id,
+        message_ids,
+        read=read,
+    )
