@@ -1,6 +1,6 @@
 """The messages to be ranked: the starting points, with the conversation around each."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -27,8 +27,8 @@ class Candidates:
     opens_thread: Flags
     at: Array  # in seconds
     is_users: Flags
-    speakers: list[str | None]
-    platforms: list[str | None]
+    speakers: Sequence[str | None]
+    platforms: Sequence[str | None]
     words: Array
     asks: Array
     tells_time: Flags
@@ -36,7 +36,7 @@ class Candidates:
     about_self: Flags
     counts: Array  # the question's terms by messages
     best_cosine: Array  # of any part; NaN for a message with no vector yet
-    best_part: list[int]
+    best_part: Sequence[int]
     whole_cosine: Array
     lead: Array  # how well a claim or summary that came from it matches
 
@@ -50,6 +50,7 @@ async def around(
     leads: Mapping[int, float],
     skip: Collection[int],
 ) -> Candidates | None:
+    """Fetch what ranking needs of the starting points and the messages near them. None if there are none."""
     rows = await db.fetch(
         f"""
         WITH near AS (
@@ -70,7 +71,9 @@ async def around(
         SELECT message.id, previous, thread_id, date_part('epoch', at) AS at, role = 'user' AS is_users,
             previous IS NULL AND at = (SELECT started_at FROM threads WHERE id = thread_id) AS opens_thread,
             speaker, platform, words, asks, tells_time, tells_number, about_self,
-            {bm25.matched("terms", "$3")} AS matched, cosines.*
+            {bm25.matched("terms", "$3")} AS matched,
+            coalesce(best[1], 'NaN') AS best_cosine, coalesce(best[2]::integer, 0) AS best_part,
+            coalesce(whole, 'NaN') AS whole_cosine
         FROM (SELECT id, max(previous) AS previous FROM near WHERE id <> ALL($6) GROUP BY id) linked,
             LATERAL (SELECT * FROM messages WHERE id = linked.id OFFSET 0) message,
             LATERAL (
@@ -79,7 +82,7 @@ async def around(
                     WHERE message_id = linked.id AND model_id = $5 OFFSET 0
                 ) parts
             ) cosines
-        ORDER BY thread_id, 4, message.id
+        ORDER BY thread_id, message.at, message.id
         """,
         person_id,
         seeds,
@@ -90,9 +93,8 @@ async def around(
     )
     if not rows:
         return None
-    column = dict(zip(rows[0].keys(), map(list, zip(*rows, strict=True)), strict=True))
-    ids = column["id"]
-    best = np.array([pair or (np.nan, 0) for pair in column["best"]])
+    column = dict(zip(rows[0].keys(), zip(*rows, strict=True), strict=True))
+    ids = list(column["id"])
     return Candidates(
         ids=ids,
         stretch=np.cumsum([a != b for a, b in zip(column["previous"], [0, *ids], strict=False)]),
@@ -108,8 +110,8 @@ async def around(
         tells_number=np.array(column["tells_number"]),
         about_self=np.array(column["about_self"]),
         counts=bm25.frequencies(weighted, column["matched"]),
-        best_cosine=best[:, 0],
-        best_part=best[:, 1].astype(int).tolist(),
-        whole_cosine=np.array(column["whole"], dtype=float),
+        best_cosine=np.array(column["best_cosine"]),
+        best_part=column["best_part"],
+        whole_cosine=np.array(column["whole_cosine"]),
         lead=np.array([leads.get(id_, 0.0) for id_ in ids]),
     )

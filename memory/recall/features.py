@@ -1,6 +1,6 @@
 """What ranking knows of each candidate. A score is their sum, weighted by weights.toml."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -25,9 +25,9 @@ def compute(question: Question, weighted: WeightedQuery, found: Candidates) -> d
     meaning, whole_meaning = _standardised(found.best_cosine), _standardised(found.whole_cosine)
 
     window = range(-REACH, REACH + 1)
-    window_counts = sum(_shifted(found, found.counts, window), start=np.zeros(1))
-    window_length = np.mean(_shifted(found, length, window, missing=1.0), axis=0)
-    lead_up_counts = sum(_shifted(found, found.counts, range(3)), start=np.zeros(1))
+    nearby_counts = _shifted(found, found.counts, window)
+    window_counts, lead_up_counts = nearby_counts.sum(axis=1), nearby_counts[:, REACH : REACH + 3].sum(axis=1)
+    window_length = _shifted(found, length, window, missing=1.0).mean(axis=0)
     thread_counts = np.array([np.bincount(found.thread, row)[found.thread] for row in found.counts], float)
     [after_opening] = _shifted(found, found.opens_thread.astype(float), [1])
 
@@ -62,7 +62,7 @@ def _over_best(scores: Array) -> Array:
 
 
 def _standardised(cosines: Array) -> Array:
-    """So that the weights suit any embedding model. A message with no vector counts as average."""
+    """Scale cosines so that the weights suit any embedding model. A message with no vector is average."""
     known = cosines[~np.isnan(cosines)]
     if not known.size:
         return np.zeros_like(cosines)
@@ -70,30 +70,27 @@ def _standardised(cosines: Array) -> Array:
     return np.where(np.isnan(cosines), 0.0, (cosines - known.mean()) / spread)
 
 
-def _shifted(found: Candidates, values: Array, offsets: Iterable[int], missing: float = 0.0) -> list[Array]:
-    """For each offset, the values of the message that far before each one."""
-    here = np.arange(len(found.ids))
-    shifted = []
-    for offset in offsets:
-        there = np.clip(here - offset, 0, len(here) - 1)
-        is_known = (here - there == offset) & (found.stretch[there] == found.stretch)
-        shifted.append(np.where(is_known, values[..., there], missing))
-    return shifted
+def _shifted(found: Candidates, values: Array, offsets: Sequence[int], missing: float = 0.0) -> Array:
+    """For each offset, a row with the values of the message that far before each one."""
+    count = len(found.ids)
+    there = np.arange(count) - np.array(offsets)[:, None]
+    is_known = (there >= 0) & (there < count) & (found.stretch.take(there, mode="clip") == found.stretch)
+    return np.where(is_known, values.take(there, axis=-1, mode="clip"), missing)
 
 
 def answering(found: Candidates, asked: Array) -> Array:
     """For each message, the best of `asked` in the other side's last turn. A turn can be several bubbles."""
-    credit = [0.0] * len(found.ids)
-    in_this_turn = 0.0
-    turns = list(zip(found.stretch.tolist(), found.is_users.tolist(), strict=True))
-    for index, value in enumerate(asked.tolist()):
-        if index and turns[index] == turns[index - 1]:
-            credit[index] = credit[index - 1] * _NEXT_BUBBLE
-            in_this_turn = max(in_this_turn * _NEXT_BUBBLE, value)
-        else:
-            credit[index] = in_this_turn if index and turns[index][0] == turns[index - 1][0] else 0.0
-            in_this_turn = value
-    return np.array(credit)
+    if not asked.any():
+        return np.zeros(len(asked))
+    begins_stretch = np.append(True, found.stretch[1:] != found.stretch[:-1])
+    begins_turn = begins_stretch | np.append(True, found.is_users[1:] != found.is_users[:-1])
+    turn = np.cumsum(begins_turn) - 1
+    starts = np.flatnonzero(begins_turn)
+    ends = np.append(starts[1:], len(asked)) - 1
+    here = np.arange(len(asked))
+    asked_in_turn = np.maximum.reduceat(asked * _NEXT_BUBBLE ** (ends[turn] - here), starts)
+    asked_before = np.where(begins_stretch[starts], 0.0, np.append(0.0, asked_in_turn[:-1]))
+    return np.asarray(asked_before[turn] * _NEXT_BUBBLE ** (here - starts[turn]))
 
 
 def _is_wanted_speaker(question: Question, weighted: WeightedQuery, found: Candidates) -> Array:

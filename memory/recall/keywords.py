@@ -101,7 +101,7 @@ def _best(weighted: WeightedQuery, postings: Sequence[_Posting], limit: int) -> 
     )
     chosen: list[int] = []
     seen: Counter[tuple[str, int, bool]] = Counter()
-    for index in np.argsort(-scores * (1 + np.array(in_period)), kind="stable"):
+    for index in np.argsort(-scores * (1 + np.array(in_period)), kind="stable").tolist():
         seen[likeness := (matches[index], lengths[index], in_period[index])] += 1
         if seen[likeness] <= _ALIKE:
             chosen.append(ids[index])

@@ -97,4 +97,6 @@ def _without_repeats(rows: Rows, limit: int, skip: Collection[int]) -> list[int]
             seen[likeness := round(distance, 3)] += 1
             if seen[likeness] <= _ALIKE or len(found) <= limit:
                 chosen[message_id] = None
-    return list(chosen)[:limit]
+            if len(chosen) == limit:
+                break
+    return list(chosen)
