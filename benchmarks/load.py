@@ -28,7 +28,8 @@ from tests.support.trips import counting_trips
 PEOPLE = 200
 MESSAGES = 1000
 ARRIVALS = 10  # a second
-ROUNDS = 4
+PACED_ROUNDS = 4
+SATURATED_ROUNDS = 10
 
 
 async def fill(home: Path, pool: list[str]) -> None:
@@ -97,7 +98,7 @@ class Traffic:
         """Wait until all is sent, learned and embedded, without waiting for anyone's pause."""
         while await self._db.fetchval(  # noqa: ASYNC110
             """
-            WITH hurried AS (
+            WITH made_due AS (
                 UPDATE unlearned SET due_at = now() WHERE lane = 'live' AND due_at > now()
             )
             SELECT EXISTS (TABLE inbox) OR EXISTS (TABLE outbox) OR EXISTS (TABLE unembedded)
@@ -186,11 +187,11 @@ async def measure(data: Path, home: Path, turns: int, programs: Sequence[Path]) 
         async with AsyncExitStack() as stack:
             # The programs alternate, so that a machine whose speed drifts treats them alike.
             running = [(bot, *await stack.enter_async_context(bot.running(bot.url))) for bot in bots]
-            for _, (bot, traffic, _) in itertools.product(range(ROUNDS), running):
+            for _, (bot, traffic, _) in itertools.product(range(PACED_ROUNDS), running):
                 bot.waits += await traffic.paced()
-            for _, (bot, traffic, process) in itertools.product(range(ROUNDS), running):
+            for _, (bot, traffic, process) in itertools.product(range(SATURATED_ROUNDS), running):
                 started = time.perf_counter()
-                await traffic.saturated(turns // ROUNDS)
+                await traffic.saturated(turns // SATURATED_ROUNDS)
                 bot.answering_seconds += time.perf_counter() - started
                 await traffic.settle()
                 bot.seconds += time.perf_counter() - started
@@ -215,7 +216,7 @@ def main() -> None:
             "From arrival to the model request, p50 / p95": common.percentiles(bot.waits),
             f"Turns a second at saturation, over {turns:,}": f"{turns / bot.answering_seconds:.1f}",
             "The same, until all is learned and embedded": f"{turns / bot.seconds:.1f}",
-            "Resident memory after each quarter": f"{', '.join(map(str, bot.megabytes))} MB",
+            "Resident memory, first and last round": f"{bot.megabytes[0]}, {bot.megabytes[-1]} MB",
         }
         for bot in bots
     ]
