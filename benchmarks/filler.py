@@ -61,8 +61,8 @@ class Filler:
                 print(json.dumps(message), file=file)
 
     async def store_vectors(self, memory: Memory) -> None:
-        owed = "SELECT id, import_key, text FROM unembedded JOIN messages ON id = message_id LIMIT 5000"
-        while rows := await memory.pool.fetch(owed):
+        unembedded = "SELECT id, import_key, text FROM unembedded JOIN messages ON id = message_id LIMIT 5000"
+        while rows := await memory.pool.fetch(unembedded):
             parts = [(id_, *each) for id_, key, text in rows for each in enumerate(self._vectors(key, text))]
             ids, numbers, vectors = zip(*parts, strict=True)
             await embeddings.store(memory.pool, memory.embedder.name, ids, numbers, np.array(vectors))

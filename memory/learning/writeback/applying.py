@@ -37,9 +37,11 @@ async def take_back_jokes(db: Connection, person_id: int, exchanges: Sequence[Ex
     for said in (each.said for each in exchanges if takes_back(each.said.text)):
         joke = await db.fetchval(
             """
-            SELECT id FROM messages WHERE thread_id = $1 AND role = 'user' AND (at, id) < ($2, $3)
+            SELECT id FROM messages
+            WHERE person_id + 0 = $1::bigint AND thread_id = $2 AND role = 'user' AND (at, id) < ($3, $4)
             ORDER BY at DESC, id DESC LIMIT 1
             """,
+            person_id,
             said.thread_id,
             said.at,
             said.id,
@@ -109,7 +111,10 @@ def _overlap(one: str, other: str) -> bool:
 
 async def _absorb_note(db: Connection, person_id: int, message_id: int) -> None:
     notes = await db.fetch(
-        "SELECT id FROM statements WHERE message_id = $1 AND attribute = $2", message_id, attributes.NOTE
+        "SELECT id FROM statements WHERE person_id = $1 AND message_id = $2 AND attribute = $3",
+        person_id,
+        message_id,
+        attributes.NOTE,
     )
     await statements.withdraw(db, person_id, [row["id"] for row in notes])
 
@@ -141,8 +146,9 @@ async def lessons_taught(
     ruled_on = await db.fetch(
         """
         SELECT message_id FROM lesson_sources JOIN lessons ON id = lesson_id
-        WHERE is_kept AND message_id = ANY($1)
+        WHERE lessons.person_id = $1 AND is_kept AND message_id = ANY($2)
         """,
+        person_id,
         [each.said.id for each in exchanges],
     )
     for teaching in teachings:

@@ -97,7 +97,10 @@ class Store:
     def _count(self, *what: object) -> int:
         """Count how many times this has been seen, this time included."""
         [[times]] = self._seen.execute(
-            "INSERT INTO seen VALUES (?, 1) ON CONFLICT DO UPDATE SET times = times + 1 RETURNING times",
+            """
+            INSERT INTO seen (digest, times) VALUES (?, 1)
+            ON CONFLICT DO UPDATE SET times = times + 1 RETURNING times
+            """,
             [_digest(repr(what))],
         )
         return int(times)
