@@ -93,8 +93,14 @@ async def hold(pool: Pool, person_id: int, work: Work) -> AsyncIterator[Lease | 
 
 async def revoke(db: Db, person_id: int, *work: Work) -> None:
     """Void a person's work in flight: of these kinds, or else all."""
+    # In the order of `Work`. A command that revokes already holds the turn's lease, so that must come first.
     await db.execute(
-        "UPDATE leases SET token = token + 1, expires_at = now() WHERE person_id = $1 AND work = ANY($2)",
+        """
+        UPDATE leases SET token = token + 1, expires_at = now() WHERE person_id = $1 AND work = ANY(ARRAY(
+            SELECT work FROM leases WHERE person_id = $1 AND work = ANY($2)
+            ORDER BY array_position($2, work) FOR UPDATE
+        ))
+        """,
         person_id,
-        work or get_args(Work),
+        [each for each in get_args(Work) if each in work or not work],
     )
