@@ -1,7 +1,6 @@
 """Getting a reply out of a model that may not take the first prompt."""
 
 from contextlib import suppress
-from dataclasses import replace
 
 from memory import ChatModel, ChatTurn, Completion, Memory, context, prompts
 from memory.context import Prompt, PromptRequest
@@ -24,14 +23,9 @@ async def answer(
         try:
             return prompt, await model.reply(prompt.turns, draft=draft)
         except PromptTooLong:
-            smallest = context.smallest_budget(request)
-            if request.tokens > smallest:
-                request = replace(request, tokens=max(request.tokens // 2, smallest))
-            elif request.profile.is_small:
+            if (smaller := context.smaller(request)) is None:
                 raise
-            else:  # the full persona stays, so the memory has to go
-                prompt = context.bare(replace(request, tokens=context.SMALLEST_BUDGET))
-                return prompt, await model.reply(prompt.turns, draft=draft)
+            request = smaller
         except ModelRefused:
             break
         except ModelServerError:

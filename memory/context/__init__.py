@@ -1,6 +1,6 @@
 """The prompt: all four layers within a budget, built without calling a chat model."""
 
-from memory.context.builder import SMALLEST_ABLE_BUDGET, SMALLEST_BUDGET, Prompt, bare, build, smallest_budget
+from memory.context.builder import SMALLEST_ABLE_BUDGET, SMALLEST_BUDGET, Prompt, bare, build, smaller
 from memory.context.request import PromptRequest
 
 __all__ = [
@@ -10,5 +10,5 @@ __all__ = [
     "PromptRequest",
     "bare",
     "build",
-    "smallest_budget",
+    "smaller",
 ]

@@ -1,7 +1,7 @@
 """Building the prompt for one turn."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from typing import Any
 
 from memory.context import loading, persona, wording
@@ -24,16 +24,35 @@ class Prompt:
     trace: Trace
 
 
-def smallest_budget(request: PromptRequest) -> int:
-    """How far a budget can be cut after an overflow. The full persona has to fit on top of the rest."""
+def smaller(request: PromptRequest) -> PromptRequest | None:
+    """What to ask for after an overflow, or None if nothing is smaller.
+
+    Memory gives way first: the budget is halved, and then there is none. Only a model with no room for the
+    full persona is given its brief wording, since it would otherwise never answer.
+    """
+    least = SMALLEST_BUDGET
+    if not request.profile.is_small:
+        least += count_tokens(
+            persona.text(request.person, SMALLEST_ABLE_BUDGET, request.character, is_brief=False)
+        )
+    if request.tokens > least:
+        return replace(request, tokens=max(request.tokens // 2, least))
     if request.profile.is_small:
-        return SMALLEST_BUDGET
-    full = persona.text(request.person, SMALLEST_ABLE_BUDGET, request.character, is_brief=False)
-    return SMALLEST_BUDGET + count_tokens(full)
+        return None
+    if request.with_memory:
+        return replace(request, with_memory=False)
+    small = replace(request.profile, is_small=True)
+    return replace(request, tokens=SMALLEST_BUDGET, profile=small, with_memory=True)
 
 
 async def build(pool: Pool, embedder: Embedder, request: PromptRequest) -> Prompt:
     """Build the turns that ask a model for its answer, and the trace of what they show it."""
+    if not request.with_memory:
+        own = persona.text(
+            request.person, request.tokens, request.character, is_brief=request.profile.is_small
+        )
+        return _without_memory(own, request)
+
     found = await loading.load_conversation(pool, request)
     budget = Budget(request.tokens)
     parts = {
@@ -52,8 +71,11 @@ async def build(pool: Pool, embedder: Embedder, request: PromptRequest) -> Promp
 
 
 def bare(request: PromptRequest) -> Prompt:
-    """Build a prompt with no memory, for a model that will not take something in it."""
-    system = persona.text(None, request.tokens, is_brief=request.profile.is_small)
+    """Build a prompt with no memory and the default persona, for a model that refuses something in those."""
+    return _without_memory(persona.text(None, request.tokens, is_brief=request.profile.is_small), request)
+
+
+def _without_memory(system: str, request: PromptRequest) -> Prompt:
     asked = clip(wording.asked(request.asked), request.tokens // 2)
     return Prompt(
         turns=[ChatTurn(role="system", text=system), ChatTurn(role="user", text=asked)], trace=Trace()

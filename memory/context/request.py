@@ -21,3 +21,4 @@ class PromptRequest:
     character: str | None = None  # the owner's, in place of the default persona
     unseen: Sequence[int] = ()  # messages that wait for a turn of their own
     private: Sequence[Message] | None = None  # if `asked` is off the record, that talk so far
+    with_memory: bool = True  # or else the prompt is just the persona and what is asked

@@ -6,7 +6,7 @@ import pytest
 
 from bot import models
 from bot.settings import sources
-from memory import ChatTurn, prompts
+from memory import ChatTurn, people, prompts
 from tests.fakes.model import KEY, NAME, error
 from tests.support import files
 from tests.support.helpers import archived, learned
@@ -59,6 +59,25 @@ async def test_an_overflow_shrinks_the_memory_and_never_the_persona(sari, model,
     for prompt in model.replies:
         assert prompt.system.startswith(f"{prompts.text('persona')}\n{prompts.text('ground_rules')}")
         assert prompt.last.endswith("how is the garden?")
+
+
+@pytest.mark.parametrize("room", ["for the full wording", "for the brief wording"])
+async def test_the_smallest_prompts_keep_the_owners_character_and_the_persons_own(
+    bot, sari, model, db, me, room
+):
+    (bot.settings.home / "persona.md").write_text("You are a lighthouse keeper.")
+    await people.set_persona(db, me.id, name="Nara", manner="dry")
+    rules = prompts.text("ground_rules" if room == "for the full wording" else "ground_rules_brief")
+
+    def reply(prompt):
+        fits = rules in prompt.system and (len(prompt.turns) == 1 or room == "for the brief wording")
+        return "Fine." if fits else error(400, "maximum context length")
+
+    await sari.ask("hello")
+    model.reply = reply
+    assert await sari.ask("how is the garden?") == "Fine."
+    for prompt in model.replies:
+        assert all(words in prompt.system for words in ("lighthouse keeper", "Nara", "dry"))
 
 
 @pytest.mark.parametrize(("profile", "is_sent"), [("", True), ("no-structured-output", False)])
