@@ -16,12 +16,12 @@ _MOST_PARTS = 11
 
 
 def part_id(incoming_id: str, number: int) -> str:
-    """For a message's second file, and those after it."""
+    """Make the id of a message's second file, or of one after it."""
     return f"{incoming_id} part {number}"
 
 
 async def apply(db: Connection, incoming: Incoming, now: datetime) -> None:
-    """Only a message that was accepted has a receipt that leads to it, so this lets no stranger in."""
+    """Edit or erase the stored message. Only an accepted one has a receipt, so no stranger gets in."""
     text, revised = storable(incoming.text[: archive.TEXT_LIMIT]), incoming.revises or ""
     ids = [revised, *(part_id(revised, number) for number in range(2, _MOST_PARTS + 1) if not text)]
     if not text:
@@ -59,7 +59,7 @@ async def _edit(db: Connection, person_id: int, message_id: int, text: str, now:
 
 
 async def _withdraw_files(db: Connection, platform: str, ids: list[str]) -> None:
-    """A file with no caption has no message, but may be waiting, or have become an upload or a document."""
+    """Delete the files of deleted messages, whether they are waiting, or are uploads or documents by now."""
     theirs = "platform = $1 AND incoming_id = ANY($2)"
     for [person_id] in await db.fetch(
         f"SELECT person_id FROM inbox WHERE {theirs} AND file_kind IS NOT NULL", platform, ids

@@ -33,7 +33,8 @@ async def run_turns(app: App, person_id: int) -> None:
             if not waiting or not (turn := bursts.next_turn(waiting.items)):
                 return
             await _run_turn(app, lease, waiting, turn)
-        # A message that came meanwhile has woken every worker, this one too, and so needs no looking for.
+        # A released lease means that the inbox was emptied. What came since wakes a worker's own turn again;
+        # beside a terminal's turn, which hears nothing, it is left to the sweep.
         if lease.is_released or not bursts.next_turn(await inbox.waiting(app.pool, person_id)):
             return
 

@@ -22,7 +22,7 @@ def chat(settings: Settings) -> ModelProfile:
 
 
 def writeback(settings: Settings) -> ModelProfile:
-    """A separate model starts from its server's defaults, whatever is set for the chat model."""
+    """The write-back model's profile. A separate model takes nothing from the chat model's."""
     tokens = settings.writeback_context_tokens
     if settings.writeback_model in (None, settings.llm_model):
         profile = chat(settings)

@@ -29,7 +29,7 @@ async def enqueue(db: Db, work: str, key: int | str) -> None:
 
 
 async def no_wake(db: Db, work: str, key: int | str) -> None:
-    """For a process that runs its own stages. A server's sweep finds whatever it leaves."""
+    """Wake nobody, in a process that runs its own stages. A server's sweep finds whatever it leaves."""
 
 
 async def take_jobs(url: str, kinds: Collection[str], woken: Callable[[str, str], None]) -> None:

@@ -31,10 +31,11 @@ class RateLimit:
         """Count one use, and give how many there have been in the window."""
         return Query(
             """
-            INSERT INTO rations AS ration (platform, sender, name, used, resets_at) VALUES ($1, $2, $3, 1, $5)
+            INSERT INTO rations AS counted (platform, sender, name, used, resets_at)
+            VALUES ($1, $2, $3, 1, $5)
             ON CONFLICT (platform, sender, name) DO UPDATE
-            SET used = CASE WHEN ration.resets_at > $4 THEN ration.used + 1 ELSE 1 END,
-                resets_at = CASE WHEN ration.resets_at > $4 THEN ration.resets_at ELSE $5 END
+            SET used = CASE WHEN counted.resets_at > $4 THEN counted.used + 1 ELSE 1 END,
+                resets_at = CASE WHEN counted.resets_at > $4 THEN counted.resets_at ELSE $5 END
             RETURNING used
             """,
             platform,

@@ -89,7 +89,7 @@ def wide(graph: Graph, focus: Entity, tree: Sequence[Branch]) -> Drawing:
 
 
 def tall(focus: Entity, tree: Sequence[Branch]) -> Drawing:
-    """For a phone: the focus on top, and branches below it."""
+    """Lay the graph out for a phone: the focus on top, and branches below it."""
     centre = Node(entity=focus, link=None, x=0, y=0)
     pairs = list(_column(centre, tree, 40, _ROW + 6, WIDTH + 20))
     edges = [_elbow(node) if parent is centre else _curve(parent, node) for parent, node in pairs]

@@ -20,7 +20,7 @@ class Endpoint:
         return openai.AsyncOpenAI(base_url=self.base_url, api_key=self.api_key or "unused", max_retries=1)
 
     def headers(self) -> "dict[str, str | openai.Omit]":
-        """For every request. The SDK fills gaps from OPENAI_* variables, meant for another server."""
+        """The headers for every request. They blank those that the SDK would take from OPENAI_* variables."""
         import openai
 
         custom = os.environ.get("OPENAI_CUSTOM_HEADERS", "").split("\n")

@@ -167,7 +167,7 @@ def rank(
 
 
 def _crowding(found: Candidates, scores: Array) -> Array:
-    """A thread's later hits lose a little, since an answer is often spread over several threads."""
+    """A small penalty for a thread's later hits, since an answer is often spread over several threads."""
     order = np.lexsort((-scores, found.thread))
     place = np.empty(len(order))
     place[order] = np.arange(len(order)) - np.searchsorted(found.thread[order], found.thread[order])

@@ -34,7 +34,7 @@ def around(text: str, keywords: Sequence[str], tokens: int) -> str:
             start, room = start - 1, room - cost
         if (start, end) == before:
             break
-    return _ELLIPSIS * (start > 0) + "".join(pieces[start:end]).strip() + _ELLIPSIS * (end < len(pieces))
+    return _marked("".join(pieces[start:end]).strip(), cut_before=start > 0, cut_after=end < len(pieces))
 
 
 def _region(text: str, keywords: Sequence[str]) -> str:
@@ -42,12 +42,17 @@ def _region(text: str, keywords: Sequence[str]) -> str:
     if len(text) <= 2 * _PAGE:
         return text
 
-    def promise(start: int) -> int:
+    def keywords_on_page(start: int) -> int:
         page = terms.fold(text[start : start + _PAGE])
         return sum(keyword in page for keyword in keywords[:_MOST_KEYWORDS])
 
-    start = max(range(0, len(text), _PAGE // 2), key=promise)
-    return _ELLIPSIS * (start > 0) + text[start : start + _PAGE] + _ELLIPSIS * (start + _PAGE < len(text))
+    start = max(range(0, len(text), _PAGE // 2), key=keywords_on_page)
+    return _marked(text[start : start + _PAGE], cut_before=start > 0, cut_after=start + _PAGE < len(text))
+
+
+def _marked(text: str, *, cut_before: bool, cut_after: bool) -> str:
+    """The text, with an ellipsis on each side where something was left out."""
+    return f"{_ELLIPSIS if cut_before else ''}{text}{_ELLIPSIS if cut_after else ''}"
 
 
 def _cut(sentence: str, tokens: int) -> list[str]:
