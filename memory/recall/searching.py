@@ -22,7 +22,7 @@ from memory.recall.bm25 import Array
 from memory.recall.candidates import Candidates, Flags
 from memory.recall.question import Question
 from memory.recall.rarity import WeightedQuery
-from memory.recall.vectors import StoredModel
+from memory.recall.vectors import QueryVector
 from memory.text import terms
 
 WEIGHTS: dict[str, float] = tomllib.loads((files("memory.recall") / "weights.toml").read_text("utf-8"))
@@ -131,27 +131,24 @@ async def gather(
 ) -> tuple[WeightedQuery, Candidates | None]:
     """Weigh a question, and fetch the candidates around its starting points."""
     wanted = max(limit, _SEEDS)
-
-    async def by_keyword() -> tuple[WeightedQuery, StoredModel | None, list[int], dict[int, float]]:
-        weighted, model = await together(
-            pool, rarity.weigh_query(person_id, question), vectors.model_query(embedder)
-        )
-        seeds, leads = await keywords.starting_points(
-            pool, person_id, weighted, question.period, wanted, skip
-        )
-        return weighted, model, seeds, leads
-
-    vector, (weighted, model, seeds, leads) = await asyncio.gather(
-        vectors.embed_question(embedder, question), by_keyword()
+    weighted, model = await together(
+        pool, rarity.weigh_query(person_id, question), vectors.model_query(embedder)
     )
-    query_vector = vectors.comparable(vector, model)
-    in_scope, nearest = await together(
-        pool,
-        scope.best_query(person_id, weighted, question.period, query_vector, max(limit, _SCOPE_SEEDS)),
-        vectors.nearest_query(person_id, query_vector, wanted, skip, messages=weighted.messages),
+
+    async def by_meaning() -> tuple[QueryVector | None, list[int]]:
+        query_vector = vectors.comparable(await vectors.embed_question(embedder, question), model)
+        in_scope, nearest = await together(
+            pool,
+            scope.best_query(person_id, weighted, question.period, query_vector, max(limit, _SCOPE_SEEDS)),
+            vectors.nearest_query(person_id, query_vector, wanted, skip, messages=weighted.messages),
+        )
+        return query_vector, [*in_scope, *nearest]
+
+    (query_vector, seeds), (by_keyword, leads) = await asyncio.gather(
+        by_meaning(), keywords.starting_points(pool, person_id, weighted, question.period, wanted, skip)
     )
     return weighted, await candidates.around(
-        pool, person_id, {*seeds, *leads, *in_scope, *nearest}, weighted, query_vector, leads, skip
+        pool, person_id, {*seeds, *by_keyword, *leads}, weighted, query_vector, leads, skip
     )
 
 
