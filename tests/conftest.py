@@ -7,6 +7,8 @@ import secrets
 import signal
 import ssl
 from contextlib import asynccontextmanager
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from urllib.parse import urlsplit
 from zoneinfo import ZoneInfo
 
@@ -74,10 +76,17 @@ async def _execute(url, statement):
         await connection.close()
 
 
+@pytest.fixture(scope="session")
+def server_home():
+    """Outside pytest's own folder, which each new run closes to the user that runs Postgres for root."""
+    with TemporaryDirectory(prefix="kenang-tests-") as folder:
+        yield Path(folder)
+
+
 @pytest_asyncio.fixture(scope="session", loop_scope="session")
-async def server_url(tmp_path_factory):
+async def server_url(server_home):
     """One Postgres for the run, with a migrated database to copy."""
-    async with server_at(_OTHER_SERVER or tmp_path_factory.mktemp("home")) as url:
+    async with server_at(_OTHER_SERVER or server_home) as url:
         if _OTHER_SERVER:
             await _execute(url, f"CREATE ROLE {_RUN} LOGIN PASSWORD '{_RUN}'")
         else:  # tests that crash a server have one of their own

@@ -46,7 +46,8 @@ async def test_the_smallest_budget_holds_the_full_persona_and_the_question(
     request = replace(
         request_, person=replace(me, companion_name="🌱" * 40, manner="🌱" * 300), character=character
     )
-    request = replace(request, tokens=context.smallest_budget(request))
+    while (smaller := context.smaller(request)).with_memory:
+        request = smaller
     turns = (await context.build(memory.pool, memory.embedder, request)).turns
     assert sum(count_tokens(turn.text) for turn in turns) <= request.tokens
     assert prompts.text("ground_rules") in turns[0].text
