@@ -11,6 +11,8 @@ from dataclasses import dataclass
 from datetime import timedelta
 from typing import Literal, get_args
 
+from asyncpg import UniqueViolationError
+
 from memory.database.connection import CONNECTION_LOST, Connection, Db, Pool, transaction
 
 Work = Literal["turn", "learn", "relearn", "consolidate", "import", "check in"]
@@ -65,18 +67,22 @@ class Lease:
 @asynccontextmanager
 async def hold(pool: Pool, person_id: int, work: Work) -> AsyncIterator[Lease | None]:
     """The lease, or None if another worker has it. Losing it ends the block quietly."""
-    token = await pool.fetchval(
-        """
-        INSERT INTO leases AS lease (person_id, work, token, expires_at)
-        SELECT id, $2, 1, now() + $3 FROM people WHERE id = $1 FOR KEY SHARE
-        ON CONFLICT (person_id, work) DO UPDATE SET token = lease.token + 1, expires_at = excluded.expires_at
-        WHERE lease.expires_at <= clock_timestamp()
-        RETURNING token
-        """,
-        person_id,
-        work,
-        TERM,
-    )
+    token = None
+    # Of two that insert at once, the loser can hit the token's index, which ON CONFLICT does not cover.
+    with suppress(UniqueViolationError):
+        token = await pool.fetchval(
+            """
+            INSERT INTO leases AS lease (person_id, work, token, expires_at)
+            SELECT id, $2, 1, now() + $3 FROM people WHERE id = $1 FOR KEY SHARE
+            ON CONFLICT (person_id, work) DO UPDATE
+            SET token = lease.token + 1, expires_at = excluded.expires_at
+            WHERE lease.expires_at <= clock_timestamp()
+            RETURNING token
+            """,
+            person_id,
+            work,
+            TERM,
+        )
     if token is None:
         yield None
         return

@@ -55,3 +55,13 @@ async def test_a_commit_that_releases_lets_the_next_worker_in_and_a_rollback_doe
             async with lease.transaction():
                 pass
     assert lease.is_released
+
+
+async def test_workers_that_race_for_a_first_lease_get_no_error(db, me):
+    async def take():
+        async with leases.hold(db, me.id, "import") as lease:
+            return lease is not None
+
+    for _ in range(300):
+        await db.execute("DELETE FROM leases")
+        assert any(await asyncio.gather(take(), take(), take()))
