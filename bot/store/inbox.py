@@ -174,7 +174,9 @@ def messages_query(person_id: int) -> Query[list[Message]]:
     return Query(
         f"""
         SELECT {messages.COLUMNS} FROM messages
-        WHERE id = ANY(ARRAY(SELECT message_id FROM inbox WHERE person_id = $1)) ORDER BY at, id
+        WHERE person_id + 0 = $1::bigint
+            AND id = ANY(ARRAY(SELECT message_id FROM inbox WHERE person_id = $1))
+        ORDER BY at, id
         """,
         person_id,
         read=rows_as(Message),
