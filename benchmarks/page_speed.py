@@ -12,7 +12,7 @@ import aiohttp
 from benchmarks import common, filler
 from benchmarks.filler import Filler
 from memory import Memory
-from memory.claims import statements
+from memory.claims import entities, statements
 from memory.claims.statements import Source
 from memory.claims.timeline import Fact
 from memory.database.connection import transaction
@@ -58,12 +58,19 @@ async def fill(memory: Memory, home: Path, sentences: list[str]) -> None:
             (f"Friend{n}", "lives in", f"Town{n}"),
         ]
         async with transaction(memory.pool) as db:
+            keys = {"user": "user", f"Friend{n}": await entities.create(db, me.id, f"Friend{n}", "person")}
             for subject, attribute, value in (
                 *facts,
                 *((f"Friend{n}", "likes", f"thing{k}") for k in range(8)),
             ):
                 fact = Fact(
-                    type="relationship", subject=subject, attribute=attribute, value=value, quote=value
+                    type="relationship",
+                    subject=subject,
+                    subject_key=keys[subject],
+                    attribute=attribute,
+                    value=value,
+                    value_key=keys.get(value, ""),
+                    quote=value,
                 )
                 source = chance.choice(said)
                 await statements.record(db, me.id, fact, Source(message_id=source["id"], at=source["at"]))

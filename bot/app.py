@@ -42,7 +42,7 @@ class App:
             pool=self.pool,
             model=self.models.writeback,
             clock=self.memory.clock,
-            is_small=self.models.writeback_profile.is_small,
+            profile=self.models.writeback_profile,
             daily_tokens=self.settings.background_tokens,
         )
 

@@ -15,6 +15,7 @@ from memory.text import one_line, storable
 
 OWNER = "me"  # always means the owner, whatever they are renamed to
 NAME_LIMIT = 64
+LONGEST_COMPANION_NAME = 40
 NAME_RULE = f"a name of 1 to {NAME_LIMIT} characters with no colon"
 
 
@@ -136,6 +137,10 @@ async def set_persona(db: Db, person_id: int, *, name: str | None, manner: str |
     await db.execute(
         "UPDATE people SET (companion_name, manner) = ($2, $3) WHERE id = $1", person_id, name, manner
     )
+
+
+async def name_companion(db: Db, person_id: int, name: str) -> None:
+    await db.execute("UPDATE people SET companion_name = $2 WHERE id = $1", person_id, name)
 
 
 async def lock_exclusively(db: Connection, *person_ids: int) -> None:

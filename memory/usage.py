@@ -9,8 +9,11 @@ from memory.clock import Clock
 from memory.database.connection import Db, Pool
 from memory.database.query import Query
 from memory.models.chat import ChatModel, ChatTurn, Completion
+from memory.models.profile import ModelProfile
 
 Purpose = Literal["replies", "photos", "check-ins", "learning", "summaries", "relearning"]
+
+_UNKNOWN = ModelProfile(context_tokens=3000)  # a prompt that any server has room for
 
 
 class TokenLimitReached(Exception):
@@ -60,7 +63,7 @@ class BackgroundModel:
     pool: Pool
     model: ChatModel
     clock: Clock
-    is_small: bool = False  # it needs its work cut down for it
+    profile: ModelProfile = _UNKNOWN
     daily_tokens: int | None = None  # for each person, in any 24 hours
 
     async def extract(

@@ -14,7 +14,7 @@ from bot.pipeline import failed_turns, ingest
 from bot.pipeline.deliver import OutboxSender
 from bot.pipeline.turn import run_turns
 from bot.platforms.terminal import Terminal
-from bot.services import proactive, reminding
+from bot.services import proactive, reminding, upgrading
 from bot.services.private_talk import end_idle
 from bot.store import inbox, outbox, queue
 from bot.store.outbox import Recipient
@@ -47,6 +47,8 @@ async def chat(cli: CliContext, name: str) -> int:
         await _clean_up_dead_terminals(app.pool)
         await _announce_private_mode(app.memory, person)
         await _send_reminders(app.memory, terminal, person)
+        if person.is_owner and (notice := await upgrading.take_notice(app.pool, app.settings, person)):
+            print(notice, file=sys.stderr)  # not among the replies, which a script may be reading
         background_tasks = [asyncio.create_task(_consolidate_if_due(app, person))]
         if terminal.interactive:
             background_tasks.append(asyncio.create_task(_poll_reminders(app.memory, terminal, person)))

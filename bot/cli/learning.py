@@ -42,10 +42,7 @@ async def relearn(cli: CliContext, name: str, yes: bool) -> int:
 
 
 def _batching(cli: CliContext) -> Batching:
-    profile = profiles.writeback(cli.settings)
-    if profile.is_small:  # it loses its way in a large batch, however much would fit
-        return Batching(is_one_thread=False)
-    return Batching.in_bulk(profile.context_tokens)
+    return Batching.in_bulk(profiles.writeback(cli.settings))
 
 
 async def cost_of(cli: CliContext, person: Person, lane: Lane) -> Cost:

@@ -1,4 +1,4 @@
-"""/memory: the claims, each with the words that it came from, and correcting or retiring one."""
+"""/memory: the claims, each with the words that it came from, and correcting, retiring or restoring one."""
 
 import math
 from typing import get_args
@@ -8,13 +8,13 @@ from bot.commands.base import Request
 from bot.services import notes
 from memory import claims
 from memory.claims import Claim, edits
-from memory.claims.statements import Source
 from memory.claims.timeline import ClaimType
 from memory.learning.writeback import backlog
 from memory.text import one_line
 from memory.text.ids import parse_id
 
 _PAGE = 12
+_CHANGES = ("show", "fix", "retire", "restore")
 
 
 async def show_or_change(request: Request) -> str:
@@ -25,7 +25,7 @@ async def show_or_change(request: Request) -> str:
             return await _page(request, int(page))
         case [number] if parse_id(number):
             return await _change(request, "show", number, "")
-        case [change, number, *value] if change.lower() in ("show", "fix", "retire") and parse_id(number):
+        case [change, number, *value] if change.lower() in _CHANGES and parse_id(number):
             return await _change(request, change.lower(), number, "".join(value))
     found = await claims.related_to(request.pool, request.person.id, request.argument[:1000], _PAGE)
     return "\n\n".join(entries.claim(request, claim) for claim in found) or request.say("memory.no_match")
@@ -53,13 +53,15 @@ async def _page(request: Request, number: int) -> str:
 async def _change(request: Request, change: str, number: str, value: str) -> str:
     say, person_id, db = request.say, request.person.id, await request.transaction()
     found = await claims.fetch(db, person_id, [parse_id(number) or 0])
+    if found and change == "restore":
+        return await _restore(request, found[0])
     if not found or (change != "show" and found[0].ending):
         return say("memory.unknown", number=number.removeprefix("#"))
     [claim] = found
     if change == "show":
         return await _details(request, claim)
     if change == "retire":
-        await edits.retire(db, person_id, claim, Source(message_id=None, at=request.now, is_owner_edit=True))
+        await edits.retire(db, person_id, claim, request.now)
         return say("memory.retired", fact=claim.wording)
     if not value:
         return say("memory.usage", number=claim.id)
@@ -69,6 +71,13 @@ async def _change(request: Request, change: str, number: str, value: str) -> str
     return say("memory.fixed", fact=fact.wording)
 
 
+async def _restore(request: Request, claim: Claim) -> str:
+    if claim.ending in (None, "passed"):
+        return request.say("memory.not_ended", number=claim.id)
+    await edits.restore(await request.transaction(), request.person.id, claim, request.now)
+    return request.say("memory.restored", fact=claim.wording)
+
+
 async def _details(request: Request, claim: Claim) -> str:
     say, person_id, db = request.say, request.person.id, await request.transaction()
     lines = [entries.fact(request, claim)]
@@ -76,6 +85,9 @@ async def _details(request: Request, claim: Claim) -> str:
         lines.append(f"   “{each.quote}” ({request.stamp(each.at, each.platform)})")
         if each.accepted:
             lines.append(f"   {say('memory.accepted', proposal=one_line(each.accepted))}")
+    for each in await claims.ending_quotes(db, person_id, claim):
+        ended = say("memory.ended_by", quote=each.quote, when=request.stamp(each.at, each.platform))
+        lines.append(f"{ended} {say('memory.undo', number=claim.id)}")
     if earlier := await claims.history(db, person_id, claim):
         lines += ["", say("memory.history"), *(entries.claim(request, each) for each in earlier)]
     return "\n".join(lines)

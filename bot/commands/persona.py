@@ -21,7 +21,7 @@ async def show_or_set(request: Request) -> str:
             manner = rest or None
         case _:
             manner = argument
-    for text, limit in ((name, persona.LONGEST_NAME), (manner, persona.LONGEST_MANNER)):
+    for text, limit in ((name, people.LONGEST_COMPANION_NAME), (manner, persona.LONGEST_MANNER)):
         if len(text or "") > limit:
             return say("persona.too_long", limit=limit)
     await people.set_persona(await request.transaction(), request.person.id, name=name, manner=manner)

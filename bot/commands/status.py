@@ -1,12 +1,13 @@
-"""/status: the model and the month's tokens and, for the owner, how the server is doing."""
+"""/status: the model, the month's tokens, how learning goes and, for the owner, how the server is doing."""
 
 from bot import models
 from bot.commands.base import Request
-from bot.services import alerts
+from bot.services import alerts, learning
 from bot.store import accounts, platforms, troubles
 from memory import usage
 from memory.archive import platform_name
 from memory.database import backups
+from memory.learning.writeback import outcomes
 
 
 async def show(request: Request) -> str:
@@ -14,6 +15,7 @@ async def show(request: Request) -> str:
     month = request.local(request.now).replace(day=1, hour=0, minute=0, second=0, microsecond=0)
     own = sum((await usage.tokens(request.pool, request.person.id, since=month)).values())
     lines = [say("status.model", name=models.name(request.settings)), say("status.tokens", count=own)]
+    lines += learning.describe(say, await outcomes.tally(request.pool, request.person.id, request.now))
     if request.person.is_owner:
         lines.append(say("status.all_tokens", count=await usage.everyones(request.pool, since=month)))
         lines += await _server(request)
@@ -31,6 +33,8 @@ async def _server(request: Request) -> list[str]:
         f"{alerts.describe(say, each)} ({request.stamp(each.since)})"
         for each in await troubles.current(request.pool)
     ]
+    if (await outcomes.tally(request.pool, None, request.now)).is_worrying:
+        problems.append(say("status.learning_badly"))
     problems += [
         say("status.blocking", account=each.name, handle=each.handle)
         for each in await accounts.by_recency(request.pool)

@@ -8,7 +8,7 @@ from datetime import UTC, datetime, timedelta
 from apscheduler.schedulers.asyncio import AsyncIOScheduler
 
 from bot.server import monitoring
-from bot.services import checking_in, private_talk, reminding
+from bot.services import checking_in, private_talk, reminding, upgrading
 from bot.settings import Settings
 from bot.store import queue
 from bot.store.queue import Wake
@@ -43,6 +43,7 @@ def _jobs(memory: Memory, settings: Settings, wake: Wake) -> dict[str, tuple[tim
         "disk check": (5 * minute, lambda: monitoring.check_disk(memory, settings)),
         "learning check": (5 * minute, lambda: monitoring.check_learning(memory)),
         "model check": (5 * minute, lambda: monitoring.check_model(memory)),
+        "upgrade notice": (10 * minute, lambda: upgrading.tell_owner(pool, settings)),
         "expired rows": (10 * minute, lambda: delete_expired(memory)),
     }
 

@@ -7,7 +7,7 @@ import itertools
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
-from memory.claims.graph import Entity, Graph, Link
+from memory.claims.graph import Graph, Link, Vertex
 
 MOST_ROWS = 18
 _MOST_LEAVES = 2
@@ -29,7 +29,7 @@ class Branch:
 
 @dataclass(frozen=True, kw_only=True)
 class Node:
-    entity: Entity
+    entity: Vertex
     link: Link | None  # that leads to it; the focus has none
     x: float  # of its middle
     y: float
@@ -56,7 +56,7 @@ class Drawing:
         return left, top, right - left, max(node.y for node in self.nodes) + HEIGHT / 2 + _MARGIN - top
 
 
-def branches(graph: Graph, focus: Entity) -> list[Branch]:
+def branches(graph: Graph, focus: Vertex) -> list[Branch]:
     """Choose the links to show, each kind in turn, so that a hundred friends don't crowd out the dog."""
     by_kind: dict[str, list[Link]] = {}
     for link in graph.links(focus.key):
@@ -74,7 +74,7 @@ def branches(graph: Graph, focus: Entity) -> list[Branch]:
     return sorted(chosen, key=lambda each: list(by_kind).index(each.link.to.kind))
 
 
-def wide(graph: Graph, focus: Entity, tree: Sequence[Branch]) -> Drawing:
+def wide(graph: Graph, focus: Vertex, tree: Sequence[Branch]) -> Drawing:
     """The focus in the middle, and branches on both sides."""
     ends = list(itertools.accumulate(each.rows for each in tree))
     # Split the branches where the two sides come closest in height.
@@ -88,7 +88,7 @@ def wide(graph: Graph, focus: Entity, tree: Sequence[Branch]) -> Drawing:
     return Drawing(nodes=nodes, edges=[*_cross_edges(graph, nodes, pairs), *itertools.starmap(_curve, pairs)])
 
 
-def tall(focus: Entity, tree: Sequence[Branch]) -> Drawing:
+def tall(focus: Vertex, tree: Sequence[Branch]) -> Drawing:
     """Lay the graph out for a phone: the focus on top, and branches below it."""
     centre = Node(entity=focus, link=None, x=0, y=0)
     pairs = list(_column(centre, tree, 40, _ROW + 6, WIDTH + 20))

@@ -30,6 +30,7 @@ PAGES: list[tuple[str, str, Page]] = [
     ("GET", "/facts/{id}", facts.show),
     ("POST", "/facts/{id}/edit", facts.edit),
     ("POST", "/facts/{id}/retire", facts.retire),
+    ("POST", "/facts/{id}/restore", facts.restore),
     ("POST", "/forget", forget.preview),
     ("POST", "/forget/confirm", forget.erase),
     ("GET", "/lessons", lessons.index),

@@ -1,7 +1,7 @@
 """Layer 2: typed facts, each with the words that it came from and the period in which it held.
 
-`statements` writes them by the rules in `timeline`, `edits` makes the owner's changes, and `queries`
-and `relevance` read them.
+`statements` stores what was said, and `rebuilding` works the claims and `entities` out from that by the rules
+in `timeline`. `edits` and `entity_edits` make the owner's changes, and `queries` and `relevance` read.
 """
 
 from memory.claims.queries import (
@@ -10,6 +10,7 @@ from memory.claims.queries import (
     count,
     count_by_type,
     current,
+    ending_quotes,
     everything,
     fetch,
     histories,
@@ -25,6 +26,7 @@ __all__ = [
     "count",
     "count_by_type",
     "current",
+    "ending_quotes",
     "everything",
     "fetch",
     "histories",

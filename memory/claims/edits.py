@@ -1,6 +1,7 @@
 """The owner's own changes to claims. They are statements too, which nothing automatic rewrites."""
 
 import dataclasses
+from datetime import datetime
 
 from memory import archive
 from memory.archive import NewMessage
@@ -26,28 +27,47 @@ async def remember(db: Connection, person_id: int, note: NewMessage) -> int:
 
 
 async def correct(db: Connection, person_id: int, claim: Claim, new: NewMessage) -> Fact:
-    """Give a claim the value that `new` holds. The old one is marked as never having been so."""
-    fact = Fact(type=claim.type, subject=claim.subject, attribute=claim.attribute, value=new.text, quote="")
+    """Give a claim the value that `new` holds. The old one is marked as never having been so.
+
+    If the value is an entity, that is its name from now on.
+    """
+    fact = Fact(
+        type=claim.type,
+        subject=claim.subject,
+        subject_key=claim.subject_key,
+        attribute=claim.attribute,
+        value=new.text,
+        value_key=claim.value_key if entities.is_key(claim.value_key) else "",
+        quote="",
+    )
     fact = with_dates(dataclasses.replace(fact, quote=fact.wording), new.text, new.at)
     message_id = await archive.add(db, person_id, dataclasses.replace(new, text=fact.wording))
     source = Source(message_id=message_id, at=new.at, is_owner_edit=True)
-    # With no message, so that the old value stays wrong if the new one is forgotten.
-    await _invalidate(db, person_id, claim, dataclasses.replace(source, message_id=None), "denies")
+    await _rule_on(db, person_id, claim, "denies", new.at)
+    if fact.value_key:
+        await statements.name(db, person_id, fact.value_key, fact.value, source)
     await statements.record(db, person_id, fact, source)
-    if entities.is_role(claim.attribute) or (claim.type, claim.subject) == ("project", entities.USER):
-        await statements.rename(db, person_id, entities.name_key(claim.value), entities.name_key(fact.value))
     return fact
 
 
-async def retire(db: Connection, person_id: int, claim: Claim, source: Source) -> None:
+async def retire(db: Connection, person_id: int, claim: Claim, now: datetime) -> None:
     """Take a claim out of use, without saying that it was wrong."""
-    await _invalidate(db, person_id, claim, source, "retires")
+    await _rule_on(db, person_id, claim, "retires", now)
 
 
-async def _invalidate(db: Connection, person_id: int, claim: Claim, source: Source, effect: Effect) -> None:
-    """Deny or retire a claim, and protect its statements from being rewritten automatically."""
+async def restore(db: Connection, person_id: int, claim: Claim, now: datetime) -> None:
+    """Undo a claim's ending. It keeps its date and its words, and a value that took its place is retired."""
+    await _rule_on(db, person_id, claim, "restores", now)
+
+
+async def _rule_on(db: Connection, person_id: int, claim: Claim, effect: Effect, at: datetime) -> None:
+    """Record a ruling, and protect the claim's statements from being rewritten automatically.
+
+    It has no message, so that a corrected value stays wrong if the new one is forgotten.
+    """
     await statements.lock(db, person_id)
     await db.execute(
         "UPDATE statements SET is_kept = true WHERE person_id = $1 AND claim_id = $2", person_id, claim.id
     )
-    await statements.invalidate(db, person_id, claim.id, source, effect)
+    source = Source(message_id=None, at=at, is_owner_edit=True)
+    await statements.record(db, person_id, dataclasses.replace(claim, quote=""), source, effect)

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
 
+from memory.claims import attributes
 from memory.claims.timeline import ClaimType, Ending, Fact
 from memory.database.connection import Db
 
@@ -138,5 +139,24 @@ async def source_quotes(db: Db, person_id: int, claim: Claim, limit: int | None 
         person_id,
         claim.id,
         limit,
+    )
+    return [SourceQuote(**row) for row in rows]
+
+
+async def ending_quotes(db: Db, person_id: int, claim: Claim) -> list[SourceQuote]:
+    """The words that ended a claim, or else those that stated the value which took its place."""
+    rows = await db.fetch(
+        """
+        SELECT message_id, message.at, platform, quote, NULL AS accepted
+        FROM statements statement JOIN messages message ON message.id = message_id
+        WHERE (statement.person_id, subject_key, statement.at) = ($1, $2, $3) AND attribute = ANY($4)
+            AND effect <> 'names'
+        ORDER BY value_key = $5 DESC, statement.id LIMIT 1
+        """,
+        person_id,
+        claim.subject_key,
+        claim.valid_until,
+        attributes.family(claim.attribute),
+        claim.value_key,
     )
     return [SourceQuote(**row) for row in rows]

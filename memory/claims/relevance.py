@@ -4,15 +4,29 @@ import itertools
 from collections.abc import Collection, Sequence
 
 from memory.archive.messages import NEIGHBOURS
-from memory.claims import attributes
+from memory.claims import attributes, entities
 from memory.claims.queries import COLUMNS, Claim
-from memory.claims.statements import LEAST_RANK
+from memory.claims.rebuilding import LEAST_RANK
 from memory.database.connection import Db
 from memory.database.query import Query, Rows, known, rows_as
 from memory.text import terms
 
 _MOST_KEYWORDS = 24
 _POSTINGS = 100  # read for each keyword
+
+# The claims that match the `keyword_queries` in $2, once for each, with more weight the rarer the keyword.
+KEYWORD_MATCHES = f"""
+    SELECT id, count(*) OVER (PARTITION BY query) ^ -0.5 AS weight
+    FROM unnest($2::text[]::tsquery[]) query, LATERAL (
+        WITH postings AS MATERIALIZED (SELECT id FROM claims WHERE owned_terms(person_id, terms) @@ query)
+        TABLE postings LIMIT {_POSTINGS}
+    ) found
+"""
+
+
+def keyword_queries(person_id: int, text: str, most: int = _MOST_KEYWORDS) -> list[str]:
+    keywords = terms.keywords(" ".join([*attributes.named_in(text), text]))[:most]
+    return [terms.owned(person_id, terms.any_of([keyword])) for keyword in keywords]
 
 
 async def related_to(db: Db, person_id: int, text: str, limit: int) -> list[Claim]:
@@ -25,21 +39,16 @@ def related_query(
     """Claims, past ones too, that share rare words with a text or came from these messages, best first.
 
     They bring the claims about their values: "my dog" finds "dog: Bimo", and that finds what Bimo eats.
+    A nickname brings the claims about its bearer.
     """
-    keywords = terms.keywords(" ".join([*attributes.named_in(text), text]))[:_MOST_KEYWORDS]
+    keywords = keyword_queries(person_id, text)
     if not keywords and not sources:
         return known([])
     return Query(
         f"""
         WITH matched AS (
             SELECT id, sum(weight) AS score FROM (
-                SELECT id, count(*) OVER (PARTITION BY query) ^ -0.5 AS weight
-                FROM unnest($2::text[]::tsquery[]) query, LATERAL (
-                    WITH postings AS MATERIALIZED (
-                        SELECT id FROM claims WHERE owned_terms(person_id, terms) @@ query
-                    )
-                    TABLE postings LIMIT {_POSTINGS}
-                ) found
+                {KEYWORD_MATCHES}
                 UNION ALL
                 SELECT DISTINCT claim_id, 0.5 FROM statements WHERE message_id = ANY($3)
             ) evidence
@@ -48,6 +57,10 @@ def related_query(
             SELECT next.id, score / 2 FROM matched JOIN claims claim USING (id), LATERAL (
                 SELECT id FROM claims
                 WHERE (person_id, subject_key) = ($1, claim.value_key) AND ending IS NULL
+                UNION ALL
+                SELECT id FROM claims
+                WHERE (person_id, subject_key) = ($1, claim.subject_key) AND ending IS NULL
+                    AND claim.attribute = '{entities.NICKNAME}' AND claim.subject_key ^@ '@'
                 UNION ALL  -- a past value never comes without the present one
                 SELECT id FROM claims
                 WHERE (person_id, subject_key, attribute) = ($1, claim.subject_key, claim.attribute)
@@ -62,7 +75,7 @@ def related_query(
         ORDER BY score * CASE WHEN ending IS NULL THEN 1 ELSE 0.7 END DESC, said_at DESC LIMIT $4
         """,
         person_id,
-        [terms.owned(person_id, terms.any_of([keyword])) for keyword in keywords],
+        keywords,
         sources,
         limit,
         read=rows_as(Claim),
@@ -112,6 +125,7 @@ def outdated_query(person_id: int, message_ids: Collection[int]) -> Query[dict[i
                 SELECT FROM claims again WHERE again.ending IS NULL AND again.value_key = claim.value_key
                     AND (again.person_id, again.subject_key, again.attribute)
                         = ($1, claim.subject_key, claim.attribute)
+                    AND (again.value = claim.value OR NOT claim.value_key ^@ '@')  -- or the name was wrong
             )
         """,
         person_id,

@@ -15,19 +15,27 @@ ClaimType = Literal[
     "identity", "relationship", "preference", "project", "decision", "event", "goal", "health", "possession"
 ]
 
-Effect = Literal["holds", "replaces", "ends", "denies", "retires"]
+Effect = Literal["holds", "replaces", "outdates", "ends", "denies", "retires", "restores", "names"]
 """What a statement says of its value.
 
 holds     it is true
-replaces  it is true, in place of the last one
+replaces  it is true, in place of the only other. It is still read, though no longer written.
+outdates  another value has taken its place
 ends      it is no longer true
 denies    it was never true
 retires   the owner has taken it out of use
+restores  the owner has undone its ending
+names     it is an entity's name, which makes no claim
 """
 
 Ending = Literal["replaced", "ended", "passed", "wrong", "retired"]
 
-_ENDINGS: dict[Effect, Ending] = {"ends": "ended", "denies": "wrong", "retires": "retired"}
+_ENDINGS: dict[Effect, Ending] = {
+    "outdates": "replaced",
+    "ends": "ended",
+    "denies": "wrong",
+    "retires": "retired",
+}
 _DAY_ENDS_IN_EVERY_ZONE = timedelta(hours=36)  # after a day begins in UTC
 
 
@@ -38,6 +46,8 @@ class Fact:
     attribute: str
     value: str
     quote: str  # the user's exact words
+    subject_key: str = entities.USER  # or an entity's
+    value_key: str = ""  # an entity's; or the value's words, which `statements.record` fills in
     first_day: date | None = None  # the days that those words named
     last_day: date | None = None
 
@@ -59,7 +69,6 @@ class Statement(Fact):
     message_id: int | None
     at: datetime
     effect: Effect
-    value_key: str
     platform: str | None
 
 
@@ -80,10 +89,17 @@ class Interval:
     def expires_at(self) -> datetime | None:
         """When a plan is over, which is after its last day. Other claims, such as a job, don't expire."""
         best = self.best
-        is_plan = best.type == "event" or best.attribute == "date"
+        is_plan = best.attribute == "date" or (
+            best.type == "event" and best.attribute not in attributes.MILESTONES
+        )
         if not is_plan or not best.last_day or best.last_day < best.at.date():
             return None
         return datetime.combine(best.last_day, time(), UTC) + _DAY_ENDS_IN_EVERY_ZONE
+
+    def has_value_of(self, said: Statement) -> bool:
+        return any(
+            (each.attribute, each.value_key) == (said.attribute, said.value_key) for each in self.statements
+        )
 
     def close(self, at: datetime, ending: Ending) -> None:
         self.until, self.ending = at, ending
@@ -98,9 +114,11 @@ def intervals(statements: Iterable[Statement], *, now: datetime | None) -> list[
     open_intervals: list[Interval] = []
     for each in sorted(statements, key=_order):
         if ending := _ENDINGS.get(each.effect):
-            for interval in _ended_by(each, open_intervals):
+            for interval in _ended_by(each, open_intervals, found):
                 interval.close(each.at, ending)
-        else:
+        elif each.effect == "restores":
+            open_intervals += _restore(each, open_intervals, found)
+        elif each.effect != "names":
             same = next((interval for interval in open_intervals if _repeats(each, interval.best)), None)
             for interval in _replaced_by(
                 each, [interval for interval in open_intervals if interval is not same]
@@ -141,16 +159,25 @@ def _replaced_by(new: Statement, others: Sequence[Interval]) -> Sequence[Interva
     return others if new.effect == "replaces" and len(others) == 1 else []
 
 
-def _ended_by(end: Statement, open_intervals: Sequence[Interval]) -> Sequence[Interval]:
-    exact = [
-        interval
-        for interval in open_intervals
-        if any(
-            (each.attribute, each.value_key) == (end.attribute, end.value_key) for each in interval.statements
-        )
-    ]
-    if exact or end.effect != "ends":
-        return exact
+def _restore(
+    ruling: Statement, open_intervals: Sequence[Interval], found: Sequence[Interval]
+) -> list[Interval]:
+    """Open the last interval of this value again, and return it. Nothing, if the value holds already."""
+    last = [interval for interval in found if interval.has_value_of(ruling)][-1:]
+    if not last or not last[0].ending:
+        return []
+    for rival in _replaced_by(ruling, open_intervals):
+        rival.close(ruling.at, "retired")
+    last[0].until = last[0].ending = None
+    return last
+
+
+def _ended_by(
+    end: Statement, open_intervals: Sequence[Interval], found: Sequence[Interval]
+) -> list[Interval]:
+    if end.effect != "ends" or any(interval.has_value_of(end) for interval in found):
+        return [interval for interval in open_intervals if interval.has_value_of(end)]
+    # The ending was learned before its fact, as when the past is imported, so their words may differ.
     meant = [
         interval
         for interval in open_intervals
@@ -160,11 +187,6 @@ def _ended_by(end: Statement, open_intervals: Sequence[Interval]) -> Sequence[In
 
 
 def _may_refer_to(end: Statement, held: Statement) -> bool:
-    if end.attribute == held.attribute and (not end.value_key or not held.value_key):
-        return True
-    is_related = end.type == held.type or {end.attribute, held.attribute} == {"job", "employer"}
-    if end.attribute != held.attribute and (not is_related or held.attribute in attributes.LIKINGS):
+    if end.attribute != held.attribute or entities.is_key(end.value_key):
         return False
-    # "I sold the car" names what "car: Avanza" is about, and not its value.
-    about = held.value if held.attribute in attributes.LIKINGS else f"{held.wording} {held.quote}"
-    return terms.share_present(end.value, about) == 1
+    return not end.value_key or not held.value_key or terms.share_present(end.value, held.value) == 1

@@ -13,7 +13,6 @@ from memory.text.files import open_text
 log = logging.getLogger(__name__)
 
 FILE = "persona.md"
-LONGEST_NAME = 40
 LONGEST_MANNER = 300
 _LONGEST_FILE = 100_000
 

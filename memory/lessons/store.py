@@ -5,19 +5,12 @@ from datetime import datetime
 
 from memory.database.connection import Connection, Db
 from memory.database.query import Query, rows_as
-from memory.lessons.rules import (
-    MOST_IMPORTANT,
-    PINNED_FROM,
-    Correction,
-    Lesson,
-    is_reverse,
-    is_same,
-)
+from memory.lessons.rules import MOST_IMPORTANT, PINNED_FROM, Correction, Lesson
 from memory.text import terms
 
 # Each time that this bot is taught a lesson again raises it. A corrected fact lapses when that fact changes.
 _LESSONS = f"""
-    SELECT id, mistake, rule, is_instruction, importance, learned_at, quote, platform,
+    SELECT id, mistake, rule, topic, is_instruction, importance, learned_at, quote, platform,
         coalesce(pinned, importance >= {PINNED_FROM}) AS pinned, message_id
     FROM lessons, LATERAL (
         SELECT quote, source.at AS learned_at, message_id, platform, least(
@@ -47,20 +40,30 @@ async def record(
     message_id: int,
     mistake_id: int | None,
     at: datetime,
+    repeats: int | None = None,
     reverses: int | None = None,
 ) -> None:
     """Add a lesson, or raise the one that it repeats. Of a lesson and its reverse, the later one stands."""
     known = [Lesson(**row) for row in await db.fetch(f"{_LESSONS} ORDER BY id", person_id)]
-    lesson_id = next((each.id for each in known if is_same(each, correction)), None) or await db.fetchval(
-        """
-        INSERT INTO lessons (person_id, mistake, rule, is_instruction, terms)
-        VALUES ($1, $2, $3, $4, $5::text::tsvector) RETURNING id
+    words = terms.words(correction.rule)
+    same = [each for each in known if each.id == repeats] or [
+        each for each in known if each.id != reverses and terms.words(each.rule) == words
+    ]
+    lesson_id = (
+        same[0].id
+        if same
+        else await db.fetchval(
+            """
+        INSERT INTO lessons (person_id, mistake, rule, topic, is_instruction, terms)
+        VALUES ($1, $2, $3, $4, $5, $6::text::tsvector) RETURNING id
         """,
-        person_id,
-        correction.mistake,
-        correction.rule,
-        correction.is_instruction,
-        terms.index(correction.rule).tsvector,
+            person_id,
+            correction.mistake,
+            correction.rule,
+            correction.topic,
+            correction.is_instruction,
+            terms.index(correction.rule).tsvector,
+        )
     )
     await db.execute(
         """
@@ -79,7 +82,11 @@ async def record(
     rivals = [
         each
         for each in known
-        if each.id != lesson_id and (each.id == reverses or is_reverse(each, correction))
+        if each.id != lesson_id
+        and (
+            each.id == reverses
+            or (each.topic and each.topic == correction.topic and each.learned_at > taught_at)
+        )
     ]
     await db.execute(
         """
@@ -97,6 +104,28 @@ async def record(
 async def in_force(db: Db, person_id: int) -> list[Lesson]:
     """Every lesson, oldest first."""
     return [Lesson(**row) for row in await db.fetch(f"{_IN_FORCE} ORDER BY id", person_id)]
+
+
+def in_force_before_query(person_id: int, at: datetime, message_id: int) -> Query[list[Lesson]]:
+    """The lessons that were in force when a message was written, whatever has become of them since."""
+    return Query(
+        f"""
+        {_LESSONS} AND EXISTS (
+            SELECT FROM lesson_sources own
+            WHERE own.lesson_id = lessons.id AND (own.at, own.message_id) < ($2, $3)
+                AND (dropped_at BETWEEN own.at AND $2) IS NOT TRUE
+                AND NOT EXISTS (
+                    SELECT FROM lesson_sources later
+                    WHERE later.lesson_id = replaced_by AND later.at >= own.at
+                        AND (later.at, later.message_id) < ($2, $3)
+                )
+        )
+        """,
+        person_id,
+        at,
+        message_id,
+        read=rows_as(Lesson),
+    )
 
 
 async def fetch(db: Db, person_id: int, ids: Sequence[int]) -> list[Lesson]:

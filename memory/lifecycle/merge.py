@@ -1,7 +1,7 @@
 """Making one person of two, losing nothing."""
 
 from memory import people, state
-from memory.claims import statements
+from memory.claims import entities, joining, rebuilding, statements
 from memory.database import leases
 from memory.database.connection import Connection
 from memory.database.tables import PersonTable, Registry
@@ -22,6 +22,7 @@ async def merge(
     if source is None:
         return
 
+    residents = await entities.keys(db, target_id)
     for table in tables.personal:
         match table.merge:
             case Move(unique=unique):
@@ -37,7 +38,9 @@ async def merge(
     )
     await people.remove(db, source_id)
     await db.execute("UPDATE people SET is_owner = is_owner OR $2 WHERE id = $1", target_id, source.is_owner)
-    await statements.recompute_all(db, target_id)
+    await statements.lock(db, target_id)
+    await rebuilding.rebuild_all(db, target_id)
+    await joining.join_newcomers(db, target_id, residents)
     await state.rebuild(db, target_id)
 
 

@@ -5,7 +5,7 @@ from datetime import datetime, timedelta
 from zoneinfo import ZoneInfo
 
 from memory.learning import consolidation
-from tests.fakes.model import fact, lesson
+from tests.fakes.model import entity, fact, lesson, verdict
 from tests.support.helpers import emptied, learned, let_time_pass, release_stopped_work
 from tests.support.serving import serving
 
@@ -26,8 +26,8 @@ def told(text, *details, **fields):
     return {text: {"facts": [fact(text, *details, **fields)]}}
 
 
-def taught(text, rule):
-    return {text: {"lessons": [lesson(text, rule)]}}
+def taught(text, rule, **fields):
+    return {text: {"lessons": [lesson(text, rule, **fields)]}}
 
 
 YEAR = [
@@ -70,8 +70,8 @@ YEAR = [
         ),
     ),
     Month(
-        says=told("my sister is a nurse", "job", "nurse")
-        | told("if I worked at NASA I'd be rich", "employer", "NASA"),
+        says=told("my sister is a nurse", "job", "nurse", "sister")
+        | {"if I worked at NASA I'd be rich": {"facts": [fact("I work at NASA", "employer", "NASA")]}},
         asks="what does my sister do?",
         from_now_on=("- sister, job: nurse",),
         not_now=("- job: nurse", "employer: NASA"),
@@ -84,14 +84,14 @@ YEAR = [
         no_longer=("- employer: Telkom",),
     ),
     Month(
-        says=told("I sold the car", "sold", "car", kind="event")
+        says={"I sold the car": {"facts": [verdict("I sold the car", "ended", "red car")]}}
         | told("the exam is next Friday", "date", "next Friday", "exam", "event"),
         asks="when is the exam?",
         no_longer=("- owns: red car",),
         only_now=("- exam, date: next Friday, meaning 13 August 2027",),
     ),
     Month(
-        says=told("sorry, my dog is Koko, not Kopi", "dog", "Koko"),
+        says={"sorry, my dog is Koko, not Kopi": {"entities": [entity("<Kopi>", "Koko", "pet", "is Koko")]}},
         asks="when was the exam?",
         from_now_on=("- dog: Koko",),
         no_longer=("- dog: Kopi",),
@@ -99,7 +99,9 @@ YEAR = [
     ),
     Month(asks="how was your day?", not_now=(STRESSED,)),
     Month(
-        says=taught("actually you can use emoji again", "Use emoji."),
+        says=taught(
+            "actually you can use emoji again", "Use emoji.", change="changed", number="Never use emoji"
+        ),
         asks="tell me a story",
         from_now_on=("- Use emoji.",),
         no_longer=("- Never use emoji.",),

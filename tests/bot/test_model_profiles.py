@@ -9,7 +9,7 @@ from bot.settings import sources
 from memory import ChatTurn, people, prompts
 from tests.fakes.model import KEY, NAME, error
 from tests.support import files
-from tests.support.helpers import archived, learned
+from tests.support.helpers import archived, chatted, learned
 
 
 @pytest.fixture
@@ -89,7 +89,7 @@ async def test_the_schema_is_sent_only_with_structured_output(model, profile, is
 
 
 async def test_relearning_batches_by_the_write_back_profile(kenang, memory, me):
-    await archived(memory, me, *[f"I love song {number}" for number in range(12)])
+    await chatted(memory, me, *[f"I love song {number}" for number in range(24)])
     chat_is_small = {"KENANG_CONTEXT_TOKENS": "800", "KENANG_WRITEBACK_MODEL": "big"}
     assert (
         "in about 2 calls"

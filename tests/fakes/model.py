@@ -3,6 +3,7 @@
 import asyncio
 import inspect
 import json
+import re
 from collections import deque
 from dataclasses import dataclass
 
@@ -30,6 +31,11 @@ class Prompt:
     @property
     def last(self):
         return words(self.body["messages"][-1])
+
+    @property
+    def said(self):
+        """The turns that write-back is to learn from."""
+        return "\n".join(re.findall(r"^USER(?: \(.*?\))?: .*(?:\n  .*)*", self.last, re.MULTILINE))
 
     @property
     def images(self):
@@ -109,9 +115,11 @@ class FakeModel:
     def _noted(self, prompt):
         proposal = {"facts": [], "lessons": [], "feelings": [], "topic": "", "casual": False}
         for phrase, note in self.notes.items():
-            if phrase in prompt.last:
-                proposal |= {k: proposal[k] + v if isinstance(v, list) else v for k, v in note.items()}
-        return json.dumps(proposal)
+            if phrase in prompt.said:
+                proposal |= {
+                    k: proposal.get(k, []) + v if isinstance(v, list) else v for k, v in note.items()
+                }
+        return json.dumps(_numbered(proposal, prompt.last))
 
     async def _list(self, request):
         self.keys_seen.add(request.headers.get("Authorization"))
@@ -200,16 +208,32 @@ async def _stream(request, deltas, finish, seconds):
     return response
 
 
-def fact(quote, attribute, value, subject="user", kind="identity", status="true"):
-    return {
-        "quote": quote,
-        "subject": subject,
-        "type": kind,
-        "attribute": attribute,
-        "value": value,
-        "status": status,
-    }
+def _numbered(answer, request):
+    """Look up, as a model would, what a test names in words: a `number`, and an entity in <brackets>."""
+    if isinstance(answer, list):
+        return [_numbered(each, request) for each in answer]
+    if isinstance(answer, str) and (entity := re.fullmatch("<(.+)>", answer)):
+        return re.search(rf"{re.escape(entity[1])} \[(E\d+)\]", request)[1]
+    if not isinstance(answer, dict):
+        return answer
+    if isinstance(words := answer.get("number"), str):
+        line = re.search(rf"^(\d+)\. .*{re.escape(words)}", re.sub(r" \[E\d+\]", "", request), re.MULTILINE)
+        answer = answer | {"number": int(line[1])}
+    return {name: _numbered(value, request) for name, value in answer.items()}
 
 
-def lesson(quote, rule, importance=4, mistake="Did otherwise", replaces=0):
-    return {"quote": quote, "mistake": mistake, "rule": rule, "importance": importance, "replaces": replaces}
+def fact(quote, attribute, value, subject="user", kind="identity", **fields):
+    return {"quote": quote, "subject": subject, "type": kind, "attribute": attribute, "value": value} | fields
+
+
+def verdict(quote, change, number):
+    """That an offered fact is restated, has ended or was never so."""
+    return {"quote": quote, "change": change, "number": number}
+
+
+def entity(mark, name, kind="person", quote=""):
+    return {"id": mark, "name": name, "kind": kind, "quote": quote}
+
+
+def lesson(quote, rule, importance=4, mistake="Did otherwise", **fields):
+    return {"quote": quote, "mistake": mistake, "rule": rule, "importance": importance} | fields

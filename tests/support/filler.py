@@ -10,7 +10,7 @@ from functools import partial
 
 from memory import archive, people, state
 from memory.archive import NewMessage
-from memory.claims import statements
+from memory.claims import entities, rebuilding
 from memory.text import terms
 
 NOW = datetime(2026, 11, 12, 2, 30, tzinfo=UTC)
@@ -51,11 +51,12 @@ async def fill_person(db, name, word):
     await people.set_persona(db, person.id, name=words, manner=f"like {words}")
     await add("leases", work="learn", token=1, expires_at="infinity")
     await add("token_use", at=NOW, purpose="reply", model="filler", read=9, written=1)
+    await add("outcomes", outcome="kept", count=1, expires_at="infinity")
     await add("tombstones", at=NOW, of_text=name.encode())
     harmless = await _fill_archive(db, add, person, words)
     await _fill_companion(add, words)
     await _fill_bot(db, add, person, words, harmless)
-    await statements.recompute_all(db, person.id)
+    await rebuilding.rebuild_all(db, person.id)
     await state.rebuild(db, person.id)
     return person
 
@@ -78,16 +79,21 @@ async def _fill_archive(db, add, person, words):
         await add("traces", reply_id=id_, recalled_ids=given, **nothing)
         return id_
 
+    keys = {name: await entities.create(db, person.id, name, "person") for name in (HARMLESS, words)}
+
     async def statement(message_id, effect="holds", **fields):
-        text = dict.fromkeys(("subject", "subject_key", "attribute", "value", "quote"), HARMLESS) | fields
+        text = dict.fromkeys(("subject", "attribute", "value", "quote"), HARMLESS) | fields
+        text["subject_key"] = keys[text["subject"]]
         kind = {"effect": effect, "type": "preference", "is_kept": False}
         await add(
             "statements", message_id=message_id, at=next(times), value_key=text["value"], **text, **kind
         )
 
-    async def lesson(message_id, *, rule=HARMLESS, mistake=HARMLESS, quote=HARMLESS):
+    async def lesson(message_id, *, rule=HARMLESS, mistake=HARMLESS, topic=HARMLESS, quote=HARMLESS):
         indexed = terms.index(rule).tsvector
-        id_ = await add("lessons", mistake=mistake, rule=rule, is_instruction=True, terms=indexed)
+        id_ = await add(
+            "lessons", mistake=mistake, rule=rule, topic=topic, is_instruction=True, terms=indexed
+        )
         await add("lesson_sources", lesson_id=id_, message_id=message_id, at=NOW, importance=3, quote=quote)
 
     async def summarise(thread, title, summary):
@@ -123,11 +129,12 @@ async def _fill_archive(db, add, person, words):
     await statement(harmless, attribute="retired")
     await statement(None, "retires", attribute="retired")  # on the page, so with no message
     await statement(said, attribute="paraphrased")
-    for column in ("subject", "subject_key", "attribute", "value", "quote"):
+    for column in ("subject", "attribute", "value", "quote"):
         await statement(harmless, **{"attribute": f"with {column}"} | {column: words})
     await lesson(harmless)
     await lesson(harmless, rule=words)
     await lesson(harmless, rule="another", mistake=words)
+    await lesson(harmless, rule="a third", topic=words)
     await lesson(said, rule="paraphrased", quote=words)
     return harmless
 

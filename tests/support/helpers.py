@@ -3,7 +3,7 @@
 import asyncio
 from datetime import UTC, datetime, timedelta
 
-from memory import archive, claims
+from memory import archive, claims, lessons
 from memory.archive import NewMessage
 from memory.database.connection import transaction
 from memory.learning import embeddings
@@ -55,6 +55,10 @@ async def release_stopped_work(db):
 
 async def known(db, person):
     return sorted(claim.wording for claim in await claims.current(db, person.id, 1000))
+
+
+async def rules(db, person):
+    return [each.rule for each in await lessons.in_force(db, person.id)]
 
 
 async def dump(db):

@@ -74,9 +74,9 @@ async def _store_scene(
     for type_, subject, attribute, value, quote in scene.get("facts", ()):
         fact = Fact(type=type_, subject=subject, attribute=attribute, value=value, quote=quote)
         n = line_with(quote)
-        await statements.record(
-            db, person.id, with_dates(fact, quote, at), Source(message_id=ids[n], at=messages[n].at)
-        )
+        source = Source(message_id=ids[n], at=messages[n].at)
+        fact = await statements.with_entities(db, person.id, with_dates(fact, quote, at), source)
+        await statements.record(db, person.id, fact, source)
     if lesson := scene.get("lesson"):
         n = line_with(lesson["quote"])
         await lessons.record(

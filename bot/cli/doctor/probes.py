@@ -3,6 +3,7 @@
 import secrets
 import time
 from datetime import datetime
+from zoneinfo import ZoneInfo
 
 from bot import models
 from bot.cli.doctor.findings import Caveat
@@ -10,8 +11,9 @@ from bot.models import Models
 from bot.platforms.base import Platform
 from bot.settings import Settings
 from memory import ChatTurn, KenangError, Message
-from memory.learning.writeback import proposal
-from memory.learning.writeback.exchanges import Exchange
+from memory.learning.writeback import request, small
+from memory.learning.writeback.conversation import Exchange
+from memory.learning.writeback.known import Known
 from memory.models.answers import InvalidAnswer
 
 _FACT = "My dog is called Bimo."
@@ -25,11 +27,12 @@ async def reply(opened: Models) -> str:
 
 
 async def structured_output(opened: Models, now: datetime) -> str:
-    said = Exchange(said=Message(id=0, thread_id=0, at=now, role="user", text=_FACT))
-    request = proposal.request([said], [], is_model_small=opened.writeback_profile.is_small)
-    answer = await opened.writeback.extract(request.turns, request.schema)
+    said = Exchange(said=(Message(id=0, thread_id=0, at=now, role="user", text=_FACT),))
+    build = small.build if opened.writeback_profile.is_small else request.build
+    asked = build([said], Known(), ZoneInfo("UTC"))
+    answer = await opened.writeback.extract(asked.turns, asked.schema)
     try:
-        facts = proposal.parse(answer.text).facts
+        facts = asked.parse(answer.text)[0].facts
     except InvalidAnswer:
         raise KenangError(
             f"{answer.model} did not answer in JSON, so nothing will be learned: "

@@ -9,12 +9,13 @@ from bot.cli.console import pluralize
 from bot.cli.doctor.findings import Caveat
 from bot.locales import Translator
 from bot.server import monitoring
-from bot.services import alerts
+from bot.services import alerts, learning
 from bot.settings import Settings
 from bot.store import troubles
 from memory import KenangError
 from memory.database import backups, migrate
 from memory.database.connection import Connection
+from memory.learning.writeback import outcomes
 
 _OVERDUE = timedelta(minutes=5)
 _STALE = timedelta(days=2)
@@ -66,6 +67,14 @@ async def backlog(db: Connection) -> str:
     if unlearned or unembedded:
         return f"Nothing is overdue; {unlearned:,} to learn from and {unembedded:,} to embed."
     return "Nothing is waiting."
+
+
+async def proposals(db: Connection, now: datetime) -> str:
+    say, tally = Translator("en"), await outcomes.tally(db, None, now)
+    described = " ".join(learning.describe(say, tally))
+    if tally.is_worrying:
+        return Caveat(f"{described} {say('status.learning_badly')}")
+    return described or "Nothing has been read lately."
 
 
 async def last_backup(db: Connection, settings: Settings, now: datetime) -> str:

@@ -1,4 +1,4 @@
-"""Facts by type, each with its history and its sources, and correcting or retiring one."""
+"""Facts by type, each with its history and its sources, and correcting, retiring or restoring one."""
 
 from typing import get_args
 
@@ -10,7 +10,6 @@ from bot.web.pages import archive as archive_page
 from memory import archive, claims
 from memory.archive import NewMessage
 from memory.claims import Claim, attributes, edits
-from memory.claims.statements import Source
 from memory.claims.timeline import ClaimType
 from memory.database.connection import Db
 
@@ -59,6 +58,7 @@ async def show(context: PageContext, refusal: str | None = None) -> web.Response
         status=422 if refusal else 200,
         fact=claim,
         source_quotes=source_quotes,
+        ending_quotes=await claims.ending_quotes(pool, person_id, claim),
         transcript=transcript,
         history=await claims.history(pool, person_id, claim),
         refusal=refusal,
@@ -70,10 +70,10 @@ async def edit(context: PageContext) -> web.Response:
     value = context.form.get("value", "")
     async with context.transaction() as db:
         claim = await claim_or_404(db, context, context.id)
-        if claim.ending not in (None, "retired") or not value:
+        if claim.ending or not value:
             raise web.HTTPSeeOther(f"/facts/{claim.id}")
         refusal = await notes.why_refused(db, context.person.id, value, context.say)
-        if not refusal and (claim.ending or value != claim.value):
+        if not refusal and value != claim.value:
             note = NewMessage(at=context.now, role="user", text=value, origin="noted", platform="web")
             await edits.correct(db, context.person.id, claim, note)
     if refusal:
@@ -84,7 +84,12 @@ async def edit(context: PageContext) -> web.Response:
 async def retire(context: PageContext) -> web.Response:
     async with context.transaction() as db:
         if not (claim := await claim_or_404(db, context, context.id)).ending:
-            await edits.retire(
-                db, context.person.id, claim, Source(message_id=None, at=context.now, is_owner_edit=True)
-            )
+            await edits.retire(db, context.person.id, claim, context.now)
     raise context.redirect(f"/facts/{claim.id}", "retired")
+
+
+async def restore(context: PageContext) -> web.Response:
+    async with context.transaction() as db:
+        if (claim := await claim_or_404(db, context, context.id)).ending not in (None, "passed"):
+            await edits.restore(db, context.person.id, claim, context.now)
+    raise context.redirect(f"/facts/{claim.id}", "edited")

@@ -16,9 +16,9 @@ _FACTS = 8
 
 async def show(context: PageContext) -> web.Response:
     whole = await graph.load(context.pool, context.person.id)
-    if (focus := whole.entities.get(context.query("focus") or USER)) is None:
+    if (focus := whole.vertices.get(context.query("focus") or USER)) is None:
         raise web.HTTPNotFound
-    others = [each for each in whole.entities.values() if each.key != USER]
+    others = [each for each in whole.vertices.values() if each.key != USER]
     words, kind = terms.fold(context.query("q")), context.query("kind")
     roles = (
         {link.to.key: context.say.attribute(link.attribute) for link in whole.links(USER)} if words else {}

@@ -155,6 +155,14 @@ MEMORY_TABLES = Registry(
     ),
     # What is learned from it
     PersonTable(
+        name="entities",
+        merge=Move(unique="key"),  # both have it from one export, and the copy is then left with no statement
+        export=JsonLines(fields="id key kind name label", key="key", since=2),
+        forget_words=(ByCode("claims.statements.withdraw"),),
+        forget_everything=Delete(),
+        backup=Copy(),
+    ),
+    PersonTable(
         name="claims",
         merge=Move(),
         export=JsonLines(
@@ -184,12 +192,17 @@ MEMORY_TABLES = Registry(
         name="lessons",
         merge=Move(),
         export=JsonLines(
-            fields="id mistake rule is_instruction replaced_by pinned dropped_at is_kept is_tidy",
+            fields="id mistake rule is_instruction replaced_by pinned dropped_at is_kept is_tidy topic",
+            defaults={"topic": ""},
             references={"replaced_by": "lessons"},
             key="rule",
             searched=("rule",),
         ),
-        forget_words=(_FORGET_PLAN, UpdateMatching("mistake", "mistake = ''")),
+        forget_words=(
+            _FORGET_PLAN,
+            UpdateMatching("mistake", "mistake = ''"),
+            UpdateMatching("topic", "topic = ''"),
+        ),
         forget_everything=Delete(),
         backup=Copy(),
     ),
@@ -228,6 +241,15 @@ MEMORY_TABLES = Registry(
         forget_words=(Cascade("messages"),),
         forget_everything=Cascade("messages"),
         backup=Copy(),
+    ),
+    PersonTable(
+        name="outcomes",
+        merge=Move(),
+        export=Skip("it is about the model, and not the person"),
+        forget_words=(_NO_WORDS,),
+        forget_everything=Delete(),
+        backup=Copy(),
+        expires="expires_at",
     ),
     PersonTable(
         name="tombstones",

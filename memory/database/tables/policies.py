@@ -90,6 +90,8 @@ class JsonLines:
     # With a message's id, a row is as new as that message. Otherwise, these fields say which row it is.
     key: str = ""
     searched: tuple[str, ...] = ()  # the fields that its search terms are made of
+    since: int = 1  # the first version that has the file
+    defaults: Mapping[str, object] = field(default_factory=dict)  # for fields that earlier versions lack
 
     @property
     def columns(self) -> list[str]:

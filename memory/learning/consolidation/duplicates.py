@@ -10,11 +10,12 @@ from dataclasses import dataclass
 from asyncpg import Record
 
 from memory import lessons
-from memory.claims import attributes, entities, statements
+from memory.claims import attributes, entities, rebuilding
 from memory.database.connection import Connection, Db
 from memory.lessons import Lesson
 from memory.models.embedder import Embedder, Vectors
-from memory.text import terms
+from memory.text import lowered, terms
+from memory.text.languages import cue
 
 # Cosines between the embeddings of two short phrases. They are high, since a wrong fold loses a fact.
 _SAME_ATTRIBUTE_GIVEN_VALUE = 0.6
@@ -120,10 +121,11 @@ def _merge_target(claim: Record, peer: Record, similarity: _Similarity) -> tuple
     """The attribute and value key that a claim should take, if it duplicates `peer` in other words."""
     attribute, is_same_value = claim["attribute"], claim["value_key"] == peer["value_key"]
     if attribute == peer["attribute"]:  # "likes: kopi" and "likes: coffee"; but two names are two dogs
-        is_name = entities.is_role(attribute) or attribute in (attributes.NOTE, attributes.SAID)
+        is_entity = entities.is_key(claim["value_key"]) or entities.is_key(peer["value_key"])
+        is_name = is_entity or attribute in (attributes.NOTE, attributes.SAID, entities.NICKNAME)
         is_same = not is_name and similarity.are_alike(claim["value"], peer["value"])
         return (attribute, peer["value_key"]) if is_same else None
-    if attributes.is_known(attribute) or "(" in attribute or attribute.startswith("other "):
+    if attributes.is_known(attribute) or "(" in attribute or attribute.startswith(("other ", "second ")):
         return None
     closeness = similarity.cosine(attribute, peer["attribute"])
     if is_same_value and closeness >= _SAME_ATTRIBUTE_GIVEN_VALUE:
@@ -149,7 +151,7 @@ def _duplicate_lessons(
             and {lesson.id, other.id} & unchecked
             and lesson.is_instruction
             and other.is_instruction
-            and lesson.forbids == other.forbids
+            and _forbids(lesson) == _forbids(other)
             and similarity.are_alike(lesson.rule, other.rule)
         )
         if original := next(originals, None):
@@ -157,6 +159,11 @@ def _duplicate_lessons(
         else:
             survivors.append(lesson)
     return merges
+
+
+def _forbids(lesson: Lesson) -> bool:
+    """An embedder hardly tells a rule from its opposite."""
+    return bool(cue("negates").search(lowered(lesson.rule)))
 
 
 async def fold(db: Connection, person_id: int, found: Duplicates) -> None:
@@ -173,7 +180,7 @@ async def fold(db: Connection, person_id: int, found: Duplicates) -> None:
             attribute,
             value_key,
         )
-        await statements.recompute(
+        await rebuilding.rebuild(
             db, person_id, [(key, each) for key, old, _ in moved for each in (old, attribute)]
         )
         await db.execute(

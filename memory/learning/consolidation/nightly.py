@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from datetime import datetime, time, timedelta
 from zoneinfo import ZoneInfo
 
-from memory.claims import statements
+from memory.claims import rebuilding, statements
 from memory.database import leases
 from memory.database.connection import Connection, Db
 from memory.learning.consolidation import duplicates, summaries
@@ -71,5 +71,5 @@ async def _retire_plans(db: Connection, person_id: int, now: datetime) -> int:
         person_id,
         now,
     )
-    await statements.recompute(db, person_id, [(row[0], row[1]) for row in over])
+    await rebuilding.rebuild(db, person_id, [(row[0], row[1]) for row in over])
     return len(over)

@@ -9,13 +9,15 @@ from asyncpg import Record
 
 from memory.database.connection import Db
 from memory.database.query import Query
+from memory.models.profile import ModelProfile
 
-BATCH_TOKENS = 1200
+MESSAGE_TOKENS = 1200  # of a longer message, a model reads the two ends
 REPLY_TOKENS = 160  # of the reply before a message: enough to make sense of a correction or a choice
+BURST_GAP = timedelta(minutes=2)  # between messages that are one utterance
 
-LARGEST_BATCH = 30  # messages
-_INSTRUCTION_TOKENS = 1400
-_BATCH_MESSAGES = 6
+_LARGEST_BATCH = 30  # messages
+_USUAL_BATCH = 6
+_OTHER_TOKENS = 3000  # the instructions, and what is known
 _SOON = timedelta(seconds=1)  # by when the reply is out
 _PAUSE = timedelta(seconds=20)  # in a back-and-forth, the silence after which its messages go in one call
 _BACK_AND_FORTH = timedelta(minutes=1)
@@ -23,30 +25,43 @@ _FIRST_RETRY = timedelta(seconds=30)
 _LONGEST_RETRY = timedelta(days=1)
 
 EVIDENCE = "role = 'user' AND origin <> 'forwarded'"  # only the user's own words are ever learned from
-SIZES = f"id, thread_id, least(octet_length(text) / 3, {BATCH_TOKENS}) AS tokens"
+SIZES = f"""
+    id, thread_id, least(octet_length(text) / 3, {MESSAGE_TOKENS}) AS tokens, (
+        SELECT role = 'user' AND messages.at - at <= interval '{BURST_GAP}' FROM messages previous
+        WHERE thread_id = messages.thread_id AND (at, id) < (messages.at, messages.id)
+        ORDER BY at DESC, id DESC LIMIT 1
+    ) IS TRUE AS is_in_burst
+"""
 
 Lane = Literal["live", "imported", "again"]
 
 
 @dataclass(frozen=True, kw_only=True)
 class Batching:
-    messages: int = _BATCH_MESSAGES
-    tokens: int = BATCH_TOKENS
-    lead_tokens: int = 0  # counted for the reply before each message
+    messages: int = _USUAL_BATCH  # more, to finish a burst
+    tokens: int = MESSAGE_TOKENS
+    lead_tokens: int = 0  # counted for the turns before each message
     is_one_thread: bool = True  # as a reading of the mood needs
 
     @classmethod
-    def in_bulk(cls, context_tokens: int) -> Self:
+    def live(cls, profile: ModelProfile) -> Self:
+        return cls(tokens=max(profile.context_tokens - _OTHER_TOKENS, MESSAGE_TOKENS))
+
+    @classmethod
+    def in_bulk(cls, profile: ModelProfile) -> Self:
         """For the past, where there is much to read and nobody's mood to follow."""
-        if (room := context_tokens - _INSTRUCTION_TOKENS) <= BATCH_TOKENS:
+        if profile.is_small:  # it loses its way in a large batch, however much would fit
+            return cls()
+        if (room := profile.context_tokens - _OTHER_TOKENS) <= MESSAGE_TOKENS:
             return cls(is_one_thread=False)
-        return cls(messages=LARGEST_BATCH, tokens=room, lead_tokens=REPLY_TOKENS, is_one_thread=False)
+        return cls(messages=_LARGEST_BATCH, tokens=room, lead_tokens=REPLY_TOKENS, is_one_thread=False)
 
     def of(self, sizes: Iterable[Record]) -> Iterator[list[Record]]:
         batch: list[Record] = []
         for row in sizes:
             tokens = sum(each["tokens"] + self.lead_tokens for each in (*batch, row))
-            is_full = len(batch) == self.messages or tokens > self.tokens
+            most = _LARGEST_BATCH if row["is_in_burst"] else self.messages
+            is_full = len(batch) >= most or tokens > self.tokens
             if batch and (is_full or (self.is_one_thread and row["thread_id"] != batch[0]["thread_id"])):
                 yield batch
                 batch = []
@@ -85,7 +100,7 @@ def enqueue_query(person_id: int, message_ids: Collection[int]) -> Query[None]:
         """,
         person_id,
         message_ids,
-        _BATCH_MESSAGES,
+        _USUAL_BATCH,
         _BACK_AND_FORTH,
         _PAUSE,
         _SOON,
@@ -126,7 +141,7 @@ async def next_batch(db: Db, person_id: int, lane: Lane, batching: Batching) -> 
         """,
         person_id,
         lane,
-        batching.messages,
+        _LARGEST_BATCH,
     )
     if rows and rows[0]["failures"]:
         rows = rows[:1]  # alone, so that a message which the model chokes on holds no others back
@@ -146,9 +161,13 @@ async def enqueue_imported(db: Db, person_id: int, message_ids: Collection[int])
     )
 
 
-def finish_query(person_id: int, message_ids: Collection[int]) -> Query[None]:
+def finish_query(person_id: int, message_ids: Collection[int]) -> Query[int]:
+    """Mark messages as learned, and count those that were still waiting."""
     return Query(
-        "DELETE FROM unlearned WHERE person_id = $1 AND message_id = ANY($2)", person_id, message_ids
+        "DELETE FROM unlearned WHERE person_id = $1 AND message_id = ANY($2) RETURNING message_id",
+        person_id,
+        message_ids,
+        read=len,
     )
 
 

@@ -1,35 +1,40 @@
 """Write-back: one model call turns finished exchanges into claims, lessons and state.
 
-The model proposes and code decides. `facts` and `corrections` hold each proposal against the `evidence`.
+The model reads, and says what the words mean. Code finds its evidence, and keeps the order of time.
 """
 
 import logging
+from collections import Counter
 from collections.abc import Sequence
 from datetime import timedelta
 from zoneinfo import ZoneInfo
 
-from memory import lessons, people
+from memory import people
 from memory.claims import statements
 from memory.database import leases
 from memory.database.connection import TRANSIENT_ERRORS
 from memory.database.leases import Lease, LeaseLost
 from memory.database.query import together
-from memory.learning.writeback import applying, backlog, exchanges, proposal
+from memory.learning.writeback import applying, backlog, conversation, known, outcomes, request, small
+from memory.learning.writeback.backlog import Batching
+from memory.learning.writeback.conversation import Exchange
+from memory.learning.writeback.known import Known
+from memory.learning.writeback.outcomes import Outcome
+from memory.learning.writeback.proposal import Proposal
 from memory.models.answers import InvalidAnswer
 from memory.models.chat import ModelFailed
 from memory.usage import BackgroundModel, Purpose, TokenLimitReached
 
 log = logging.getLogger(__name__)
 
-_RULES_SHOWN = 8
 _WHEN_SPENT = timedelta(minutes=30)
 
 
 async def catch_up(background: BackgroundModel, person_id: int, default_zone: ZoneInfo) -> bool:
     """Learn from all that is due, and say whether it did. A failure is put off, and changes nothing."""
-    pool = background.pool
+    pool, batching = background.pool, Batching.live(background.profile)
     async with leases.hold(pool, person_id, "learn") as lease:
-        while lease and (ids := await backlog.next_batch(pool, person_id, "live", backlog.Batching())):
+        while lease and (ids := await backlog.next_batch(pool, person_id, "live", batching)):
             try:
                 await learn(lease, background, ids, default_zone)
             except TokenLimitReached:
@@ -64,35 +69,46 @@ async def learn(
 ) -> None:
     """One batch, applied in one transaction that also marks it as learned, and so exactly once."""
     pool, person_id = lease.pool, lease.person_id
-    batch = await exchanges.load(pool, person_id, ids)
-    telling = [each for each in batch if not each.is_bare]
-    rules = []
-    if any(each.may_teach for each in telling):
-        earlier = [
-            each for each in await lessons.in_force(pool, person_id) if each.learned_at < batch[0].said.at
-        ]
-        rules = sorted(earlier, key=lambda each: (each.is_instruction, each.learned_at))[-_RULES_SHOWN:]
+    person, exchanges = await together(pool, people.get_query(person_id), conversation.query(person_id, ids))
+    if not person:
+        raise LeaseLost
+    zone = person.zone(default_zone)
 
-    proposed = applying.of_chatter(batch)
-    request = proposal.request(telling, rules, is_model_small=background.is_small)
-    if not request.is_empty:
-        purpose: Purpose = "relearning" if again else "learning"
-        proposed = proposal.parse(await background.extract(person_id, purpose, request.turns, request.schema))
+    proposed, offered, counts = applying.of_chatter(exchanges), Known(), Counter[Outcome]()
+    if not all(each.is_chatter for each in exchanges):
+        proposed, offered, counts = await _ask(background, person_id, exchanges, zone, again=again)
 
     async with lease.transaction() as db:
-        person, _, _ = await together(
+        _, finished, _ = await together(
             db,
-            people.get_query(person_id),
             statements.lock_query(person_id),
             backlog.finish_query(person_id, ids),
+            outcomes.record_query(person_id, counts, background.clock()),
         )
-        assert person  # the lease holds them
+        if finished < len(ids):  # some were erased by a /forget that began before our lease did
+            raise LeaseLost
         if again:
             await applying.unlearn(db, person_id, ids)
-        await applying.take_back_jokes(db, person_id, batch)
-        await applying.claims(
-            db, person_id, proposed, telling, person.zone(default_zone), is_model_small=background.is_small
-        )
-        await applying.lessons_taught(db, person_id, proposed, telling, rules)
+        counts = await applying.apply(db, person_id, proposed, exchanges, offered, zone, is_live=not again)
+        await outcomes.record_query(person_id, counts, background.clock()).run(db)
         if not again:
-            await applying.reading(db, person_id, proposed, batch)
+            await applying.reading(db, person_id, proposed, exchanges)
+
+
+async def _ask(
+    background: BackgroundModel, person_id: int, exchanges: list[Exchange], zone: ZoneInfo, *, again: bool
+) -> tuple[Proposal, Known, Counter[Outcome]]:
+    """The model's proposal, what it was offered, and the counts so far."""
+    profile = background.profile
+    room = small.KNOWN_TOKENS if profile.is_small else request.known_tokens(exchanges, profile.context_tokens)
+    offered = await known.load(background.pool, person_id, exchanges, room)
+    asked = (small.build if profile.is_small else request.build)(exchanges, offered, zone)
+    purpose: Purpose = "relearning" if again else "learning"
+    answer = await background.extract(person_id, purpose, asked.turns, asked.schema)
+    try:
+        proposed, counts = asked.parse(answer)
+    except InvalidAnswer:
+        await outcomes.record_query(person_id, {"unreadable": 1}, background.clock()).run(background.pool)
+        raise
+    counts["read"] = sum(len(each.said) for each in exchanges)
+    return proposed, offered, counts

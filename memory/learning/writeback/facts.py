@@ -1,119 +1,168 @@
-"""The model proposes a fact, and this decides whether the user stated it."""
+"""Storing what a model proposes of a fact or a name, once the evidence for it is found.
 
-import re
-from collections.abc import Sequence
+What the words mean is the model's to say. Nothing here reads them, in any language.
+"""
+
 from dataclasses import dataclass, replace
-from datetime import timedelta
+from operator import attrgetter
 from zoneinfo import ZoneInfo
 
-from memory.claims import attributes, entities
-from memory.claims.dates import with_dates
+from memory import claims
+from memory.claims import Claim, attributes, dates, entities, statements
 from memory.claims.entities import USER
+from memory.claims.statements import Source
 from memory.claims.timeline import Effect, Fact
-from memory.learning.writeback import effects, evidence, filing
-from memory.learning.writeback.evidence import Passage
-from memory.learning.writeback.exchanges import Exchange
-from memory.learning.writeback.proposal import ProposedFact
-from memory.text import one_line, sensitive, terms
-from memory.text.languages import cue
+from memory.database.connection import Connection
+from memory.learning.writeback import evidence, naming
+from memory.learning.writeback.conversation import Exchange
+from memory.learning.writeback.evidence import Quote
+from memory.learning.writeback.known import Known
+from memory.learning.writeback.naming import Naming
+from memory.learning.writeback.outcomes import Rejected
+from memory.learning.writeback.proposal import Change, ProposedEntity, ProposedFact
+from memory.text import terms
 
-_GROUNDED = 0.6  # the share of a value's words that must be in the text
-_LONGEST_NAME = 60  # of a subject or an attribute
-_SOON = timedelta(days=7)
-_OPTION = re.compile(r"^\W{0,3}(\d)[.)]\s+(.+)", re.MULTILINE)
-_ORDINALS = {"first": "1", "pertama": "1", "second": "2", "kedua": "2", "third": "3", "ketiga": "3"}
+_ENDS_AS: dict[Change, Effect] = {
+    "changed": "outdates", "corrected": "denies", "ended": "ends", "never": "denies",
+}  # fmt: skip
+_SAYS_AS_MUCH = 0.9  # the share of a note's words that a fact must have to take its place
 
 
 @dataclass(frozen=True, kw_only=True)
-class Finding:
-    fact: Fact
-    effect: Effect
-    exchange: Exchange
-    accepts: bool = False  # its value is from the bot's proposal
+class FactWriter:
+    db: Connection
+    person_id: int
+    exchanges: list[Exchange]
+    known: Known
+    names: Naming
+    zone: ZoneInfo
 
+    async def rename(self, proposed: ProposedEntity) -> None:
+        """Give an offered entity the name that the user has now given it."""
+        entity = await self.names.offered(proposed.id)
+        if not entity or proposed.name in (entity.name, entity.label):
+            return
+        quote = evidence.locate(proposed.quote, self.exchanges, stating=proposed.name)
+        evidence.refuse_secrets(quote)
+        source = Source(message_id=quote.message.id, at=quote.message.at)
+        name = naming.checked(proposed.name)
+        await statements.name(self.db, self.person_id, entity.key, name, source, quote.text)
 
-def judge(
-    proposed: ProposedFact, exchanges: Sequence[Exchange], zone: ZoneInfo, *, is_model_small: bool = False
-) -> Finding | None:
-    quote = evidence.locate(proposed.quote, exchanges)
-    attribute = attributes.canonical(proposed.attribute)
-    if not quote or not quote.exchange.is_earnest or not 0 < len(attribute) <= _LONGEST_NAME:
-        return None
-    fact = Fact(
-        type=proposed.type,
-        subject=USER if entities.means_user(proposed.subject) else one_line(proposed.subject, _LONGEST_NAME),
-        attribute=attribute,
-        value=_without_verb(proposed.value),
-        quote=quote.text,
-    )
-    if terms.share_present(fact.value, quote.text) < _GROUNDED and not quote.exchange.may_accept:
-        quote = evidence.clause_with(fact.value, quote.exchange) or quote  # it quoted the one next door
-        fact = replace(fact, quote=quote.text)
-    passage = quote.around(fact.value)
-    if terms.share_present(fact.value, quote.text) >= _GROUNDED:
-        finding = _stated(fact, proposed.status, quote.exchange, passage, is_model_small)
-    else:
-        finding = _accepted(fact, quote.exchange)
-    if not finding or _is_secret(finding, passage):
-        return None
-    said_at = (quote.exchange.prompt if finding.accepts and quote.exchange.prompt else quote.exchange.said).at
-    fact = with_dates(finding.fact, passage.clause, said_at.astimezone(zone))
-    is_far_off = fact.first_day and fact.first_day > (said_at + _SOON).date()
-    if is_far_off and fact.attribute in attributes.CIRCUMSTANCES:  # "I'm moving to Jakarta next year"
-        fact = replace(fact, type="event", attribute=f"{fact.attribute} (planned)")
-    return replace(finding, fact=fact)
+    async def write(self, proposed: ProposedFact) -> None:
+        quote = evidence.locate(proposed.quote, self.exchanges, stating=proposed.value)
+        source = Source(message_id=quote.message.id, at=quote.message.at)
+        old = await self._numbered(proposed)
+        if old and proposed.change in ("restated", "ended", "never"):
+            evidence.refuse_secrets(quote)
+            await self._record(replace(old, quote=quote.text), source, _ENDS_AS.get(proposed.change, "holds"))
+            return
 
+        fact = await self._stated(proposed, quote, old, source)
+        if proposed.change in ("ended", "never"):  # of a fact from this batch, or one still to be imported
+            await self._record(fact, source, _ENDS_AS[proposed.change])
+            return
+        if old and not _is_repeat(fact, self.known.facts[proposed.number - 1]):
+            await self._record(replace(old, quote=quote.text), source, _ENDS_AS[proposed.change])
+        await self._refuse_overruled(fact, source)
+        if quote.message.origin == "noted" and await self._takes_over_note(fact, quote):
+            fact, source = replace(fact, quote=quote.message.text), replace(source, is_owner_edit=True)
+        await self._record(fact, replace(source, accepted_id=_answered(fact, quote)), "holds")
 
-def _without_verb(value: str) -> str:
-    """The value in "quit Lidl" or "work at Lidl" is Lidl. The verb is read from the message."""
-    bare = cue("leaves").sub("", cue("parts_with").sub("", value))
-    if bare != value:
-        return " ".join(entities.naming_words(cue("tells_time").sub("", bare)))
-    return cue("works_at").sub("", value).strip()
+    async def _record(self, fact: Fact, source: Source, effect: Effect) -> None:
+        await statements.record(self.db, self.person_id, fact, source, effect)
 
-
-def _is_secret(finding: Finding, passage: Passage) -> bool:
-    asked = finding.exchange.prompt_words.rpartition(". ")[2]
-    is_bare_answer = asked.endswith("?") and len(finding.exchange.said.text.split()) <= 3
-    texts = finding.fact.wording, finding.fact.quote, passage.clause, asked if is_bare_answer else ""
-    return any(map(sensitive.is_secret, texts))
-
-
-def _accepted(fact: Fact, exchange: Exchange) -> Finding | None:
-    """ "Oke, yang kedua" is a decision, though its words are the bot's."""
-    if not exchange.prompt or not exchange.may_accept or fact.type != "decision":
-        return None
-    options = dict(_OPTION.findall(exchange.prompt.text))
-    chosen = [options[n] for word in terms.words(fact.quote) if (n := _ORDINALS.get(word, word)) in options]
-    if terms.share_present(fact.value, chosen[0] if chosen else exchange.prompt.text) < _GROUNDED:
-        if not chosen:
+    async def _numbered(self, proposed: ProposedFact) -> Claim | None:
+        """The fact that a proposal names, as it now stands."""
+        if proposed.change == "new" or not proposed.number:
             return None
-        fact = replace(fact, value=one_line(chosen[0].replace("*", ""), 200))
-    if attributes.is_known(fact.attribute) and fact.attribute != "date":  # a yes is no evidence of a job
-        return None
-    if not terms.share_present(fact.subject, exchange.prompt.text):
-        fact = replace(fact, subject=USER)
-    return Finding(fact=filing.with_own_dates_apart(fact), effect="holds", exchange=exchange, accepts=True)
+        if not 0 < proposed.number <= len(self.known.facts):
+            raise Rejected("number")
+        for claim in await claims.fetch(self.db, self.person_id, [self.known.facts[proposed.number - 1].id]):
+            return claim
+        raise Rejected("number")  # the owner has forgotten it meanwhile
+
+    async def _stated(self, proposed: ProposedFact, quote: Quote, old: Claim | None, source: Source) -> Fact:
+        """The fact that a proposal spells out. A change need not repeat its subject and attribute."""
+        attribute = attributes.canonical(proposed.attribute) or (old.attribute if old else "")
+        if not attribute:
+            raise Rejected("malformed")
+        if len(attribute) > entities.LONGEST_NAME:
+            raise Rejected("size")
+        subject, subject_key = (
+            (old.subject, old.subject_key) if old and not proposed.subject else (USER, USER)
+        )
+        if proposed.subject.lower() not in ("", USER):
+            subject, key = await self.names.subject(proposed.subject)
+            subject_key = key or USER
+        value, value_key = await self.names.value(proposed.value, attribute if subject == USER else "")
+        if not value:
+            raise Rejected("malformed")
+        if (subject, attribute) == (USER, "date"):  # a launch has one date, but a person has many
+            attribute = "plan"
+        fact = Fact(
+            type=proposed.type,
+            subject=subject,
+            subject_key=subject_key,
+            attribute=attribute,
+            value=value,
+            value_key=value_key or "",
+            quote=quote.text,
+        )
+        evidence.refuse_secrets(quote, fact.wording)
+        fact = dates.as_given(fact, proposed.when, quote.message.at.astimezone(self.zone))
+        return await statements.with_entities(self.db, self.person_id, fact, source)
+
+    async def _refuse_overruled(self, fact: Fact, source: Source) -> None:
+        """Raise if the owner has ruled on this statement, or on its value since, however it is worded now."""
+        rulings = await self.db.fetch(
+            """
+            SELECT value FROM statements
+            WHERE message_id = $2 AND is_kept AND attribute <> $5 AND effect IN ('holds', 'replaces')
+            UNION ALL
+            SELECT value FROM statements
+            WHERE (person_id, subject_key) = ($1, $3) AND message_id IS NULL
+                AND effect IN ('retires', 'denies') AND at > $4 AND (value_key = $6 OR attribute = $7)
+            """,
+            self.person_id,
+            source.message_id,
+            fact.subject_key,
+            source.at,
+            attributes.NOTE,
+            fact.value_key or attributes.value_key(fact.attribute, fact.value),
+            fact.attribute,
+        )
+        if any(_overlap(fact.value, row["value"]) for row in rulings):
+            raise Rejected("overruled")
+
+    async def _takes_over_note(self, fact: Fact, quote: Quote) -> bool:
+        """A typed fact that says as much as a note takes its place, since it can change with time."""
+        if terms.share_present(quote.message.text, fact.wording) < _SAYS_AS_MUCH:
+            return False
+        notes = await self.db.fetch(
+            "SELECT id FROM statements WHERE person_id = $1 AND message_id = $2 AND attribute = $3",
+            self.person_id,
+            quote.message.id,
+            attributes.NOTE,
+        )
+        await statements.withdraw(self.db, self.person_id, [row["id"] for row in notes])
+        return True
 
 
-def _stated(
-    fact: Fact, status: str, exchange: Exchange, passage: Passage, is_model_small: bool
-) -> Finding | None:
-    if passage.is_question or passage.is_supposed or not passage.is_earnest:
+def _is_repeat(new: Fact, offered: Claim) -> bool:
+    """Whether a supposed change leaves a fact as the model saw it."""
+    fields = attrgetter("subject_key", "attribute", "value")
+    is_same_day = new.first_day in (None, offered.first_day)
+    return fields(new) == fields(offered) and new.value_key in ("", offered.value_key) and is_same_day
+
+
+def _overlap(one: str, other: str) -> bool:
+    return max(terms.share_present(one, other), terms.share_present(other, one)) > 0.5
+
+
+def _answered(fact: Fact, quote: Quote) -> int | None:
+    """The bot's message, if the value's words are from there, as after "yes, the second one"."""
+    prompt = quote.exchange.prompt
+    if not prompt or entities.is_key(fact.value_key):
         return None
-    if not (subject := filing.subject(fact, passage, exchange)):
-        return None
-    fact = filing.with_role(replace(fact, subject=subject), passage)
-    effect = effects.of(fact, status, passage, exchange)
-    if effect in ("ends", "denies"):
-        fact = replace(fact, type="possession") if passage.parts_with else fact
-        return Finding(fact=fact, effect=effect, exchange=exchange)
-    refined = filing.refined(fact, passage)
-    # A small model's own names for attributes are as often wrong as right.
-    is_trusted = not is_model_small or attributes.is_checkable(refined.attribute)
-    filed = filing.borne_out(refined, passage, exchange) if is_trusted else filing.in_own_words(refined)
-    if not filed:
-        return None
-    filed = filing.with_own_dates_apart(filing.qualified(filed, status, passage))
-    effect = effect if filed.attribute == fact.attribute else "holds"
-    return Finding(fact=filed, effect=effect, exchange=exchange)
+    own = terms.share_present(fact.value, quote.exchange.text)
+    return prompt.id if own < 0.5 <= terms.share_present(fact.value, prompt.text) else None

@@ -10,14 +10,14 @@ from zoneinfo import ZoneInfo
 from memory.database import leases
 from memory.database.connection import Db
 from memory.errors import KenangError
-from memory.learning.writeback import backlog, batch, proposal
+from memory.learning.writeback import backlog, batch, request
 from memory.learning.writeback.backlog import Batching, Lane
 from memory.models.answers import InvalidAnswer
 from memory.models.chat import ModelRefused
-from memory.text import count_tokens
 from memory.usage import BackgroundModel
 
-_WRITTEN_PER_MESSAGE = 60  # tokens, roughly
+_WRITTEN_PER_MESSAGE = 80  # tokens, roughly
+_KNOWN_PER_CALL = 600
 _GARBLED_IN_A_ROW = 10
 
 
@@ -27,6 +27,12 @@ class Cost:
     messages: int
     calls: int
     tokens: int
+
+
+async def take_people_due(db: Db) -> set[int]:
+    """Those whose facts an earlier release drew, and who have not relearned. Each is returned only once."""
+    rows = await db.fetch("UPDATE people SET should_relearn = false WHERE should_relearn RETURNING id")
+    return {row["id"] for row in rows}
 
 
 async def left(db: Db, person_id: int, lane: Lane) -> int:
@@ -50,9 +56,7 @@ async def cost(db: Db, person_id: int, lane: Lane, batching: Batching) -> Cost:
         lane,
     )
     calls = sum(1 for _ in batching.of(sizes))
-    instructions = sum(
-        count_tokens(turn.text) for turn in proposal.request([], [], is_model_small=False).turns
-    )
+    instructions = request.instruction_tokens() + _KNOWN_PER_CALL
     each = backlog.REPLY_TOKENS // 2 + _WRITTEN_PER_MESSAGE
     tokens = calls * instructions + sum(row["tokens"] + each for row in sizes)
     return Cost(is_resumed=is_resumed, messages=len(sizes), calls=calls, tokens=tokens)
@@ -79,7 +83,8 @@ async def learn(
                 await batch.learn(lease, background, ids, default_zone, again=True)
                 in_a_row, size = 0, batching
             except (InvalidAnswer, ModelRefused):
-                if len(ids) > Batching().messages:  # the size may be to blame, and is too much to pass over
+                # Its size may be to blame, and it is too much to pass over.
+                if min(size.messages, len(ids)) > Batching().messages:
                     size = Batching()
                     continue
                 if (in_a_row := in_a_row + 1) >= _GARBLED_IN_A_ROW:
@@ -102,3 +107,4 @@ async def _enqueue_everything(db: Db, person_id: int) -> None:
         """,
         person_id,
     )
+    await db.execute("UPDATE people SET should_relearn = false WHERE id = $1", person_id)

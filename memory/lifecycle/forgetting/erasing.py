@@ -9,7 +9,7 @@ from memory.database import leases
 from memory.database.connection import Connection
 from memory.database.tables import Registry
 from memory.lifecycle.forgetting import rows
-from memory.lifecycle.forgetting.planning import ForgetPlan, find
+from memory.lifecycle.forgetting.planning import ForgetPlan, find, orphaned
 from memory.lifecycle.forgetting.words import Words
 
 
@@ -64,12 +64,20 @@ async def remove_derived(
     db: Connection, person_id: int, ids: Collection[int], *, keep_titles: bool = False
 ) -> None:
     """Delete the statements, lessons, traces, topics and summaries that came from these messages."""
-    derived = await db.fetch(
-        "SELECT id FROM statements WHERE person_id = $1 AND (message_id = ANY($2) OR accepted_id = ANY($2))",
+    related = await db.fetch(
+        """
+        WITH derived AS (
+            SELECT * FROM statements WHERE person_id = $1 AND (message_id = ANY($2) OR accepted_id = ANY($2))
+        )
+        SELECT id, claim_id, subject_key, attribute, value_key, id IN (SELECT id FROM derived) AS is_derived
+        FROM statements
+        WHERE (person_id, subject_key, attribute) IN (SELECT person_id, subject_key, attribute FROM derived)
+        """,
         person_id,
         ids,
     )
-    await statements.withdraw(db, person_id, [row["id"] for row in derived])
+    derived = [row for row in related if row["is_derived"]]
+    await statements.withdraw(db, person_id, [row["id"] for row in derived + orphaned(related, derived)])
     # A summary or a topic can tell of a message in other words, so all of its thread's go.
     await db.execute(
         """

@@ -48,7 +48,9 @@ async def find(
     statements = await db.fetch(
         """
         SELECT id, message_id, accepted_id, claim_id, effect, subject, subject_key, attribute, value,
-            value_key, quote
+            value_key, quote, ARRAY(
+                SELECT name FROM entities WHERE person_id = $1 AND key IN (subject_key, value_key)
+            ) AS names
         FROM statements WHERE person_id = $1
         """,
         person_id,
@@ -57,9 +59,9 @@ async def find(
         row
         for row in statements
         if {row["message_id"], row["accepted_id"]} & gone
-        or words.are_in(row["subject"], row["subject_key"], row["attribute"], row["value"], row["quote"])
+        or words.are_in(*row["names"], row["subject"], row["attribute"], row["value"], row["quote"])
     ]
-    erased += _orphaned(statements, erased)
+    erased += orphaned(statements, erased)
     support = Counter(row["claim_id"] for row in statements)
     lost = Counter(row["claim_id"] for row in erased if row["claim_id"])
     lessons = await db.fetch(
@@ -81,13 +83,15 @@ async def find(
     )
 
 
-def _orphaned(statements: Sequence[Record], erased: Sequence[Record]) -> list[Record]:
-    """Find the denials and retirements whose value no statement would hold any more. They repeat it."""
+def orphaned(statements: Sequence[Record], erased: Sequence[Record]) -> list[Record]:
+    """Find the endings and rulings whose value no statement would hold any more. They repeat it."""
     value_of = itemgetter("subject_key", "attribute", "value_key")
     ids = {row["id"] for row in erased}
     left = [row for row in statements if row["id"] not in ids]
-    gone = set(map(value_of, erased)) - {value_of(row) for row in left if row["claim_id"]}
-    return [row for row in left if row["effect"] in ("denies", "retires") and value_of(row) in gone]
+    gone = {value_of(row) for row in erased if row["claim_id"]} - {
+        value_of(row) for row in left if row["claim_id"]
+    }
+    return [row for row in left if not row["claim_id"] and value_of(row) in gone]
 
 
 async def _messages_matching(db: Connection, person_id: int, words: Words) -> list[int]:

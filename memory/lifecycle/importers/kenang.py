@@ -11,7 +11,7 @@ import asyncpg
 
 from memory import archive, people, state
 from memory.archive import NewMessage, media
-from memory.claims import statements
+from memory.claims import entities, joining, rebuilding, statements
 from memory.database.connection import Connection, Pool, transaction
 from memory.database.tables import Registry
 from memory.lifecycle.exports import layout
@@ -83,7 +83,9 @@ async def load(
             manifest = json.loads(file.read(LINE_LIMIT))
         if manifest["version"] > layout.VERSION:
             raise Unreadable("newer", f"{export.name} was written by a newer Kenang: upgrade to import it.")
-        for needed in [layout.THREADS] + [layout.file_of(table.name) for table, _ in tables.exported]:
+        version = manifest["version"]
+        files = [layout.file_of(table.name) for table, rows in tables.exported if rows.since <= version]
+        for needed in (layout.THREADS, *files):
             export.file(needed)
         person = await (people.find_or_create if import_id else people.find)(pool, name)
         loader = _Loader(export, person.id if person else 0, import_id)
@@ -99,7 +101,7 @@ async def load(
         report.added[person.name if person else name] += loader.added
         if import_id:
             async with transaction(pool) as db:
-                await loader.add_the_rest(db, tables, manifest["person"], is_whole=not report.forgotten)
+                await loader.add_the_rest(db, tables, manifest, is_whole=not report.forgotten)
     except (*_MALFORMED, *_REJECTED_BY_DATABASE) as error:
         raise Unreadable(
             "damaged",
@@ -199,36 +201,51 @@ class _Loader:
         return stored
 
     async def add_the_rest(
-        self, db: Connection, tables: Registry, profile: dict[str, Any], *, is_whole: bool
+        self, db: Connection, tables: Registry, manifest: dict[str, Any], *, is_whole: bool
     ) -> None:
-        person_id = self._person_id
+        person_id, version = self._person_id, manifest["version"]
         await people.lock_row(db, person_id)
         await statements.lock(db, person_id)
         had_facts = await db.fetchval("SELECT true FROM statements WHERE person_id = $1 LIMIT 1", person_id)
-        await self._add_profile(db, profile)
+        residents = await entities.keys(db, person_id)
+        await self._add_profile(db, manifest["person"])
         await self._add_threads(db)
         for table, export in tables.exported:
-            rows = self._export.rows(layout.file_of(table.name))
-            await load_table(db, person_id, table, export, rows, self._ids)
-        await db.execute(
+            if export.since <= version:
+                rows = self._export.rows(layout.file_of(table.name))
+                await load_table(db, person_id, table, export, rows, self._ids)
+        if version == 1:
+            await db.execute("SELECT upgrade_statements($1)", person_id)
+        await self._drop_unsupported(db)
+        if had_facts or not is_whole:
+            await rebuilding.rebuild_all(db, person_id)
+            await joining.join_newcomers(db, person_id, residents)
+        await state.rebuild(db, person_id)
+        # With the rest, or a resumed import would take its messages for new, and add all this again.
+        await db.execute("UPDATE imports SET is_finished = true WHERE id = $1", self._import_id)
+
+    async def _drop_unsupported(self, db: Connection) -> None:
+        """Delete what rests on messages that were not taken in. It may hold words that were forgotten."""
+        for statement in (
             """
             DELETE FROM lessons WHERE person_id = $1
                 AND NOT EXISTS (SELECT FROM lesson_sources WHERE lesson_id = id)
             """,
-            person_id,
-        )
-        await db.execute(
             """
             DELETE FROM claims WHERE person_id = $1
                 AND NOT EXISTS (SELECT FROM statements WHERE claim_id = claims.id)
             """,
-            person_id,
-        )
-        if had_facts or not is_whole:
-            await statements.recompute_all(db, person_id)
-        await state.rebuild(db, person_id)
-        # With the rest, or a resumed import would take its messages for new, and add all this again.
-        await db.execute("UPDATE imports SET is_finished = true WHERE id = $1", self._import_id)
+            """
+            DELETE FROM statements ruling WHERE person_id = $1 AND message_id IS NULL AND NOT EXISTS (
+                SELECT FROM statements WHERE person_id = $1 AND message_id IS NOT NULL AND CASE ruling.effect
+                    WHEN 'names' THEN ruling.subject_key IN (subject_key, value_key)
+                    ELSE (subject_key, attribute, value_key)
+                        = (ruling.subject_key, ruling.attribute, ruling.value_key)
+                END
+            )
+            """,
+        ):
+            await db.execute(statement, self._person_id)
 
     async def _add_profile(self, db: Connection, profile: dict[str, Any]) -> None:
         if profile["timezone"]:

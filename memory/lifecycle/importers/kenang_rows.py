@@ -47,7 +47,8 @@ async def load_table(
     has_id = "id" in export.columns
     existing = await _existing(db, person_id, table, export)
     self_references = []  # set last, since they can lead to a later row
-    for exported in rows:
+    for line in rows:
+        exported = {**export.defaults, **line}
         row = {name: exported[name] for name in export.columns}
         row |= {name: ids.get(target, exported[name]) for name, target in export.references.items()}
         owner = next((name for name in ("message_id", "reply_id") if exported.get(name)), None)

@@ -3,11 +3,9 @@
 from memory.text.languages.catalog import (
     Language,
     all_of,
-    attribute_cue,
     cue,
     detect,
     glossary,
-    is_unknown,
     known,
     of_words,
 )
@@ -15,11 +13,9 @@ from memory.text.languages.catalog import (
 __all__ = [
     "Language",
     "all_of",
-    "attribute_cue",
     "cue",
     "detect",
     "glossary",
-    "is_unknown",
     "known",
     "of_words",
 ]

@@ -21,7 +21,6 @@ class Language:
     respellings: Mapping[str, str]
     rewrites: tuple[tuple[re.Pattern[str], str], ...]
     cues: Mapping[str, str]
-    signs: Mapping[str, str]
     glossaries: Mapping[Glossary, Mapping[str, str]]
     time: Mapping[str, Any]  # how it names periods
 
@@ -45,7 +44,6 @@ def _read(code: str, table: dict[str, Any]) -> Language:
         respellings=dict(pair.split(":") for pair in table["respellings"].split()),
         rewrites=tuple((re.compile(pattern), replacement) for pattern, replacement in table["rewrites"]),
         cues=table["cues"],
-        signs=table["signs"],
         glossaries={name: table[name] for name in get_args(Glossary)},
         time=table["time"],
     )
@@ -60,18 +58,7 @@ def all_of(*lists: WordList) -> frozenset[str]:
 @cache
 def cue(name: str) -> re.Pattern[str]:
     """A pattern that finds a cue, in any language, in lower-case text."""
-    return _any_of(language.cues[name] for language in known())
-
-
-@cache
-def attribute_cue(attribute: str) -> re.Pattern[str] | None:
-    """A pattern for the words that show an attribute to be meant, if it has any."""
-    patterns = [language.signs[attribute] for language in known() if attribute in language.signs]
-    return _any_of(patterns) if patterns else None
-
-
-def _any_of(patterns: Iterable[str]) -> re.Pattern[str]:
-    return re.compile(rf"\b(?:{'|'.join(patterns)})\b")
+    return re.compile(rf"\b(?:{'|'.join(language.cues[name] for language in known())})\b")
 
 
 @cache
@@ -83,15 +70,6 @@ def glossary(name: Glossary) -> dict[str, str]:
         for meaning, words in language.glossaries[name].items()
         for word in (meaning, *words.split("|"))
     }
-
-
-def is_unknown(text: str) -> bool:
-    """Whether a text is in some other language, where the lack of a cue shows nothing."""
-    if any(letter.isalpha() and letter > "\u024f" for letter in text[:200]):  # past the Latin alphabets
-        return detect(text) is None
-    words = re.findall(r"\w+", text[:2000].casefold())
-    plain = all_of("function_words", "small_talk")
-    return len(words) >= 4 and not any(len(word) > 2 and word in plain for word in words) and "i" not in words
 
 
 def detect(text: str) -> str | None:

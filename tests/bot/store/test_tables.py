@@ -40,8 +40,9 @@ SARIS_WORD, BUDIS_WORD = "zorro", "wombat"
 
 COUNTS = {"archive_sizes", "term_counts"}
 GRANTS = {"link_codes", "web_keys", "confirmations", "uploads"}
-NOT_MOVED = {"people", "leases", "state", "claims", *COUNTS, *GRANTS}
+NOT_MOVED = {"people", "leases", "state", "claims", "entities", *COUNTS, *GRANTS}
 NOT_EXPORTED = {
+    "outcomes",
     "leases",
     "vectors",
     "private_talks",
@@ -64,7 +65,7 @@ WORDLESS = {
     "unlearned.lane", "token_use.purpose", "token_use.model", "readings.feelings", "traces.channels",
     "reminders.repeat", "accounts.sender", "accounts.name", "accounts.last_incoming_id",
     "confirmations.action", "inbox.file_kind", "inbox.file_reference", "outbox.key", "outbox.answers",
-    "uploads.dates",
+    "uploads.dates", "subject_key", "entities.key", "entities.kind", "outcomes.outcome",
 }  # fmt: skip
 
 
@@ -196,7 +197,7 @@ async def test_a_merge_loses_nothing_of_either_memory(db, filled):
     assert rows_of(budi, after) == {}
     merged = rows_of(sari, after)
     assert set(merged) == set(rows_of(sari, before)) - GRANTS
-    changing = {"person_id", "import_key", "claim_id"}.__contains__
+    changing = {"person_id", "import_key", "claim_id", "subject_key"}.__contains__
     for table in before.keys() - NOT_MOVED:
         assert without(after[table], changing) == without(before[table], changing), table
     # Claims keep their ids, which traces hold; and what both had said is now one claim.

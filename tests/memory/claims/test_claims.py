@@ -9,7 +9,7 @@ from memory.claims import statements
 from memory.claims.statements import Source
 from memory.claims.timeline import Fact
 from memory.database.connection import transaction
-from tests.fakes.model import fact
+from tests.fakes.model import entity, fact, verdict
 from tests.support.helpers import archived, known, let_time_pass, prompt_for
 
 
@@ -19,7 +19,7 @@ async def system_for(memory, me, text, tokens=3000):
 
 
 async def test_a_claim_keeps_the_users_own_words(tell, db, me):
-    await tell("Oh, and My dog's called  Bimo!", fact("my dog’s called bimo.", "Dog_name", "Bimo"))
+    await tell("Oh, and My dog's called  Bimo!", fact("my dog’s called bimo.", "Dog", "Bimo"))
     [claim] = await claims.current(db, me.id, 10)
     assert (claim.wording, claim.quote) == ("dog: Bimo", "My dog's called  Bimo")
 
@@ -40,31 +40,38 @@ async def test_a_repeat_strengthens_and_a_move_leaves_history(tell, memory, db, 
     assert '(Outdated: "lives in: Bandung" changed on 14 November 2026. Now it is Jakarta.)' in system
 
 
-async def test_a_second_dog_adds_and_a_sale_ends_only_what_it_names(tell, db, me):
+async def test_a_second_dog_adds_and_an_ending_takes_only_what_it_names(tell, db, me):
     for said, attribute, value in [
-        ("I have a dog", "pet", "a dog"),
+        ("I have a dog", "dog", "a dog"),
         ("my dog Bimo", "dog", "Bimo"),
         ("my other dog Kopi", "dog", "Kopi"),
-        ("aku punya mobil Avanza", "car", "Avanza"),
-        ("I have a Trek bike", "owns", "Trek bike"),
-        ("I have a Brompton bike", "owns", "Brompton bike"),
-        ("I love cars", "likes", "cars"),
-        ("I sold the car", "owns", "car"),
-        ("I sold the bike", "owns", "bike"),  # which one, it cannot know
+        ("I have a bike", "has", "bike"),
+        ("I have a Brompton bike", "has", "Brompton bike"),
     ]:
         await tell(said, fact(said, attribute, value, kind="possession"))
-    assert await known(db, me) == [
-        "dog: Bimo",
-        "dog: Kopi",
-        "likes: cars",
-        "owns: Brompton bike",
-        "owns: Trek bike",
+    await tell("the old one got nicked", *[verdict("got nicked", "ended", "has: bike")] * 2)
+    assert await known(db, me) == ["dog: Bimo", "dog: Kopi", "has: Brompton bike"]
+
+
+async def test_a_change_is_history_and_a_correction_is_not(tell, db, me):
+    await tell("I drive a Jazz and play oboe", fact("a Jazz", "car", "Jazz"), fact("oboe", "plays", "oboe"))
+    await tell(
+        "swapped it for a Brio. and I meant bassoon",
+        fact("swapped it for a Brio", "", "Brio", "", change="changed", number="Jazz"),
+        fact("I meant bassoon", "plays", "bassoon", change="corrected", number="oboe"),
+    )
+    await tell("yep, the Brio", fact("the Brio", "car", "Brio", change="changed", number="Brio"))
+    assert [(each.wording, each.ending) for each in await claims.everything(db, me.id)] == [
+        ("car: Jazz", "replaced"),
+        ("plays: oboe", "wrong"),
+        ("car: Brio", None),
+        ("plays: bassoon", None),
     ]
 
 
 @pytest.mark.parametrize("order", list(itertools.permutations(range(3))))
 async def test_statements_take_their_place_in_time_whenever_they_are_processed(memory, db, me, order):
-    said = [("car", "Avanza", "holds"), ("owns", "car", "ends"), ("car", "Avanza", "holds")]
+    said = [("car", "red Avanza", "holds"), ("car", "Avanza", "ends"), ("car", "red Avanza", "holds")]
     sources = [Source(message_id=id_, at=memory.clock()) for id_ in await archived(memory, me, "a", "b", "c")]
     async with transaction(db) as connection:
         for attribute, value, effect, source in ((*said[index], sources[index]) for index in order):
@@ -74,12 +81,16 @@ async def test_statements_take_their_place_in_time_whenever_they_are_processed(m
     assert list(map(tuple, timeline)) == [(sources[0].at, "ended"), (sources[2].at, None)]
 
 
-@pytest.mark.parametrize("correction", ["his name is Bimo, not Bima. my dog Bimo", "no, my dog Bimo"])
-async def test_a_correction_fixes_the_claim_and_is_no_history(tell, memory, db, me, correction):
+async def test_a_corrected_name_shows_everywhere_and_is_no_history(tell, memory, db, me):
     await tell("my dog Bima", fact("my dog Bima", "dog", "Bima"))
     await tell("Bima is 3", fact("Bima is 3", "age", "3", subject="Bima"))
     await tell("my cat Kopi", fact("my cat Kopi", "cat", "Kopi"))
-    await tell(correction, fact("my dog Bimo", "dog", "Bimo"), after="How are Bima and Kopi?")
+    await tell(
+        "Bimo, with an o",
+        fact("Bimo, with an o", "dog", "<Bima>", change="corrected", number="dog: Bima"),
+        entities=[entity("<Bima>", "Bimo", "pet", quote="Bimo, with an o")],
+        after="How are Bima and Kopi?",
+    )
     assert await known(db, me) == ["Bimo, age: 3", "cat: Kopi", "dog: Bimo"]
     system = await system_for(memory, me, "tell me about my dog Bima")
     assert '(Outdated: "dog: Bima" was a mistake.)' in system
@@ -88,7 +99,7 @@ async def test_a_correction_fixes_the_claim_and_is_no_history(tell, memory, db, 
 
 async def test_one_entity_under_three_names(tell, db, me):
     await tell("my dog is 3", fact("my dog is 3", "age", "3", subject="my dog"))
-    await tell("my dog is called Bimo", fact("my dog is called Bimo", "name", "Bimo", subject="dog"))
+    await tell("my dog is called Bimo", fact("my dog is called Bimo", "dog", "Bimo"))
     await tell("anjingku suka tempe", fact("anjingku suka tempe", "likes", "tempe", subject="anjingku"))
     await tell("Bimo turned 4", fact("Bimo turned 4", "age", "4", subject="Bimo"))
     expected = ["Bimo, age: 4", "Bimo, likes: tempe", "dog: Bimo"]
@@ -118,18 +129,13 @@ async def test_an_accepted_proposal_is_sourced_to_both_messages(tell, db, me):
     assert (claim.wording, saying.quote, saying.accepted) == ("liburan: Lombok", "oke, yang kedua", proposal)
 
 
-async def test_role_play_and_jokes_are_not_facts(tell, db, me):
+async def test_a_joke_can_be_taken_back_and_near_twins_are_two(tell, db, me):
     await tell("I live on Mars", fact("I live on Mars", "lives in", "Mars"))
-    await tell("just kidding")
-    await tell("let's pretend we are pirates")
-    await tell("I'm a captain", fact("I'm a captain", "job", "captain"))
-    await tell("ok stop pretending. I'm a baker", fact("I'm a baker", "job", "baker"))
-    for said in ("serius, gak bercanda", "jadi ceritanya aku capek", "sometimes we pretend nothing happened"):
-        await tell(said)
+    await tell("just kidding", verdict("just kidding", "never", "Mars"))
     await tell(
         "I take vitamin A and vitamin D", *(fact(f"vitamin {n}", "takes", f"vitamin {n}") for n in "AD")
     )
-    assert await known(db, me) == ["job: baker", "takes: vitamin A", "takes: vitamin D"]
+    assert await known(db, me) == ["takes: vitamin A", "takes: vitamin D"]
 
 
 async def test_of_ten_thousand_claims_the_prompt_has_the_core_and_the_relevant(tell, memory, db, me):

@@ -13,11 +13,11 @@ START = datetime(2026, 1, 1, tzinfo=UTC)
 
 
 @st.composite
-def statements(draw, of=("lives in",)):
+def statements(draw, of=("lives in",), more=("restores",)):
     said = st.tuples(
         st.sampled_from(of),
         st.sampled_from(["Bandung", "Jakarta", "Jakarta Selatan", "Solo"]),
-        st.sampled_from(["holds", "holds", "replaces", "ends", "denies", "retires"]),
+        st.sampled_from(["holds", "holds", "replaces", "outdates", "ends", "denies", "retires", *more]),
         st.integers(0, 5),
     )
     return [
@@ -40,6 +40,11 @@ def statements(draw, of=("lives in",)):
 
 
 @given(statements())
+def test_no_restoring_gives_a_single_valued_attribute_two_values(said):
+    assert sum(not interval.ending for interval in timeline.intervals(said, now=None)) <= 1
+
+
+@given(statements(more=()))
 def test_a_single_valued_attribute_has_one_value_at_a_time(said):
     intervals = timeline.intervals(said, now=None)
     for earlier, later in pairwise(intervals):

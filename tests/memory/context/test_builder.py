@@ -74,7 +74,10 @@ async def test_a_message_that_arrives_while_the_prompt_is_built_waits_for_its_ow
 
 
 async def test_a_move_has_a_beginning_and_no_end(memory, me, tell):
-    await tell("I moved to Depok last month", fact("I moved to Depok last month", "lives in", "Depok"))
+    await tell(
+        "I moved to Depok last month",
+        fact("I moved to Depok last month", "lives in", "Depok", when="2026-10"),
+    )
     [system, *_] = await prompt_for(memory, me, "where do I live?")
     assert "lives in: Depok, from about 1 October 2026 (" in system.text
 

@@ -9,8 +9,7 @@ import pytest
 
 from memory import KenangError, claims, lessons, state
 from memory.archive import edit, media
-from memory.claims import edits
-from memory.claims.statements import Source
+from memory.claims import edits, entities, entity_edits
 from memory.database.connection import transaction
 from memory.database.tables import MEMORY_TABLES
 from memory.lifecycle import exports, forgetting
@@ -19,7 +18,7 @@ from memory.lifecycle.forgetting.words import Words
 from memory.lifecycle.importers import Options, import_path
 from tests.fakes.model import fact, lesson
 from tests.support.exports import TELEGRAM, chatgpt, zipped
-from tests.support.helpers import archived, known
+from tests.support.helpers import archived, dump, known
 
 TEXTS = ["ok", "ok", " two\r\nlines\u2028 ", "<b>*x*</b> \\u0000 '; --", "我住在北京 🐕", "Zorro"]
 
@@ -54,9 +53,7 @@ async def live_at_random(chance, memory, me, tell, load):
     async def rule_on():
         async with transaction(db) as tx:
             for each in (await claims.current(tx, me.id, 9))[:1]:
-                await edits.retire(
-                    tx, me.id, each, Source(message_id=None, at=memory.clock(), is_owner_edit=True)
-                )
+                await edits.retire(tx, me.id, each, memory.clock())
             for each in (await lessons.in_force(tx, me.id))[:1]:
                 await lessons.pin(tx, me.id, each.id, pinned=False)
 
@@ -94,7 +91,7 @@ async def contents(db, person):
                 sorted(tables[name], key=lambda r: [r[k] for k in order.get(name, ["id"])])
             )
         }
-        for name in ("threads", "messages", "claims", "lessons", "statements")
+        for name in ("threads", "messages", "claims", "lessons", "statements", "entities")
     }
 
     def plain(name, column, value):
@@ -145,17 +142,22 @@ async def test_any_memory_comes_back_exactly_and_only_once(seed, memory, db, me,
 async def test_an_export_does_not_bring_back_what_was_forgotten_since(memory, db, me, tell, tmp_path):
     await tell("I love Zorro", fact("I love Zorro", "likes", "Zorro"), lessons=[lesson("Zorro", "Zorro")])
     await tell("I love tea", fact("I love tea", "likes", "tea"))
+    await tell("my cat Tom", fact("my cat Tom", "cat", "Tom"))
+    async with transaction(db) as tx:
+        await edits.retire(tx, me.id, (await claims.everything(tx, me.id))[0], memory.clock())
+        await entity_edits.rename(tx, me.id, (await entities.everyone(tx, me.id))[0], "Zorro", memory.clock())
     path = await exported(memory, me, tmp_path / "me.zip")
     async with transaction(db) as tx:
         await forgetting.forget(tx, MEMORY_TABLES, me.id, Words.of("Zorro"))
     report = await import_path(db, path, Options(person="me", default_zone=memory.default_zone))
     assert (report.forgotten, await known(db, me)) == (1, ["likes: tea"])
+    assert "zorro" not in (await dump(db)).lower()
 
 
 @pytest.mark.parametrize(
     ("file", "change", "advice"),
     [
-        (layout.MANIFEST, (b'"version": 1', b'"version": 99'), "newer Kenang"),
+        (layout.MANIFEST, (b'"version": 2', b'"version": 99'), "newer Kenang"),
         ("statements.jsonl", (b'"holds"', b'"nonsense"'), "changed or damaged"),
         (layout.MESSAGES, (b'"at"', b'"when"'), "changed or damaged"),
     ],

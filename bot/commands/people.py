@@ -1,0 +1,106 @@
+"""/people: the people, pets and things that facts are about, and renaming, merging or splitting one."""
+
+import itertools
+import math
+
+from bot.commands import entries
+from bot.commands.base import Request
+from bot.services import notes
+from memory import claims
+from memory.claims import entities, entity_edits, statements
+from memory.claims.entities import Entity
+from memory.text import one_line, terms
+from memory.text.ids import parse_id
+
+_PAGE = 30
+
+
+async def show_or_change(request: Request) -> str:
+    say, db, argument = request.say, await request.transaction(), one_line(request.argument)
+    await statements.lock(db, request.person.id)
+    known = {each.id: each for each in await entities.everyone(db, request.person.id)}
+    verb, *rest = argument.split(" ")
+    if not known:
+        return say("people.nothing")
+    if not argument or (verb.lower() == "page" and rest and parse_id(rest[0])):
+        return _listed(request, list(known.values()), parse_id("".join(rest[:1])) or 1)
+    if parse_id(argument):
+        verb, rest = "show", [argument]
+    change = {"show": _show, "rename": _rename, "merge": _merge, "split": _split}.get(verb.lower())
+    if not change:
+        return _looked_up(request, list(known.values()), argument)
+    if not rest or not parse_id(rest[0]):
+        return say("people.usage")
+    if not (entity := known.get(parse_id(rest[0]) or 0)):
+        return say("people.unknown", number=rest[0].removeprefix("#"))
+    return await change(request, entity, rest[1:], known)
+
+
+def _line(request: Request, entity: Entity) -> str:
+    say = request.say
+    details = [say.attribute(entity.relation)] if entity.relation else []
+    if entity.nicknames:
+        details.append(say("people.also_called", names=", ".join(entity.nicknames)))
+    name = entity.name if entity.relation else entity.label
+    return f"#{entity.id} {name}" + (f" ({'; '.join(details)})" if details else "")
+
+
+def _listed(request: Request, known: list[Entity], page: int) -> str:
+    say, pages = request.say, math.ceil(len(known) / _PAGE)
+    page = min(page, pages)
+    known.sort(key=lambda each: (each.kind not in ("person", "pet"), terms.fold(each.name)))
+    lines = [_line(request, each) for each in known[(page - 1) * _PAGE : page * _PAGE]]
+    paging = [say("people.page", page=page, pages=pages, next=page % pages + 1)] if pages > 1 else []
+    return "\n\n".join([say("people.heading"), "\n".join(lines), *paging, say("people.usage")])
+
+
+def _looked_up(request: Request, known: list[Entity], words: str) -> str:
+    lines = [line for each in known if terms.fold(words) in terms.fold(line := _line(request, each))]
+    return "\n".join(lines[:_PAGE]) or f"{request.say('people.no_match')}\n\n{request.say('people.usage')}"
+
+
+async def _show(request: Request, entity: Entity, _: list[str], __: dict[int, Entity]) -> str:
+    facts = await claims.about(await request.transaction(), request.person.id, entity.key, _PAGE)
+    return "\n\n".join([_line(request, entity), *(entries.claim(request, each) for each in facts)])
+
+
+async def _rename(request: Request, entity: Entity, words: list[str], _: dict[int, Entity]) -> str:
+    name = " ".join(words)
+    if refusal := await _why_refused(request, name):
+        return refusal
+    await entity_edits.rename(await request.transaction(), request.person.id, entity, name, request.now)
+    return request.say("people.renamed", old=entity.name, new=name)
+
+
+async def _merge(request: Request, entity: Entity, words: list[str], known: dict[int, Entity]) -> str:
+    number = parse_id(words[-1]) if words else None  # "merge 3 into 5" will do too
+    if not number or number == entity.id:
+        return request.say("people.usage")
+    if not (into := known.get(number)):
+        return request.say("people.unknown", number=number)
+    await entity_edits.merge(await request.transaction(), request.person.id, entity, into, request.now)
+    return request.say("people.merged", absorbed=entity.label, into=into.name, number=into.id)
+
+
+async def _split(request: Request, entity: Entity, words: list[str], _: dict[int, Entity]) -> str:
+    say, db, person_id = request.say, await request.transaction(), request.person.id
+    ids = list(itertools.takewhile(bool, (parse_id(word.rstrip(",")) or 0 for word in words)))
+    name = " ".join(words[len(ids) :]) or entity.name
+    moved = await claims.fetch(db, person_id, ids)
+    theirs = {each.id for each in moved if entity.key in (each.subject_key, each.value_key)}
+    if not ids:
+        return say("people.usage")
+    if strays := [each for each in ids if each not in theirs]:
+        return say("people.not_theirs", fact=strays[0], name=entity.label, number=entity.id)
+    if refusal := await _why_refused(request, name):
+        return refusal
+    new = await entity_edits.split(db, person_id, entity, moved, name, request.now)
+    return say("people.split", name=name, number=new.id)
+
+
+async def _why_refused(request: Request, name: str) -> str | None:
+    if not name:
+        return request.say("people.usage")
+    if len(name) > entities.LONGEST_NAME:
+        return request.say("people.too_long", limit=entities.LONGEST_NAME)
+    return await notes.why_refused(await request.transaction(), request.person.id, name, request.say)

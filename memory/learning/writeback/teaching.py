@@ -1,0 +1,84 @@
+"""Storing what a model proposes of how the bot is to behave, once the evidence for it is found."""
+
+from dataclasses import dataclass
+
+from memory import lessons, people
+from memory.database.connection import Connection
+from memory.learning.writeback import evidence
+from memory.learning.writeback.conversation import Exchange
+from memory.learning.writeback.known import Known
+from memory.learning.writeback.outcomes import Rejected
+from memory.learning.writeback.proposal import ProposedLesson, ProposedName
+from memory.lessons import Correction, Lesson
+from memory.text import one_line, terms
+
+_LONGEST_TOPIC = 40
+
+
+@dataclass(frozen=True, kw_only=True)
+class LessonWriter:
+    db: Connection
+    person_id: int
+    exchanges: list[Exchange]
+    known: Known
+
+    async def write(self, proposed: ProposedLesson) -> None:
+        quote = evidence.locate(proposed.quote, self.exchanges, stating=proposed.rule)
+        said, prompt = quote.message, quote.exchange.prompt
+        if said.origin == "imported" and not prompt:  # it was not said to a bot
+            raise Rejected("quote")
+        evidence.refuse_secrets(quote, proposed.rule, proposed.mistake, proposed.topic)
+        named = self._numbered(proposed)
+        repeats, reverses = (named, None) if proposed.change == "restated" else (None, named)
+
+        is_instruction = proposed.about == "behaviour"
+        least = lessons.PINNED_FROM if is_instruction else 1
+        importance = min(max(proposed.importance, least), lessons.MOST_IMPORTANT)
+        if said.origin == "imported":  # it was said to another bot, or long ago
+            importance = min(importance, lessons.PINNED_FROM - 1)
+        correction = Correction(
+            mistake=proposed.mistake if prompt else "",
+            rule=proposed.rule or one_line(quote.text, lessons.LONGEST_RULE),
+            topic=one_line(proposed.topic.lower(), _LONGEST_TOPIC),
+            importance=importance,
+            quote=quote.text,
+            is_instruction=is_instruction,
+        )
+        await lessons.record(
+            self.db,
+            self.person_id,
+            correction,
+            message_id=said.id,
+            mistake_id=prompt.id if prompt else None,
+            at=said.at,
+            repeats=await self._ruled_on(said.id) or (repeats.id if repeats else None),
+            reverses=reverses.id if reverses else None,
+        )
+
+    def _numbered(self, proposed: ProposedLesson) -> Lesson | None:
+        if proposed.change == "new" or not proposed.number:
+            return None
+        if not 0 < proposed.number <= len(self.known.rules):
+            raise Rejected("number")
+        return self.known.rules[proposed.number - 1]
+
+    async def _ruled_on(self, message_id: int) -> int | None:
+        """A lesson from this message that the owner has edited. It stands for whatever is drawn again."""
+        lesson_id: int | None = await self.db.fetchval(
+            """
+            SELECT min(id) FROM lesson_sources JOIN lessons ON id = lesson_id
+            WHERE lessons.person_id = $1 AND is_kept AND message_id = $2
+            """,
+            self.person_id,
+            message_id,
+        )
+        return lesson_id
+
+    async def name_companion(self, proposed: ProposedName) -> None:
+        quote = evidence.locate(proposed.quote, self.exchanges, stating=proposed.name)
+        if terms.fold(proposed.name) not in terms.fold(quote.exchange.text) or not proposed.name:
+            raise Rejected("quote")
+        if len(proposed.name) > people.LONGEST_COMPANION_NAME:
+            raise Rejected("size")
+        evidence.refuse_secrets(quote, proposed.name)
+        await people.name_companion(self.db, self.person_id, proposed.name)

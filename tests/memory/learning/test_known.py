@@ -1,0 +1,133 @@
+"""What a model is shown, and learning out of order. Everyone here is fictional."""
+
+from datetime import timedelta
+
+import pytest
+
+from memory import claims
+from memory.claims import edits
+from memory.database.connection import transaction
+from memory.learning.writeback import backlog, relearning
+from memory.learning.writeback.backlog import Batching
+from tests.fakes.model import entity, fact, lesson, verdict
+from tests.support.helpers import archived, known, rules
+
+
+def offered(prompt):
+    return prompt.last.partition("\nCONVERSATION\n")[0].splitlines()
+
+
+@pytest.fixture
+def relearn(background, memory, me):
+    async def relearn(lane="again"):
+        await relearning.learn(background, me.id, lane, Batching(), memory.default_zone, lambda _: None)
+
+    return relearn
+
+
+async def test_a_relearning_is_shown_what_was_so_when_each_thing_was_said(
+    tell, relearn, model, db, me, clock
+):
+    story = {
+        "I live in Tegal, and be brief": {
+            "facts": [fact("I live in Tegal", "lives in", "Tegal")],
+            "lessons": [lesson("be brief", "Be brief.")],
+        },
+        "off to Palu, and ramble on": {
+            "facts": [fact("off to Palu", "lives in", "Palu", change="changed", number="Tegal")],
+            "lessons": [lesson("ramble on", "Be thorough.", change="changed", number="Be brief")],
+        },
+        "what a view": {},
+    }
+    for text, proposal in story.items():
+        clock.advance(days=1)
+        await tell(text, *proposal.get("facts", ()), lessons=proposal.get("lessons", []))
+    expected = [
+        ["FACTS", "RULES"],
+        ["FACTS", "1. user, lives in: Tegal", "RULES", "1. Be brief."],
+        ["FACTS", "1. user, lives in: Palu", "RULES", "1. Be thorough."],
+    ]
+    assert list(map(offered, model.writebacks)) == expected
+
+    model.notes = story
+    await relearn()
+    assert list(map(offered, model.writebacks[3:])) == expected
+    assert (await known(db, me), await rules(db, me)) == (["lives in: Palu"], ["Be thorough."])
+
+
+async def test_an_imported_past_sees_nothing_later_and_overturns_none_of_it(
+    tell, relearn, memory, model, db, me, clock
+):
+    await tell(
+        "I'm in Palu now with my sister Ines, and Tom and I are through. emoji are fine",
+        fact("I'm in Palu now", "lives in", "Palu"),
+        fact("my sister Ines", "sister", "E1"),
+        fact("Tom and I are through", "partner", "E2", kind="relationship", change="ended"),
+        entities=[entity("E1", "Ines"), entity("E2", "Tom")],
+        lessons=[lesson("emoji are fine", "Use emoji.", topic="emoji")],
+    )
+    long_ago = {"at": clock() - timedelta(days=400), "origin": "imported"}
+    said = "Tom is my boyfriend, my sister Ines is a vet, we live in Tegal. no emoji"
+    await archived(memory, me, "Hi 🎉", role="assistant", import_key="a", **long_ago)
+    await backlog.enqueue_imported(db, me.id, await archived(memory, me, said, import_key="b", **long_ago))
+    model.notes = {
+        "": {
+            "entities": [entity("E1", "Tom"), entity("E2", "Ines")],
+            "facts": [
+                fact("Tom is my boyfriend", "partner", "E1", kind="relationship"),
+                fact("my sister Ines", "sister", "E2"),
+                fact("Ines is a vet", "job", "vet", "E2"),
+                fact("we live in Tegal", "lives in", "Tegal"),
+            ],
+            "lessons": [lesson("no emoji", "No emoji.", topic="Emoji")],
+        }
+    }
+    await relearn("imported")
+    assert offered(model.writebacks[-1]) == ["FACTS", "RULES"]
+    assert await known(db, me) == ["Ines, job: vet", "lives in: Palu", "sister: Ines"]
+    assert await rules(db, me) == ["Use emoji."]
+
+
+async def test_relearning_does_not_end_again_what_the_owner_has_restored(tell, relearn, model, db, me, clock):
+    story = {
+        "I keep bees": fact("I keep bees", "does", "keeps bees"),
+        "buzz off": verdict("buzz off", "ended", 1),
+    }
+    for text, proposed in story.items():
+        clock.advance(days=1)
+        await tell(text, proposed)
+    async with transaction(db) as connection:
+        await edits.restore(connection, me.id, (await claims.everything(db, me.id))[0], clock())
+    model.notes = {text: {"facts": [proposed]} for text, proposed in story.items()}
+    await relearn()
+    assert await known(db, me) == ["does: keeps bees"]
+    await tell("I gave the hives away", verdict("gave the hives away", "ended", "bees"))
+    assert await known(db, me) == []
+
+
+async def test_among_many_facts_the_core_the_named_and_their_entities_are_offered(tell, model, clock):
+    await tell(
+        "lots to tell",
+        fact("lots", "employer", "Pelni"),
+        fact("lots", "hobby", "carving spoons", kind="preference"),
+        fact("lots", "dentist", "E1", kind="relationship"),
+        fact("lots", "nickname", "Bubu", "E1"),
+        fact("lots", "lives in", "Ambon", "E1"),
+        entities=[entity("E1", "Burhan")],
+    )
+    for batch in range(4):
+        clock.advance(days=1)
+        await tell(
+            "more", *(fact("more", f"owns {batch}", f"stamp {n}", kind="possession") for n in range(30))
+        )
+    clock.advance(days=1)
+    await tell("got sacked. Bubu moved too, and I'm done with spoons")
+    lines = offered(model.writebacks[-1])
+    assert lines[1:6] == [
+        "1. user, employer: Pelni",
+        "2. user, likes: carving spoons",
+        "3. user, dentist: Burhan [E1]",
+        "4. Burhan [E1], nickname: Bubu",
+        "5. Burhan [E1], lives in: Ambon",
+    ]
+    assert len(lines) <= 62
