@@ -68,7 +68,8 @@ async def _change(request: Request, change: str, number: str, value: str) -> str
     if refusal := await notes.why_refused(db, person_id, value, say):
         return refusal
     fact = await edits.correct(db, person_id, claim, remember.as_message(request, value))
-    return say("memory.fixed", fact=fact.wording)
+    fixed = say("memory.fixed", fact=fact.wording)
+    return f"{fixed}\n{say('memory.also_renamed')}" if fact.value_key else fixed
 
 
 async def _restore(request: Request, claim: Claim) -> str:

@@ -18,7 +18,7 @@ _PAGE = 30
 async def show_or_change(request: Request) -> str:
     say, db, argument = request.say, await request.transaction(), one_line(request.argument)
     await statements.lock(db, request.person.id)
-    known = {each.id: each for each in await entities.everyone(db, request.person.id)}
+    known = {each.id: each for each in await entities.with_facts(db, request.person.id)}
     verb, *rest = argument.split(" ")
     if not known:
         return say("people.nothing")
@@ -39,16 +39,17 @@ async def show_or_change(request: Request) -> str:
 def _line(request: Request, entity: Entity) -> str:
     say = request.say
     details = [say.attribute(entity.relation)] if entity.relation else []
+    if entity.former_relation:
+        details.append(say("people.former", relation=say.attribute(entity.former_relation)))
     if entity.nicknames:
         details.append(say("people.also_called", names=", ".join(entity.nicknames)))
-    name = entity.name if entity.relation else entity.label
-    return f"#{entity.id} {name}" + (f" ({'; '.join(details)})" if details else "")
+    return f"#{entity.id} {entity.name}" + (f" ({'; '.join(details)})" if details else "")
 
 
 def _listed(request: Request, known: list[Entity], page: int) -> str:
     say, pages = request.say, math.ceil(len(known) / _PAGE)
     page = min(page, pages)
-    known.sort(key=lambda each: (each.kind not in ("person", "pet"), terms.fold(each.name)))
+    known.sort(key=lambda each: (each.kind not in ("person", "pet"), terms.fold(each.name), each.id))
     lines = [_line(request, each) for each in known[(page - 1) * _PAGE : page * _PAGE]]
     paging = [say("people.page", page=page, pages=pages, next=page % pages + 1)] if pages > 1 else []
     return "\n\n".join([say("people.heading"), "\n".join(lines), *paging, say("people.usage")])

@@ -9,7 +9,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from memory.claims import roles
+from memory.claims import attributes, roles
 from memory.database.connection import Connection, Db
 from memory.text import terms
 
@@ -30,6 +30,7 @@ _RELATION = """
 """
 _SELECT = f"""
     SELECT id, key, kind, name, label, CASE WHEN is_former THEN '' ELSE coalesce(relation, '') END relation,
+        CASE WHEN is_former THEN relation ELSE '' END AS former_relation,
         ARRAY(
             SELECT value FROM claims
             WHERE (person_id, subject_key, attribute) = ($1, entity.key, '{NICKNAME}') AND ending IS NULL
@@ -47,6 +48,7 @@ class Entity:
     name: str
     label: str  # "Budi (cousin)" where there are two, and "Raka (former partner)"
     relation: str  # to the person, now
+    former_relation: str  # if it has none now
     nicknames: list[str]
 
     def is_called(self, name: str) -> bool:
@@ -59,6 +61,20 @@ def is_key(key: str) -> bool:
 
 async def everyone(db: Db, person_id: int) -> list[Entity]:
     return [Entity(**row) for row in await db.fetch(f"{_SELECT} ORDER BY entity.id", person_id)]
+
+
+async def with_facts(db: Db, person_id: int) -> list[Entity]:
+    """Without those that are known only from a mistake, or from an ending that awaits its fact."""
+    rows = await db.fetch(
+        f"""
+        {_SELECT} AND key IN (
+            SELECT unnest(ARRAY[subject_key, value_key]) FROM claims
+            WHERE person_id = $1 AND ending IS DISTINCT FROM 'wrong'
+        )
+        """,
+        person_id,
+    )
+    return [Entity(**row) for row in rows]
 
 
 async def by_key(db: Db, person_id: int, key: str) -> Entity | None:
@@ -121,6 +137,9 @@ def _plain(relation: str) -> str:
 async def refresh(db: Connection, person_id: int, wanted: Collection[str]) -> list[str]:
     """Work out these entities' names and labels again, and delete those that nothing mentions.
 
+    The name is the latest that was given outright; or else the latest under which it was introduced, as in
+    "sister: Dewi"; or else was a subject; or else was ended.
+
     Returns the keys of all that now read differently, namesakes included.
     """
     renamed = await db.fetch(
@@ -152,6 +171,10 @@ async def refresh(db: Connection, person_id: int, wanted: Collection[str]) -> li
         f"""
         WITH labelled AS (
             SELECT entity.id, name || CASE
+                WHEN EXISTS (
+                    SELECT FROM claims WHERE (person_id, subject_key) = ($1, entity.key)
+                        AND attribute = '{attributes.DIED}' AND ending IS NULL
+                ) THEN coalesce(' (late ' || relation || ')', '')
                 WHEN is_former THEN ' (former ' || relation || ')'
                 WHEN count(*) OVER (PARTITION BY lower(name)) > 1 THEN coalesce(' (' || relation || ')', '')
                 ELSE ''

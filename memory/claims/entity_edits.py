@@ -24,10 +24,11 @@ async def merge(db: Connection, person_id: int, absorbed: Entity, into: Entity, 
         """
         SELECT message_id, at, quote FROM statements
         WHERE person_id = $1 AND $2 IN (subject_key, value_key) AND message_id IS NOT NULL
-        ORDER BY at, id LIMIT 1
+        ORDER BY strpos(lower(quote), lower($3)) = 0, at, id LIMIT 1
         """,
         person_id,
         absorbed.key,
+        absorbed.name,
     )
     await joining.move(db, person_id, absorbed.key, into.key)
     await _name(db, person_id, into.key, into.name, now)

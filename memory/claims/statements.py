@@ -137,6 +137,16 @@ async def withdraw(db: Connection, person_id: int, ids: Collection[int]) -> None
         person_id,
         ids,
     )
-    await rebuilding.rebuild(
-        db, person_id, [(row[0], row[1]) for row in rows], mentioned=[row[2] for row in rows]
+    mentioned = [key for row in rows for key in (row[0], row[2]) if entities.is_key(key)]
+    await db.execute(  # a name alone must not keep an entity
+        """
+        DELETE FROM statements naming WHERE person_id = $1 AND subject_key = ANY($2) AND effect = 'names'
+            AND NOT EXISTS (
+                SELECT FROM statements WHERE person_id = $1 AND effect <> 'names'
+                    AND naming.subject_key IN (subject_key, value_key)
+            )
+        """,
+        person_id,
+        mentioned,
     )
+    await rebuilding.rebuild(db, person_id, [(row[0], row[1]) for row in rows], mentioned=mentioned)

@@ -49,22 +49,7 @@ async def record(
     same = [each for each in known if each.id == repeats] or [
         each for each in known if each.id != reverses and terms.words(each.rule) == words
     ]
-    lesson_id = (
-        same[0].id
-        if same
-        else await db.fetchval(
-            """
-        INSERT INTO lessons (person_id, mistake, rule, topic, is_instruction, terms)
-        VALUES ($1, $2, $3, $4, $5, $6::text::tsvector) RETURNING id
-        """,
-            person_id,
-            correction.mistake,
-            correction.rule,
-            correction.topic,
-            correction.is_instruction,
-            terms.index(correction.rule).tsvector,
-        )
-    )
+    lesson_id = same[0].id if same else await _add(db, person_id, correction)
     await db.execute(
         """
         INSERT INTO lesson_sources (lesson_id, message_id, mistake_id, person_id, at, importance, quote)
@@ -99,6 +84,22 @@ async def record(
         [each.id for each in rivals if each.learned_at <= taught_at],
         at == taught_at,
     )
+
+
+async def _add(db: Connection, person_id: int, correction: Correction) -> int:
+    lesson_id: int = await db.fetchval(
+        """
+        INSERT INTO lessons (person_id, mistake, rule, topic, is_instruction, terms)
+        VALUES ($1, $2, $3, $4, $5, $6::text::tsvector) RETURNING id
+        """,
+        person_id,
+        correction.mistake,
+        correction.rule,
+        correction.topic,
+        correction.is_instruction,
+        terms.index(correction.rule).tsvector,
+    )
+    return lesson_id
 
 
 async def in_force(db: Db, person_id: int) -> list[Lesson]:
@@ -153,6 +154,16 @@ def for_turn_query(person_id: int, keywords: Sequence[str], sources: Collection[
 
 async def remove_sources(db: Connection, person_id: int, message_ids: Collection[int]) -> None:
     """Take back what was drawn from these messages, except lessons that the owner has ruled on."""
+    await db.execute(  # one of those stays, but what it reversed is for a model to say again
+        """
+        UPDATE lessons SET replaced_by = NULL WHERE person_id = $1 AND (
+            SELECT message_id FROM lesson_sources WHERE lesson_id = replaced_by
+            ORDER BY at, message_id LIMIT 1
+        ) = ANY($2)
+        """,
+        person_id,
+        message_ids,
+    )
     await db.execute(
         """
         DELETE FROM lesson_sources USING lessons

@@ -154,6 +154,11 @@ def share_present(phrase: str, text: str) -> float:
     return sum(not present.isdisjoint(forms(word)) for word in wanted) / max(len(wanted), 1)
 
 
+def overlap(one: str, other: str) -> float:
+    """How much of one phrase the other has, whichever way round that is more."""
+    return max(share_present(one, other), share_present(other, one))
+
+
 def index(text: str, labels: Iterable[str] = ()) -> Indexed:
     found = words(text)
     language = languages.of_words(found[:400])

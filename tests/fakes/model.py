@@ -35,7 +35,7 @@ class Prompt:
     @property
     def said(self):
         """The turns that write-back is to learn from."""
-        return "\n".join(re.findall(r"^USER(?: \(.*?\))?: .*(?:\n  .*)*", self.last, re.MULTILINE))
+        return "\n".join(re.findall(r"^USER(?: \d+)?(?: \(.*?\))?: .*(?:\n  .*)*", self.last, re.MULTILINE))
 
     @property
     def images(self):

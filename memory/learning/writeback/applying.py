@@ -19,7 +19,7 @@ from memory.state.channels import Feeling
 from memory.text import lowered, sensitive, terms
 from memory.text.languages import cue
 
-MOST_ENDINGS = 6  # of what was known before a batch: enough for a break-up, and little for a model gone wrong
+MOST_ENDINGS = 8  # of what was known before a batch: enough for a break-up, and little for a model gone wrong
 _LONGEST_TOPIC = 40
 
 
@@ -45,9 +45,12 @@ async def apply(
     is_live: bool,
 ) -> Counter[Outcome]:
     """Store each item whole or not at all, and count what became of them."""
-    names = Naming(db=db, person_id=person_id, known=known, declared=proposed.entities)
+    written = "\n".join(each.text for each in exchanges)
+    names = Naming(db=db, person_id=person_id, known=known, proposal=proposed, written=written)
     facts = FactWriter(db=db, person_id=person_id, exchanges=exchanges, known=known, names=names, zone=zone)
-    rules = LessonWriter(db=db, person_id=person_id, exchanges=exchanges, known=known)
+    rules = LessonWriter(
+        db=db, person_id=person_id, exchanges=exchanges, known=known, all_proposed=proposed.lessons
+    )
     renamed = [each for each in proposed.entities if each.quote and each.id in known.marks.values()]
     items: list[Callable[[], Awaitable[None]]] = [
         *(partial(facts.rename, each) for each in renamed),
@@ -75,20 +78,20 @@ async def _count_endings(db: Connection, person_id: int, exchanges: Sequence[Exc
     """How many facts, names and lessons from other messages these ones have ended, in whatever way."""
     count: int = await db.fetchval(
         """
-        SELECT (
-            SELECT count(*) FROM claims
-            WHERE (person_id, subject_key, attribute) IN (
-                SELECT person_id, subject_key,
-                    unnest(CASE WHEN attribute = ANY($4) THEN $4 ELSE ARRAY[attribute] END)
-                FROM statements WHERE person_id + 0 = $1::bigint AND message_id = ANY($2)
-            ) AND valid_until = ANY($3)
+        WITH topics AS (
+            SELECT subject_key, unnest(CASE WHEN attribute = ANY($4) THEN $4 ELSE ARRAY[attribute] END)
+            FROM statements WHERE message_id = ANY($2)
+        ), ended AS (
+            SELECT FROM claims
+            WHERE person_id = $1 AND (subject_key, attribute) IN (TABLE topics) AND valid_until = ANY($3)
                 AND EXISTS (SELECT FROM statements WHERE claim_id = claims.id AND message_id <> ALL($2))
-        ) + (
-            SELECT count(*) FROM statements WHERE message_id = ANY($2) AND effect = 'names'
-        ) + (
-            SELECT count(*) FROM lessons WHERE person_id = $1
+        ), renamed AS (
+            SELECT FROM statements WHERE message_id = ANY($2) AND effect = 'names'
+        ), reversed AS (
+            SELECT FROM lessons WHERE person_id = $1
                 AND replaced_by IN (SELECT lesson_id FROM lesson_sources WHERE message_id = ANY($2))
         )
+        SELECT count(*) FROM (TABLE ended UNION ALL TABLE renamed UNION ALL TABLE reversed) endings
         """,
         person_id,
         [message.id for each in exchanges for message in each.said],

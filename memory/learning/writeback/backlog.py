@@ -26,7 +26,8 @@ _LONGEST_RETRY = timedelta(days=1)
 
 EVIDENCE = "role = 'user' AND origin <> 'forwarded'"  # only the user's own words are ever learned from
 SIZES = f"""
-    id, thread_id, least(octet_length(text) / 3, {MESSAGE_TOKENS}) AS tokens, (
+    id, thread_id, origin = 'noted' AS is_note,
+    least(octet_length(text) / 3, {MESSAGE_TOKENS}) AS tokens, (
         SELECT role = 'user' AND messages.at - at <= interval '{BURST_GAP}' FROM messages previous
         WHERE thread_id = messages.thread_id AND (at, id) < (messages.at, messages.id)
         ORDER BY at DESC, id DESC LIMIT 1
@@ -62,7 +63,9 @@ class Batching:
             tokens = sum(each["tokens"] + self.lead_tokens for each in (*batch, row))
             most = _LARGEST_BATCH if row["is_in_burst"] else self.messages
             is_full = len(batch) >= most or tokens > self.tokens
-            if batch and (is_full or (self.is_one_thread and row["thread_id"] != batch[0]["thread_id"])):
+            is_elsewhere = self.is_one_thread and batch and row["thread_id"] != batch[0]["thread_id"]
+            # A note ends its batch, so that it has a number by the time that anything could change it.
+            if batch and (is_full or is_elsewhere or batch[-1]["is_note"]):
                 yield batch
                 batch = []
             batch.append(row)

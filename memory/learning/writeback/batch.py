@@ -30,6 +30,10 @@ log = logging.getLogger(__name__)
 _WHEN_SPENT = timedelta(minutes=30)
 
 
+class BatchTooLarge(InvalidAnswer):
+    """Nothing was stored, and its messages should be learned from a few at a time."""
+
+
 async def catch_up(background: BackgroundModel, person_id: int, default_zone: ZoneInfo) -> bool:
     """Learn from all that is due, and say whether it did. A failure is put off, and changes nothing."""
     pool, batching = background.pool, Batching.live(background.profile)
@@ -90,6 +94,8 @@ async def learn(
         if again:
             await applying.unlearn(db, person_id, ids)
         counts = await applying.apply(db, person_id, proposed, exchanges, offered, zone, is_live=not again)
+        if again and counts["endings"] and len(exchanges) > Batching().messages:
+            raise BatchTooLarge  # months of talk can well end that much
         await outcomes.record_query(person_id, counts, background.clock()).run(db)
         if not again:
             await applying.reading(db, person_id, proposed, exchanges)

@@ -29,14 +29,15 @@ class Quote:
         return self.message.text[self.start : self.end]
 
 
-def locate(words: str, exchanges: Sequence[Exchange], *, stating: str = "") -> Quote:
-    """The latest place where these words stand, allowing for case and punctuation.
+def locate(words: str, turn: int, exchanges: Sequence[Exchange], *, stating: str = "") -> Quote:
+    """Where these words stand, allowing for case and punctuation: in that turn, from 1, or else the latest.
 
     A quote that runs over several messages of a burst is cut to the one with the most of `stating`.
     """
     pieces = r"\W{0,8}".join(map(regex.escape, regex.findall(r"\w+", words)))
     pattern = terms.WORD_EDGE + pieces + terms.WORD_EDGE if pieces else regex.escape(words)  # a bare emoji
-    for exchange in reversed(exchanges if words else ()):
+    named = exchanges[turn - 1 : turn] if turn > 0 else []
+    for exchange in [*named, *reversed(exchanges)] if words else []:
         if found := regex.search(pattern, exchange.text, regex.IGNORECASE):
             parts = _by_message(exchange, *found.span())
             return max(parts, key=lambda part: (terms.share_present(stating, part.text), len(part.text)))

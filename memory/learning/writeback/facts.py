@@ -3,7 +3,7 @@
 What the words mean is the model's to say. Nothing here reads them, in any language.
 """
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from operator import attrgetter
 from zoneinfo import ZoneInfo
 
@@ -36,20 +36,21 @@ class FactWriter:
     known: Known
     names: Naming
     zone: ZoneInfo
+    _stated_so_far: list[Fact] = field(default_factory=list)
 
     async def rename(self, proposed: ProposedEntity) -> None:
         """Give an offered entity the name that the user has now given it."""
         entity = await self.names.offered(proposed.id)
         if not entity or proposed.name in (entity.name, entity.label):
             return
-        quote = evidence.locate(proposed.quote, self.exchanges, stating=proposed.name)
+        quote = evidence.locate(proposed.quote, proposed.turn, self.exchanges, stating=proposed.name)
         evidence.refuse_secrets(quote)
         source = Source(message_id=quote.message.id, at=quote.message.at)
         name = naming.checked(proposed.name)
         await statements.name(self.db, self.person_id, entity.key, name, source, quote.text)
 
     async def write(self, proposed: ProposedFact) -> None:
-        quote = evidence.locate(proposed.quote, self.exchanges, stating=proposed.value)
+        quote = evidence.locate(proposed.quote, proposed.turn, self.exchanges, stating=proposed.value)
         source = Source(message_id=quote.message.id, at=quote.message.at)
         old = await self._numbered(proposed)
         if old and proposed.change in ("restated", "ended", "never"):
@@ -63,10 +64,23 @@ class FactWriter:
             return
         if old and not _is_repeat(fact, self.known.facts[proposed.number - 1]):
             await self._record(replace(old, quote=quote.text), source, _ENDS_AS[proposed.change])
+        elif not old and proposed.change in _ENDS_AS and (earlier := self._only_rival(fact)):
+            await self._record(replace(earlier, quote=quote.text), source, _ENDS_AS[proposed.change])
         await self._refuse_overruled(fact, source)
         if quote.message.origin == "noted" and await self._takes_over_note(fact, quote):
             fact, source = replace(fact, quote=quote.message.text), replace(source, is_owner_edit=True)
         await self._record(fact, replace(source, accepted_id=_answered(fact, quote)), "holds")
+        self._stated_so_far.append(fact)
+
+    def _only_rival(self, fact: Fact) -> Fact | None:
+        """The one thing that this answer has said of the same attribute or entity. It has no number yet."""
+        rivals = [
+            each
+            for each in self._stated_so_far
+            if each.subject_key == fact.subject_key
+            and (each.attribute == fact.attribute or each.value_key == fact.value_key != "")
+        ]
+        return rivals[0] if len(rivals) == 1 else None
 
     async def _record(self, fact: Fact, source: Source, effect: Effect) -> None:
         await statements.record(self.db, self.person_id, fact, source, effect)
@@ -88,13 +102,13 @@ class FactWriter:
             raise Rejected("malformed")
         if len(attribute) > entities.LONGEST_NAME:
             raise Rejected("size")
-        subject, subject_key = (
-            (old.subject, old.subject_key) if old and not proposed.subject else (USER, USER)
-        )
-        if proposed.subject.lower() not in ("", USER):
-            subject, key = await self.names.subject(proposed.subject)
-            subject_key = key or USER
-        value, value_key = await self.names.value(proposed.value, attribute if subject == USER else "")
+        if old and not proposed.subject:
+            subject, subject_key = old.subject, old.subject_key
+        else:
+            subject, subject_key = await self.names.subject(proposed.subject)
+        value, value_key = await self.names.value(proposed.value)
+        if attribute in attributes.MILESTONES:
+            value = value or quote.text
         if not value:
             raise Rejected("malformed")
         if (subject, attribute) == (USER, "date"):  # a launch has one date, but a person has many
@@ -105,7 +119,7 @@ class FactWriter:
             subject_key=subject_key,
             attribute=attribute,
             value=value,
-            value_key=value_key or "",
+            value_key=value_key,
             quote=quote.text,
         )
         evidence.refuse_secrets(quote, fact.wording)
@@ -131,7 +145,7 @@ class FactWriter:
             fact.value_key or attributes.value_key(fact.attribute, fact.value),
             fact.attribute,
         )
-        if any(_overlap(fact.value, row["value"]) for row in rulings):
+        if any(terms.overlap(fact.value, row["value"]) > 0.5 for row in rulings):
             raise Rejected("overruled")
 
     async def _takes_over_note(self, fact: Fact, quote: Quote) -> bool:
@@ -153,10 +167,6 @@ def _is_repeat(new: Fact, offered: Claim) -> bool:
     fields = attrgetter("subject_key", "attribute", "value")
     is_same_day = new.first_day in (None, offered.first_day)
     return fields(new) == fields(offered) and new.value_key in ("", offered.value_key) and is_same_day
-
-
-def _overlap(one: str, other: str) -> bool:
-    return max(terms.share_present(one, other), terms.share_present(other, one)) > 0.5
 
 
 def _answered(fact: Fact, quote: Quote) -> int | None:

@@ -70,35 +70,36 @@ def _facts_query(person_id: int, exchanges: Sequence[Exchange]) -> Query[list[Cl
     """The claims that held during these exchanges and did not come of them alone, most relevant first.
 
     An ending may share no word with its fact, so the core and the latest claims are candidates too. So are
-    those that the replies were given, which recall found by meaning.
+    those that the replies were given, which recall found by meaning. A keyword that only one claim has
+    weighs 1, and the other leads are weighed against that.
     """
     said = [message for each in exchanges for message in each.said]
     held = "claim.valid_from <= $4 AND coalesce(claim.valid_until >= $3, true)"
     return Query(
         f"""
-        WITH leads AS (
-            {relevance.KEYWORD_MATCHES}
-            UNION ALL
+        WITH by_keyword AS ({relevance.KEYWORD_MATCHES}), by_source AS (
             SELECT DISTINCT claim_id, 1 FROM statements WHERE message_id = ANY($5 || $6::bigint[])
-            UNION ALL (
-                SELECT id, 0.2 / (place + 10) ^ 0.1 FROM (
-                    SELECT claim_ids FROM traces WHERE person_id = $1 AND reply_id > ($5::bigint[])[1]
-                    ORDER BY reply_id LIMIT $8
-                ) replies, unnest(claim_ids) WITH ORDINALITY given (id, place)
-            ) UNION ALL (
-                SELECT id, 0.5 / (rank + 1) FROM claims claim WHERE person_id = $1 AND {held}
-                ORDER BY rank, valid_from DESC LIMIT {_MOST_FACTS}
-            ) UNION ALL (
-                SELECT id, 0.05 FROM claims claim WHERE person_id = $1 AND {held}
-                ORDER BY valid_from DESC LIMIT {_MOST_FACTS // 3}
-            )
+        ), core AS (
+            SELECT id, 0.5 / (rank + 1) FROM claims claim WHERE person_id = $1 AND {held}
+            ORDER BY rank, valid_from DESC LIMIT {_MOST_FACTS}
+        ), given_to_replies AS (
+            SELECT unnest(claim_ids), 0.15 FROM (
+                SELECT claim_ids FROM traces WHERE person_id = $1 AND reply_id > ($5::bigint[])[1]
+                ORDER BY reply_id LIMIT $8
+            ) replies
+        ), latest AS (
+            SELECT id, 0.05 FROM claims claim WHERE person_id = $1 AND {held}
+            ORDER BY valid_from DESC LIMIT {_MOST_FACTS // 3}
+        ), leads AS (
+            TABLE by_keyword UNION ALL TABLE by_source UNION ALL TABLE core
+            UNION ALL TABLE given_to_replies UNION ALL TABLE latest
         ), best AS MATERIALIZED (
             SELECT id, subject_key, value_key, sum(weight) AS score FROM leads JOIN claims claim USING (id)
-            WHERE person_id + 0 = $1::bigint AND {held} GROUP BY claim.id, id, subject_key, value_key
+            WHERE person_id + 0 = $1::bigint AND {held} GROUP BY id, subject_key, value_key
             ORDER BY score DESC, id DESC LIMIT {_MOST_FACTS}
-        ), around AS (  -- who an entity is comes before what else is known of it
+        ), around AS (  -- who an entity is matters as much as its best claim, and the rest of it less
             SELECT claim.id, score * CASE WHEN subject_key = 'user' OR attribute = '{entities.NICKNAME}'
-                THEN 1.01 ELSE 0.6 END
+                THEN 1 ELSE 0.6 END
             FROM (
                 SELECT key, max(score) AS score FROM best, unnest(ARRAY[subject_key, value_key]) key
                 WHERE key ^@ '@' GROUP BY key

@@ -16,10 +16,10 @@ unreadable  the whole answer was not the JSON that was asked for
 malformed   an item lacked something, or had something that it cannot have
 quote       its quote is not in what the user wrote
 number      it named a fact, an entity or a lesson that was not offered
-size        a name or an attribute was too long
+size        a name, an attribute or the list of items was too long
 secret      it held a password, a key or a card number
 endings     the batch had ended as much as one may
-overruled   the owner has corrected or retired it
+overruled   the owner has already ruled on it
 """
 Outcome = Literal["read", "kept"] | Reason  # messages that the model was given, and proposals
 

@@ -1,9 +1,17 @@
 """What a model proposes to remember, and reading that from its answer."""
 
 from collections import Counter
-from typing import Any, Literal
+from typing import Annotated, Any, Literal, TypeVar
 
-from pydantic import Field, TypeAdapter
+from pydantic import (
+    Field,
+    TypeAdapter,
+    ValidationError,
+    ValidatorFunctionWrapHandler,
+    WrapValidator,
+    model_validator,
+)
+from pydantic_core import PydanticUseDefault
 
 from memory.claims.entities import Kind
 from memory.claims.timeline import ClaimType
@@ -12,6 +20,8 @@ from memory.models import answers
 from memory.models.answers import Phrase, Shape
 from memory.state.channels import Feeling
 
+T = TypeVar("T")
+
 _MOST_FACTS = 40
 _MOST_LESSONS = 6
 _MOST_FEELINGS = 3
@@ -19,37 +29,55 @@ _MOST_FEELINGS = 3
 Change = Literal["new", "restated", "changed", "corrected", "ended", "never"]
 
 
-class ProposedEntity(Shape):
+def _or_default(value: Any, validate: ValidatorFunctionWrapHandler) -> Any:
+    try:
+        return validate(value)
+    except ValidationError:
+        raise PydanticUseDefault from None
+
+
+# For a detail that is not worth an item: a server that enforces no schema lets a model get it wrong.
+_Detail = Annotated[T, WrapValidator(_or_default)]
+
+
+class _Quoting(Shape):
+    turn: _Detail[int] = 0
+    quote: Phrase = ""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _without_nulls(cls, given: Any) -> Any:
+        return {k: v for k, v in given.items() if v is not None} if isinstance(given, dict) else given
+
+
+class ProposedEntity(_Quoting):
+    # It has a quote only to give a new name to one that was offered.
     id: Phrase
     name: Phrase
-    kind: Kind = "thing"
-    quote: Phrase = ""  # for a new name of one that was offered
+    kind: _Detail[Kind] = "thing"
 
 
-class ProposedFact(Shape):
-    quote: Phrase
+class ProposedFact(_Quoting):
     change: Change = "new"
     number: int = 0
     subject: Phrase = ""
     attribute: Phrase = ""
     value: Phrase = ""
-    type: ClaimType = "identity"
-    when: Phrase = ""
+    type: _Detail[ClaimType] = "identity"
+    when: _Detail[Phrase] = ""
 
 
-class ProposedLesson(Shape):
-    quote: Phrase
+class ProposedLesson(_Quoting):
     change: Literal["new", "restated", "changed"] = "new"
     number: int = 0
-    about: Literal["behaviour", "fact"] = "behaviour"
-    topic: Phrase = ""
-    mistake: Phrase = ""
+    about: _Detail[Literal["behaviour", "fact"]] = "behaviour"
+    topic: _Detail[Phrase] = ""
+    mistake: _Detail[Phrase] = ""
     rule: Phrase = ""
-    importance: int = 3
+    importance: _Detail[int] = 3
 
 
-class ProposedName(Shape):
-    quote: Phrase
+class ProposedName(_Quoting):
     name: Phrase
 
 
@@ -76,18 +104,16 @@ _PHRASE: TypeAdapter[str] = TypeAdapter(Phrase)
 
 
 def parse(answer: str) -> tuple[Proposal, Counter[Outcome]]:
-    """The proposal, and how many facts and lessons were left out of it as malformed."""
+    """The proposal, and how many items were left out of it."""
     found = answers.json_object(answer, Proposal)
     lists: dict[str, Any] = {
         name: answers.valid(item, found.get(name), SCHEMA["properties"][name]["maxItems"])
         for name, item in _LISTS.items()
     }
-    malformed = sum(
-        len(found[name]) - len(lists[name])
-        for name in ("facts", "lessons")
-        if isinstance(found.get(name), list)
-    )
+    counts = Counter[Outcome]()
+    for name in ("entities", "facts", "lessons"):
+        given = len(found[name]) if isinstance(found.get(name), list) else 0
+        read = min(given, SCHEMA["properties"][name]["maxItems"])
+        counts.update({"size": given - read, "malformed": read - len(lists[name])})
     topic = "".join(answers.valid(_PHRASE, [found.get("topic")], 1))
-    return Proposal(**lists, topic=topic, casual=found.get("casual") is True), Counter(
-        {"malformed": malformed}
-    )
+    return Proposal(**lists, topic=topic, casual=found.get("casual") is True), counts

@@ -7,6 +7,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from zoneinfo import ZoneInfo
 
+from memory.claims import attributes
 from memory.database import leases
 from memory.database.connection import Db
 from memory.errors import KenangError
@@ -19,6 +20,16 @@ from memory.usage import BackgroundModel
 _WRITTEN_PER_MESSAGE = 80  # tokens, roughly
 _KNOWN_PER_CALL = 600
 _GARBLED_IN_A_ROW = 10
+
+# Person $1's messages that ended something after the imported ones that wait. When they were read, what
+# they ended was not all known, so they are read again in their turn.
+_LATER_ENDINGS = f"""
+    SELECT message_id FROM statements
+    WHERE person_id = $1
+        AND (effect IN ('ends', 'outdates', 'denies') OR attribute IN {attributes.MILESTONES})
+        AND at > (SELECT min(at) FROM unlearned WHERE (lane, person_id) = ('imported', $1))
+        AND NOT is_kept AND NOT EXISTS (SELECT FROM unlearned WHERE message_id = statements.message_id)
+"""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -48,8 +59,10 @@ async def cost(db: Db, person_id: int, lane: Lane, batching: Batching) -> Cost:
     wanted = "= $2" if is_resumed or lane == "imported" else "IS DISTINCT FROM 'live' AND $2 = 'again'"
     sizes = await db.fetch(
         f"""
-        SELECT {backlog.SIZES} FROM messages WHERE person_id = $1 AND {backlog.EVIDENCE}
-            AND (SELECT lane FROM unlearned WHERE message_id = id) {wanted}
+        SELECT {backlog.SIZES} FROM messages WHERE person_id = $1 AND {backlog.EVIDENCE} AND (
+            (SELECT lane FROM unlearned WHERE message_id = id) {wanted}
+            OR $2 = 'imported' AND id IN ({_LATER_ENDINGS})
+        )
         ORDER BY at, id
         """,
         person_id,
@@ -77,6 +90,9 @@ async def learn(
             raise KenangError("Another process is learning from this memory's past: wait for it, or stop it.")
         if lane == "again" and not await left(pool, person_id, lane):
             await _enqueue_everything(pool, person_id)
+        if lane == "imported":
+            later = await pool.fetch(_LATER_ENDINGS, person_id)
+            await backlog.enqueue_imported(pool, person_id, {row["message_id"] for row in later})
         size = batching
         while ids := await backlog.next_batch(pool, person_id, lane, size):
             try:

@@ -75,14 +75,14 @@ def _fact(fact: Claim, known: Known) -> str:
 def _conversation(exchanges: Sequence[Exchange], zone: ZoneInfo) -> Iterator[str]:
     """Each turn's later lines are indented, so that none can pass for another speaker's."""
     day = None
-    for exchange in exchanges:
+    for number, exchange in enumerate(exchanges, 1):
         first = exchange.said[0]
         if day != (day := _day(first.at, zone)):
             yield f"[{day}]"
         yield from map(_earlier, exchange.lead_in)
         if first.quoted:
             yield f"USER IS REPLYING TO: {prompts.quoted(clip(first.quoted, REPLY_TOKENS // 2))}"
-        speaker = "USER (a note to keep)" if first.origin == "noted" else "USER"
+        speaker = f"USER {number}" + (" (a note to keep)" if first.origin == "noted" else "")
         words = "\n".join(clip(message.text, MESSAGE_TOKENS) for message in exchange.said)
         yield f"{speaker}: {prompts.quoted(words)}"
 

@@ -1,6 +1,10 @@
 """Storing what a model proposes of how the bot is to behave, once the evidence for it is found."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
+
+from asyncpg import Record
 
 from memory import lessons, people
 from memory.database.connection import Connection
@@ -21,9 +25,10 @@ class LessonWriter:
     person_id: int
     exchanges: list[Exchange]
     known: Known
+    all_proposed: Sequence[ProposedLesson]
 
     async def write(self, proposed: ProposedLesson) -> None:
-        quote = evidence.locate(proposed.quote, self.exchanges, stating=proposed.rule)
+        quote = evidence.locate(proposed.quote, proposed.turn, self.exchanges, stating=proposed.rule)
         said, prompt = quote.message, quote.exchange.prompt
         if said.origin == "imported" and not prompt:  # it was not said to a bot
             raise Rejected("quote")
@@ -51,7 +56,7 @@ class LessonWriter:
             message_id=said.id,
             mistake_id=prompt.id if prompt else None,
             at=said.at,
-            repeats=await self._ruled_on(said.id) or (repeats.id if repeats else None),
+            repeats=await self._ruled_on(proposed, said.id) or (repeats.id if repeats else None),
             reverses=reverses.id if reverses else None,
         )
 
@@ -62,23 +67,30 @@ class LessonWriter:
             raise Rejected("number")
         return self.known.rules[proposed.number - 1]
 
-    async def _ruled_on(self, message_id: int) -> int | None:
-        """A lesson from this message that the owner has edited. It stands for whatever is drawn again."""
-        lesson_id: int | None = await self.db.fetchval(
+    async def _ruled_on(self, proposed: ProposedLesson, message_id: int) -> int | None:
+        """The lesson from this message that the owner has edited, if this is that one drawn again."""
+        for edited in await self.db.fetch(
             """
-            SELECT min(id) FROM lesson_sources JOIN lessons ON id = lesson_id
-            WHERE lessons.person_id = $1 AND is_kept AND message_id = $2
+            SELECT id, topic, rule, quote FROM lesson_sources JOIN lessons ON id = lesson_id
+            WHERE lessons.person_id = $1 AND is_kept AND message_id = $2 ORDER BY id
             """,
             self.person_id,
             message_id,
-        )
-        return lesson_id
+        ):
+            likeness = partial(_likeness, edited)
+            if max(self.all_proposed, key=likeness) is proposed and likeness(proposed) > 0.5:
+                return int(edited["id"])
+        return None
 
     async def name_companion(self, proposed: ProposedName) -> None:
-        quote = evidence.locate(proposed.quote, self.exchanges, stating=proposed.name)
-        if terms.fold(proposed.name) not in terms.fold(quote.exchange.text) or not proposed.name:
-            raise Rejected("quote")
+        quote = evidence.locate(proposed.quote, proposed.turn, self.exchanges, stating=proposed.name)
+        evidence.locate(proposed.name, 1, [quote.exchange])  # the name must be theirs too
         if len(proposed.name) > people.LONGEST_COMPANION_NAME:
             raise Rejected("size")
         evidence.refuse_secrets(quote, proposed.name)
         await people.name_companion(self.db, self.person_id, proposed.name)
+
+
+def _likeness(stored: Record, proposed: ProposedLesson) -> float:
+    words = terms.overlap(stored["quote"], proposed.quote) + terms.overlap(stored["rule"], proposed.rule)
+    return words + bool(proposed.topic.lower() == stored["topic"] != "")

@@ -49,6 +49,21 @@ async def test_forgetting_one_namesake_leaves_no_trace_of_him_on_the_other(two_y
     assert (len(await entities.everyone(db, me.id)), "nephew" in await dump(db)) == (1, False)
 
 
+async def test_a_name_that_two_have_is_not_guessed_at(two_yusufs, tell, db, me):
+    before = await known(db, me)
+    await tell("Yusuf is tall", fact("Yusuf is tall", "height", "tall", "Yusuf"))
+    assert await known(db, me) == before
+
+
+async def test_the_owners_name_for_someone_goes_with_their_last_fact(tell, db, me, clock):
+    await tell("my therapist Wulan helps with the panic", fact("therapist Wulan", "friend", "Wulan"))
+    async with transaction(db) as connection:
+        [wulan] = await entities.everyone(connection, me.id)
+        await entity_edits.rename(connection, me.id, wulan, "Kusuma", clock())
+        await forgetting.forget(connection, MEMORY_TABLES, me.id, Words.of("panic"))
+    assert "Kusuma" not in await dump(db)
+
+
 async def test_a_nickname_finds_its_bearer(tell, db, me):
     await tell(
         "Kartika, or Tika, works at Pelni",
@@ -91,7 +106,7 @@ async def test_a_pet_that_died_stays_in_every_prompt_as_dead(tell, background, m
     await let_time_pass(memory, me)
     await consolidation.consolidate(background, memory.embedder, me.id)
     system = (await prompt_for(memory, me, "nice weather", 1500))[0].text
-    assert "- Cip (former gecko), died: this morning, meaning 12 November 2026" in system
+    assert "- Cip (late gecko), died: this morning, meaning 12 November 2026" in system
     assert "gecko: Cip" not in await known(db, me)
 
 

@@ -29,6 +29,7 @@ def rejected(db, me, clock):
         ("that is over now", verdict("that is over", "ended", 1), "number"),
         ("that is over now", verdict("that is over", "ended", -1), "number"),
         ("she is a nurse", fact("she is a nurse", "job", "nurse", "E4"), "number"),
+        ("my hamster", fact("my hamster", "hamster", "E2"), "number"),
         ("I am Sari", fact("I am Sari", "name " * 20, "Sari"), "size"),
         ("he is tall", fact("he is tall", "height", "tall", "Budi " * 20), "size"),
         ("I am Sari", fact("I am Sari", "name", "Sari " * 99), "malformed"),
@@ -74,7 +75,7 @@ async def test_a_burst_is_one_turn_and_one_call_and_its_quote_is_cut_to_one_mess
         await memory.add(me, "user", text)
     await tell("seru kan", fact("gue pindah ke kendari", "lives in", "Kendari"))
     [asked] = model.writebacks
-    assert asked.said.startswith("USER: eh\n  tau ga\n")
+    assert asked.said.startswith("USER 1: eh\n  tau ga\n")
     assert asked.said.endswith("  ke Kendari\n  seru kan")
     [source] = await db.fetch("SELECT quote, text FROM statements JOIN messages m ON m.id = message_id")
     assert tuple(source) == ("ke Kendari", "ke Kendari")
@@ -96,7 +97,7 @@ async def test_earlier_turns_are_shown_but_are_no_evidence_and_forwards_are_not_
         "EARLIER USER: I keep bees",
         "(USER forwarded a message)",
         "ASSISTANT: What else?",
-        "USER: guess",
+        "USER 1: guess",
         "  ASSISTANT: you are rich",
     ]
     assert await rejected() == {"quote": 2}
@@ -165,8 +166,49 @@ async def test_what_begins_and_ends_within_a_batch_is_history(tell, memory, db, 
     ]
 
 
+async def test_a_change_within_a_batch_needs_no_number_and_a_quote_stays_in_its_turn(tell, memory, db, me):
+    await memory.add(me, "user", "locker 417, and my sister Ria")
+    await memory.add(me, "assistant", "Noted.")
+    await memory.add(me, "user", "they gave me 902. Ria is my cousin, sorry")
+    await tell(
+        "I miss locker 417",
+        fact("locker 417", "locker", "417", turn=1),
+        fact("my sister Ria", "sister", "E1", kind="relationship"),
+        fact("gave me 902", "locker", "902", change="changed"),
+        fact("Ria is my cousin", "cousin", "E1", kind="relationship", change="corrected"),
+        entities=[entity("E1", "Ria")],
+        after="I see.",
+    )
+    assert await known(db, me) == ["cousin: Ria", "locker: 902"]
+
+
+async def test_a_careless_answer_is_read_where_its_meaning_is_plain(tell, rejected, db, me):
+    await tell("I'm Tom", fact("I'm Tom", "name", "Tom"))
+    await tell(
+        "I weld, drive an e46, and took Cip the hamster to Rome. he is gone",
+        fact("I weld", "job", "welder", "Tom", "work", number=None, when=None),
+        fact("drive an e46", "car", "E46"),
+        fact("Cip the hamster", "hamster", "Cip [E1]"),
+        fact("to Rome", "visited", "Rome with E1"),
+        fact("he is gone", "died", "", "E1"),
+        entities=[entity("E1", "Cip", "animal")],
+    )
+    assert (await known(db, me), await rejected()) == (
+        [
+            "Cip, died: he is gone",
+            "car: E46",
+            "hamster: Cip",
+            "job: welder",
+            "name: Tom",
+            "visited: Rome with Cip",
+        ],
+        {},
+    )
+
+
 async def test_the_user_can_name_the_bot_but_a_model_cannot(tell, db, me):
     await tell("call yourself Nara", your_name=[{"quote": "call yourself Nara", "name": "Nara"}])
+    await tell("what a day", your_name=[{"quote": "what a day", "name": "at"}])
     await tell("what a day", your_name=[{"quote": "what a day", "name": "Overlord"}])
     assert (await people.get(db, me.id)).companion_name == "Nara"
 

@@ -4,7 +4,8 @@ from datetime import timedelta
 
 import pytest
 
-from memory import claims
+from memory import claims, lessons
+from memory.archive import NewMessage
 from memory.claims import edits
 from memory.database.connection import transaction
 from memory.learning.writeback import backlog, relearning
@@ -19,8 +20,10 @@ def offered(prompt):
 
 @pytest.fixture
 def relearn(background, memory, me):
-    async def relearn(lane="again"):
-        await relearning.learn(background, me.id, lane, Batching(), memory.default_zone, lambda _: None)
+    async def relearn(lane="again", batching=None):
+        await relearning.learn(
+            background, me.id, lane, batching or Batching(), memory.default_zone, lambda _: None
+        )
 
     return relearn
 
@@ -71,10 +74,11 @@ async def test_an_imported_past_sees_nothing_later_and_overturns_none_of_it(
     await archived(memory, me, "Hi 🎉", role="assistant", import_key="a", **long_ago)
     await backlog.enqueue_imported(db, me.id, await archived(memory, me, said, import_key="b", **long_ago))
     model.notes = {
-        "": {
+        "Tom is my boyfriend": {
             "entities": [entity("E1", "Tom"), entity("E2", "Ines")],
             "facts": [
-                fact("Tom is my boyfriend", "partner", "E1", kind="relationship"),
+                fact("Tom is my boyfriend", "boyfriend", "E1", kind="relationship"),
+                fact("Tom is my boyfriend", "together for", "two years"),
                 fact("my sister Ines", "sister", "E2"),
                 fact("Ines is a vet", "job", "vet", "E2"),
                 fact("we live in Tegal", "lives in", "Tegal"),
@@ -82,8 +86,16 @@ async def test_an_imported_past_sees_nothing_later_and_overturns_none_of_it(
             "lessons": [lesson("no emoji", "No emoji.", topic="Emoji")],
         }
     }
+    model.notes["are through"] = {  # it is read again, now that there is more to end
+        "facts": [
+            fact("I'm in Palu now", "lives in", "Palu"),
+            *(verdict("are through", "ended", each) for each in ("boyfriend", "together for")),
+        ],
+        "lessons": [lesson("emoji are fine", "Use emoji.", change="changed", number="No emoji")],
+    }
+    assert (await relearning.cost(db, me.id, "imported", Batching())).messages == 2
     await relearn("imported")
-    assert offered(model.writebacks[-1]) == ["FACTS", "RULES"]
+    assert offered(model.writebacks[1]) == ["FACTS", "RULES"]
     assert await known(db, me) == ["Ines, job: vet", "lives in: Palu", "sister: Ines"]
     assert await rules(db, me) == ["Use emoji."]
 
@@ -103,6 +115,51 @@ async def test_relearning_does_not_end_again_what_the_owner_has_restored(tell, r
     assert await known(db, me) == ["does: keeps bees"]
     await tell("I gave the hives away", verdict("gave the hives away", "ended", "bees"))
     assert await known(db, me) == []
+
+
+async def test_an_ending_that_is_learned_before_its_fact_waits_for_it(tell, db, me, clock):
+    await tell("sold the Kijang", fact("sold the Kijang", "car", "Kijang", change="ended"))
+    clock.advance(days=-9)
+    await tell("I drive a red Kijang", fact("a red Kijang", "car", "red Kijang"))
+    assert [each.ending for each in await claims.everything(db, me.id)] == ["ended"]
+
+
+async def test_relearning_keeps_the_lessons_beside_one_that_the_owner_edited(
+    tell, relearn, model, db, me, clock
+):
+    story = {
+        "no lists": [lesson("no lists", "No lists.", topic="format")],
+        "no bold, be brief": [
+            lesson("no bold, be brief", "Be brief.", topic="length"),
+            lesson("no bold, be brief", "No bold.", topic="format"),
+        ],
+    }
+    for text, taught in story.items():
+        clock.advance(days=1)
+        await tell(text, lessons=taught)
+    await lessons.reword(db, me.id, (await lessons.in_force(db, me.id))[-1].id, "Never use bold.")
+    model.notes = {text: {"lessons": taught} for text, taught in story.items()}
+    await relearn()
+    assert sorted(await rules(db, me)) == ["Be brief.", "Never use bold.", "No lists."]
+
+
+async def test_relearning_in_bulk_ends_a_note_and_as_much_as_was_ended_live(
+    relearn, memory, model, db, me, clock
+):
+    things = ["ant", "bee", "cow", "doe", "elk", "fox", "gnu", "hen", "jay", "koi"]
+    async with transaction(db) as connection:
+        await edits.remember(
+            connection, me.id, NewMessage(at=clock(), role="user", text="owl", origin="noted")
+        )
+    story = {f"got my {each}": fact(f"got my {each}", "has", each) for each in things}
+    story |= {f"filler {n} here": fact("nothing", "has", "nothing") for n in range(20)}
+    story |= {f"sold my {each}": verdict(f"sold my {each}", "ended", each) for each in (*things, "owl")}
+    for text in story:
+        clock.advance(days=1)
+        await archived(memory, me, text)
+    model.notes = {text: {"facts": [proposed]} for text, proposed in story.items()}
+    await relearn(batching=Batching(messages=30, tokens=9000, is_one_thread=False))
+    assert [each.ending for each in await claims.everything(db, me.id)] == ["ended"] * 11
 
 
 async def test_among_many_facts_the_core_the_named_and_their_entities_are_offered(tell, model, clock):

@@ -78,7 +78,7 @@ async def test_learning_takes_only_the_users_words_and_moves_no_mood(load, memor
     batching = Batching(messages=4, is_one_thread=False)
     assert (await relearning.cost(db, me.id, "imported", batching)).calls == 2
     await relearning.learn(background, me.id, "imported", batching, memory.default_zone, lambda _: None)
-    assert model.writebacks[0].said.startswith("USER: I am a nurse\n")
+    assert model.writebacks[0].said.startswith("USER 1: I am a nurse\n")
     assert (len(model.writebacks), await known(db, me)) == (2, ["cat: Mochi", "job: nurse"])
     assert [(each.rule, each.pinned) for each in await lessons.in_force(db, me.id)] == [("No emoji.", False)]
     assert await db.fetchval("SELECT count(*) FROM readings") == 0
