@@ -19,6 +19,8 @@ from safetensors import safe_open
 from memory.models.cache import ConversionFailed
 
 WEIGHTS_FILE = "model.safetensors"
+SHARD_INDEX = "model.safetensors.index.json"
+SHARDS = "model-*.safetensors"
 ROWS_PER_BLOCK = 4096
 
 Step = TypeVar("Step")
@@ -59,21 +61,25 @@ class Weights:
     """Reads tensors. The file is mapped anew for each read, or every page touched would stay resident."""
 
     def __init__(self, folder: Path) -> None:
-        self._path = folder / WEIGHTS_FILE
-        if not self._path.is_file():
-            raise ConversionFailed(f"it has no {WEIGHTS_FILE}")
-        with safe_open(self._path, "numpy") as file:
-            names = file.keys()
-            self.shapes = {name: tuple(file.get_slice(name).get_shape()) for name in names}
+        shards = read_json(folder / SHARD_INDEX, optional=True).get("weight_map", {}).values()
+        self.shapes: dict[str, tuple[int, ...]] = {}
+        self._paths: dict[str, Path] = {}
+        for path in (folder / name for name in sorted(set(shards)) or [WEIGHTS_FILE]):
+            if not path.is_file():
+                raise ConversionFailed(f"it has no {path.name}")
+            with safe_open(path, "numpy") as file:
+                names = file.keys()
+                self.shapes |= {name: tuple(file.get_slice(name).get_shape()) for name in names}
+                self._paths |= dict.fromkeys(names, path)
 
     def read(self, name: str) -> NDArray[np.float32]:
-        with safe_open(self._path, "numpy") as file:
+        with safe_open(self._paths[name], "numpy") as file:
             return np.asarray(file.get_tensor(name), dtype=np.float32)
 
     def blocks(self, name: str) -> Iterator[NDArray[np.float32]]:
         """Read a matrix, some rows at a time."""
         rows = self.shapes[name][0]
         for start in range(0, rows, ROWS_PER_BLOCK):
-            with safe_open(self._path, "numpy") as file:
+            with safe_open(self._paths[name], "numpy") as file:
                 block = file.get_slice(name)[start : min(start + ROWS_PER_BLOCK, rows)]
             yield np.asarray(block, dtype=np.float32)
