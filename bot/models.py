@@ -11,8 +11,8 @@ from bot.settings import Settings, profiles, reveal
 from bot.settings.values import expand_path
 from memory import ChatModel, ChatTurn, Embedder
 from memory.context import persona
-from memory.models import builtin
-from memory.models.builtin_model import BUILTIN_MODEL
+from memory.models import builtin, builtin_model
+from memory.models.builtin_model import BuiltinModel
 from memory.models.chat import ModelFailed
 from memory.models.endpoint import Endpoint
 from memory.models.priority import RepliesFirst
@@ -30,7 +30,13 @@ class Models:
 
 
 def name(settings: Settings) -> str:
-    return settings.llm_model or BUILTIN_MODEL.source
+    return settings.llm_model or builtin_model.chosen(settings.builtin_model).source
+
+
+def keeps_older_builtin(settings: Settings) -> bool:
+    """Whether SmolLM2 is in use only because it was already there, and the owner has yet to choose."""
+    is_chosen = settings.llm_model or settings.builtin_model
+    return not is_chosen and builtin_model.chosen(None) is builtin_model.SMOLLM2
 
 
 def transcriber(settings: Settings) -> Transcriber | None:
@@ -46,7 +52,7 @@ def transcriber(settings: Settings) -> Transcriber | None:
 def check_room(settings: Settings) -> None:
     """Fail before anything is downloaded, if the built-in model is wanted and would not fit."""
     if not settings.llm_base_url:
-        builtin.check_room(_gguf(settings))
+        builtin.check_room(_local_model(settings))
 
 
 @asynccontextmanager
@@ -101,7 +107,7 @@ async def open_models(settings: Settings) -> AsyncIterator[Models]:
                 chat = writeback = RepliesFirst(chat, writeback)
         else:
             budget = max(chat_profile.context_tokens, writeback_profile.context_tokens)
-            server = builtin.builtin_server(_gguf(settings), context_tokens=max(4096, 2 * budget))
+            server = builtin.builtin_server(_local_model(settings), context_tokens=max(4096, 2 * budget))
             endpoint = await stack.enter_async_context(server)
             chat = writeback = RepliesFirst(
                 client(endpoint, 400, temperature=0.3), client(endpoint, 700, temperature=0)
@@ -123,5 +129,7 @@ async def _warm_prompt_cache(model: ChatModel, profile: ModelProfile) -> None:
         await model.reply([ChatTurn(role="system", text=system), ChatTurn(role="user", text=".")])
 
 
-def _gguf(settings: Settings) -> Path | None:
-    return expand_path(settings.llm_model) if settings.llm_model else None
+def _local_model(settings: Settings) -> BuiltinModel | Path:
+    if settings.llm_model:
+        return expand_path(settings.llm_model)
+    return builtin_model.chosen(settings.builtin_model)

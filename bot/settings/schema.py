@@ -11,6 +11,7 @@ from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Fie
 from bot.settings import values
 from bot.settings.values import Credential, Folder, HttpUrl
 from memory.context import SMALLEST_ABLE_BUDGET, SMALLEST_BUDGET
+from memory.models.builtin_model import Name as BuiltinName
 from memory.models.embedder import DEFAULT_EMBEDDING_MODEL
 
 PREFIX = "KENANG_"
@@ -50,6 +51,13 @@ class Settings(BaseModel):
     llm_model: Annotated[
         str | None, About("A model on that server; with no server, the path of a `.gguf` file")
     ] = None
+    builtin_model: Annotated[
+        BuiltinName | None,
+        About(
+            "Which model is built in: `smollm3` or `smollm2`",
+            "`smollm2` if it is already prepared, else `smollm3`",
+        ),
+    ] = None
     writeback_model: Annotated[
         str | None, About("Another model on that server, for learning", "the chat model")
     ] = None
@@ -57,7 +65,7 @@ class Settings(BaseModel):
         Annotated[int, values.at_least(SMALLEST_BUDGET)] | None,
         About(
             f"The prompt's budget, {SMALLEST_BUDGET} or more. A token is counted as three bytes of UTF-8.",
-            "650 built in, 3,000 on your own network, 8,000 hosted",
+            "900 built in, 3,000 on your own network, 8,000 hosted",
         ),
     ] = None
     llm_profile: Annotated[

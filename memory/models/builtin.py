@@ -10,7 +10,7 @@ from pathlib import Path
 from subprocess import DEVNULL, PIPE
 
 from memory.errors import KenangError
-from memory.models.builtin_model import BUILTIN_MODEL, GGUF_FILE, USE_A_HOSTED_MODEL, check_room
+from memory.models.builtin_model import GGUF_FILE, USE_A_HOSTED_MODEL, BuiltinModel, check_room
 from memory.models.child import python_command
 from memory.models.endpoint import Endpoint
 
@@ -22,16 +22,21 @@ RESTART_SECONDS = 5
 
 
 @asynccontextmanager
-async def builtin_server(gguf: Path | None = None, *, context_tokens: int = 4096) -> AsyncIterator[Endpoint]:
-    """Serves a GGUF file, or else the default model, on loopback for the length of the block."""
-    await asyncio.to_thread(check_room, gguf)
-    path = gguf or await BUILTIN_MODEL.prepare() / GGUF_FILE
-    server = _Server(path, context_tokens, is_default=gguf is None)
+async def builtin_server(
+    model: BuiltinModel | Path, *, context_tokens: int = 4096
+) -> AsyncIterator[Endpoint]:
+    """Serves a built-in model, or any GGUF file, on loopback for the length of the block."""
+    await asyncio.to_thread(check_room, model)
+    if isinstance(model, Path):
+        path, name = model, model.stem
+    else:
+        path, name = await model.cached.prepare() / GGUF_FILE, model.source
+    server = _Server(path, context_tokens, is_built_in=isinstance(model, BuiltinModel))
     try:
         address = await server.start()
         supervisor = asyncio.create_task(server.keep_running())
         try:
-            yield Endpoint(f"{address}/v1", server.api_key, gguf.stem if gguf else BUILTIN_MODEL.source)
+            yield Endpoint(f"{address}/v1", server.api_key, name)
         finally:
             supervisor.cancel()
             await asyncio.wait([supervisor])
@@ -40,17 +45,17 @@ async def builtin_server(gguf: Path | None = None, *, context_tokens: int = 4096
 
 
 class _Server:
-    def __init__(self, path: Path, context_tokens: int, *, is_default: bool) -> None:
+    def __init__(self, path: Path, context_tokens: int, *, is_built_in: bool) -> None:
         self.api_key = secrets.token_urlsafe(32)
         self._path = path
         self._context_tokens = context_tokens
-        self._is_default = is_default
+        self._is_built_in = is_built_in
         self._port = "0"  # any, and then the same one again
         self._process: asyncio.subprocess.Process | None = None
 
     async def start(self) -> str:
-        # An 8-bit attention cache saves the default model 750 MB, but not every architecture can use one.
-        cache_type = "Q8_0" if self._is_default else "F16"
+        # An 8-bit attention cache saves 250 to 750 MB, but not every architecture can use one.
+        cache_type = "Q8_0" if self._is_built_in else "F16"
         process = self._process = await asyncio.create_subprocess_exec(
             *python_command(
                 "llama_server", str(self._path), str(self._context_tokens), cache_type, self._port
@@ -68,7 +73,7 @@ class _Server:
         if not (address := (await process.stdout.readline()).decode().strip()):
             remedy = (
                 f"delete {self._path.parent}"
-                if self._is_default
+                if self._is_built_in
                 else "set KENANG_LLM_MODEL to another GGUF file"
             )
             raise KenangError(

@@ -1,35 +1,72 @@
-"""Which chat model is built in, and whether this machine has room for it."""
+"""Which chat models are built in, which is used, and whether this machine has room for it."""
 
+from collections.abc import Mapping
+from dataclasses import dataclass
 from pathlib import Path
+from typing import Literal
 
 from memory import machine
 from memory.errors import KenangError
 from memory.models.cache import CachedModel
 
 USE_A_HOSTED_MODEL = "set KENANG_LLM_BASE_URL, KENANG_LLM_API_KEY and KENANG_LLM_MODEL to use a hosted model"
-
-BUILTIN_MODEL = CachedModel(
-    source="HuggingFaceTB/SmolLM2-1.7B-Instruct",
-    converter="gguf_conversion",
-    version="1",
-    advice=f"try again, or {USE_A_HOSTED_MODEL}",
-)
 GGUF_FILE = "model.gguf"
 
 GB = 10**9
-DOWNLOAD_BYTES = 3_430_000_000
-CONVERTED_BYTES = 1_830_000_000
-RUNNING_BYTES = 3_200_000_000  # the weights, both slots' attention caches, and the prompt cache
 LEAST_OVERHEAD_BYTES = GB // 2  # what any other model takes beyond its file
 
+Name = Literal["smollm3", "smollm2"]
 
-def check_room(gguf: Path | None) -> None:
-    """Raises KenangError unless this file, or with None the default model, can be had and run here."""
-    needed = _gguf_size(gguf) + LEAST_OVERHEAD_BYTES if gguf else RUNNING_BYTES
+
+@dataclass(frozen=True, kw_only=True)
+class BuiltinModel:
+    source: str
+    downloads: Mapping[str, int]  # the bytes in each file of weights
+    converted_bytes: int
+    running_bytes: int  # the weights, both slots' attention caches, and the prompt cache
+
+    @property
+    def cached(self) -> CachedModel:
+        return CachedModel(
+            source=self.source,
+            converter="gguf_conversion",
+            version="1",
+            advice=f"try again, or {USE_A_HOSTED_MODEL}",
+        )
+
+
+SMOLLM3 = BuiltinModel(
+    source="HuggingFaceTB/SmolLM3-3B",
+    downloads={
+        "model-00001-of-00002.safetensors": 4_970_000_000,
+        "model-00002-of-00002.safetensors": 1_190_000_000,
+    },
+    converted_bytes=1_870_000_000,
+    running_bytes=2_800_000_000,
+)
+SMOLLM2 = BuiltinModel(
+    source="HuggingFaceTB/SmolLM2-1.7B-Instruct",
+    downloads={"model.safetensors": 3_430_000_000},
+    converted_bytes=1_830_000_000,
+    running_bytes=3_200_000_000,
+)
+MODELS: Mapping[Name, BuiltinModel] = {"smollm3": SMOLLM3, "smollm2": SMOLLM2}
+
+
+def chosen(name: Name | None) -> BuiltinModel:
+    """The model of this name. With none, the older is kept where it is ready, to spare a large download."""
+    if name:
+        return MODELS[name]
+    return SMOLLM2 if SMOLLM2.cached.folder.is_dir() else SMOLLM3
+
+
+def check_room(model: BuiltinModel | Path) -> None:
+    """Raises KenangError unless this model, or this GGUF file, can be had and run here."""
+    needed = _gguf_size(model) + LEAST_OVERHEAD_BYTES if isinstance(model, Path) else model.running_bytes
     if (available := machine.available_memory()) < needed:
         raise _no_room(needed, "of memory", available)
-    if gguf is None and not BUILTIN_MODEL.folder.is_dir():
-        _check_disk()
+    if isinstance(model, BuiltinModel) and not model.cached.folder.is_dir():
+        _check_disk(model)
 
 
 def _gguf_size(gguf: Path) -> int:
@@ -43,19 +80,23 @@ def _gguf_size(gguf: Path) -> int:
     raise KenangError(f"{gguf} {problem}; set KENANG_LLM_MODEL to the path of a GGUF model, or unset it.")
 
 
-def _check_disk() -> None:
+def _check_disk(model: BuiltinModel) -> None:
     from huggingface_hub import constants, try_to_load_from_cache
 
     hub = Path(constants.HF_HUB_CACHE)
-    downloaded = isinstance(try_to_load_from_cache(BUILTIN_MODEL.source, "model.safetensors", hub), str)
-    abandoned = sum(file.stat().st_size for file in BUILTIN_MODEL.draft.glob("*"))  # deleted before use
-    downloads, models = machine.nearest_existing(hub), machine.nearest_existing(BUILTIN_MODEL.folder)
+    missing = sum(
+        size
+        for file, size in model.downloads.items()
+        if not isinstance(try_to_load_from_cache(model.source, file, hub), str)
+    )
+    abandoned = sum(file.stat().st_size for file in model.cached.draft.glob("*"))  # deleted before use
+    downloads, models = machine.nearest_existing(hub), machine.nearest_existing(model.cached.folder)
     if downloads.stat().st_dev == models.stat().st_dev:
         downloads = models
 
-    needs = {models: CONVERTED_BYTES - abandoned}
-    if not downloaded:
-        needs[downloads] = needs.get(downloads, 0) + DOWNLOAD_BYTES
+    needs = {models: model.converted_bytes - abandoned}
+    if missing:
+        needs[downloads] = needs.get(downloads, 0) + missing
     for folder, needed in needs.items():
         if (free := machine.free_disk(folder)) < needed:
             raise _no_room(needed, f"of disk space in {folder}", free)

@@ -8,9 +8,17 @@ from typing import Any
 import gguf
 import numpy as np
 
-from memory.models.builtin_model import GGUF_FILE
+from memory.models.builtin_model import GB, GGUF_FILE, MODELS
 from memory.models.cache import announce, convert_once
-from memory.models.checkpoint import SHARD_INDEX, SHARDS, WEIGHTS_FILE, Weights, fetch, read_json, with_progress
+from memory.models.checkpoint import (
+    SHARD_INDEX,
+    SHARDS,
+    WEIGHTS_FILE,
+    Weights,
+    fetch,
+    read_json,
+    with_progress,
+)
 
 Config = dict[str, Any]
 
@@ -47,7 +55,10 @@ def main(source: str, target: str) -> None:
 
 
 def _convert(source: str, target: Path) -> None:
-    announce(f"Preparing the built-in chat model {source} (first run only, a 3.4 GB download)")
+    if size := sum(sum(each.downloads.values()) for each in MODELS.values() if each.source == source):
+        announce(
+            f"Preparing the built-in chat model {source} (first run only, a {size / GB:.1f} GB download)"
+        )
     folder = fetch(
         source, ["config.json", "tokenizer.json", "tokenizer_config.json", WEIGHTS_FILE, SHARD_INDEX, SHARDS]
     )

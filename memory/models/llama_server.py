@@ -36,6 +36,8 @@ def _parameters(gguf: str, context_tokens: int, cache_type: str, api_key: str, p
     params.ui = False
     params.endpoint_slots = False
     params.verbosity = -1
+    # llama.cpp rearranges 4-bit weights for the processor, and a mapped file would stay resident beside them.
+    params.load_mode = xllamacpp.llama_load_mode.LLAMA_LOAD_MODE_NONE
 
     # One slot for the conversation and one for write-back, so that each keeps the prompt it has read.
     params.n_parallel = 2

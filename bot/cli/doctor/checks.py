@@ -14,6 +14,11 @@ from memory.clock import system_clock
 from memory.database import server_at
 from memory.database.connection import connect
 
+_OLDER_MODEL = (
+    "SmolLM2 is kept because it was already here. KENANG_BUILTIN_MODEL=smollm3 answers better, above all in "
+    "Indonesian, after a 6.2 GB download; KENANG_BUILTIN_MODEL=smollm2 keeps it without this note."
+)
+
 
 async def doctor() -> None:
     settings, report = sources.load(), Report()
@@ -45,6 +50,8 @@ async def _database(settings: Settings, report: Report) -> None:
 
 
 async def _chat_model(settings: Settings, report: Report) -> None:
+    if models.keeps_older_builtin(settings):
+        report.note("Built-in model", _OLDER_MODEL)
     async with models.open_models(settings) as opened:
         if await report.check("Chat model", probes.reply(opened)):
             await report.check("Structured output", probes.structured_output(opened, system_clock()))

@@ -26,6 +26,9 @@ class Report:
         _print("note" if isinstance(found, Caveat) else "ok", subject, found)
         return True
 
+    def note(self, subject: str, text: str) -> None:
+        _print("note", subject, text)
+
     def fail(self, subject: str, error: KenangError) -> None:
         self.failures += 1
         _print("FAIL", subject, str(error))

@@ -25,7 +25,7 @@ class _Service:
 
 
 _SERVICES = {
-    "built-in": _Service(about="private and free, but slow and weak; needs 3.2 GB of memory"),
+    "built-in": _Service(about="private and free, but slow and weak; needs about 3 GB of memory"),
     "ollama": _Service(about="a model on your own machine", url="http://localhost:11434/v1"),
     "openai": _Service(
         about="hosted and paid",
@@ -47,8 +47,8 @@ MENU = "\n".join(
 )
 _BUILT_IN = """\
 The built-in model. No model's server sees your conversations.
-! It is weak, and poor outside English: it often misreads Indonesian, or answers it in English.
-  Its first start downloads 4 GB."""
+! It is weak, and poor outside English: its Indonesian is clumsy, and it often misreads it.
+  Unless it is already here, its first start downloads up to 7 GB."""
 
 
 async def choose(interview: Interview) -> None:

@@ -3,7 +3,13 @@ import re
 import time
 
 import asyncpg
+import pytest
 
+from bot.cli.doctor import checks
+from bot.cli.doctor.findings import Report
+from bot.settings import sources
+from memory import KenangError
+from memory.models.builtin_model import SMOLLM2
 from tests.fakes.model import fact
 from tests.support.helpers import archived
 
@@ -75,3 +81,11 @@ async def test_a_backup_folder_that_cannot_be_written_and_the_file_of_a_bad_sett
         "doctor", KENANG_CONTEXT_TOKENS="", KENANG_BACKUP_DIR=f"{kenang.folder}/.env/backups"
     )
     assert re.match("FAIL: .*cannot be written", findings(outcome)["Last backup"])
+
+
+async def test_it_says_when_the_older_built_in_model_is_only_kept(monkeypatch, tmp_path, capsys):
+    monkeypatch.setattr("platformdirs.user_cache_path", lambda name: tmp_path / name)
+    SMOLLM2.cached.folder.mkdir(parents=True)  # and empty, so that no model starts
+    with pytest.raises(KenangError):
+        await checks._chat_model(sources.parse({}), Report())
+    assert re.match(r"note +Built-in model +SmolLM2 is kept.*BUILTIN_MODEL=smollm3", capsys.readouterr().out)

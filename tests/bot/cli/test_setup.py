@@ -112,7 +112,7 @@ async def test_flags_change_only_what_they_name_and_only_if_it_works(new, model,
 
 async def test_the_built_in_model_comes_with_a_warning_and_an_ended_input_stops_it(new):
     outcome = await new("setup", stdin="1\n")
-    assert "poor outside English" in outcome.out or "needs 3.2 GB of memory and only" in outcome.err
+    assert "poor outside English" in outcome.out or "GB of memory and only" in outcome.err
     assert outcome.status == 1
     assert "Setup has stopped" in outcome.err
 

@@ -2,6 +2,7 @@
 
 import pytest
 
+from memory.models.builtin_model import chosen
 from tests.fakes.chat import until
 from tests.fakes.model import error
 from tests.support.helpers import archived, eventually
@@ -65,9 +66,7 @@ async def test_the_owner_hears_once_of_spent_credit_and_status_shows_it_until_it
     await budi.say("anyone?")
     await until(lambda: model.replies[-1].last.endswith("anyone?"), "another attempt")
     assert "out of credit" in await sari.ask("/status")
-    assert (
-        await budi.ask("/status") == "Model: HuggingFaceTB/SmolLM2-1.7B-Instruct\nYour tokens this month: 0"
-    )
+    assert await budi.ask("/status") == f"Model: {chosen(None).source}\nYour tokens this month: 0"
 
     model.reply = working
     await retry_at_once(db, budi, 3)

@@ -11,6 +11,7 @@ import pytest
 
 from memory.errors import KenangError
 from memory.models.builtin import builtin_server
+from memory.models.builtin_model import SMOLLM3
 from tests.support.helpers import eventually
 
 pytestmark = [pytest.mark.slow, pytest.mark.timeout(3600)]  # whichever comes first downloads the model
@@ -18,9 +19,10 @@ pytestmark = [pytest.mark.slow, pytest.mark.timeout(3600)]  # whichever comes fi
 PARENT = """
 import asyncio
 from memory.models.builtin import builtin_server
+from memory.models.builtin_model import SMOLLM3
 
 async def main():
-    async with builtin_server(context_tokens=256):
+    async with builtin_server(SMOLLM3, context_tokens=256):
         print("ready", flush=True)
         await asyncio.Event().wait()
 
@@ -31,7 +33,7 @@ asyncio.run(main())
 @pytest.fixture
 async def client():
     async with (
-        builtin_server() as endpoint,
+        builtin_server(SMOLLM3) as endpoint,
         openai.AsyncOpenAI(base_url=endpoint.base_url, api_key=endpoint.api_key) as client,
     ):
         yield client
@@ -94,7 +96,7 @@ async def test_a_damaged_file_names_the_setting(tmp_path):
 
 
 async def test_it_stops_with_the_block():
-    async with builtin_server(context_tokens=256):
+    async with builtin_server(SMOLLM3, context_tokens=256):
         server = server_of(psutil.Process())
     assert not is_alive(server)
 

@@ -3,10 +3,12 @@ from types import SimpleNamespace
 import pytest
 from huggingface_hub import constants
 
+from bot import models
+from bot.settings import sources
 from memory.errors import KenangError
 from memory.machine import available_memory
 from memory.models.builtin import builtin_server, check_room
-from memory.models.builtin_model import BUILTIN_MODEL, GB
+from memory.models.builtin_model import GB, SMOLLM2, SMOLLM3
 
 HOSTED = "KENANG_LLM_BASE_URL, KENANG_LLM_API_KEY and KENANG_LLM_MODEL"
 
@@ -32,27 +34,45 @@ def write(folder, files):
 
 async def test_too_little_memory_is_reported_before_anything_is_fetched(machine, tmp_path):
     machine.available = 2 * GB
-    with pytest.raises(KenangError, match=rf"needs 3\.\d GB of memory and only 2\.0 GB.*{HOSTED}"):
-        async with builtin_server():
+    with pytest.raises(KenangError, match=rf"needs 2\.\d GB of memory and only 2\.0 GB.*{HOSTED}"):
+        async with builtin_server(SMOLLM3):
             pass
     assert not list(tmp_path.iterdir())
 
 
 def test_the_disk_must_hold_the_download_and_the_conversion(machine):
     machine.free = 4 * GB
-    with pytest.raises(KenangError, match=rf"needs 5\.3 GB of disk.*only 4\.0 GB.*{HOSTED}"):
-        check_room(None)
+    with pytest.raises(KenangError, match=rf"needs 8\.0 GB of disk.*only 4\.0 GB.*{HOSTED}"):
+        check_room(SMOLLM3)
 
 
 def test_what_is_already_on_disk_is_not_needed_again(machine, tmp_path):
     machine.free = GB
-    repository = tmp_path / "hub" / f"models--{BUILTIN_MODEL.source.replace('/', '--')}"
-    write(repository, {"refs/main": "abc", "snapshots/abc/model.safetensors": ""})
-    with pytest.raises(KenangError, match=r"needs 1\.8 GB of disk"):
-        check_room(None)
+    repository = tmp_path / "hub" / f"models--{SMOLLM3.source.replace('/', '--')}"
+    write(repository, {"refs/main": "abc", "snapshots/abc/model-00001-of-00002.safetensors": ""})
+    with pytest.raises(KenangError, match=r"needs 3\.1 GB of disk"):
+        check_room(SMOLLM3)
 
-    BUILTIN_MODEL.folder.mkdir(parents=True)
-    check_room(None)
+    SMOLLM3.cached.folder.mkdir(parents=True)
+    check_room(SMOLLM3)
+
+
+@pytest.mark.parametrize(
+    ("has_older", "values", "name", "is_kept"),
+    [
+        (False, {}, SMOLLM3.source, False),
+        (False, {"builtin_model": "smollm2"}, SMOLLM2.source, False),
+        (True, {}, SMOLLM2.source, True),
+        (True, {"builtin_model": "smollm2"}, SMOLLM2.source, False),
+        (True, {"builtin_model": "smollm3"}, SMOLLM3.source, False),
+        (True, {"llm_model": "mine.gguf"}, "mine.gguf", False),
+    ],
+)
+def test_an_installation_keeps_its_model_until_the_owner_chooses(tmp_path, has_older, values, name, is_kept):
+    if has_older:  # in the folder that earlier releases made
+        (tmp_path / "kenang/models/SmolLM2-1.7B-Instruct-7c98dea5a297").mkdir(parents=True)
+    settings = sources.parse(values)
+    assert (models.name(settings), models.keeps_older_builtin(settings)) == (name, is_kept)
 
 
 def test_a_limit_on_a_parent_cgroup_counts_but_its_file_cache_does_not(tmp_path):
