@@ -9,7 +9,7 @@ from bot.settings.values import ProfileFlags
 from memory.context import SMALLEST_ABLE_BUDGET
 from memory.models.profile import ModelProfile
 
-_BUILT_IN_BUDGET = 650  # it reads slowly, and loses its way in more
+_BUILT_IN_BUDGET = 900  # it reads slowly, and loses its way in more
 _OWN_SERVER_BUDGET = 3000  # leaves room for a reply in Ollama's default context of 4,096
 _HOSTED_BUDGET = 8000
 

@@ -1,13 +1,13 @@
 """Building the prompt for one turn."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, fields, replace
 from typing import Any
 
-from memory.context import loading, persona, wording
+from memory.context import loading, persona, sections, small, wording
 from memory.context.budget import Budget
 from memory.context.request import PromptRequest
-from memory.context.sections import SECTIONS, Part, Priority, Section
+from memory.context.sections import Part, Priority, Section
 from memory.context.traces import Trace
 from memory.database.connection import Pool
 from memory.models.chat import ChatTurn, alternating
@@ -41,8 +41,8 @@ def smaller(request: PromptRequest) -> PromptRequest | None:
         return None
     if request.with_memory:
         return replace(request, with_memory=False)
-    small = replace(request.profile, is_small=True)
-    return replace(request, tokens=SMALLEST_BUDGET, profile=small, with_memory=True)
+    profile = replace(request.profile, is_small=True)
+    return replace(request, tokens=SMALLEST_BUDGET, profile=profile, with_memory=True)
 
 
 async def build(pool: Pool, embedder: Embedder, request: PromptRequest) -> Prompt:
@@ -53,18 +53,19 @@ async def build(pool: Pool, embedder: Embedder, request: PromptRequest) -> Promp
         )
         return _without_memory(own, request)
 
+    layout = small.SECTIONS if request.profile.is_small else sections.SECTIONS
     found = await loading.load_conversation(pool, request)
     budget = Budget(request.tokens)
     parts = {
         section: section(request, found, budget)
-        for section in _sections(Priority.FIXED, Priority.ASKED, Priority.RECENT)
+        for section in _sections(layout, Priority.FIXED, Priority.ASKED, Priority.RECENT)
     }
 
-    found = await loading.load_memories(pool, embedder, request, found, _trace(parts.values()).recent_ids)
+    found = await loading.load_memories(pool, embedder, request, found, _trace(parts.values()))
     budget = Budget(budget.left)
-    parts |= {section: section(request, found, budget) for section in _sections(Priority.MEMORY)}
+    parts |= {section: section(request, found, budget) for section in _sections(layout, Priority.MEMORY)}
 
-    in_order = [parts[section] for section, _ in SECTIONS]
+    in_order = [parts[section] for section, _ in layout]
     system = ChatTurn(role="system", text="\n\n".join(part.text for part in in_order if part.text))
     conversation = alternating(turn for part in in_order for turn in part.turns)
     return Prompt(turns=[system, *conversation], trace=_trace(in_order))
@@ -82,8 +83,8 @@ def _without_memory(system: str, request: PromptRequest) -> Prompt:
     )
 
 
-def _sections(*priorities: Priority) -> list[Section]:
-    return [section for wanted in priorities for section, priority in SECTIONS if priority is wanted]
+def _sections(layout: Sequence[tuple[Section, Priority]], *priorities: Priority) -> list[Section]:
+    return [section for wanted in priorities for section, priority in layout if priority is wanted]
 
 
 def _trace(parts: Iterable[Part]) -> Trace:

@@ -14,8 +14,9 @@ from memory.companion import documents, projects
 from memory.companion.documents import DocumentPassage
 from memory.companion.projects import Project
 from memory.context.request import PromptRequest
+from memory.context.traces import Trace, window_start_query
 from memory.database.connection import Db, Pool
-from memory.database.query import together
+from memory.database.query import known, together
 from memory.lessons import Lesson
 from memory.models.embedder import Embedder
 from memory.recall import Hit
@@ -52,6 +53,7 @@ class Found:
     pictures: tuple[bytes, ...]  # that came with the messages to answer
     core_claims: Sequence[Claim]
     state: State
+    window_start: int | None  # for a small model, the first of the recent messages in its last prompt
 
     # From `load_memories`
     keywords: Sequence[str] = ()  # what was searched for
@@ -65,7 +67,7 @@ async def load_conversation(pool: Pool, request: PromptRequest) -> Found:
     """Read what does not depend on the question, and the pictures that came with it."""
     person_id, is_archived = request.person.id, request.private is None
     newest = max(each.id for each in request.asked) if is_archived else None  # more may be arriving even now
-    project, has_documents, archived, core_claims, current_state = await together(
+    project, has_documents, archived, core_claims, current_state, window_start = await together(
         pool,
         projects.active_query(person_id),
         documents.has_any_query(person_id),
@@ -74,6 +76,7 @@ async def load_conversation(pool: Pool, request: PromptRequest) -> Found:
         ),
         claims.core_query(person_id, request.tokens // _TOKENS_PER_CLAIM),
         state.read_query(person_id, request.now),
+        window_start_query(person_id) if request.profile.is_small and is_archived else known(None),
     )
     off_record = [replace(each, id=0) for each in reversed(request.private or ())]
     pictures: tuple[bytes, ...] = ()
@@ -86,16 +89,17 @@ async def load_conversation(pool: Pool, request: PromptRequest) -> Found:
         pictures=pictures,
         core_claims=core_claims,
         state=current_state,
+        window_start=window_start,
     )
 
 
 async def load_memories(
-    pool: Pool, embedder: Embedder, request: PromptRequest, found: Found, recent_ids: Sequence[int]
+    pool: Pool, embedder: Embedder, request: PromptRequest, found: Found, so_far: Trace
 ) -> Found:
-    """Add to `found` what bears on the question, leaving out the messages of the recent window."""
+    """Add to `found` what bears on the question, leaving out what the prompt shows so far."""
     person_id, now = request.person.id, request.now
     limit = min(max(request.tokens // _TOKENS_PER_EXCERPT, 2), _MOST_EXCERPTS)
-    shown = {*_hidden(request), *recent_ids}
+    shown = {*_hidden(request), *so_far.recent_ids}
     question = _question(request, found.latest)
 
     matches, keywords, about = [], [], ""
@@ -120,11 +124,13 @@ async def load_memories(
         passages = await documents.search(
             pool, embedder, person_id, project_id, question, now=now, limit=limit
         )
+    core = () if request.profile.is_small else found.core_claims  # it has a section for those
+    chosen = claims.interleave(related_claims, core, most_claims)
     return replace(
         found,
         keywords=keywords,
         lessons=rules,
-        claims=claims.interleave(related_claims, found.core_claims, most_claims),
+        claims=[claim for claim in chosen if claim.id not in so_far.claim_ids],
         passages=passages,
         excerpts=_excerpts(recall.hits(question, matches, recalled), neighbours, outdated, shown),
     )

@@ -25,9 +25,31 @@ def window(latest: Sequence[Message], tokens: int) -> list[Message]:
             break
         budget.spend(text)
         kept.insert(0, shortened)
-    while kept and kept[0].role != "user" and kept[0].origin != "scheduled":
+    while kept and not _may_begin(kept[0]):
         del kept[0]
     return kept
+
+
+def held(fitting: list[Message], start: int | None) -> list[Message]:
+    """A window that begins where the last one did. When that no longer fits, it drops its older half at once.
+
+    One that slid at every turn would never begin as the server's cached prompt does.
+    """
+    starts = [place for place, message in enumerate(fitting) if _may_begin(message)]
+    if start is None or not starts:
+        return fitting
+    same = (place for place in starts if fitting[place].id == start)
+    return fitting[next(same, starts[len(starts) // 2]) :]
+
+
+def _may_begin(message: Message) -> bool:
+    return message.role == "user" or message.origin == "scheduled"
+
+
+def with_one_reply(latest: Sequence[Message]) -> list[Message]:
+    """Leave out all replies but the last. A small model copies its own, and its slips pile up."""
+    last = next((each for each in latest if each.role == "assistant"), None)
+    return [each for each in latest if each.role != "assistant" or each is last]
 
 
 def since_repeated_reply(latest: Sequence[Message]) -> list[Message]:

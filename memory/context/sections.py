@@ -1,10 +1,11 @@
-"""The sections of a prompt. To add one, write its function and put it in `SECTIONS`."""
+"""The sections of a prompt. To add one, write its function and put it in `SECTIONS`, here and in small.py."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from enum import IntEnum, auto
 
 from memory import prompts
+from memory.archive import Message
 from memory.context import persona, recent, wording
 from memory.context.budget import Budget
 from memory.context.loading import Found
@@ -59,7 +60,7 @@ def claims(request: PromptRequest, found: Found, budget: Budget) -> Part:
     fitted = budget.fit(
         _PHRASES["claims"],
         found.claims,
-        lambda claim: wording.claim(claim, request.zone, request.now),
+        lambda claim: wording.claim(claim, request.zone, request.now, is_brief=request.profile.is_small),
         share=0.4,
     )
     return Part(fitted.text, shown=Trace(claim_ids=[claim.id for claim in fitted.items]))
@@ -101,8 +102,10 @@ def local_time(request: PromptRequest, found: Found, budget: Budget) -> Part:
 
 
 def recent_turns(request: PromptRequest, found: Found, budget: Budget) -> Part:
-    latest = recent.since_repeated_reply(found.latest) if request.profile.is_small else found.latest
-    window = recent.window(latest, int(budget.left * 0.35))
+    return as_turns(recent.window(found.latest, int(budget.left * 0.35)), budget)
+
+
+def as_turns(window: Sequence[Message], budget: Budget) -> Part:
     turns = wording.turns(window)
     for turn in turns:
         budget.spend(turn.text)

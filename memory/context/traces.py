@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from memory.database.connection import Db
-from memory.database.query import Query
+from memory.database.query import Query, first
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -38,6 +38,15 @@ def record_query(person_id: int, reply_id: int, trace: Trace) -> Query[None]:
         trace.recalled_ids,
         trace.recent_ids,
         trace.passage_ids,
+    )
+
+
+def window_start_query(person_id: int) -> Query[int | None]:
+    """The message with which the recent window began, for the last reply."""
+    return Query(
+        "SELECT recent_ids[1] AS start FROM traces WHERE person_id = $1 ORDER BY reply_id DESC LIMIT 1",
+        person_id,
+        read=first("start"),
     )
 
 

@@ -101,7 +101,7 @@ def lesson(lesson: Lesson) -> str:
     )
 
 
-def claim(claim: Claim, zone: ZoneInfo, now: datetime) -> str:
+def claim(claim: Claim, zone: ZoneInfo, now: datetime, *, is_brief: bool) -> str:
     wording = claim.wording
     if claim.began:
         wording = _PHRASES["began"].format(wording=wording, day=_date(claim.began))
@@ -112,7 +112,8 @@ def claim(claim: Claim, zone: ZoneInfo, now: datetime) -> str:
         wording = _PHRASES["aged"].format(wording=wording, least=ages[0], most=ages[1])
     if claim.ending:
         wording = _PHRASES["past"].format(wording=wording, ending=_ending(claim, zone))
-    form = _PHRASES["own_claim" if claim.quote == claim.value else "claim"]
+    # A small model is given no quote, since it would repeat the "my" in it as its own.
+    form = _PHRASES["own_claim" if claim.quote == claim.value else "brief_claim" if is_brief else "claim"]
     return prompts.quoted(form.format(wording=wording, date=_day(claim.said_at, zone), quote=claim.quote))
 
 
@@ -133,6 +134,11 @@ def state(state: State, zone: ZoneInfo) -> Iterator[str]:
 
 def local_time(now: datetime, zone: ZoneInfo) -> str:
     return str(_PHRASES["now"].format(when=_moment(now, zone), zone=zone.key))
+
+
+def local_hour(now: datetime, zone: ZoneInfo) -> str:
+    local = now.astimezone(zone)
+    return str(_PHRASES["hour"].format(day=f"{local:%A} {_date(local)}", hour=local.hour, zone=zone.key))
 
 
 def _day(at: datetime, zone: ZoneInfo) -> str:

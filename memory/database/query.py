@@ -20,6 +20,7 @@ B = TypeVar("B")
 C = TypeVar("C")
 D = TypeVar("D")
 E = TypeVar("E")
+F = TypeVar("F")
 
 Row: TypeAlias = Mapping[str, Any]
 Rows: TypeAlias = Sequence[Row]
@@ -74,6 +75,10 @@ async def together(db: Db, a: Query[A], b: Query[B], c: Query[C], d: Query[D], /
 async def together(
     db: Db, a: Query[A], b: Query[B], c: Query[C], d: Query[D], e: Query[E], /
 ) -> tuple[A, B, C, D, E]: ...
+@overload
+async def together(
+    db: Db, a: Query[A], b: Query[B], c: Query[C], d: Query[D], e: Query[E], f: Query[F], /
+) -> tuple[A, B, C, D, E, F]: ...
 @overload
 async def together(db: Db, /, *queries: Query[A]) -> tuple[A, ...]: ...
 async def together(db: Db, /, *queries: Query[Any]) -> tuple[Any, ...]:

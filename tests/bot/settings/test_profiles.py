@@ -17,13 +17,13 @@ BLIND = {"has_vision": False}
 @pytest.mark.parametrize(
     ("values", "tokens", "fields"),
     [
-        ({}, 650, SMALL | BLIND),
+        ({}, 900, SMALL | BLIND),
         (OWN, 3000, {}),
         (HOSTED, 8000, {}),
         (HOSTED | {"context_tokens": "1000"}, 1000, SMALL),
         (HOSTED | {"context_tokens": "1001"}, 1001, {}),
         (HOSTED | {"writeback_model": "chatty", "context_tokens": "800"}, 800, SMALL),
-        ({"llm_model": "mine.gguf"}, 650, SMALL | BLIND),
+        ({"llm_model": "mine.gguf"}, 900, SMALL | BLIND),
         ({"llm_model": "mine.gguf", "context_tokens": "3000"}, 3000, BLIND),
         ({"llm_model": "mine.gguf", "llm_profile": "able"}, 1000, BLIND),
         (OWN | {"llm_profile": "small"}, 3000, SMALL),

@@ -27,7 +27,7 @@ async def test_the_budget_holds_whatever_the_size_of_memory(memory, me, db, cloc
             taught = Correction(mistake="x", rule=f"Rule {n} about the garden", importance=5, quote=quote)
             await lessons.record(connection, me.id, taught, message_id=id_, mistake_id=None, at=clock())
 
-    for tokens in (SMALLEST_BUDGET, 650, 3000, 8000):
+    for tokens in (SMALLEST_BUDGET, 650, 900, 3000, 8000):
         for question in ("how is the garden?", "garden 🌱 " * 20_000):
             prompt = await prompt_for(memory, me, question, tokens)
             assert sum(count_tokens(turn.text) for turn in prompt) <= tokens

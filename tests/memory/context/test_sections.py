@@ -6,7 +6,7 @@ import pytest
 
 from memory import context, prompts
 from memory.companion import projects
-from memory.context import builder
+from memory.context import sections
 from memory.context.sections import SECTIONS, Part, Priority
 from memory.context.traces import Trace
 from memory.models.profile import ModelProfile
@@ -31,7 +31,7 @@ async def test_a_section_is_one_function_and_one_entry(memory, request_, monkeyp
     def weather(request, found, budget):
         return Part(budget.spend("It is raining."), shown=Trace(claim_ids=[7]))
 
-    monkeypatch.setattr(builder, "SECTIONS", [*SECTIONS, (weather, Priority.MEMORY)])
+    monkeypatch.setattr(sections, "SECTIONS", [*SECTIONS, (weather, Priority.MEMORY)])
     prompt = await context.build(memory.pool, memory.embedder, request_)
     assert prompt.turns[0].text.endswith("(Asia/Jakarta).\n\nIt is raining.")
     assert prompt.trace.claim_ids == [7]
