@@ -15,8 +15,8 @@ from memory.database import server_at
 from memory.database.connection import connect
 
 _OLDER_MODEL = (
-    "SmolLM2 is kept because it was already here. KENANG_BUILTIN_MODEL=smollm3 answers better, above all in "
-    "Indonesian, after a 6.2 GB download; KENANG_BUILTIN_MODEL=smollm2 keeps it without this note."
+    "SmolLM2 is kept because it was already here. KENANG_BUILTIN_MODEL=smollm3 changes to the newer model, "
+    "after a 6.2 GB download; KENANG_BUILTIN_MODEL=smollm2 keeps this one without this note."
 )
 
 
