@@ -7,7 +7,7 @@ from bot.commands import entries
 from bot.commands.base import Request
 from bot.services import notes
 from memory import claims
-from memory.claims import entities, entity_edits, statements
+from memory.claims import attributes, entities, entity_edits, statements
 from memory.claims.entities import Entity
 from memory.text import one_line, terms
 from memory.text.ids import parse_id
@@ -38,9 +38,10 @@ async def show_or_change(request: Request) -> str:
 
 def _line(request: Request, entity: Entity) -> str:
     say = request.say
-    details = [say.attribute(entity.relation)] if entity.relation else []
-    if entity.former_relation:
-        details.append(say("people.former", relation=say.attribute(entity.former_relation)))
+    relation = say.attribute(entity.relation or entity.former_relation)
+    if entity.former_relation and not entity.has_died:
+        relation = say("people.former", relation=relation)
+    details = [each for each in (relation, entity.has_died and say.attribute(attributes.DIED)) if each]
     if entity.nicknames:
         details.append(say("people.also_called", names=", ".join(entity.nicknames)))
     return f"#{entity.id} {entity.name}" + (f" ({'; '.join(details)})" if details else "")

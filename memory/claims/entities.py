@@ -28,9 +28,15 @@ _RELATION = """
         ORDER BY valid_until DESC NULLS FIRST, valid_from DESC, id LIMIT 1
     ) link ON true
 """
+_HAS_DIED = f"""
+    EXISTS (
+        SELECT FROM claims
+        WHERE (person_id, subject_key, attribute) = ($1, entity.key, '{attributes.DIED}') AND ending IS NULL
+    )
+"""
 _SELECT = f"""
     SELECT id, key, kind, name, label, CASE WHEN is_former THEN '' ELSE coalesce(relation, '') END relation,
-        CASE WHEN is_former THEN relation ELSE '' END AS former_relation,
+        CASE WHEN is_former THEN relation ELSE '' END AS former_relation, {_HAS_DIED} AS has_died,
         ARRAY(
             SELECT value FROM claims
             WHERE (person_id, subject_key, attribute) = ($1, entity.key, '{NICKNAME}') AND ending IS NULL
@@ -49,6 +55,7 @@ class Entity:
     label: str  # "Budi (cousin)" where there are two, and "Raka (former partner)"
     relation: str  # to the person, now
     former_relation: str  # if it has none now
+    has_died: bool
     nicknames: list[str]
 
     def is_called(self, name: str) -> bool:
@@ -171,10 +178,7 @@ async def refresh(db: Connection, person_id: int, wanted: Collection[str]) -> li
         f"""
         WITH labelled AS (
             SELECT entity.id, name || CASE
-                WHEN EXISTS (
-                    SELECT FROM claims WHERE (person_id, subject_key) = ($1, entity.key)
-                        AND attribute = '{attributes.DIED}' AND ending IS NULL
-                ) THEN coalesce(' (late ' || relation || ')', '')
+                WHEN {_HAS_DIED} THEN coalesce(' (late ' || relation || ')', '')
                 WHEN is_former THEN ' (former ' || relation || ')'
                 WHEN count(*) OVER (PARTITION BY lower(name)) > 1 THEN coalesce(' (' || relation || ')', '')
                 ELSE ''

@@ -42,8 +42,12 @@ async def record(
     at: datetime,
     repeats: int | None = None,
     reverses: int | None = None,
+    may_be_late: bool = False,
 ) -> None:
-    """Add a lesson, or raise the one that it repeats. Of a lesson and its reverse, the later one stands."""
+    """Add a lesson, or raise the one that it repeats. Of a lesson and its reverse, the later one stands.
+
+    If it `may_be_late`, no model will see it beside later lessons, so one on its topic counts as its reverse.
+    """
     known = [Lesson(**row) for row in await db.fetch(f"{_LESSONS} ORDER BY id", person_id)]
     words = terms.words(correction.rule)
     same = [each for each in known if each.id == repeats] or [
@@ -64,14 +68,12 @@ async def record(
         correction.quote,
     )
     taught_at = max([at, *(each.learned_at for each in known if each.id == lesson_id)])
+    topic = correction.topic if may_be_late else ""
     rivals = [
         each
         for each in known
         if each.id != lesson_id
-        and (
-            each.id == reverses
-            or (each.topic and each.topic == correction.topic and each.learned_at > taught_at)
-        )
+        and (each.id == reverses or (topic == each.topic != "" and each.learned_at > taught_at))
     ]
     await db.execute(
         """

@@ -23,7 +23,7 @@ MOST_ENDINGS = 8  # of what was known before a batch: enough for a break-up, and
 _LONGEST_TOPIC = 40
 
 
-async def unlearn(db: Connection, person_id: int, message_ids: Sequence[int]) -> None:
+async def _unlearn(db: Connection, person_id: int, message_ids: Sequence[int]) -> None:
     """Take back what a model drew from these messages. What the owner ruled on stays."""
     drawn = await db.fetch(
         "SELECT id FROM statements WHERE person_id = $1 AND message_id = ANY($2) AND NOT is_kept",
@@ -44,24 +44,33 @@ async def apply(
     *,
     is_live: bool,
 ) -> Counter[Outcome]:
-    """Store each item whole or not at all, and count what became of them."""
+    """Store each item whole or not at all, and count what became of them.
+
+    Unless the batch `is_live`, this replaces whatever was drawn from it before.
+    """
     written = "\n".join(each.text for each in exchanges)
     names = Naming(db=db, person_id=person_id, known=known, proposal=proposed, written=written)
     facts = FactWriter(db=db, person_id=person_id, exchanges=exchanges, known=known, names=names, zone=zone)
     rules = LessonWriter(
-        db=db, person_id=person_id, exchanges=exchanges, known=known, all_proposed=proposed.lessons
+        db=db,
+        person_id=person_id,
+        exchanges=exchanges,
+        known=known,
+        all_proposed=proposed.lessons,
+        is_live=is_live,
     )
     renamed = [each for each in proposed.entities if each.quote and each.id in known.marks.values()]
     items: list[Callable[[], Awaitable[None]]] = [
         *(partial(facts.rename, each) for each in renamed),
         *(partial(facts.write, each) for each in proposed.facts),
         *(partial(rules.write, each) for each in proposed.lessons),
-        # A name that was given in the past must not undo a later /persona.
-        *(partial(rules.name_companion, each) for each in proposed.your_name if is_live),
+        *(partial(rules.name_companion, each) for each in proposed.your_name),
     ]
     counts = Counter[Outcome]()
     endings = partial(_count_endings, db, person_id, exchanges)
     most = MOST_ENDINGS + await endings() if items else 0
+    if not is_live:  # after the count, so that what it had ended before can be ended again
+        await _unlearn(db, person_id, [message.id for each in exchanges for message in each.said])
     for write in items:
         try:
             async with db.transaction():

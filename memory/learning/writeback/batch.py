@@ -91,8 +91,6 @@ async def learn(
         )
         if finished < len(ids):  # some were erased by a /forget that began before our lease did
             raise LeaseLost
-        if again:
-            await applying.unlearn(db, person_id, ids)
         counts = await applying.apply(db, person_id, proposed, exchanges, offered, zone, is_live=not again)
         if again and counts["endings"] and len(exchanges) > Batching().messages:
             raise BatchTooLarge  # months of talk can well end that much

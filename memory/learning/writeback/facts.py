@@ -3,7 +3,7 @@
 What the words mean is the model's to say. Nothing here reads them, in any language.
 """
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from operator import attrgetter
 from zoneinfo import ZoneInfo
 
@@ -36,7 +36,6 @@ class FactWriter:
     known: Known
     names: Naming
     zone: ZoneInfo
-    _stated_so_far: list[Fact] = field(default_factory=list)
 
     async def rename(self, proposed: ProposedEntity) -> None:
         """Give an offered entity the name that the user has now given it."""
@@ -64,23 +63,10 @@ class FactWriter:
             return
         if old and not _is_repeat(fact, self.known.facts[proposed.number - 1]):
             await self._record(replace(old, quote=quote.text), source, _ENDS_AS[proposed.change])
-        elif not old and proposed.change in _ENDS_AS and (earlier := self._only_rival(fact)):
-            await self._record(replace(earlier, quote=quote.text), source, _ENDS_AS[proposed.change])
         await self._refuse_overruled(fact, source)
         if quote.message.origin == "noted" and await self._takes_over_note(fact, quote):
             fact, source = replace(fact, quote=quote.message.text), replace(source, is_owner_edit=True)
         await self._record(fact, replace(source, accepted_id=_answered(fact, quote)), "holds")
-        self._stated_so_far.append(fact)
-
-    def _only_rival(self, fact: Fact) -> Fact | None:
-        """The one thing that this answer has said of the same attribute or entity. It has no number yet."""
-        rivals = [
-            each
-            for each in self._stated_so_far
-            if each.subject_key == fact.subject_key
-            and (each.attribute == fact.attribute or each.value_key == fact.value_key != "")
-        ]
-        return rivals[0] if len(rivals) == 1 else None
 
     async def _record(self, fact: Fact, source: Source, effect: Effect) -> None:
         await statements.record(self.db, self.person_id, fact, source, effect)

@@ -3,14 +3,15 @@
 import re
 from dataclasses import dataclass, field
 
-from memory.claims import attributes, entities, roles
+from memory.claims import Claim, attributes, entities, roles
 from memory.claims.entities import LONGEST_NAME, USER, Entity
 from memory.database.connection import Connection
 from memory.learning.writeback.known import Known
 from memory.learning.writeback.outcomes import Rejected
-from memory.learning.writeback.proposal import Proposal, ProposedEntity
+from memory.learning.writeback.proposal import Proposal, ProposedEntity, ProposedFact
 from memory.text import sensitive
 
+_USER_WORDS = ("", USER, "the user")
 _MARK = re.compile(r"\s*\[(E\d+)\]")
 _BARE_MARK = re.compile(r"\bE\d+\b")
 
@@ -34,7 +35,7 @@ class Naming:
 
     async def subject(self, words: str) -> tuple[str, str]:
         """A subject's name and key. For one that is only named, the key is still to be found."""
-        if words.lower() in ("", USER):
+        if words.lower() in _USER_WORDS:
             return USER, USER
         name, key = await self.value(words)
         if key:
@@ -42,8 +43,13 @@ class Naming:
         namesakes = sum(each.is_called(name) for each in await entities.everyone(self.db, self.person_id))
         if namesakes > 1:
             raise Rejected("number")
-        is_user = not namesakes and any(each.wording == f"name: {name}" for each in self.known.facts)
-        return USER if is_user else checked(name), USER
+        said: list[Claim | ProposedFact] = [*self.known.facts, *self.proposal.facts]
+        own_names = [
+            each.value.lower()
+            for each in said
+            if each.attribute == "name" and each.subject.lower() in (*_USER_WORDS, each.value.lower())
+        ]
+        return USER if name.lower() in own_names and not namesakes else checked(name), USER
 
     async def value(self, words: str) -> tuple[str, str]:
         """The words with names for marks, and the entity's key if they name one and say no more."""
@@ -59,7 +65,7 @@ class Naming:
         return bare, ""
 
     def _declaration(self, mark: str) -> ProposedEntity | None:
-        return next((each for each in self.proposal.entities if each.id == mark), None)
+        return next((each for each in self.proposal.entities if each.id.upper() == mark.upper()), None)
 
     async def _declared(self, mark: str, *, called: str) -> Entity | None:
         new = self._declaration(mark)
@@ -84,7 +90,7 @@ class Naming:
         """What the answer says, anywhere, that an entity is to the user."""
         for fact in self.proposal.facts:
             is_relation = fact.type == "relationship" or roles.of(fact.attribute)
-            if is_relation and fact.subject.lower() in ("", USER) and mark in _BARE_MARK.findall(fact.value):
+            if is_relation and fact.subject.lower() in _USER_WORDS and mark in _BARE_MARK.findall(fact.value):
                 return attributes.canonical(fact.attribute)
         return ""
 

@@ -4,6 +4,7 @@ from collections import Counter
 from typing import Annotated, Any, Literal, TypeVar
 
 from pydantic import (
+    BeforeValidator,
     Field,
     TypeAdapter,
     ValidationError,
@@ -38,6 +39,7 @@ def _or_default(value: Any, validate: ValidatorFunctionWrapHandler) -> Any:
 
 # For a detail that is not worth an item: a server that enforces no schema lets a model get it wrong.
 _Detail = Annotated[T, WrapValidator(_or_default)]
+_ANY_CASE = BeforeValidator(lambda given: str(given).lower())
 
 
 class _Quoting(Shape):
@@ -58,8 +60,8 @@ class ProposedEntity(_Quoting):
 
 
 class ProposedFact(_Quoting):
-    change: Change = "new"
-    number: int = 0
+    change: Annotated[Change, _ANY_CASE] = "new"
+    number: _Detail[int] = 0
     subject: Phrase = ""
     attribute: Phrase = ""
     value: Phrase = ""
@@ -68,8 +70,8 @@ class ProposedFact(_Quoting):
 
 
 class ProposedLesson(_Quoting):
-    change: Literal["new", "restated", "changed"] = "new"
-    number: int = 0
+    change: Annotated[Literal["new", "restated", "changed"], _ANY_CASE] = "new"
+    number: _Detail[int] = 0
     about: _Detail[Literal["behaviour", "fact"]] = "behaviour"
     topic: _Detail[Phrase] = ""
     mistake: _Detail[Phrase] = ""

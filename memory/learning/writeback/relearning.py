@@ -20,15 +20,19 @@ from memory.usage import BackgroundModel
 _WRITTEN_PER_MESSAGE = 80  # tokens, roughly
 _KNOWN_PER_CALL = 600
 _GARBLED_IN_A_ROW = 10
+_BURST = 3 * backlog.BURST_GAP
 
-# Person $1's messages that ended something after the imported ones that wait. When they were read, what
-# they ended was not all known, so they are read again in their turn.
+# Person $1's messages that ended or changed something after the imported ones that wait, with the rest of
+# their bursts. When they were read, not all that they bear on was known, so they are read again.
 _LATER_ENDINGS = f"""
-    SELECT message_id FROM statements
-    WHERE person_id = $1
-        AND (effect IN ('ends', 'outdates', 'denies') OR attribute IN {attributes.MILESTONES})
-        AND at > (SELECT min(at) FROM unlearned WHERE (lane, person_id) = ('imported', $1))
-        AND NOT is_kept AND NOT EXISTS (SELECT FROM unlearned WHERE message_id = statements.message_id)
+    SELECT beside.id AS message_id
+    FROM statements JOIN messages said ON said.id = message_id JOIN messages beside USING (thread_id)
+    WHERE statements.person_id = $1
+        AND said.at > (SELECT min(at) FROM unlearned WHERE (lane, person_id) = ('imported', $1))
+        AND (effect IN ('ends', 'outdates', 'denies')
+            OR attribute IN {(*attributes.MILESTONES, *attributes.CIRCUMSTANCES)})
+        AND beside.at BETWEEN said.at - interval '{_BURST}' AND said.at + interval '{_BURST}'
+        AND NOT EXISTS (SELECT FROM unlearned WHERE message_id = beside.id)
 """
 
 

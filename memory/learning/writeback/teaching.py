@@ -26,6 +26,7 @@ class LessonWriter:
     exchanges: list[Exchange]
     known: Known
     all_proposed: Sequence[ProposedLesson]
+    is_live: bool
 
     async def write(self, proposed: ProposedLesson) -> None:
         quote = evidence.locate(proposed.quote, proposed.turn, self.exchanges, stating=proposed.rule)
@@ -49,6 +50,7 @@ class LessonWriter:
             quote=quote.text,
             is_instruction=is_instruction,
         )
+        edited = await self._ruled_on(proposed, said.id)
         await lessons.record(
             self.db,
             self.person_id,
@@ -56,8 +58,9 @@ class LessonWriter:
             message_id=said.id,
             mistake_id=prompt.id if prompt else None,
             at=said.at,
-            repeats=await self._ruled_on(proposed, said.id) or (repeats.id if repeats else None),
+            repeats=edited or (repeats.id if repeats else None),
             reverses=reverses.id if reverses else None,
+            may_be_late=not edited and (self.is_live or said.origin == "imported"),
         )
 
     def _numbered(self, proposed: ProposedLesson) -> Lesson | None:
@@ -83,6 +86,8 @@ class LessonWriter:
         return None
 
     async def name_companion(self, proposed: ProposedName) -> None:
+        if not self.is_live:  # a name that was given in the past must not undo a later /persona
+            return
         quote = evidence.locate(proposed.quote, proposed.turn, self.exchanges, stating=proposed.name)
         evidence.locate(proposed.name, 1, [quote.exchange])  # the name must be theirs too
         if len(proposed.name) > people.LONGEST_COMPANION_NAME:

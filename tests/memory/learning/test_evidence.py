@@ -166,7 +166,9 @@ async def test_what_begins_and_ends_within_a_batch_is_history(tell, memory, db, 
     ]
 
 
-async def test_a_change_within_a_batch_needs_no_number_and_a_quote_stays_in_its_turn(tell, memory, db, me):
+async def test_a_change_within_a_batch_ends_what_it_spells_out_and_a_quote_stays_in_its_turn(
+    tell, memory, db, me
+):
     await memory.add(me, "user", "locker 417, and my sister Ria")
     await memory.add(me, "assistant", "Noted.")
     await memory.add(me, "user", "they gave me 902. Ria is my cousin, sorry")
@@ -174,7 +176,9 @@ async def test_a_change_within_a_batch_needs_no_number_and_a_quote_stays_in_its_
         "I miss locker 417",
         fact("locker 417", "locker", "417", turn=1),
         fact("my sister Ria", "sister", "E1", kind="relationship"),
+        fact("gave me 902", "locker", "417", change="ended"),
         fact("gave me 902", "locker", "902", change="changed"),
+        fact("Ria is my cousin", "sister", "E1", kind="relationship", change="never"),
         fact("Ria is my cousin", "cousin", "E1", kind="relationship", change="corrected"),
         entities=[entity("E1", "Ria")],
         after="I see.",
@@ -186,8 +190,8 @@ async def test_a_careless_answer_is_read_where_its_meaning_is_plain(tell, reject
     await tell("I'm Tom", fact("I'm Tom", "name", "Tom"))
     await tell(
         "I weld, drive an e46, and took Cip the hamster to Rome. he is gone",
-        fact("I weld", "job", "welder", "Tom", "work", number=None, when=None),
-        fact("drive an e46", "car", "E46"),
+        fact("I weld", "job", "welder", "tom", "work", change="New", number="", when=None),
+        fact("drive an e46", "car", "E46", "the user"),
         fact("Cip the hamster", "hamster", "Cip [E1]"),
         fact("to Rome", "visited", "Rome with E1"),
         fact("he is gone", "died", "", "E1"),

@@ -143,6 +143,42 @@ async def test_relearning_keeps_the_lessons_beside_one_that_the_owner_edited(
     assert sorted(await rules(db, me)) == ["Be brief.", "Never use bold.", "No lists."]
 
 
+async def test_relearning_one_batch_leaves_lessons_on_one_topic_and_more_endings_than_the_limit(
+    tell, relearn, model, db, me
+):
+    things = [f"lens {n}" for n in range(10)]
+    await tell("I own lenses", *(fact("I own lenses", "has", each) for each in things))
+    story = {
+        text: {
+            "facts": [fact(text, "has", each, change="ended") for each in sold],
+            "lessons": [lesson(text, rule, topic="format")],
+        }
+        for text, sold, rule in [
+            ("sold half", things[:5], "No tables."),
+            ("and the rest", things[5:], "No bold."),
+        ]
+    }
+    for text, proposal in story.items():
+        await tell(text, *proposal["facts"], lessons=proposal["lessons"])
+    for each in await lessons.in_force(db, me.id):
+        await lessons.pin(db, me.id, each.id, pinned=True)
+    model.notes = story
+    await backlog.enqueue_imported(db, me.id, [2, 3])
+    await relearn("imported")
+    assert (await known(db, me), await rules(db, me)) == ([], ["No tables.", "No bold."])
+
+
+async def test_a_later_ending_is_read_again_with_its_whole_burst(tell, relearn, memory, model, db, me, clock):
+    await memory.add(me, "user", "big news, I passed")
+    await tell("the bar exam!!", fact("I passed", "happened", "passed the bar exam"))
+    old = await archived(
+        memory, me, "I like rain", at=clock() - timedelta(days=99), origin="imported", import_key="a"
+    )
+    await backlog.enqueue_imported(db, me.id, old)
+    await relearn("imported")
+    assert model.writebacks[-1].said == "USER 1: big news, I passed\n  the bar exam!!"
+
+
 async def test_relearning_in_bulk_ends_a_note_and_as_much_as_was_ended_live(
     relearn, memory, model, db, me, clock
 ):

@@ -1,0 +1,10 @@
+"""Write-back for a model whose profile says that it is small.
+
+Such a model can tell what a sentence is for, but garbles what it retells, above all outside English.
+So it labels the user's sentences and picks out plain facts, and the rest is kept in the user's own words.
+`asking` makes its request, and `reading` turns its answer into the `Proposal` that any model makes.
+"""
+
+from memory.learning.writeback.small.asking import KNOWN_TOKENS, build
+
+__all__ = ["KNOWN_TOKENS", "build"]
