@@ -36,6 +36,9 @@ async def take_notice(db: Db, settings: Settings, owner: Person) -> str | None:
                 lines.append(say("upgrade.cost", whose=whose, calls=cost.calls, tokens=cost.tokens))
     if not lines:
         return None
-    return "\n".join(
-        [say("upgrade.relearn", model=settings.writeback_model or models.name(settings)), *lines]
-    )
+    if profiles.writeback(settings).is_small:
+        lines.append(say("upgrade.small_model"))
+    if models.keeps_older_builtin(settings):
+        lines.append(say("upgrade.newer_model"))
+    heading = say("upgrade.relearn", model=settings.writeback_model or models.name(settings))
+    return "\n".join([heading, *lines])

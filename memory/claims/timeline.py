@@ -89,9 +89,8 @@ class Interval:
     def expires_at(self) -> datetime | None:
         """When a plan is over, which is after its last day. Other claims, such as a job, don't expire."""
         best = self.best
-        is_plan = best.attribute == "date" or (
-            best.type == "event" and best.attribute not in attributes.MILESTONES
-        )
+        lasts = best.attribute in (*attributes.MILESTONES, *attributes.CIRCUMSTANCES)
+        is_plan = best.attribute == "date" or (best.type == "event" and not lasts)
         if not is_plan or not best.last_day or best.last_day < best.at.date():
             return None
         return datetime.combine(best.last_day, time(), UTC) + _DAY_ENDS_IN_EVERY_ZONE

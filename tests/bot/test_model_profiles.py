@@ -37,15 +37,15 @@ async def test_without_vision_no_picture_is_sent_and_the_photo_is_kept(sari, mod
 
 
 async def test_write_back_is_cut_down_by_its_own_profile(sari, model, db, declare):
-    most_facts = []
     for is_small in (False, True):
         declare("chat_profile", is_small=not is_small)
         declare("writeback_profile", is_small=is_small)
         await sari.ask("I love jazz")
         await learned(db)
-        schema = model.writebacks[-1].body["response_format"]["json_schema"]["schema"]
-        most_facts.append(schema["properties"]["facts"]["maxItems"])
-    assert most_facts[0] > most_facts[1] == 1
+    assert [each.system for each in model.writebacks] == [
+        prompts.text("writeback"),
+        prompts.text("writeback_small"),
+    ]
 
 
 async def test_an_overflow_shrinks_the_memory_and_never_the_persona(sari, model, memory, me):

@@ -156,6 +156,7 @@ class FakeModel:
         prompt = Prompt(body)
         seen, respond = {
             prompts.text("writeback"): (self.writebacks, self.writeback),
+            prompts.text("writeback_small"): (self.writebacks, self.writeback),
             prompts.text("summary"): (self.summaries, self.summary),
         }.get(prompt.system, (self.replies, self.reply))
         if prompt.system.startswith(prompts.text("photo")[:40]):

@@ -1,7 +1,7 @@
 """A small model's request.
 
 It loses count of numbered things, and judges a line well only if it has just written that line out. So the
-schema has it write out each line, and each known fact, before its verdict.
+schema has it write out each line before its label, and the fact that it means.
 """
 
 from collections.abc import Iterable, Sequence
@@ -19,7 +19,7 @@ from memory.models.chat import ChatTurn
 from memory.state.channels import Feeling
 from memory.text import clip, one_line
 
-KNOWN_TOKENS = 100
+KNOWN_TOKENS = 150
 
 _MOST_LINES = 20  # as many as its answer has room for
 _MOST_NOTES = 4
@@ -28,7 +28,8 @@ _BOT_TOKENS = 50
 
 def build(exchanges: Sequence[Exchange], known: Known, _: ZoneInfo) -> Request:
     found = list(lines.of(exchanges))
-    said, before = found[:_MOST_LINES], reading.before(known)
+    said = found[:_MOST_LINES]
+    before = reading.before(known) if any(line.may_end for line in said) else []
     text = [f"BEFORE: {each}" for each in before]
     for line in said:
         if line.after:
@@ -43,7 +44,7 @@ def _schema(said: Sequence[Line], before: Sequence[str]) -> dict[str, Any]:
     labels = _one_of(("fact", "instruction", "neither"))
     fields = {"messages": _object({lines.opening(line.text): labels for line in said})}
     if before:
-        fields["before"] = _object(dict.fromkeys(before, _one_of(("same", "changed"))))
+        fields["ended"] = _one_of(("nothing", *before))
     if attributes := [name for line in said for name in line.attributes]:
         note = _object({"who": {"type": "string"}, "what": _one_of(attributes), "value": {"type": "string"}})
         fields["notes"] = _array(note, min(len(attributes), _MOST_NOTES))

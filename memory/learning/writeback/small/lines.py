@@ -14,7 +14,7 @@ _OPENING = 70  # characters
 # Left to itself it files an operation under "died". So it may use only an attribute whose cue is in the line.
 _CUED: dict[str, ClaimType] = {
     "name": "identity", "age": "identity", "birthday": "identity", "lives in": "identity", "job": "identity",
-    "employer": "identity", "likes": "preference",
+    "employer": "identity", "likes": "preference", "died": "event",
 }  # fmt: skip
 
 
@@ -27,6 +27,10 @@ class Line:
 
     def has(self, cue_name: str) -> bool:
         return bool(cue(cue_name).search(lowered(self.text)))
+
+    @property
+    def may_end(self) -> bool:
+        return self.has("stops") or self.has("parts_with")
 
     @property
     def attributes(self) -> dict[str, ClaimType]:
