@@ -1,11 +1,11 @@
-"""Writing a proposal into claims, lessons and state, an item at a time."""
+"""Writing a proposal into claims and lessons, an item at a time."""
 
 from collections import Counter
 from collections.abc import Awaitable, Callable, Sequence
 from functools import partial
 from zoneinfo import ZoneInfo
 
-from memory import lessons, state
+from memory import lessons
 from memory.claims import attributes, statements
 from memory.database.connection import Connection
 from memory.learning.writeback.conversation import Exchange
@@ -15,12 +15,8 @@ from memory.learning.writeback.naming import Naming
 from memory.learning.writeback.outcomes import Outcome, Rejected
 from memory.learning.writeback.proposal import Proposal
 from memory.learning.writeback.teaching import LessonWriter
-from memory.state.channels import Feeling
-from memory.text import lowered, sensitive, terms
-from memory.text.languages import cue
 
 MOST_ENDINGS = 8  # of what was known before a batch: enough for a break-up, and little for a model gone wrong
-_LONGEST_TOPIC = 40
 
 
 async def _unlearn(db: Connection, person_id: int, message_ids: Sequence[int]) -> None:
@@ -108,29 +104,3 @@ async def _count_endings(db: Connection, person_id: int, exchanges: Sequence[Exc
         attributes.LIKINGS,
     )
     return count
-
-
-async def reading(db: Connection, person_id: int, proposed: Proposal, exchanges: Sequence[Exchange]) -> None:
-    lived = [said for each in exchanges for said in each.said if said.origin not in ("imported", "noted")]
-    if not lived:
-        return
-    topic = proposed.topic
-    is_theirs = any(terms.share_present(topic, message.text) >= 0.5 for message in lived)
-    is_fit = len(topic) <= _LONGEST_TOPIC and not any(sensitive.is_secret(message.text) for message in lived)
-    felt = state.Reading(
-        message_id=lived[-1].id,
-        at=lived[-1].at,
-        feelings=proposed.feelings,
-        topic=topic if is_theirs and is_fit else None,
-        casual=proposed.casual,
-    )
-    await state.record(db, person_id, felt)
-
-
-def of_chatter(exchanges: Sequence[Exchange]) -> Proposal:
-    """All that a model could have said of "haha, thanks"."""
-    words = lowered(" ".join(each.text for each in exchanges))
-    signs: dict[Feeling, str] = {"grateful": "thanks", "playful": "laughs"}
-    return Proposal(
-        feelings=[feeling for feeling, name in signs.items() if cue(name).search(words)], casual=True
-    )

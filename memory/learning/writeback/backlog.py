@@ -17,6 +17,7 @@ BURST_GAP = timedelta(minutes=2)  # between messages that are one utterance
 
 _LARGEST_BATCH = 30  # messages
 _USUAL_BATCH = 6
+_SMALL_MODELS_TOKENS = 300
 _OTHER_TOKENS = 3000  # the instructions, and what is known
 _SOON = timedelta(seconds=1)  # by when the reply is out
 _PAUSE = timedelta(seconds=20)  # in a back-and-forth, the silence after which its messages go in one call
@@ -46,13 +47,15 @@ class Batching:
 
     @classmethod
     def live(cls, profile: ModelProfile) -> Self:
+        if profile.is_small:  # it loses its way in a large batch, however much would fit
+            return cls(tokens=_SMALL_MODELS_TOKENS)
         return cls(tokens=max(profile.context_tokens - _OTHER_TOKENS, MESSAGE_TOKENS))
 
     @classmethod
     def in_bulk(cls, profile: ModelProfile) -> Self:
         """For the past, where there is much to read and nobody's mood to follow."""
-        if profile.is_small:  # it loses its way in a large batch, however much would fit
-            return cls()
+        if profile.is_small:
+            return cls.live(profile)
         if (room := profile.context_tokens - _OTHER_TOKENS) <= MESSAGE_TOKENS:
             return cls(is_one_thread=False)
         return cls(messages=_LARGEST_BATCH, tokens=room, lead_tokens=REPLY_TOKENS, is_one_thread=False)

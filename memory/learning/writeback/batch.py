@@ -15,7 +15,16 @@ from memory.database import leases
 from memory.database.connection import TRANSIENT_ERRORS
 from memory.database.leases import Lease, LeaseLost
 from memory.database.query import together
-from memory.learning.writeback import applying, backlog, conversation, known, outcomes, request, small
+from memory.learning.writeback import (
+    applying,
+    backlog,
+    conversation,
+    feelings,
+    known,
+    outcomes,
+    request,
+    small,
+)
 from memory.learning.writeback.backlog import Batching
 from memory.learning.writeback.conversation import Exchange
 from memory.learning.writeback.known import Known
@@ -78,7 +87,7 @@ async def learn(
         raise LeaseLost
     zone = person.zone(default_zone)
 
-    proposed, offered, counts = applying.of_chatter(exchanges), Known(), Counter[Outcome]()
+    proposed, offered, counts = feelings.of_chatter(exchanges), Known(), Counter[Outcome]()
     if not all(each.is_chatter for each in exchanges):
         proposed, offered, counts = await _ask(background, person_id, exchanges, zone, again=again)
 
@@ -96,7 +105,7 @@ async def learn(
             raise BatchTooLarge  # months of talk can well end that much
         await outcomes.record_query(person_id, counts, background.clock()).run(db)
         if not again:
-            await applying.reading(db, person_id, proposed, exchanges)
+            await feelings.record(db, person_id, proposed, exchanges)
 
 
 async def _ask(

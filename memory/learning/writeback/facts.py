@@ -98,7 +98,7 @@ class FactWriter:
         if not value:
             raise Rejected("malformed")
         if (subject, attribute) == (USER, "date"):  # a launch has one date, but a person has many
-            attribute = "plan"
+            attribute = "plans"
         fact = Fact(
             type=proposed.type,
             subject=subject,

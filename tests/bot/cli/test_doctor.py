@@ -27,8 +27,8 @@ async def test_a_sound_install_passes_every_check(kenang, model, telegram, disco
     assert outcome.status == 0
     assert {subject: text.partition(":")[0] for subject, text in findings(outcome).items()} == dict.fromkeys(
         (
-            *("Database", "Migrations", "Backlog", "Last backup", "Chat model", "Structured output"),
-            *("Context size", "Embedder", "Telegram", "Discord", "Disk"),
+            *("Database", "Migrations", "Backlog", "Learning", "Last backup", "Chat model"),
+            *("Structured output", "Context size", "Embedder", "Telegram", "Discord", "Disk"),
         ),
         "ok",
     )
