@@ -37,7 +37,7 @@ async def correct(db: Connection, person_id: int, claim: Claim, new: NewMessage)
         subject_key=claim.subject_key,
         attribute=claim.attribute,
         value=new.text,
-        value_key=claim.value_key if entities.is_key(claim.value_key) else "",
+        value_key=await _entity_named(db, person_id, claim) or "",
         quote="",
     )
     fact = with_dates(dataclasses.replace(fact, quote=fact.wording), new.text, new.at)
@@ -48,6 +48,14 @@ async def correct(db: Connection, person_id: int, claim: Claim, new: NewMessage)
         await statements.name(db, person_id, fact.value_key, fact.value, source)
     await statements.record(db, person_id, fact, source)
     return fact
+
+
+async def _entity_named(db: Connection, person_id: int, claim: Claim) -> str | None:
+    """The entity that a claim's value is. A project may have become one only after it was first named."""
+    if entities.is_key(claim.value_key):
+        return claim.value_key
+    is_own_project = (claim.type, claim.subject_key) == ("project", entities.USER)
+    return await entities.find(db, person_id, claim.value) if is_own_project else None
 
 
 async def retire(db: Connection, person_id: int, claim: Claim, now: datetime) -> None:

@@ -131,7 +131,10 @@ async def test_a_large_graph_stays_readable_and_any_entity_can_be_found(page, si
             *((f"Friend{n}", "lives in", f"Town{n}") for n in range(60)),
         ]:
             stated = Fact(type="relationship", subject=subject, attribute=attribute, value=value, quote="my")
-            await statements.record(tx, me.id, stated, Source(message_id=message_id, at=clock()))
+            source = Source(message_id=message_id, at=clock())
+            await statements.record(
+                tx, me.id, await statements.with_entities(tx, me.id, stated, source), source
+            )
     await sign_in(me)
     await expect(page.locator(".wide .node", has_text="Bimo")).to_be_visible()
     boxes = [await each.bounding_box() for each in await page.locator(".wide .node rect").all()]
