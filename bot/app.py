@@ -41,6 +41,7 @@ class App:
         return BackgroundModel(
             pool=self.pool,
             model=self.models.writeback,
+            embedder=self.memory.embedder,
             clock=self.memory.clock,
             profile=self.models.writeback_profile,
             daily_tokens=self.settings.background_tokens,

@@ -104,5 +104,5 @@ class Memory:
         await embeddings.catch_up(self.pool, self.embedder)
         await vector_index.update(self.database)
         await backlog.make_due(self.pool, person.id)
-        background = BackgroundModel(pool=self.pool, model=model, clock=self.clock)
+        background = BackgroundModel(pool=self.pool, model=model, embedder=self.embedder, clock=self.clock)
         return await writeback.catch_up(background, person.id, self.default_zone)

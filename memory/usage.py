@@ -9,6 +9,7 @@ from memory.clock import Clock
 from memory.database.connection import Db, Pool
 from memory.database.query import Query
 from memory.models.chat import ChatModel, ChatTurn, Completion
+from memory.models.embedder import Embedder
 from memory.models.profile import ModelProfile
 
 Purpose = Literal["replies", "photos", "check-ins", "learning", "summaries", "relearning"]
@@ -62,6 +63,7 @@ class BackgroundModel:
 
     pool: Pool
     model: ChatModel
+    embedder: Embedder  # which does part of a small model's reading
     clock: Clock
     profile: ModelProfile = _UNKNOWN
     daily_tokens: int | None = None  # for each person, in any 24 hours

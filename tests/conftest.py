@@ -165,8 +165,8 @@ async def chat_model(model):
 
 
 @pytest.fixture
-def background(db, chat_model, clock):
-    return BackgroundModel(pool=db, model=chat_model, clock=clock)
+def background(db, chat_model, embedder, clock):
+    return BackgroundModel(pool=db, model=chat_model, embedder=embedder, clock=clock)
 
 
 @pytest.fixture

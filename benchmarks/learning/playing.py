@@ -74,7 +74,9 @@ async def _play(memory: Memory, history: Line, tape: _Tape, name: str, profile: 
     now, given_up = memory.clock(), 0
     memory = replace(memory, clock=lambda: now, default_zone=_ZONE)  # its own clock, and everyone's pool
     pool, person = memory.pool, await memory.person(uuid.uuid4().hex)
-    background = BackgroundModel(pool=pool, model=tape, clock=memory.clock, profile=profile)
+    background = BackgroundModel(
+        pool=pool, model=tape, embedder=memory.embedder, clock=memory.clock, profile=profile
+    )
     for sitting in history["sittings"]:
         now = datetime.fromisoformat(sitting["at"]).replace(tzinfo=_ZONE).astimezone(UTC)
         for role, text in sitting["turns"]:

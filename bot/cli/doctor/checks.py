@@ -55,5 +55,7 @@ async def _chat_model(settings: Settings, report: Report) -> None:
         report.note("Built-in model", _OLDER_MODEL)
     async with models.open_models(settings) as opened:
         if await report.check("Chat model", probes.reply(opened)):
-            await report.check("Structured output", probes.structured_output(opened, system_clock()))
+            await report.check(
+                "Structured output", probes.structured_output(settings, opened, system_clock())
+            )
             await report.check("Context size", probes.context_size(opened))

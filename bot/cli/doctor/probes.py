@@ -11,6 +11,7 @@ from bot.models import Models
 from bot.platforms.base import Platform
 from bot.settings import Settings
 from memory import ChatTurn, KenangError, Message
+from memory.claims import attributes
 from memory.learning.writeback import request, small
 from memory.learning.writeback.conversation import Exchange
 from memory.learning.writeback.known import Known
@@ -26,10 +27,13 @@ async def reply(opened: Models) -> str:
     return f"{answer.model} answered in {time.monotonic() - started:.1f} s."
 
 
-async def structured_output(opened: Models, now: datetime) -> str:
+async def structured_output(settings: Settings, opened: Models, now: datetime) -> str:
     said = Exchange(said=(Message(id=0, thread_id=0, at=now, role="user", text=_FACT),))
-    build = small.build if opened.writeback_profile.is_small else request.build
-    asked = build([said], Known(), ZoneInfo("UTC"))
+    if opened.writeback_profile.is_small:
+        async with models.open_embedder(settings) as reader:
+            asked = await small.build([said], Known(), reader)
+    else:
+        asked = request.build([said], Known(), ZoneInfo("UTC"))
     answer = await opened.writeback.extract(asked.turns, asked.schema)
     try:
         facts = asked.parse(answer.text)[0].facts
@@ -38,7 +42,7 @@ async def structured_output(opened: Models, now: datetime) -> str:
             f"{answer.model} did not answer in JSON, so nothing will be learned: "
             "set KENANG_WRITEBACK_MODEL to a stronger model."
         ) from None
-    if not facts:
+    if all(each.attribute == attributes.SAID for each in facts):  # those take no model
         return Caveat(
             f"{answer.model} missed a plain fact: KENANG_WRITEBACK_MODEL can name a stronger model."
         )

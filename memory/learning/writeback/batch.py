@@ -32,6 +32,7 @@ from memory.learning.writeback.outcomes import Outcome
 from memory.learning.writeback.proposal import Proposal
 from memory.models.answers import InvalidAnswer
 from memory.models.chat import ModelFailed
+from memory.models.embedder import EmbedderUnavailable
 from memory.usage import BackgroundModel, Purpose, TokenLimitReached
 
 log = logging.getLogger(__name__)
@@ -66,7 +67,7 @@ async def catch_up(background: BackgroundModel, person_id: int, default_zone: Zo
 
 
 def _report(error: Exception) -> None:
-    if isinstance(error, ModelFailed | InvalidAnswer):
+    if isinstance(error, ModelFailed | InvalidAnswer | EmbedderUnavailable):
         log.warning("Learning is put off. %s", str(error) or "The model did not answer in JSON.")
     else:
         log.error("Learning failed, and is put off.", exc_info=error)
@@ -115,7 +116,10 @@ async def _ask(
     profile = background.profile
     room = small.KNOWN_TOKENS if profile.is_small else request.known_tokens(exchanges, profile.context_tokens)
     offered = await known.load(background.pool, person_id, exchanges, room)
-    asked = (small.build if profile.is_small else request.build)(exchanges, offered, zone)
+    if profile.is_small:
+        asked = await small.build(exchanges, offered, background.embedder)
+    else:
+        asked = request.build(exchanges, offered, zone)
     purpose: Purpose = "relearning" if again else "learning"
     answer = await background.extract(person_id, purpose, asked.turns, asked.schema)
     try:

@@ -1,5 +1,6 @@
-"""The user's sentences, and what a small model may note of each."""
+"""The user's sentences, with what each is for and what a small model may note of it."""
 
+import itertools
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
@@ -7,46 +8,75 @@ from memory.claims import roles
 from memory.claims.timeline import ClaimType
 from memory.learning.writeback.backlog import MESSAGE_TOKENS
 from memory.learning.writeback.conversation import Exchange
-from memory.text import clip, lowered, one_line, sentences
+from memory.learning.writeback.small import purposes
+from memory.learning.writeback.small.purposes import Purpose
+from memory.models.embedder import Embedder, Vectors
+from memory.text import clip, lowered, one_line, sentences, terms
 from memory.text.languages import cue
 
-_OPENING = 70  # characters
 # Left to itself it files an operation under "died". So it may use only an attribute whose cue is in the line.
 _CUED: dict[str, ClaimType] = {
     "name": "identity", "age": "identity", "birthday": "identity", "lives in": "identity", "job": "identity",
     "employer": "identity", "likes": "preference", "died": "event",
 }  # fmt: skip
+_MOST_LINES = 40  # of one batch
+_FEWEST_WORDS = 3  # a shorter sentence means little, so it is joined to the next
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, kw_only=True, eq=False)
 class Line:
     turn: int
     text: str
+    purpose: Purpose
+    vector: Vectors
     after: str  # the bot's message, if that came just before
     is_note: bool
 
-    def has(self, cue_name: str) -> bool:
-        return bool(cue(cue_name).search(lowered(self.text)))
+    @property
+    def is_told(self) -> bool:
+        """Whether it tells something of the user's life."""
+        return self.is_note or self.purpose in ("fact", "change")
 
     @property
-    def may_end(self) -> bool:
-        return self.has("stops") or self.has("parts_with")
+    def is_rule(self) -> bool:
+        return self.purpose in ("rule", "repeal")
 
     @property
     def attributes(self) -> dict[str, ClaimType]:
-        cued = {name: kind for name, kind in _CUED.items() if self.has(f"sign of {name}")}
+        """Those that the line hints at, or the question that it answers."""
+        asked = sentences(self.after)[-1] if self.after.endswith("?") else ""
+        text = lowered(f"{self.text} {asked}")
+        cued = {name: kind for name, kind in _CUED.items() if cue(f"sign of {name}").search(text)}
         return cued | dict.fromkeys(roles.named_in(self.text), "relationship")
 
 
-def of(exchanges: Sequence[Exchange]) -> Iterator[Line]:
+async def of(exchanges: Sequence[Exchange], embedder: Embedder) -> tuple[list[Line], int]:
+    """The lines that there is room for, and how many more there were."""
+    every = list(_sentences(exchanges))
+    found = []
+    for turn, group in itertools.groupby(every[:_MOST_LINES], key=lambda each: each[0]):
+        exchange, burst = exchanges[turn - 1], [text for _, text in group]
+        vectors = await embedder.embed(burst)
+        for place, purpose in enumerate(purposes.of(burst, vectors, embedder.name)):
+            line = Line(
+                turn=turn,
+                text=burst[place],
+                purpose=purpose,
+                vector=vectors[place],
+                after=exchange.prompt.text if exchange.prompt and not place else "",
+                is_note=exchange.said[0].origin == "noted",
+            )
+            found.append(line)
+    return found, len(every) - len(found)
+
+
+def _sentences(exchanges: Sequence[Exchange]) -> Iterator[tuple[int, str]]:
     for turn, exchange in enumerate(exchanges, 1):
-        after = exchange.prompt.text if exchange.prompt else ""
         for message in exchange.said:
-            for sentence in filter(None, map(one_line, sentences(clip(message.text, MESSAGE_TOKENS)))):
-                yield Line(turn=turn, text=sentence, after=after, is_note=message.origin == "noted")
-                after = ""
-
-
-def opening(text: str) -> str:
-    """What stands for a line or a known fact in the answer."""
-    return one_line(text.replace('"', "").replace("\\", ""), _OPENING)
+            line = ""
+            for sentence in sentences(clip(message.text, MESSAGE_TOKENS)):
+                if len(terms.words(line := line + sentence)) >= _FEWEST_WORDS:
+                    yield turn, one_line(line)
+                    line = ""
+            if line.strip():
+                yield turn, one_line(line)

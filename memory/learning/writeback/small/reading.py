@@ -2,7 +2,7 @@
 
 import itertools
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 from pydantic import TypeAdapter
 
@@ -11,12 +11,12 @@ from memory.claims.entities import USER
 from memory.learning.writeback.known import Known
 from memory.learning.writeback.outcomes import Outcome
 from memory.learning.writeback.proposal import Proposal, ProposedFact, ProposedLesson, ProposedName
-from memory.learning.writeback.small.lines import Line, opening
+from memory.learning.writeback.small.earlier import Earlier
+from memory.learning.writeback.small.lines import Line
 from memory.models import answers
 from memory.models.answers import Phrase, Shape
 from memory.state.channels import Feeling
-from memory.text import lowered, terms
-from memory.text.languages import cue
+from memory.text import terms
 
 _LEFT_OVER = 3  # content words that its notes leave out of a line, from which the whole line is kept too
 
@@ -28,7 +28,6 @@ class _Note(Shape):
 
 
 class _Answer(Shape):
-    messages: dict[str, str]
     ended: str
     notes: list[_Note]
     feelings: list[Feeling]
@@ -38,37 +37,30 @@ _NOTE = TypeAdapter(_Note)
 _FEELING: TypeAdapter[Feeling] = TypeAdapter(Feeling)
 
 
-def before(known: Known) -> list[str]:
-    """How the known facts read in the request and in the answer."""
-    return [
-        opening(each.value if each.attribute == attributes.SAID else each.wording) for each in known.facts
-    ]
-
-
 def parse(
-    answer: str, *, said: Sequence[Line], known: Known, unread: int
+    answer: str, *, said: Sequence[Line], known: Known, before: Earlier, unread: int
 ) -> tuple[Proposal, Counter[Outcome]]:
     found = answers.json_object(answer, _Answer)
-    labels = found["messages"] if isinstance(found.get("messages"), dict) else {}
-    unkept = {line.turn for line in said if line.has("off_record")}
+    unkept = {line.turn for line in said if line.purpose == "private"}
     meant = [line for line in said if line.turn not in unkept]
-    rules = [line for line in meant if _is_rule(line, labels.get(opening(line.text)))]
-    addressed = [line for line in meant if labels.get(opening(line.text)) == "instruction"]
-    told = [line for line in meant if labels.get(opening(line.text)) == "fact" and line not in rules]
-    ended = [
-        fact for fact, text in zip(known.facts, before(known), strict=True) if text == found.get("ended")
-    ]
+    told = [line for line in meant if line.is_told]
+    ended = {
+        fact: line.text
+        for text, (fact, line) in before.may_have_ended.items()
+        if text == found.get("ended") and line in meant
+    }
 
     notes = answers.valid(_NOTE, found.get("notes"), len(said) * 4)
     noted = [fact for note in notes if (fact := _noted(note, told))]
     names = [
         ProposedName(turn=line.turn, quote=line.text, name=note.value)
         for note in notes
-        if (note.who, note.what) == ("BOT", "name") and (line := _line_with(note.value, addressed))
+        if (note.who, note.what) == ("BOT", "name") and (line := _line_with(note.value, meant))
     ]
+    rules = [line for line in meant if line.is_rule and all(line.text != name.quote for name in names)]
     proposal = Proposal.model_construct(
-        facts=[*_endings(ended, noted, meant, known), *noted, *_in_own_words(told, noted)],
-        lessons=[_lesson(line, known) for line in rules if all(line.text != name.quote for name in names)],
+        facts=[*_endings(ended, noted, known), *noted, *_in_own_words(told, noted)],
+        lessons=list(_lessons(rules, before)),
         your_name=names[:1],
         feelings=answers.valid(_FEELING, found.get("feelings"), 2),
         casual=not told and not rules,
@@ -76,20 +68,19 @@ def parse(
     return proposal, Counter({"quote": len(notes) - len(noted) - len(names), "size": unread})
 
 
-def _is_rule(line: Line, label: object) -> bool:
-    """ "Stop using emoji" is one even if the model passes it over, as it often does."""
-    return line.has("commands") or (label == "instruction" and line.has("instructs"))
-
-
-def _lesson(line: Line, known: Known) -> ProposedLesson:
-    """The line is its own rule. It takes the place of one that is in much the same words."""
-    alike = (number for number, each in enumerate(known.rules, 1) if _is_alike(each.rule, line.text))
-    return ProposedLesson(turn=line.turn, quote=line.text, change="changed", number=next(alike, 0))
-
-
-def _is_alike(one: str, other: str) -> bool:
-    subjects = (cue("instruction_words").sub(" ", lowered(each)) for each in (one, other))
-    return terms.overlap(*subjects) > 0.5
+def _lessons(rules: Sequence[Line], before: Earlier) -> Iterator[ProposedLesson]:
+    """A burst's lines make one rule. A repeal is worth keeping only in place of what it repeals."""
+    for turn, group in itertools.groupby(rules, key=lambda line: line.turn):
+        said = list(group)
+        number = next((before.reversed_by[line] for line in said if line in before.reversed_by), 0)
+        if number or any(line.purpose == "rule" for line in said):
+            yield ProposedLesson(
+                turn=turn,
+                quote=max((line.text for line in said), key=len),
+                rule=" ".join(line.text for line in said),
+                change="changed",
+                number=number,
+            )
 
 
 def _line_with(words: str, said: Sequence[Line]) -> Line | None:
@@ -118,10 +109,10 @@ def _noted(note: _Note, told: Sequence[Line]) -> ProposedFact | None:
 
 
 def _endings(
-    ended: Sequence[Claim], noted: Sequence[ProposedFact], said: Sequence[Line], known: Known
+    ended: Mapping[Claim, str], noted: Sequence[ProposedFact], known: Known
 ) -> Iterator[ProposedFact]:
     """What the model says has ended, with its job title; and the old lines that state an outdated value."""
-    causes = {fact: line.text for fact in ended for line in said if line.may_end}
+    causes = dict(ended)
     for fact, new in itertools.product(known.facts, noted):
         is_rival = (fact.subject, fact.attribute) == (new.subject, new.attribute) and fact.value != new.value
         if is_rival and attributes.is_single_valued(fact.attribute):
