@@ -4,7 +4,7 @@ import itertools
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from memory.claims import roles
+from memory.claims import attributes, roles
 from memory.claims.timeline import ClaimType
 from memory.learning.writeback.backlog import MESSAGE_TOKENS
 from memory.learning.writeback.conversation import Exchange
@@ -19,6 +19,7 @@ _CUED: dict[str, ClaimType] = {
     "name": "identity", "age": "identity", "birthday": "identity", "lives in": "identity", "job": "identity",
     "employer": "identity", "likes": "preference", "died": "event",
 }  # fmt: skip
+_REACH = 2  # words
 _MOST_LINES = 40  # of one batch
 _FEWEST_WORDS = 3  # a shorter sentence means little, so it is joined to the next
 
@@ -35,7 +36,7 @@ class Line:
     @property
     def is_told(self) -> bool:
         """Whether it tells something of the user's life."""
-        return self.is_note or self.purpose in ("fact", "change")
+        return self.is_note or (self.purpose in ("fact", "change") and not self.text.endswith("?"))
 
     @property
     def is_rule(self) -> bool:
@@ -44,10 +45,26 @@ class Line:
     @property
     def attributes(self) -> dict[str, ClaimType]:
         """Those that the line hints at, or the question that it answers."""
-        asked = sentences(self.after)[-1] if self.after.endswith("?") else ""
-        text = lowered(f"{self.text} {asked}")
+        text = lowered(f"{self._asked} {self.text}")
         cued = {name: kind for name, kind in _CUED.items() if cue(f"sign of {name}").search(text)}
         return cued | dict.fromkeys(roles.named_in(self.text), "relationship")
+
+    def may_give(self, attribute: str, value: str) -> bool:
+        """Whether the value comes soon after its cue or, for someone's role, is written as a name."""
+        text = lowered(f"{self._asked} {self.text}")
+        if attribute not in _CUED:
+            is_named = value in self.text and (value.istitle() or cue("sign of name").search(text))
+            return bool(is_named) and len(value.split()) <= _REACH
+        cues = cue(f"sign of {attribute}").finditer(text)
+        near = (
+            " ".join(text[each.start() :].split()[: len(f"{each[0]} {value}".split()) + _REACH])
+            for each in cues
+        )
+        return attribute == attributes.DIED or any(terms.share_present(value, each) == 1 for each in near)
+
+    @property
+    def _asked(self) -> str:
+        return sentences(self.after)[-1] if self.after.endswith("?") else ""
 
 
 async def of(exchanges: Sequence[Exchange], embedder: Embedder) -> tuple[list[Line], int]:

@@ -22,8 +22,11 @@ PURPOSES: tuple[Purpose, ...] = get_args(Purpose)
 WEIGHTS = Path(__file__).with_suffix(".npz")
 BUCKETS = 2**15
 
-# Added to the scores. A fact that is passed over is lost, while a needless one only takes up room.
-_LEANING: Mapping[Purpose, float] = {"fact": 0.15, "change": 0.1, "rule": 0.05, "repeal": 0.1, "private": 0.1}
+# A line is first put in one of these, by the sum of its scores, and a leaning: a fact that is passed over
+# is lost, while a needless one only takes up room.
+_GROUPS: Mapping[tuple[Purpose, ...], float] = {
+    ("fact", "change"): 0.1, ("rule", "repeal"): -0.05, ("private",): 0.15, ("other",): 0,
+}  # fmt: skip
 
 
 def of(burst: Sequence[str], vectors: Vectors, embedder_name: str) -> list[Purpose]:
@@ -38,8 +41,12 @@ def of(burst: Sequence[str], vectors: Vectors, embedder_name: str) -> list[Purpo
 
 
 def best(scores: Vectors) -> list[Purpose]:
-    leaning = [_LEANING.get(each, 0) for each in PURPOSES]
-    return [PURPOSES[index] for index in (scores + leaning).argmax(axis=1)]
+    return [_best(dict(zip(PURPOSES, row, strict=True))) for row in scores]
+
+
+def _best(scores: Mapping[Purpose, float]) -> Purpose:
+    group = max(_GROUPS, key=lambda group: _GROUPS[group] + sum(scores[each] for each in group))
+    return max(group, key=scores.__getitem__)
 
 
 def buckets(line: str) -> list[int]:

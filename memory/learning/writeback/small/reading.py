@@ -16,7 +16,8 @@ from memory.learning.writeback.small.lines import Line
 from memory.models import answers
 from memory.models.answers import Phrase, Shape
 from memory.state.channels import Feeling
-from memory.text import terms
+from memory.text import lowered, terms
+from memory.text.languages import cue
 
 _LEFT_OVER = 3  # content words that its notes leave out of a line, from which the whole line is kept too
 
@@ -44,18 +45,16 @@ def parse(
     unkept = {line.turn for line in said if line.purpose == "private"}
     meant = [line for line in said if line.turn not in unkept]
     told = [line for line in meant if line.is_told]
-    ended = {
-        fact: line.text
-        for text, (fact, line) in before.may_have_ended.items()
-        if text == found.get("ended") and line in meant
-    }
+    picked = [each for text, each in before.may_have_ended.items() if text == found.get("ended")]
+    ended = {fact: line.text for fact, line in (*before.ended.items(), *picked) if line in meant}
 
     notes = answers.valid(_NOTE, found.get("notes"), len(said) * 4)
-    noted = [fact for note in notes if (fact := _noted(note, told))]
+    naming = [line for line in meant if cue("names_the_bot").search(lowered(line.text))]
+    noted = [fact for note in notes if (fact := _noted(note, [each for each in told if each not in naming]))]
     names = [
         ProposedName(turn=line.turn, quote=line.text, name=note.value)
         for note in notes
-        if (note.who, note.what) == ("BOT", "name") and (line := _line_with(note.value, meant))
+        if note.what == "name" and (line := _line_with(note.value, naming))
     ]
     rules = [line for line in meant if line.is_rule and all(line.text != name.quote for name in names)]
     proposal = Proposal.model_construct(
@@ -89,7 +88,9 @@ def _line_with(words: str, said: Sequence[Line]) -> Line | None:
 
 def _noted(note: _Note, told: Sequence[Line]) -> ProposedFact | None:
     line = _line_with(note.value, [each for each in told if note.what in each.attributes])
-    if not line or roles.alone_in(note.value):
+    if line and note.what == "name" and len(named := roles.named_in(line.text)) == 1:  # "my cat's name is"
+        note = _Note(who=USER, what=named[0], value=note.value)
+    if not line or roles.alone_in(note.value) or not line.may_give(note.what, note.value):
         return None
     if note.who.lower() == USER:
         is_anothers = roles.named_in(line.text) and not roles.of(note.what)  # such as a sister's job
