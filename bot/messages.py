@@ -41,6 +41,7 @@ class Incoming:
     forwarded: bool = False  # the words are somebody else's
     attachments: tuple[Attachment, ...] = ()  # `text` is then their caption, and may be empty
     quoted: str | None = None  # the words that it replies to
+    replies_to: str | None = None  # and the id of their message, as an Incoming has or would have it
     revises: str | None = None  # the id of the Incoming that it edits or, if it has no text, deletes
 
 

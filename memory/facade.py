@@ -1,21 +1,27 @@
 """Memory as one object, for the bot and for other programs."""
 
-from collections.abc import AsyncIterator, Sequence
+from collections.abc import AsyncIterator, Collection, Sequence
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import date, datetime
 from pathlib import Path
 from typing import get_args
 from zoneinfo import ZoneInfo
 
-from memory import archive, context, people, recall
+from memory import archive, claims, context, people, recall
 from memory.archive import Message, NewMessage, Role
+from memory.claims import Claim
+from memory.claims.timeline import ClaimType
 from memory.clock import Clock, system_clock
 from memory.database import Database, open_database
-from memory.database.connection import Pool, transaction
+from memory.database.connection import Db, Pool, transaction
+from memory.database.tables import MEMORY_TABLES
 from memory.errors import KenangError
 from memory.learning import embeddings, writeback
 from memory.learning.writeback import backlog
+from memory.lifecycle import correcting, forgetting
+from memory.lifecycle.forgetting import Item, Preview
+from memory.lifecycle.forgetting.selection import Selection, day_key, key
 from memory.models.chat import ChatModel, ChatTurn
 from memory.models.embedder import DEFAULT_EMBEDDING_MODEL, Embedder
 from memory.models.profile import ModelProfile
@@ -106,3 +112,82 @@ class Memory:
         await backlog.make_due(self.pool, person.id)
         background = BackgroundModel(pool=self.pool, model=model, embedder=self.embedder, clock=self.clock)
         return await writeback.catch_up(background, person.id, self.default_zone)
+
+    async def facts(self, person: Person, *, past: bool = False) -> list[Claim]:
+        """The facts that hold now or, with `past`, those that no longer do."""
+        return await (
+            claims.past(self.pool, person.id, "", None)
+            if past
+            else claims.current(self.pool, person.id, None)
+        )
+
+    async def correct(
+        self,
+        person: Person,
+        fact: Claim,
+        *,
+        value: str | None = None,
+        attribute: str | None = None,
+        kind: ClaimType | None = None,
+        subject: str | None = None,
+    ) -> None:
+        """Change any of a fact's parts. A new name shows in every fact about its bearer."""
+        if kind and kind not in get_args(ClaimType):
+            raise KenangError(f"The kind must be one of {', '.join(get_args(ClaimType))}.")
+        async with transaction(self.pool) as db:
+            stored, now = await self._stored(db, person, fact), self._now(person)
+            await correcting.correct(
+                db, person.id, stored, now, value=value, attribute=attribute, kind=kind, about=subject
+            )
+
+    async def retire(self, person: Person, fact: Claim) -> None:
+        """Stop going by a fact, and keep the words that it came from."""
+        async with transaction(self.pool) as db:
+            await correcting.retire(db, person.id, await self._stored(db, person, fact), self._now(person))
+
+    async def restore(self, person: Person, fact: Claim) -> None:
+        """Go by a past fact again."""
+        async with transaction(self.pool) as db:
+            await correcting.restore(db, person.id, await self._stored(db, person, fact), self._now(person))
+
+    async def undo(self, person: Person) -> None:
+        """Take back the last correction, retiring or restoring."""
+        async with transaction(self.pool) as db:
+            await correcting.undo(db, person.id)
+
+    async def preview(
+        self, person: Person, *what: str | date | Claim | Message | Item, keep: Collection[Item] = ()
+    ) -> Preview:
+        """What forgetting some words, days, facts, messages or offers would erase."""
+        zone = person.zone(self.default_zone)
+        selection = Selection.of(*(_key(each, zone) for each in what), kept=(each.key for each in keep))
+        return await forgetting.preview(self.pool, self.embedder, MEMORY_TABLES, person.id, selection)
+
+    async def forget(self, person: Person, preview: Preview) -> None:
+        """Erase what was previewed, for good."""
+        async with transaction(self.pool) as db:
+            await forgetting.forget(db, MEMORY_TABLES, person.id, preview.selection)
+
+    def _now(self, person: Person) -> datetime:
+        return self.clock().astimezone(person.zone(self.default_zone))
+
+    @staticmethod
+    async def _stored(db: Db, person: Person, fact: Claim) -> Claim:
+        for claim in await claims.fetch(db, person.id, [fact.id]):
+            return claim
+        raise KenangError(
+            f"{person.name} has no fact #{fact.id}: it may have been forgotten or learned again."
+        )
+
+
+def _key(what: str | date | Claim | Message | Item, zone: ZoneInfo) -> str:
+    match what:
+        case str():
+            return key("words", what)
+        case date():
+            return day_key(what, zone)
+        case Claim():
+            return key("fact", what.id)
+        case Message():
+            return key("message", what.id)
+    return what.key

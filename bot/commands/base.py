@@ -9,7 +9,7 @@ from typing import Any, Self
 from zoneinfo import ZoneInfo
 
 from bot.locales import Translator
-from bot.messages import File
+from bot.messages import File, Incoming
 from bot.models import Models
 from bot.settings import Settings
 from bot.store.inbox import InboxItem
@@ -105,6 +105,6 @@ class Command:
     run: Handler
     argument: str | None = None  # what its argument is called, if it takes one
     confirmed: Handler | None = None  # runs on /confirm, if `run` asked for that
-    # Runs when the command is received, before it is queued. It takes the person's id, the argument and
-    # the time, and returns the argument that `run` will get.
-    on_arrival: Callable[[Connection, int, str, datetime], Awaitable[str]] | None = None
+    # Runs when the command is received, before it is queued. It takes the person's id, the argument, the
+    # message and the time, and returns the argument that `run` will get.
+    on_arrival: Callable[[Connection, int, str, Incoming, datetime], Awaitable[str]] | None = None

@@ -1,23 +1,17 @@
 """Asking before something that cannot be undone. Each chat has at most one open question."""
 
-from datetime import timedelta
-
 from bot.commands.base import Request
 from bot.store import confirmations
-
-MINUTES = 10
 
 
 async def ask(request: Request, command: str, argument: str) -> None:
     """Have /confirm call the command's `confirmed` with this argument."""
-    db = await request.transaction()
-    expires_at = request.now + timedelta(minutes=MINUTES)
-    await confirmations.put(db, request.person.id, request.item, command, argument, expires_at)
+    await confirmations.put(await request.transaction(), request.item, command, argument, request.now)
 
 
 async def take(request: Request) -> tuple[str, str] | None:
     """Close this chat's open question, and return its command and argument."""
-    return await confirmations.take(await request.transaction(), request.person.id, request.item, request.now)
+    return await confirmations.take(await request.transaction(), request.item, request.now)
 
 
 async def withdraw(request: Request) -> None:

@@ -1,5 +1,7 @@
 """Formatting a message, a claim or a lesson for a command's answer."""
 
+from datetime import datetime
+
 from bot.commands.base import Request
 from memory import Message
 from memory.claims import Claim
@@ -28,10 +30,16 @@ def fact(request: Request, claim: Claim) -> str:
 
 def claim(request: Request, claim: Claim) -> str:
     """A claim, and below it the quote that it came from."""
-    return f"{fact(request, claim)}\n   “{claim.quote}” ({request.stamp(claim.said_at, claim.platform)})"
+    return f"{fact(request, claim)}\n{source(request, claim.quote, claim.said_at, claim.platform)}"
+
+
+def source(request: Request, quote: str, at: datetime, platform: str | None) -> str:
+    words = f"“{quote}”" if quote else request.say("memory.edit")
+    return f"   {words} ({request.stamp(at, platform)})"
 
 
 def lesson(request: Request, lesson: Lesson) -> str:
-    pinned = f" ({request.say('lessons.pinned')})" if lesson.pinned else ""
-    stamp = request.stamp(lesson.learned_at, lesson.platform)
-    return f"#{lesson.id} {lesson.rule}{pinned}\n   “{lesson.quote}” ({stamp})"
+    marks = [name for name, is_so in (("pinned", lesson.pinned), ("edited", lesson.is_edited)) if is_so]
+    note = f" ({', '.join(request.say(f'lessons.{name}') for name in marks)})" if marks else ""
+    taught = source(request, lesson.quote, lesson.learned_at, lesson.platform)
+    return f"#{lesson.id} {lesson.rule}{note}\n{taught}"

@@ -1,55 +1,121 @@
-"""/forget: shows what would go, and erases it after /confirm."""
+"""/forget: shows what would go, lets that be narrowed or widened, and erases it after /confirm."""
 
-from bot.commands import confirmation, entries
+import re
+from datetime import datetime
+
+from bot.commands import confirmation
 from bot.commands.base import Request
-from bot.services import erasing
-from memory import archive, claims, lessons
-from memory.lifecycle.forgetting.words import Words
-from memory.recall.snippets import around
+from bot.messages import Incoming
+from bot.services import erasing, forget_question
+from bot.services.forget_question import Question
+from bot.store import confirmations, inbox
+from memory import archive, claims
+from memory.database.connection import Connection
+from memory.lifecycle.forgetting import Selection, finding
+from memory.lifecycle.forgetting.selection import LONGEST_PHRASE, key
 from memory.text import one_line, terms
+from memory.text.ids import parse_id
+from memory.text.languages import cue
 
 _EVERYTHING = ("everything", "semua", "semuanya")
-_SHOWN = 4
-_SNIPPET_TOKENS = 40
+_ADJUSTMENT = re.compile(r"(keep|also|only|list)((?:[ ,]+#?\d{1,6}(?:-\d{1,6})?)*)", re.ASCII)
+_NUMBERED = re.compile(r"(?:(fact|message) #?|#)(\d{1,17})", re.ASCII)
+
+
+async def point(db: Connection, person_id: int, argument: str, incoming: Incoming, _: datetime) -> str:
+    """Sent as a reply, it means the message that it replies to. Only its arrival tells which that is."""
+    if not (incoming.replies_to or incoming.quoted) or (argument and not _is_pointing(argument)):
+        return argument
+    message_id = await inbox.replied_to(db, person_id, incoming)
+    if not message_id and (message := await finding.quoted(db, person_id, incoming.quoted or "")):
+        message_id = message.id
+    return f"message {message_id or 0}"
+
+
+def _is_pointing(argument: str) -> bool:
+    return bool(cue("that").fullmatch(argument.lower()))
 
 
 async def preview(request: Request) -> str:
-    say, person_id, phrase = request.say, request.person.id, request.argument
-    if len(phrase) > erasing.LONGEST_PHRASE or not Words.of(phrase).words:
-        return say("forget.usage", limit=erasing.LONGEST_PHRASE)
-    db = await request.transaction()
+    say, phrase = request.say, one_line(request.argument)
+    if len(phrase) > LONGEST_PHRASE or not terms.words(phrase):
+        return say("forget.usage", limit=LONGEST_PHRASE)
     if phrase.lower() in _EVERYTHING:
-        messages, facts = await archive.size(db, person_id), await claims.count(db, person_id)
-        sections = [say("forget.everything", messages=messages, facts=facts)]
+        return await _preview_everything(request)
+    if (adjustment := _ADJUSTMENT.fullmatch(phrase.lower())) and (question := await _open_question(request)):
+        return await _adjust(request, question, *adjustment.groups())
+    if selection := await _meant(request, phrase):
+        return await ask(request, Question(selection))
+    await confirmation.withdraw(request)
+    return say("forget.no_message")
+
+
+async def _preview_everything(request: Request) -> str:
+    say, db, person_id = request.say, await request.transaction(), request.person.id
+    messages, facts = await archive.size(db, person_id), await claims.count(db, person_id)
+    await confirmation.ask(request, "forget", _EVERYTHING[0])
+    what = say("forget.everything", messages=messages, facts=facts)
+    return f"{what}\n\n{say('forget.ask', minutes=confirmations.MINUTES)}"
+
+
+async def _meant(request: Request, phrase: str) -> Selection | None:
+    """A fact, a message or a day, if the phrase names one that there is; or else its words."""
+    pool, person_id = request.pool, request.person.id
+    if numbered := _NUMBERED.fullmatch(phrase.lower()):
+        ids = [int(numbered[2])]
+        if numbered[1] == "message":
+            return Selection.of(key("message", *ids)) if await archive.fetch(pool, person_id, ids) else None
+        if await claims.fetch(pool, person_id, ids):
+            return Selection.of(key("fact", *ids))
+    if _is_pointing(phrase):
+        said = await finding.last_said(pool, person_id, until=request.now)
+        return Selection.of(key("message", *said)) if said else None
+    day = None if phrase.startswith(('"', "“")) else erasing.day_in(phrase, request.local(request.now))
+    if day and await finding.on_days(pool, person_id, Selection.of(day).chosen.values("day")):
+        return Selection.of(day)
+    return Selection.of(key("words", phrase))
+
+
+async def _open_question(request: Request) -> Question | None:
+    action, argument = await confirmations.get(request.pool, request.item, request.now) or ("", "")
+    return Question.loads(argument) if action == "forget" and argument not in _EVERYTHING else None
+
+
+async def _adjust(request: Request, question: Question, verb: str, listed: str) -> str:
+    ranges = [[int(each) for each in found if each] for found in re.findall(r"(\d+)(?:-(\d+))?", listed)]
+    if verb == "list":
+        return await ask(request, question, page=max(ranges[0][0], 1) if ranges else 1)
+    if not ranges or not all(1 <= each[0] <= each[-1] <= len(question.numbered) for each in ranges):
+        return request.say("forget.unknown_number", most=len(question.numbered))
+    keys = [key for each in ranges for key in question.numbered[each[0] - 1 : each[-1]]]
+    before = question.selection
+    selection = {"keep": before.keeping(keys), "also": before.adding(keys), "only": Selection.of(*keys)}[verb]
+    return await ask(request, Question(selection, question.numbered))
+
+
+async def ask(request: Request, question: Question, page: int = 0) -> str:
+    """Show the preview, in place of any that was open."""
+    shown = await erasing.preview(request.memory, request.person.id, question.selection)
+    question = question.showing(shown)
+    if question.numbered:
+        await confirmation.ask(request, "forget", question.dumps())
     else:
-        plan = await erasing.preview(db, person_id, Words.of(phrase))
-        if plan.is_empty:
-            return say("forget.nothing")
-        sections = [
-            say("forget.preview", what=erasing.tally(say, plan)),
-            *(
-                entries.message(request, each, around(each.text, terms.keywords(phrase), _SNIPPET_TOKENS))
-                for each in await archive.fetch(db, person_id, plan.matching[:_SHOWN])
-            ),
-            *(
-                entries.fact(request, each)
-                for each in await claims.fetch(db, person_id, plan.claims[:_SHOWN])
-            ),
-            *(each.rule for each in await lessons.fetch(db, person_id, plan.lessons[:_SHOWN])),
-            *(
-                one_line(around(text, terms.keywords(phrase), _SNIPPET_TOKENS))
-                for text in plan.others[:_SHOWN]
-            ),
-        ]
-    await confirmation.ask(request, "forget", phrase)
-    return "\n\n".join([*sections, say("forget.ask", minutes=confirmation.MINUTES)])
+        await confirmation.withdraw(request)
+    text = forget_question.describe(request.say, shown, question, request.local(request.now), page)
+    if (number := parse_id(request.argument)) and not request.argument.startswith("#"):
+        return f"{text}\n\n{request.say('forget.by_number', number=number)}"
+    return text
 
 
 async def erase(request: Request) -> str:
     """Erase what was previewed. The answer does not repeat the words, or the outbox would hold them."""
     db, person_id = await request.transaction(), request.person.id
-    if request.argument.lower() in _EVERYTHING:
+    if request.argument in _EVERYTHING:
         await erasing.erase_everything(db, person_id)
         return request.say("forget.done_everything")
-    plan = await erasing.erase(db, person_id, Words.of(request.argument))
-    return request.say("forget.done", what=erasing.tally(request.say, plan))
+    plan = await erasing.erase(db, person_id, Question.loads(request.argument).selection)
+    return (
+        request.say("confirm.nothing")
+        if plan.is_empty
+        else request.say("forget.done", what=erasing.tally(request.say, plan))
+    )

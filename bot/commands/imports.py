@@ -8,6 +8,7 @@ from bot.commands import confirmation
 from bot.commands.base import Request
 from bot.services import importing
 from bot.services.importing import Upload
+from bot.store import confirmations
 from memory.archive import media, private
 from memory.lifecycle.importers.entries import DateOrder
 from memory.lifecycle.importers.owner import OwnerUnknown
@@ -44,8 +45,8 @@ async def preview(request: Request, upload: Upload) -> str:
         text, is_ready = importing.describe(say, report, "import.preview"), True
         if not report.added.total():
             return text
-        text += f"\n\n{say('import.ask', name=say.name(person), minutes=confirmation.MINUTES)}"
-    until = request.now + timedelta(minutes=confirmation.MINUTES)
+        text += f"\n\n{say('import.ask', name=say.name(person), minutes=confirmations.MINUTES)}"
+    until = request.now + timedelta(minutes=confirmations.MINUTES)
     await importing.save_upload(await request.transaction(), person.id, upload, until)
     if is_ready:
         await confirmation.ask(request, "import", "")

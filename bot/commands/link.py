@@ -7,7 +7,7 @@ from datetime import timedelta
 from bot.commands import confirmation
 from bot.commands.base import Markdown, Request
 from bot.services import linking
-from bot.store import accounts, codes, inbox
+from bot.store import accounts, codes, confirmations, inbox
 from bot.store.accounts import Account
 from bot.store.tables import TABLES
 from memory import Person, archive, people
@@ -44,7 +44,7 @@ async def _redeem(request: Request, code_digest: str, *, may_merge: bool) -> str
     has_history = await archive.size(db, source.id)
     if has_history and not may_merge and await _needs_consent(db, source, target):
         await confirmation.ask(request, "link", code_digest)
-        return say("link.ask", name=say.name(target), minutes=confirmation.MINUTES)
+        return say("link.ask", name=say.name(target), minutes=confirmations.MINUTES)
 
     await codes.redeem(db, code_digest)
     if has_history:

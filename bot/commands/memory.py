@@ -1,33 +1,54 @@
-"""/memory: the claims, each with the words that it came from, and correcting, retiring or restoring one."""
+"""/memory: the claims, each with the words that it came from, and changing one."""
 
 import math
 from typing import get_args
 
-from bot.commands import entries, remember
+from bot.commands import entries, forget
 from bot.commands.base import Request
-from bot.services import notes
+from bot.services import correcting as wording
+from bot.services.forget_question import Question
 from memory import claims
-from memory.claims import Claim, edits
+from memory.archive import private
+from memory.claims import Claim
 from memory.claims.timeline import ClaimType
 from memory.learning.writeback import backlog
+from memory.lifecycle import correcting
+from memory.lifecycle.correcting import Changed, Refused
+from memory.lifecycle.forgetting.selection import Selection, key
 from memory.text import one_line
 from memory.text.ids import parse_id
 
 _PAGE = 12
-_CHANGES = ("show", "fix", "retire", "restore")
+_EDITS = ("fix", "label", "kind", "about")
+_CHANGES = ("show", "retire", "restore", "forget", *_EDITS)
 
 
 async def show_or_change(request: Request) -> str:
-    match one_line(request.argument).split(" ", 2):
+    try:
+        return await _answer(request)
+    except Refused as refused:
+        return wording.refusal(request.say, refused)
+
+
+async def _answer(request: Request) -> str:
+    first, *rest = one_line(request.argument).split(" ", 2)
+    match first.lower(), *rest:
         case [""]:
             return await _page(request, 1)
         case [page] | ["page", page] if page.isdecimal() and parse_id(page):
             return await _page(request, int(page))
         case [number] if parse_id(number):
             return await _change(request, "show", number, "")
-        case [change, number, *value] if change.lower() in _CHANGES and parse_id(number):
-            return await _change(request, change.lower(), number, "".join(value))
-    found = await claims.related_to(request.pool, request.person.id, request.argument[:1000], _PAGE)
+        case [change, number, *value] if change in _CHANGES and parse_id(number):
+            return await _change(request, change, number, "".join(value))
+        case ["past", *words]:
+            return await _past(request, " ".join(words))
+        case ["undo"]:
+            back = await correcting.undo(await request.transaction(), request.person.id)
+            return "\n".join(
+                [request.say("memory.undone"), *(entries.fact(request, each) for each in back[:_PAGE])]
+            )
+    found = await claims.search(request.pool, request.person.id, request.argument[:1000], _PAGE)
     return "\n\n".join(entries.claim(request, claim) for claim in found) or request.say("memory.no_match")
 
 
@@ -50,40 +71,83 @@ async def _page(request: Request, number: int) -> str:
     return "\n\n".join(sections)
 
 
-async def _change(request: Request, change: str, number: str, value: str) -> str:
-    say, person_id, db = request.say, request.person.id, await request.transaction()
-    found = await claims.fetch(db, person_id, [parse_id(number) or 0])
-    if found and change == "restore":
-        return await _restore(request, found[0])
-    if not found or (change != "show" and found[0].ending):
+async def _past(request: Request, words: str) -> str:
+    """Facts that no longer hold: a page of them, or those with some words."""
+    say, page = request.say, parse_id(words) if len(words) < 4 else None
+    offset = (max(page or 1, 1) - 1) * _PAGE
+    found = await claims.past(
+        request.pool, request.person.id, "" if page else words[:1000], _PAGE + 1, offset
+    )
+    if not found:
+        return say("memory.no_past")
+    sections = [say("memory.past"), *(entries.claim(request, each) for each in found[:_PAGE])]
+    if len(found) > _PAGE and (page or not words):
+        sections.append(say("memory.more_past", next=(page or 1) + 1))
+    return "\n\n".join([*sections, say("memory.past_usage", number=found[0].id)])
+
+
+async def _change(request: Request, change: str, number: str, words: str) -> str:
+    say, person_id, now = request.say, request.person.id, request.local(request.now)
+    found = await claims.fetch(request.pool, person_id, [parse_id(number) or 0])
+    if not found:
         return say("memory.unknown", number=number.removeprefix("#"))
     [claim] = found
+    if change == "forget":
+        return await forget.ask(request, Question(Selection.of(key("fact", claim.id))))
+    db = await request.transaction()
     if change == "show":
         return await _details(request, claim)
     if change == "retire":
-        await edits.retire(db, person_id, claim, request.now)
-        return say("memory.retired", fact=claim.wording)
-    if not value:
-        return say("memory.usage", number=claim.id)
-    if refusal := await notes.why_refused(db, person_id, value, say):
-        return refusal
-    fact = await edits.correct(db, person_id, claim, remember.as_message(request, value))
-    fixed = say("memory.fixed", fact=fact.wording)
-    return f"{fixed}\n{say('memory.also_renamed')}" if fact.value_key else fixed
+        return _told(
+            request,
+            say("memory.retired", fact=claim.wording),
+            await correcting.retire(db, person_id, claim, now),
+        )
+    if change == "restore":
+        return _told(
+            request,
+            say("memory.restored", fact=claim.wording),
+            await correcting.restore(db, person_id, claim, now),
+        )
+    return await _edit(request, claim, change, words)
 
 
-async def _restore(request: Request, claim: Claim) -> str:
-    if claim.ending in (None, "passed"):
-        return request.say("memory.not_ended", number=claim.id)
-    await edits.restore(await request.transaction(), request.person.id, claim, request.now)
-    return request.say("memory.restored", fact=claim.wording)
+async def _edit(request: Request, claim: Claim, part: str, words: str) -> str:
+    say, db = request.say, await request.transaction()
+    if not words:
+        return say("memory.changes", number=claim.id)
+    if part == "kind" and not wording.kind_named(words):
+        return say("memory.kinds", kinds=", ".join(get_args(ClaimType)), number=claim.id)
+    if await private.open_talk(db, request.person.id):
+        return say("remember.private")
+    changed = await correcting.correct(
+        db,
+        request.person.id,
+        claim,
+        request.local(request.now),
+        value=words if part == "fix" else None,
+        kind=wording.kind_named(words) if part == "kind" else None,
+        attribute=words if part == "label" else None,
+        about=wording.subject_named(words) if part == "about" else None,
+    )
+    return _told(request, say("memory.renamed" if changed.named else "memory.fixed"), changed)
+
+
+def _told(request: Request, headline: str, changed: Changed) -> str:
+    facts = [
+        f"{entries.fact(request, each)} · {request.say(f'memory.types.{each.type}')}"
+        for each in changed.facts[:_PAGE]
+    ]
+    return "\n".join(
+        [headline, *facts, *wording.consequences(request.say, changed), request.say("memory.can_undo")]
+    )
 
 
 async def _details(request: Request, claim: Claim) -> str:
     say, person_id, db = request.say, request.person.id, await request.transaction()
     lines = [entries.fact(request, claim)]
     for each in await claims.source_quotes(db, person_id, claim):
-        lines.append(f"   “{each.quote}” ({request.stamp(each.at, each.platform)})")
+        lines.append(entries.source(request, each.quote, each.at, each.platform))
         if each.accepted:
             lines.append(f"   {say('memory.accepted', proposal=one_line(each.accepted))}")
     for each in await claims.ending_quotes(db, person_id, claim):
@@ -91,4 +155,4 @@ async def _details(request: Request, claim: Claim) -> str:
         lines.append(f"{ended} {say('memory.undo', number=claim.id)}")
     if earlier := await claims.history(db, person_id, claim):
         lines += ["", say("memory.history"), *(entries.claim(request, each) for each in earlier)]
-    return "\n".join(lines)
+    return "\n".join(lines if claim.ending else [*lines, "", say("memory.changes", number=claim.id)])

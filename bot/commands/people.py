@@ -5,10 +5,12 @@ import math
 
 from bot.commands import entries
 from bot.commands.base import Request
+from bot.services import correcting as wording
 from bot.services import notes
 from memory import claims
-from memory.claims import attributes, entities, entity_edits, statements
+from memory.claims import attributes, entities, statements
 from memory.claims.entities import Entity
+from memory.lifecycle import correcting
 from memory.text import one_line, terms
 from memory.text.ids import parse_id
 
@@ -70,8 +72,11 @@ async def _rename(request: Request, entity: Entity, words: list[str], _: dict[in
     name = " ".join(words)
     if refusal := await _why_refused(request, name):
         return refusal
-    await entity_edits.rename(await request.transaction(), request.person.id, entity, name, request.now)
-    return request.say("people.renamed", old=entity.name, new=name)
+    changed = await correcting.rename(
+        await request.transaction(), request.person.id, entity, name, request.now
+    )
+    renamed = request.say("people.renamed", old=entity.name, new=name)
+    return "\n".join([renamed, *wording.consequences(request.say, changed)])
 
 
 async def _merge(request: Request, entity: Entity, words: list[str], known: dict[int, Entity]) -> str:
@@ -80,7 +85,7 @@ async def _merge(request: Request, entity: Entity, words: list[str], known: dict
         return request.say("people.usage")
     if not (into := known.get(number)):
         return request.say("people.unknown", number=number)
-    await entity_edits.merge(await request.transaction(), request.person.id, entity, into, request.now)
+    await correcting.merge(await request.transaction(), request.person.id, entity, into, request.now)
     return request.say("people.merged", absorbed=entity.label, into=into.name, number=into.id)
 
 
@@ -96,7 +101,7 @@ async def _split(request: Request, entity: Entity, words: list[str], _: dict[int
         return say("people.not_theirs", fact=strays[0], name=entity.label, number=entity.id)
     if refusal := await _why_refused(request, name):
         return refusal
-    new = await entity_edits.split(db, person_id, entity, moved, name, request.now)
+    new = await correcting.split(db, person_id, entity, moved, name, request.now)
     return say("people.split", name=name, number=new.id)
 
 

@@ -3,11 +3,12 @@
 from datetime import datetime
 
 from bot.commands.base import Request
+from bot.messages import Incoming
 from memory.archive import private
 from memory.database.connection import Connection
 
 
-async def switch(db: Connection, person_id: int, argument: str, now: datetime) -> str:
+async def switch(db: Connection, person_id: int, argument: str, _: Incoming, now: datetime) -> str:
     """Turn private mode on or off as the command arrives, and return the argument for `announce`.
 
     It cannot wait in the queue, or a message sent just after it would be archived meanwhile.

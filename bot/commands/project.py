@@ -2,6 +2,7 @@
 
 from bot.commands import confirmation
 from bot.commands.base import Request
+from bot.store import confirmations
 from memory.archive import private
 from memory.companion import documents, projects
 from memory.companion.projects import Project
@@ -43,7 +44,7 @@ async def show_or_change(request: Request) -> str:
         case "delete" if named:
             await confirmation.ask(request, "project", str(named.id))
             return (
-                f"{say('project.delete', name=named.name)} {say('forget.ask', minutes=confirmation.MINUTES)}"
+                f"{say('project.delete', name=named.name)} {say('forget.ask', minutes=confirmations.MINUTES)}"
             )
     if named := _find(known, request.argument):
         return await _enter(request, named.id, say("project.entered", name=named.name))

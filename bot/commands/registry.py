@@ -29,6 +29,7 @@ from bot.commands import (
 )
 from bot.commands.base import Answer, Command, Markdown, Request, parse_command
 from bot.locales import Translator
+from bot.messages import Incoming
 from bot.platforms.base import MenuEntry
 from bot.store import inbox, outbox
 from memory.database.connection import Connection
@@ -50,6 +51,12 @@ async def _confirm(request: Request) -> str | Answer:
     return await confirmed(request) if confirmed else request.say("confirm.nothing")
 
 
+async def _cancel(request: Request) -> str:
+    return request.say(
+        "confirm.cancelled" if await confirmation.take(request) else "confirm.nothing_to_cancel"
+    )
+
+
 COMMANDS: dict[str, Command] = {
     command.name: command
     for command in (
@@ -63,7 +70,7 @@ COMMANDS: dict[str, Command] = {
         Command("remember", remember.remember, argument="text"),
         Command("lessons", lessons.show_or_change, argument="change"),
         Command("mood", mood.show),
-        Command("forget", forget.preview, argument="words", confirmed=forget.erase),
+        Command("forget", forget.preview, argument="words", confirmed=forget.erase, on_arrival=forget.point),
         Command("private", private.announce, on_arrival=private.switch),
         Command("remind", remind.show_or_change, argument="when"),
         Command("checkins", checkins.show_or_set, argument="change"),
@@ -77,6 +84,7 @@ COMMANDS: dict[str, Command] = {
         Command("link", link.link, argument="code", confirmed=link.merge_confirmed),
         Command("unlink", link.unlink),
         Command("confirm", _confirm),
+        Command("cancel", _cancel),
     )
 }
 
@@ -94,11 +102,11 @@ def menu() -> list[MenuEntry]:
     ]
 
 
-async def on_arrival(db: Connection, person_id: int, text: str, now: datetime) -> str:
+async def on_arrival(db: Connection, person_id: int, text: str, incoming: Incoming, now: datetime) -> str:
     """Run the part of a command that cannot wait in the queue, and return the command to queue."""
     name, argument = parse_command(text) or ("", "")
     if (command := COMMANDS.get(name)) and command.on_arrival:
-        return f"/{name} {await command.on_arrival(db, person_id, argument, now)}"
+        return f"/{name} {await command.on_arrival(db, person_id, argument, incoming, now)}"
     return text
 
 

@@ -15,14 +15,7 @@ async def remember(request: Request) -> str:
     db = await request.transaction()
     if refusal := await notes.why_refused(db, person_id, text, request.say):
         return refusal
-    message_id = await edits.remember(db, person_id, as_message(request, text))
-    await backlog.enqueue(db, person_id, [message_id])
-    return request.say("remember.done", text=text)
-
-
-def as_message(request: Request, text: str) -> NewMessage:
-    """The archive message for a note or a correction that the person typed in a command."""
-    return NewMessage(
+    note = NewMessage(
         at=request.local(request.now),
         role="user",
         text=text,
@@ -30,3 +23,5 @@ def as_message(request: Request, text: str) -> NewMessage:
         platform=request.item.platform,
         account_id=request.item.account_id,
     )
+    await backlog.enqueue(db, person_id, [await edits.remember(db, person_id, note)])
+    return request.say("remember.done", text=text)

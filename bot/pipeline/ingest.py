@@ -94,7 +94,7 @@ async def store(
     )
     queue = partial(inbox.add, db, incoming, person_id, account_id)
     if is_command:
-        await queue(command=await commands.on_arrival(db, person_id, text, now))
+        await queue(command=await commands.on_arrival(db, person_id, text, incoming, now))
     elif not text.strip():
         if incoming.attachments:
             await queue()

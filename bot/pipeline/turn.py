@@ -6,11 +6,12 @@ from functools import partial
 from bot import commands
 from bot.app import App
 from bot.commands.base import Request
-from bot.pipeline import answering, attachments, bursts, failed_turns, footnotes, tools
+from bot.pipeline import answering, attachments, backing_out, bursts, failed_turns, footnotes, tools
 from bot.pipeline.bursts import Waiting
+from bot.pipeline.tools import forgetting
 from bot.pipeline.tools.context import ToolContext
 from bot.pipeline.tools.reminders import set_requested_reminders
-from bot.store import inbox, outbox, troubles
+from bot.store import confirmations, inbox, outbox, troubles
 from bot.store.inbox import InboxItem
 from memory import Message, Person, archive, context, usage
 from memory.archive import NewMessage, private
@@ -75,6 +76,8 @@ async def _reply(app: App, lease: Lease, waiting: Waiting, turn: Sequence[InboxI
     failures = max(item.failures for item in turn)
     later = [item for item in waiting.items if item not in turn]
     asked, off_record = await _asked(app.pool, waiting, turn, later)
+    if await backing_out.handle(lease, person, turn, asked, memory.clock()):
+        return
     tool_context = ToolContext(
         memory=memory, models=app.models, person=person, asked=asked, is_private=off_record is not None
     )
@@ -94,6 +97,7 @@ async def _reply(app: App, lease: Lease, waiting: Waiting, turn: Sequence[InboxI
             tools.with_tools(tool_context, failures), memory, request, failures=failures, draft=draft
         )
     await set_requested_reminders(tool_context, answer.text)
+    forget = await forgetting.preview(tool_context)
     text = tool_context.with_receipts(answer.text)
     reply = NewMessage(
         at=memory.clock(), role="assistant", text=text, platform=last.platform, account_id=last.account_id
@@ -116,6 +120,10 @@ async def _reply(app: App, lease: Lease, waiting: Waiting, turn: Sequence[InboxI
             await private.add(db, person.id, asked[-1].thread_id, reply)
         await tool_context.commit(db)
         await together(db, *writes)
+        if forget:
+            question, preview = forget
+            await confirmations.put(db, last, "forget", question.dumps(), reply.at)
+            await outbox.add(db, last.sender, preview)
         if failures:
             await troubles.clear(db, "credit", "model")
 

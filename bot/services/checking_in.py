@@ -10,6 +10,7 @@ from bot.services import proactive
 from bot.store import inbox
 from bot.store.queue import Wake
 from memory import Completion, Memory, Message, Person, context, people, prompts, usage
+from memory.claims import Claim
 from memory.companion import checkins
 from memory.companion.checkins import CheckInReason
 from memory.context import persona
@@ -36,7 +37,9 @@ async def check_in(memory: Memory, models: Models, home: Path, person_id: int) -
         if reason is None:
             return
         say, written = Translator(person.language), await _compose(memory, models, home, person, reason)
-        plain = say("checkins.plan", quote=reason.plan.quote) if reason.plan else say("checkins.hello")
+        plain = (
+            say("checkins.plan", quote=_in_their_words(reason.plan)) if reason.plan else say("checkins.hello")
+        )
         async with lease.transaction() as db:
             now = memory.clock()
             if written:
@@ -51,6 +54,10 @@ async def check_in(memory: Memory, models: Models, home: Path, person_id: int) -
                 )
 
 
+def _in_their_words(plan: Claim) -> str:
+    return plan.quote or plan.wording  # an edit has no quote
+
+
 async def _compose(
     memory: Memory, models: Models, home: Path, person: Person, reason: CheckInReason
 ) -> Completion | None:
@@ -59,7 +66,7 @@ async def _compose(
         return None
     now, plan = memory.clock(), reason.plan
     cue = prompts.table("checkins")["plan" if plan else "silence"]
-    text = cue.format(quote=plan and plan.quote, language=Translator(person.language)("language"))
+    text = cue.format(quote=plan and _in_their_words(plan), language=Translator(person.language)("language"))
     request = context.PromptRequest(
         person=person,
         asked=[Message(id=0, thread_id=0, at=now, role="user", text=text)],

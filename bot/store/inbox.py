@@ -61,6 +61,20 @@ def is_new_query(incoming: Incoming) -> Query[bool]:
     )
 
 
+async def replied_to(db: Db, person_id: int, incoming: Incoming) -> int | None:
+    """The person's own archived message that this one replies to."""
+    found: int | None = await db.fetchval(
+        """
+        SELECT message_id FROM receipts JOIN messages ON id = message_id
+        WHERE (receipts.platform, incoming_id, person_id) = ($2, $3, $1)
+        """,
+        person_id,
+        incoming.platform,
+        incoming.replies_to,
+    )
+    return found
+
+
 async def add(
     db: Db,
     incoming: Incoming,

@@ -31,6 +31,7 @@ PAGES: list[tuple[str, str, Page]] = [
     ("POST", "/facts/{id}/edit", facts.edit),
     ("POST", "/facts/{id}/retire", facts.retire),
     ("POST", "/facts/{id}/restore", facts.restore),
+    ("POST", "/undo", facts.undo),
     ("POST", "/forget", forget.preview),
     ("POST", "/forget/confirm", forget.erase),
     ("GET", "/lessons", lessons.index),

@@ -10,7 +10,7 @@ from memory.database.query import Query, Rows, known, rows_as
 from memory.text import terms
 
 Role = Literal["user", "assistant", "other"]  # the last: someone else, in an imported chat
-# "noted" is with /remember, or as an edit. "scheduled" is what the bot says unprompted.
+# "noted" is with /remember. "scheduled" is what the bot says unprompted.
 Origin = Literal["typed", "transcribed", "photo", "forwarded", "imported", "noted", "scheduled"]
 
 _SPELLINGS = {"chatgpt": "ChatGPT", "whatsapp": "WhatsApp"}

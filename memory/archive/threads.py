@@ -1,7 +1,7 @@
 """Threads: stretches of conversation, ended by a long silence and not by a change of platform."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
@@ -105,6 +105,17 @@ async def name(db: Db, person_id: int, titles: Mapping[str, str]) -> None:
         list(titles),
         list(titles.values()),
         [terms.index(title).tsvector for title in titles.values()],
+    )
+
+
+async def clear_summaries(db: Db, person_id: int, ids: Collection[int]) -> None:
+    await db.execute(
+        """
+        UPDATE threads SET (title, summary, terms, summarised_until) = (NULL, NULL, NULL, NULL)
+        WHERE person_id = $1 AND id = ANY($2)
+        """,
+        person_id,
+        ids,
     )
 
 

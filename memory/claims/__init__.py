@@ -15,9 +15,10 @@ from memory.claims.queries import (
     fetch,
     histories,
     history,
+    past,
     source_quotes,
 )
-from memory.claims.relevance import core_query, interleave, outdated_query, related_query, related_to
+from memory.claims.relevance import core_query, interleave, outdated_query, related_query, search
 
 __all__ = [
     "Claim",
@@ -33,7 +34,8 @@ __all__ = [
     "history",
     "interleave",
     "outdated_query",
+    "past",
     "related_query",
-    "related_to",
+    "search",
     "source_quotes",
 ]

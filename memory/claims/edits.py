@@ -1,12 +1,14 @@
-"""The owner's own changes to claims. They are statements too, which nothing automatic rewrites."""
+"""The owner's own changes to claims. They are statements with no message, and nothing rewrites them."""
 
-import dataclasses
+from collections.abc import Collection
+from dataclasses import replace
 from datetime import datetime
 
 from memory import archive
 from memory.archive import NewMessage
-from memory.claims import attributes, entities, statements
+from memory.claims import attributes, entities, queries, rebuilding, roles, statements, versions
 from memory.claims.dates import with_dates
+from memory.claims.entities import USER, Entity
 from memory.claims.queries import Claim
 from memory.claims.statements import Source
 from memory.claims.timeline import Effect, Fact
@@ -18,64 +20,106 @@ LONGEST = 300  # characters in a note or a value
 async def remember(db: Connection, person_id: int, note: NewMessage) -> int:
     """Keep a note as it was written, and return its message's id."""
     message_id = await archive.add(db, person_id, note)
-    fact = Fact(
-        type="identity", subject=entities.USER, attribute=attributes.NOTE, value=note.text, quote=note.text
-    )
+    fact = Fact(type="identity", subject=USER, attribute=attributes.NOTE, value=note.text, quote=note.text)
     source = Source(message_id=message_id, at=note.at, is_owner_edit=True)
     await statements.record(db, person_id, with_dates(fact, note.text, note.at), source)
     return message_id
 
 
-async def correct(db: Connection, person_id: int, claim: Claim, new: NewMessage) -> Fact:
-    """Give a claim the value that `new` holds. The old one is marked as never having been so.
+async def correct(db: Connection, person_id: int, claim: Claim, value: str | Entity, now: datetime) -> None:
+    """Give a claim another value, and mark the old one as never having been so. `now` is in their zone.
 
-    If the value is an entity, that is its name from now on.
+    Where the old value is a name, new words are that entity's name from now on, whoever else has it.
     """
-    fact = Fact(
-        type=claim.type,
-        subject=claim.subject,
-        subject_key=claim.subject_key,
-        attribute=claim.attribute,
-        value=new.text,
-        value_key=await _entity_named(db, person_id, claim) or "",
-        quote="",
+    source = Source(message_id=None, at=now, is_owner_edit=True)
+    await rule_on(db, person_id, claim, "denies", now)
+    if isinstance(value, Entity):
+        fact: Fact = replace(claim, value=value.name, value_key=value.key, quote="")
+    else:
+        named = await named_by(db, person_id, claim)
+        if named:
+            await statements.name(db, person_id, named, value, source)
+        key = named if named != claim.subject_key else None
+        fact = with_dates(replace(claim, value=value, value_key=key or "", quote=""), value, now)
+    await statements.record(
+        db, person_id, await statements.with_entities(db, person_id, fact, source), source
     )
-    fact = with_dates(dataclasses.replace(fact, quote=fact.wording), new.text, new.at)
-    message_id = await archive.add(db, person_id, dataclasses.replace(new, text=fact.wording))
-    source = Source(message_id=message_id, at=new.at, is_owner_edit=True)
-    await _rule_on(db, person_id, claim, "denies", new.at)
-    if fact.value_key:
-        await statements.name(db, person_id, fact.value_key, fact.value, source)
-    await statements.record(db, person_id, fact, source)
-    return fact
 
 
-async def _entity_named(db: Connection, person_id: int, claim: Claim) -> str | None:
-    """The entity that a claim's value is. A project may have become one only after it was first named."""
+async def named_by(db: Connection, person_id: int, claim: Claim) -> str | None:
+    """The entity whose name a claim gives, as "sister: Dewi" does and "travelled with: Dewi" does not."""
+    if claim.attribute == "name" and entities.is_key(claim.subject_key):
+        return claim.subject_key
     if entities.is_key(claim.value_key):
-        return claim.value_key
-    is_own_project = (claim.type, claim.subject_key) == ("project", entities.USER)
+        introduces = roles.of(claim.attribute) or claim.type in ("relationship", "project", "possession")
+        return claim.value_key if introduces else None
+    # A project may have become an entity only after it was first named.
+    is_own_project = (claim.type, claim.subject_key) == ("project", USER)
     return await entities.find(db, person_id, claim.value) if is_own_project else None
 
 
-async def retire(db: Connection, person_id: int, claim: Claim, now: datetime) -> None:
-    """Take a claim out of use, without saying that it was wrong."""
-    await _rule_on(db, person_id, claim, "retires", now)
+async def refile(db: Connection, person_id: int, claim: Claim, filed: Fact, now: datetime) -> None:
+    """Give a claim and its versions the type, subject and attribute of `filed`. They keep words and dates."""
+    values = [
+        value for attribute, value in await versions.of(db, person_id, claim) if attribute == claim.attribute
+    ]
+    topics = [(claim.subject_key, claim.attribute), (filed.subject_key, filed.attribute)]
+    await db.execute(
+        """
+        WITH moved AS (
+            UPDATE statements
+            SET (subject_key, attribute, subject, type, is_kept) = ($5, $6, $7, $8::text, true)
+            WHERE (person_id, subject_key, attribute) = ($1, $2, $3) AND value_key = ANY($4)
+                AND effect <> 'names'
+            RETURNING claim_id
+        )
+        UPDATE claims SET (subject_key, attribute) = ($5, $6) WHERE id IN (TABLE moved)
+        """,
+        person_id,
+        *topics[0],
+        values,
+        *topics[1],
+        filed.subject,
+        filed.type,
+    )
+    await rebuilding.rebuild(db, person_id, topics)
+    if topics[0] != topics[1] and not claim.ending:
+        await _restore_displaced(db, person_id, claim, values, now)
+
+
+async def _restore_displaced(
+    db: Connection, person_id: int, moved: Claim, values: Collection[str], now: datetime
+) -> None:
+    """It was the sister who moved to Palu, so the user still lives where they did."""
+    ids = await db.fetchval(
+        """
+        SELECT ARRAY(
+            SELECT id FROM claims WHERE (person_id, subject_key, attribute, ending) = ($1, $2, $3, 'replaced')
+                AND valid_until IN (SELECT at FROM statements WHERE person_id = $1 AND value_key = ANY($4))
+        )
+        """,
+        person_id,
+        moved.subject_key,
+        moved.attribute,
+        values,
+    )
+    for displaced in await queries.fetch(db, person_id, ids):
+        await rule_on(db, person_id, displaced, "restores", now)
 
 
 async def restore(db: Connection, person_id: int, claim: Claim, now: datetime) -> None:
     """Undo a claim's ending. It keeps its date and its words, and a value that took its place is retired."""
-    await _rule_on(db, person_id, claim, "restores", now)
+    if claim.ending == "wrong" and (named := await named_by(db, person_id, claim)):
+        source = Source(message_id=None, at=now, is_owner_edit=True)
+        await statements.name(db, person_id, named, claim.value, source)
+    await rule_on(db, person_id, claim, "restores", now)
 
 
-async def _rule_on(db: Connection, person_id: int, claim: Claim, effect: Effect, at: datetime) -> None:
-    """Record a ruling, and protect the claim's statements from being rewritten automatically.
-
-    It has no message, so that a corrected value stays wrong if the new one is forgotten.
-    """
+async def rule_on(db: Connection, person_id: int, claim: Claim, effect: Effect, at: datetime) -> None:
+    """Record a ruling, and protect the claim's statements from being rewritten automatically."""
     await statements.lock(db, person_id)
     await db.execute(
         "UPDATE statements SET is_kept = true WHERE person_id = $1 AND claim_id = $2", person_id, claim.id
     )
     source = Source(message_id=None, at=at, is_owner_edit=True)
-    await statements.record(db, person_id, dataclasses.replace(claim, quote=""), source, effect)
+    await statements.record(db, person_id, replace(claim, quote=""), source, effect)

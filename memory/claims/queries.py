@@ -8,6 +8,7 @@ from datetime import datetime
 from memory.claims import attributes
 from memory.claims.timeline import ClaimType, Ending, Fact
 from memory.database.connection import Db
+from memory.text import terms
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -23,9 +24,9 @@ class Claim(Fact):
 
 @dataclass(frozen=True, kw_only=True)
 class SourceQuote:
-    """One message that supports a claim."""
+    """One message that supports a claim or, with no quote, an edit of the owner's."""
 
-    message_id: int
+    message_id: int | None
     at: datetime
     platform: str | None
     quote: str
@@ -36,7 +37,7 @@ COLUMNS = ", ".join(f"claim.{field.name}" for field in dataclasses.fields(Claim)
 
 
 async def current(
-    db: Db, person_id: int, limit: int, offset: int = 0, *, of_type: ClaimType | None = None
+    db: Db, person_id: int, limit: int | None, offset: int = 0, *, of_type: ClaimType | None = None
 ) -> list[Claim]:
     """Claims that hold now, the core ones first."""
     rows = await db.fetch(
@@ -49,6 +50,22 @@ async def current(
         limit,
         offset,
         of_type,
+    )
+    return [Claim(**row) for row in rows]
+
+
+async def past(db: Db, person_id: int, words: str, limit: int | None, offset: int = 0) -> list[Claim]:
+    """Claims that no longer hold, for whatever reason, the latest first. With words, those that have any."""
+    rows = await db.fetch(
+        f"""
+        SELECT {COLUMNS} FROM claims claim
+        WHERE person_id = $1 AND ending IS NOT NULL AND ($2 = '' OR terms @@ nullif($2, '')::tsquery)
+        ORDER BY valid_until DESC, id LIMIT $3 OFFSET $4
+        """,
+        person_id,
+        terms.any_of(terms.phrase_key(" ".join([*attributes.named_in(words), words]))),
+        limit,
+        offset,
     )
     return [Claim(**row) for row in rows]
 
@@ -127,18 +144,17 @@ async def histories(db: Db, person_id: int, anchors: Sequence[Claim]) -> dict[in
     return found
 
 
-async def source_quotes(db: Db, person_id: int, claim: Claim, limit: int | None = 10) -> list[SourceQuote]:
+async def source_quotes(db: Db, person_id: int, claim: Claim) -> list[SourceQuote]:
     """Latest first."""
     rows = await db.fetch(
         """
-        SELECT message_id, message.at, platform, quote,
+        SELECT message_id, statement.at, platform, quote,
             (SELECT left(text, 300) FROM messages WHERE id = accepted_id) accepted
-        FROM statements statement JOIN messages message ON message.id = message_id
-        WHERE statement.person_id = $1 AND claim_id = $2 ORDER BY message.at DESC LIMIT $3
+        FROM statements statement LEFT JOIN messages message ON message.id = message_id
+        WHERE statement.person_id = $1 AND claim_id = $2 ORDER BY statement.at DESC LIMIT 10
         """,
         person_id,
         claim.id,
-        limit,
     )
     return [SourceQuote(**row) for row in rows]
 
@@ -150,7 +166,7 @@ async def ending_quotes(db: Db, person_id: int, claim: Claim) -> list[SourceQuot
         SELECT message_id, message.at, platform, quote, NULL AS accepted
         FROM statements statement JOIN messages message ON message.id = message_id
         WHERE (statement.person_id, subject_key, statement.at) = ($1, $2, $3) AND attribute = ANY($4)
-            AND effect <> 'names'
+            AND effect <> 'names' AND quote <> ''
         ORDER BY value_key = $5 DESC, statement.id LIMIT 1
         """,
         person_id,

@@ -91,7 +91,8 @@ async def _rebuild_claims(
         for row in await db.fetch(
             """
             SELECT id, type, attribute, value, value_key, subject, subject_key, first_day, last_day,
-                confidence, quote, said_at, platform, valid_from, valid_until, ending, expires_at, rank
+                confidence, quote, said_at, platform, valid_from, valid_until, ending, expires_at, rank,
+                tsvector_to_array(terms) AS terms
             FROM claims WHERE (person_id, subject_key) = ($1, $2) AND attribute = ANY($3)
             """,
             person_id,
@@ -103,8 +104,13 @@ async def _rebuild_claims(
         claim = _columns(interval, names)
         claim_id = next((each.claim_id for each in interval.statements if each.claim_id in stored), None)
         before = stored.pop(claim_id, None)
-        if before is None or any(before[column] != value for column, value in claim.items()):
-            claim_id = await _upsert_claim(db, person_id, claim_id, claim, interval)
+        indexed = _indexed(claim, interval)
+        if (
+            before is None
+            or any(before[column] != value for column, value in claim.items())
+            or any(f"'{term}'" not in indexed for term in before["terms"])  # an earlier quote has gone
+        ):
+            claim_id = await _upsert_claim(db, person_id, claim_id, claim, indexed)
         if unlinked := [each.id for each in interval.statements if each.claim_id != claim_id]:
             await db.execute(
                 "UPDATE statements SET claim_id = $3 WHERE person_id = $1 AND id = ANY($2)",
@@ -156,11 +162,14 @@ def _rank(fact: Fact) -> int:
     return 4 if fact.attribute == attributes.NOTE or fact.type == "health" else LEAST_RANK
 
 
-async def _upsert_claim(
-    db: Connection, person_id: int, claim_id: int | None, claim: dict[str, Any], interval: Interval
-) -> int:
+def _indexed(claim: Mapping[str, Any], interval: Interval) -> str:
     words = [claim["subject"], claim["attribute"], claim["value"], *roles.named_in(claim["attribute"])]
-    words += {each.quote for each in interval.statements}
+    return terms.index(" ".join([*words, *sorted({each.quote for each in interval.statements})])).tsvector
+
+
+async def _upsert_claim(
+    db: Connection, person_id: int, claim_id: int | None, claim: dict[str, Any], indexed: str
+) -> int:
     columns = ", ".join(claim)
     values = ", ".join(f"${number}" for number in range(4, len(claim) + 4))
     stored: int = await db.fetchval(
@@ -172,7 +181,7 @@ async def _upsert_claim(
         """,
         claim_id,
         person_id,
-        terms.index(" ".join(words)).tsvector,
+        indexed,
         *claim.values(),
     )
     return stored

@@ -5,7 +5,7 @@ from collections.abc import Collection, Sequence
 
 from memory.archive.messages import NEIGHBOURS
 from memory.claims import attributes, entities
-from memory.claims.queries import COLUMNS, Claim
+from memory.claims.queries import COLUMNS, Claim, past
 from memory.claims.rebuilding import LEAST_RANK
 from memory.database.connection import Db
 from memory.database.query import Query, Rows, known, rows_as
@@ -29,8 +29,11 @@ def keyword_queries(person_id: int, text: str, most: int = _MOST_KEYWORDS) -> li
     return [terms.owned(person_id, terms.any_of([keyword])) for keyword in keywords]
 
 
-async def related_to(db: Db, person_id: int, text: str, limit: int) -> list[Claim]:
-    return await related_query(person_id, text, limit).run(db)
+async def search(db: Db, person_id: int, text: str, limit: int) -> list[Claim]:
+    """For the owner, who is also shown what was wrong or retired."""
+    related = await related_query(person_id, text, limit).run(db)
+    struck = await past(db, person_id, text, limit) if terms.words(text) else []
+    return list(dict.fromkeys([*related, *struck]))[:limit]
 
 
 def related_query(

@@ -44,7 +44,7 @@ async def record(
 ) -> None:
     """Store a statement, unless its message has made it already. An entity goes by its present name."""
     await lock(db, person_id)
-    name_of = "SELECT name FROM entities WHERE person_id = $1 AND $6 <> 'names' AND key"
+    name_of = "SELECT name FROM entities WHERE person_id = $1 AND key"
     value_key = fact.value_key or _value_key(fact)
     await db.execute(
         f"""
@@ -53,7 +53,7 @@ async def record(
             attribute, value, value_key, first_day, last_day, quote
         )
         SELECT $1, $2, $3, $4, $5, $6, $7::text, coalesce(({name_of} = $9), $8), $9,
-            $10, coalesce(({name_of} = $12), $11), $12, $13, $14, $15
+            $10, coalesce(({name_of} = $12 AND $6 NOT IN ('names', 'restores')), $11), $12, $13, $14, $15
         WHERE NOT EXISTS (
             SELECT FROM statements
             WHERE person_id = $1
@@ -87,7 +87,7 @@ def _value_key(fact: Fact) -> str:
 
 
 async def name(db: Connection, person_id: int, key: str, name: str, source: Source, quote: str = "") -> None:
-    """Give an entity a name, which then shows in every claim about it."""
+    """Give an entity a name, which then shows in every claim about it. The subject keeps the old one."""
     naming = Fact(
         type="identity",
         subject=name,

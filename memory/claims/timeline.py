@@ -45,7 +45,7 @@ class Fact:
     subject: str
     attribute: str
     value: str
-    quote: str  # the user's exact words
+    quote: str  # the user's exact words; none, if it is the owner's edit
     subject_key: str = entities.USER  # or an entity's
     value_key: str = ""  # an entity's; or the value's words, which `statements.record` fills in
     first_day: date | None = None  # the days that those words named
@@ -72,7 +72,7 @@ class Statement(Fact):
     platform: str | None
 
 
-@dataclass(kw_only=True)
+@dataclass(kw_only=True, eq=False)
 class Interval:
     """A stretch of time in which one value held."""
 
@@ -162,11 +162,14 @@ def _restore(
     ruling: Statement, open_intervals: Sequence[Interval], found: Sequence[Interval]
 ) -> list[Interval]:
     """Open the last interval of this value again, and return it. Nothing, if the value holds already."""
-    last = [interval for interval in found if interval.has_value_of(ruling)][-1:]
+    same = [interval for interval in found if interval.has_value_of(ruling)]
+    # One entity has several intervals where its name was corrected.
+    last = ([interval for interval in same if interval.best.value == ruling.value] or same)[-1:]
     if not last or not last[0].ending:
         return []
-    for rival in _replaced_by(ruling, open_intervals):
-        rival.close(ruling.at, "retired")
+    for rival in open_intervals:
+        if rival in same or rival in _replaced_by(ruling, open_intervals):
+            rival.close(ruling.at, "retired")
     last[0].until = last[0].ending = None
     return last
 

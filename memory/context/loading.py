@@ -9,7 +9,8 @@ from dataclasses import dataclass, replace
 from memory import archive, claims, lessons, recall, state
 from memory.archive import Message, Neighbours, media
 from memory.archive.threads import SILENCE
-from memory.claims import Claim
+from memory.claims import Claim, corrections
+from memory.claims.corrections import Correction
 from memory.companion import documents, projects
 from memory.companion.documents import DocumentPassage
 from memory.companion.projects import Project
@@ -52,6 +53,7 @@ class Found:
     latest: Sequence[Message]  # newest first
     pictures: tuple[bytes, ...]  # that came with the messages to answer
     core_claims: Sequence[Claim]
+    corrections: Sequence[Correction]
     state: State
     window_start: int | None  # for a small model, the first of the recent messages in its last prompt
 
@@ -67,7 +69,7 @@ async def load_conversation(pool: Pool, request: PromptRequest) -> Found:
     """Read what does not depend on the question, and the pictures that came with it."""
     person_id, is_archived = request.person.id, request.private is None
     newest = max(each.id for each in request.asked) if is_archived else None  # more may be arriving even now
-    project, has_documents, archived, core_claims, current_state, window_start = await together(
+    project, has_documents, archived, core_claims, corrected, current_state, window_start = await together(
         pool,
         projects.active_query(person_id),
         documents.has_any_query(person_id),
@@ -75,6 +77,7 @@ async def load_conversation(pool: Pool, request: PromptRequest) -> Found:
             person_id, _RECENT_MESSAGES, until=request.now, skip=_hidden(request), answering=newest
         ),
         claims.core_query(person_id, request.tokens // _TOKENS_PER_CLAIM),
+        corrections.latest_query(person_id),
         state.read_query(person_id, request.now),
         window_start_query(person_id) if request.profile.is_small and is_archived else known(None),
     )
@@ -88,6 +91,7 @@ async def load_conversation(pool: Pool, request: PromptRequest) -> Found:
         latest=[*off_record, *archived][:_RECENT_MESSAGES],
         pictures=pictures,
         core_claims=core_claims,
+        corrections=corrected,
         state=current_state,
         window_start=window_start,
     )

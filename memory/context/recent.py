@@ -6,6 +6,7 @@ from dataclasses import replace
 from itertools import takewhile
 
 from memory.archive import Message
+from memory.claims.corrections import Correction
 from memory.context import wording
 from memory.context.budget import Budget
 from memory.text import abridge, clip
@@ -13,15 +14,16 @@ from memory.text import abridge, clip
 _LONGEST_STOCK_REPLY = 20  # characters, as in "Good night!"
 
 
-def window(latest: Sequence[Message], tokens: int) -> list[Message]:
+def window(latest: Sequence[Message], corrected: Sequence[Correction], tokens: int) -> list[Message]:
     """As many of the last messages as fit, oldest first, beginning with the user's or a scheduled one."""
     budget = Budget(tokens)
     kept: list[Message] = []
     for message in latest:
         shorten = abridge if message.role == "assistant" else clip  # a model copies its own gaps
-        shortened = replace(message, text=shorten(message.text, tokens // 2))
+        words = shorten(message.text, tokens // 2)
+        shortened = replace(message, text=wording.marked(message, words, corrected))
         text = wording.turn(shortened).text
-        if not shortened.text or not budget.affords(text):
+        if not words or not budget.affords(text):
             break
         budget.spend(text)
         kept.insert(0, shortened)

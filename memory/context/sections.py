@@ -52,7 +52,9 @@ def project(request: PromptRequest, found: Found, budget: Budget) -> Part:
 
 
 def lessons(request: PromptRequest, found: Found, budget: Budget) -> Part:
-    fitted = budget.fit(_PHRASES["lessons"], found.lessons, wording.lesson, share=0.35)
+    fitted = budget.fit(
+        _PHRASES["lessons"], found.lessons, lambda each: wording.lesson(each, found.corrections), share=0.35
+    )
     return Part(fitted.text, shown=Trace(lesson_ids=[lesson.id for lesson in fitted.items]))
 
 
@@ -60,7 +62,9 @@ def claims(request: PromptRequest, found: Found, budget: Budget) -> Part:
     fitted = budget.fit(
         _PHRASES["claims"],
         found.claims,
-        lambda claim: wording.claim(claim, request.zone, request.now, is_brief=request.profile.is_small),
+        lambda claim: wording.claim(
+            claim, request.zone, request.now, found.corrections, is_brief=request.profile.is_small
+        ),
         share=0.4,
     )
     return Part(fitted.text, shown=Trace(claim_ids=[claim.id for claim in fitted.items]))
@@ -89,7 +93,7 @@ def excerpts(request: PromptRequest, found: Found, budget: Budget) -> Part:
         _PHRASES["excerpts"],
         found.excerpts,
         lambda each: wording.excerpt(
-            each, request.zone, found.keywords, found.claims, tokens=budget.total // 3
+            each, request.zone, found.keywords, found.corrections, found.claims, tokens=budget.total // 3
         ),
         _PHRASES["excerpts_end"],
     )
@@ -102,7 +106,7 @@ def local_time(request: PromptRequest, found: Found, budget: Budget) -> Part:
 
 
 def recent_turns(request: PromptRequest, found: Found, budget: Budget) -> Part:
-    return as_turns(recent.window(found.latest, int(budget.left * 0.35)), budget)
+    return as_turns(recent.window(found.latest, found.corrections, int(budget.left * 0.35)), budget)
 
 
 def as_turns(window: Sequence[Message], budget: Budget) -> Part:

@@ -42,8 +42,12 @@ def core_claims(request: PromptRequest, found: Found, budget: Budget) -> Part:
     said = [each.text for each in _window(request, found, request.tokens) if each.role == "user"]
     fitted = budget.fit(
         _PHRASES["claims"],
-        [claim for claim in found.core_claims if not any(claim.quote in text for text in said)],
-        lambda claim: wording.claim(claim, request.zone, request.now, is_brief=True),
+        [
+            claim
+            for claim in found.core_claims
+            if not any(claim.quote and claim.quote in text for text in said)
+        ],
+        lambda claim: wording.claim(claim, request.zone, request.now, found.corrections, is_brief=True),
         share=0.25,
     )
     return Part(fitted.text, shown=Trace(claim_ids=[claim.id for claim in fitted.items]))
@@ -59,7 +63,9 @@ def recent_turns(request: PromptRequest, found: Found, budget: Budget) -> Part:
 
 def _window(request: PromptRequest, found: Found, room: int) -> list[Message]:
     latest = recent.with_one_reply(recent.since_repeated_reply(found.latest))
-    return recent.held(recent.window(latest, min(request.tokens // 5, room)), found.window_start)
+    return recent.held(
+        recent.window(latest, found.corrections, min(request.tokens // 5, room)), found.window_start
+    )
 
 
 def excerpts(request: PromptRequest, found: Found, budget: Budget) -> Part:

@@ -51,7 +51,7 @@ def window_start_query(person_id: int) -> Query[int | None]:
 
 
 async def of_reply(db: Db, person_id: int, reply_id: int) -> Trace | None:
-    """A reply's trace. None if it has none, or something that it was given has been forgotten."""
+    """A reply's trace, if it has one. It names nothing that has been forgotten."""
     columns = ", ".join(field.name for field in dataclasses.fields(Trace))
     row = await db.fetchrow(
         f"SELECT {columns} FROM traces WHERE (person_id, reply_id) = ($1, $2)", person_id, reply_id

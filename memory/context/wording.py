@@ -6,7 +6,8 @@ from zoneinfo import ZoneInfo
 
 from memory import archive, prompts
 from memory.archive import Message
-from memory.claims import Claim, attributes, dates
+from memory.claims import Claim, attributes, corrections, dates
+from memory.claims.corrections import Correction
 from memory.companion import documents
 from memory.companion.projects import Project
 from memory.context.loading import Excerpt
@@ -22,7 +23,13 @@ _MOST_OUTDATED_NOTES = 3
 
 
 def excerpt(
-    found: Excerpt, zone: ZoneInfo, keywords: Sequence[str], known: Sequence[Claim] = (), *, tokens: int
+    found: Excerpt,
+    zone: ZoneInfo,
+    keywords: Sequence[str],
+    corrected: Sequence[Correction],
+    known: Sequence[Claim] = (),
+    *,
+    tokens: int,
 ) -> str:
     message, room = found.hit.message, min(tokens, _LONGEST_EXCERPT)
     said = [(message, found.hit.excerpt(room * 2 // 3))]
@@ -32,9 +39,16 @@ def excerpt(
     heading = _PHRASES["excerpt_on" if message.platform else "excerpt"].format(
         when=_moment(message.at, zone), platform=prompts.quoted(archive.platform_name(message.platform))
     )
-    lines = [f"{_speaker(turn)}: {prompts.quoted(text)}" for turn, text in said]
+    unnoted = [each for each in corrected if all(each.claim_id != old.id for old in found.outdated)]
+    lines = [f"{_speaker(turn)}: {prompts.quoted(marked(turn, text, unnoted))}" for turn, text in said]
     notes = [_outdated_note(claim, known, zone) for claim in found.outdated[:_MOST_OUTDATED_NOTES]]
     return "\n".join([heading, *lines, *notes])
+
+
+def marked(message: Message, text: str, corrected: Sequence[Correction]) -> str:
+    """A message's text, or as much as is shown, with a note on whatever in it has been corrected since."""
+    shown = f"{message.quoted or ''} {text}"
+    return text + corrections.notes(corrections.found_in(corrected, shown, message.at, message.id))
 
 
 def _outdated_note(old: Claim, known: Sequence[Claim], zone: ZoneInfo) -> str:
@@ -94,14 +108,17 @@ def passage(passage: documents.DocumentPassage, keywords: Sequence[str], *, toke
     return str(form.format(name=prompts.inert(passage.name), page=passage.page, text=prompts.quoted(text)))
 
 
-def lesson(lesson: Lesson) -> str:
-    is_verbatim = lesson.rule == lesson.quote
-    return prompts.quoted(
-        _PHRASES["own_lesson" if is_verbatim else "lesson"].format(rule=lesson.rule, quote=lesson.quote)
-    )
+def lesson(lesson: Lesson, corrected: Sequence[Correction]) -> str:
+    form = "own_lesson" if lesson.rule == lesson.quote else "lesson"
+    if lesson.is_edited or corrections.found_in(corrected, lesson.quote, lesson.learned_at):
+        form = "bare_lesson"
+    note = corrections.notes(corrections.found_in(corrected, lesson.rule, lesson.learned_at))
+    return prompts.quoted(_PHRASES[form].format(rule=lesson.rule, quote=lesson.quote) + note)
 
 
-def claim(claim: Claim, zone: ZoneInfo, now: datetime, *, is_brief: bool) -> str:
+def claim(
+    claim: Claim, zone: ZoneInfo, now: datetime, corrected: Sequence[Correction], *, is_brief: bool
+) -> str:
     wording = claim.wording
     if claim.began:
         wording = _PHRASES["began"].format(wording=wording, day=_date(claim.began))
@@ -113,8 +130,16 @@ def claim(claim: Claim, zone: ZoneInfo, now: datetime, *, is_brief: bool) -> str
     if claim.ending:
         wording = _PHRASES["past"].format(wording=wording, ending=_ending(claim, zone))
     # A small model is given no quote, since it would repeat the "my" in it as its own.
-    form = _PHRASES["own_claim" if claim.quote == claim.value else "brief_claim" if is_brief else "claim"]
-    return prompts.quoted(form.format(wording=wording, date=_day(claim.said_at, zone), quote=claim.quote))
+    if not claim.quote:
+        form = "edited_claim"
+    elif claim.quote == claim.value or corrections.found_in(corrected, claim.quote, claim.said_at):
+        form = "own_claim"
+    else:
+        form = "brief_claim" if is_brief else "claim"
+    line = _PHRASES[form].format(wording=wording, date=_day(claim.said_at, zone), quote=claim.quote)
+    # "Take Raka to the zoo" needs a note once he is Rafa.
+    names = [each for each in corrected if each.claim_id is None]
+    return prompts.quoted(line + corrections.notes(corrections.found_in(names, claim.value, claim.said_at)))
 
 
 def _ending(claim: Claim, zone: ZoneInfo) -> str:

@@ -21,6 +21,7 @@ C = TypeVar("C")
 D = TypeVar("D")
 E = TypeVar("E")
 F = TypeVar("F")
+G = TypeVar("G")
 
 Row: TypeAlias = Mapping[str, Any]
 Rows: TypeAlias = Sequence[Row]
@@ -79,6 +80,10 @@ async def together(
 async def together(
     db: Db, a: Query[A], b: Query[B], c: Query[C], d: Query[D], e: Query[E], f: Query[F], /
 ) -> tuple[A, B, C, D, E, F]: ...
+@overload
+async def together(
+    db: Db, a: Query[A], b: Query[B], c: Query[C], d: Query[D], e: Query[E], f: Query[F], g: Query[G], /
+) -> tuple[A, B, C, D, E, F, G]: ...
 @overload
 async def together(db: Db, /, *queries: Query[A]) -> tuple[A, ...]: ...
 async def together(db: Db, /, *queries: Query[Any]) -> tuple[Any, ...]:

@@ -22,6 +22,7 @@ class Correction:
 class Lesson(Correction):
     id: int
     pinned: bool
+    is_edited: bool  # the owner has reworded it, so its quote may say otherwise
     learned_at: datetime  # when it was last taught
     platform: str | None
     message_id: int  # that last taught it

@@ -10,7 +10,7 @@ from memory.text import terms
 
 # Each time that this bot is taught a lesson again raises it. A corrected fact lapses when that fact changes.
 _LESSONS = f"""
-    SELECT id, mistake, rule, topic, is_instruction, importance, learned_at, quote, platform,
+    SELECT id, mistake, rule, topic, is_instruction, importance, learned_at, quote, platform, is_edited,
         coalesce(pinned, importance >= {PINNED_FROM}) AS pinned, message_id
     FROM lessons, LATERAL (
         SELECT quote, source.at AS learned_at, message_id, platform, least(
@@ -193,9 +193,8 @@ async def drop(db: Db, person_id: int, lesson_id: int, now: datetime) -> None:
 
 
 async def reword(db: Db, person_id: int, lesson_id: int, rule: str) -> None:
-    await _edit(
-        db, person_id, lesson_id, "rule = $3, terms = $4::text::tsvector", rule, terms.index(rule).tsvector
-    )
+    change = "(rule, terms, is_edited) = ($3, $4::text::tsvector, true)"
+    await _edit(db, person_id, lesson_id, change, rule, terms.index(rule).tsvector)
 
 
 async def _edit(db: Db, person_id: int, lesson_id: int, change: str, *values: object) -> None:

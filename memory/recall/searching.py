@@ -30,6 +30,7 @@ WEIGHTS: dict[str, float] = tomllib.loads((files("memory.recall") / "weights.tom
 _SEEDS = 30  # from each of the two indexes
 _SCOPE_SEEDS = 12
 _CLOSE_IN_MEANING = 0.35
+_ALIKE = 0.5
 _CROWDING = 0.3
 
 
@@ -99,6 +100,16 @@ async def match(
     ]
 
 
+async def alike(
+    pool: Pool, embedder: Embedder, person_id: int, text: str, *, limit: int, skip: Collection[int]
+) -> list[int]:
+    """The messages that mean much the same, whatever their words, the nearest first."""
+    model, size = await vectors.model_query(embedder).run(pool), await archive.size(pool, person_id)
+    query_vector = vectors.comparable(await vectors.embed_question(embedder, text), model)
+    nearest = vectors.nearest_query(person_id, query_vector, limit, skip, messages=size, least_cosine=_ALIKE)
+    return await nearest.run(pool)
+
+
 def hits(question: Question, matches: Sequence[Match], messages: Sequence[Message]) -> list[Hit]:
     """Join matches to their messages, leaving out any that were erased in between."""
     by_id = {message.id: message for message in messages}
@@ -136,7 +147,9 @@ async def gather(
     )
 
     async def by_meaning() -> tuple[QueryVector | None, list[int]]:
-        query_vector = vectors.comparable(await vectors.embed_question(embedder, question), model)
+        query_vector = vectors.comparable(
+            await vectors.embed_question(embedder, question.text, question.context), model
+        )
         in_scope, nearest = await together(
             pool,
             scope.best_query(person_id, weighted, question.period, query_vector, max(limit, _SCOPE_SEEDS)),

@@ -10,7 +10,6 @@ from pgvector import HalfVector
 
 from memory.database.query import Query, Rows, known
 from memory.models.embedder import Embedder, EmbedderUnavailable, Vectors
-from memory.recall.question import Question
 from memory.recall.vector_index import FROM_MESSAGES, indexed
 from memory.text import clip
 
@@ -45,10 +44,10 @@ def model_query(embedder: Embedder) -> Query[StoredModel | None]:
     )
 
 
-async def embed_question(embedder: Embedder, question: Question) -> Vectors | None:
+async def embed_question(embedder: Embedder, text: str, context: str = "") -> Vectors | None:
     """Return a question's vector, or None if the embedder is down."""
-    text = clip(question.text, _EMBEDDED_TOKENS)
-    texts = [text, f"{question.context} {text}"] if question.context else [text]
+    text = clip(text, _EMBEDDED_TOKENS)
+    texts = [text, f"{context} {text}"] if context else [text]
     try:
         vector: Vectors = (await embedder.embed(texts, query=True)).sum(axis=0)
     except EmbedderUnavailable as error:
@@ -65,7 +64,13 @@ def comparable(vector: Vectors | None, model: StoredModel | None) -> QueryVector
 
 
 def nearest_query(
-    person_id: int, query_vector: QueryVector | None, limit: int, skip: Collection[int], *, messages: int
+    person_id: int,
+    query_vector: QueryVector | None,
+    limit: int,
+    skip: Collection[int],
+    *,
+    messages: int,
+    least_cosine: float = -1,
 ) -> Query[list[int]]:
     """The messages that are closest in meaning, in an archive of so many `messages`."""
     if query_vector is None:
@@ -84,16 +89,16 @@ def nearest_query(
         query_vector.vector,
         (limit + len(skip)) * _VECTORS_PER_MESSAGE,
         *ids,
-        read=lambda rows: _without_repeats(rows, limit, skip),
+        read=lambda rows: _without_repeats(rows, limit, skip, least_cosine),
     )
 
 
-def _without_repeats(rows: Rows, limit: int, skip: Collection[int]) -> list[int]:
+def _without_repeats(rows: Rows, limit: int, skip: Collection[int], least_cosine: float) -> list[int]:
     found = sorted(zip(rows[0]["distances"] or (), rows[0]["ids"] or (), strict=True))
     chosen: dict[int, None] = {}
     seen: Counter[float] = Counter()
     for distance, message_id in found:
-        if message_id not in skip and message_id not in chosen:
+        if message_id not in skip and message_id not in chosen and -distance >= least_cosine:
             seen[likeness := round(distance, 3)] += 1
             if seen[likeness] <= _ALIKE or len(found) <= limit:
                 chosen[message_id] = None

@@ -7,7 +7,7 @@ split Chinese, Japanese or Thai, and folds case only in some locales.
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
 from functools import cache, lru_cache
 
@@ -49,6 +49,16 @@ def fold(text: str) -> str:
         return text.lower()
     bare = _OPTIONAL_MARKS.sub("", unicodedata.normalize("NFKD", text).casefold())
     return unicodedata.normalize("NFC", bare)
+
+
+def tokens(text: str) -> Iterator[regex.Match[str]]:
+    """A text's words as they stand. A run of a script without spaces is one, and is also its group 1."""
+    return _WORD.finditer(text)
+
+
+@lru_cache(maxsize=256)
+def is_unspaced(word: str) -> bool:
+    return bool(regex.match(_UNSPACED, word))
 
 
 def words(text: str) -> list[str]:

@@ -18,11 +18,25 @@ ALTER TABLE statements
     DROP CONSTRAINT statements_effect_check,
     ADD CONSTRAINT statements_effect_check
         CHECK (effect IN ('holds', 'replaces', 'outdates', 'ends', 'denies', 'retires', 'restores', 'names')),
-    DROP CONSTRAINT statements_check,
-    ADD CONSTRAINT statements_check
-        CHECK (message_id IS NOT NULL OR effect IN ('denies', 'retires', 'restores', 'names'));
+    DROP CONSTRAINT statements_check;  -- an edit of any effect has no message
+CREATE INDEX renamings ON statements (person_id, at) WHERE effect = 'names';
+CREATE INDEX struck_claims ON claims (person_id, valid_until) WHERE ending IN ('wrong', 'retired');
 
-ALTER TABLE lessons ADD topic text NOT NULL DEFAULT '';
+ALTER TABLE lessons ADD topic text NOT NULL DEFAULT '', ADD is_edited boolean NOT NULL DEFAULT false;
+
+-- The rows that the owner's last change touched, as they were, so that it can be undone.
+CREATE TABLE last_changes (
+    person_id bigint NOT NULL REFERENCES people ON DELETE CASCADE,
+    statement_id bigint REFERENCES statements ON DELETE CASCADE,
+    lesson_id bigint REFERENCES lessons ON DELETE CASCADE,
+    before jsonb,  -- none, if the change added it
+    mentioned jsonb  -- a statement's entities, which the change may have left with no statement
+);
+CREATE INDEX last_changes_by_person ON last_changes (person_id);
+CREATE INDEX last_changes_by_statement ON last_changes (statement_id);
+
+-- These hold the words to forget, where a whole selection is now wanted.
+DELETE FROM confirmations WHERE action = 'forget';
 
 -- How many messages a model was given, and how many of its proposals were kept or rejected. It holds no words.
 CREATE TABLE outcomes (
@@ -37,7 +51,8 @@ CREATE INDEX outcomes_by_person ON outcomes (person_id, expires_at);
 ALTER TABLE people ADD should_relearn boolean NOT NULL DEFAULT false;
 UPDATE people SET should_relearn = true WHERE EXISTS (SELECT FROM token_use WHERE person_id = id);
 
--- Until now an entity's key was its name, and an ending could find its fact under another attribute.
+-- Until now an entity's key was its name, an ending could find its fact under another attribute, and an edit
+-- quoted itself as if it had been said.
 -- Importing an export of version 1 calls this too.
 CREATE FUNCTION upgrade_statements(person bigint) RETURNS void LANGUAGE plpgsql AS $$
 DECLARE
@@ -48,6 +63,19 @@ DECLARE
         'cousin', 'boss', 'colleague', 'neighbour', 'roommate'
     ];
 BEGIN
+    WITH edits AS (
+        UPDATE statements edit SET quote = '' FROM messages
+        WHERE edit.person_id = person AND messages.id = message_id AND origin = 'noted' AND EXISTS (
+            SELECT FROM statements ruling
+            WHERE (ruling.person_id, ruling.subject_key, ruling.attribute, ruling.at, ruling.effect)
+                = (person, edit.subject_key, edit.attribute, edit.at, 'denies') AND ruling.message_id IS NULL
+        )
+        RETURNING claim_id, edit.at
+    )
+    UPDATE claims SET quote = '' FROM edits WHERE (id, said_at) = (claim_id, at);
+    UPDATE lessons SET is_edited = true  -- it was neither pinned nor dropped, so it was reworded
+    WHERE person_id = person AND is_kept AND pinned IS NULL AND dropped_at IS NULL;
+
     INSERT INTO statements (
         person_id, message_id, at, is_kept, effect, type, subject, subject_key, attribute, value, value_key, quote
     )

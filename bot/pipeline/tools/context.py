@@ -27,6 +27,7 @@ class ToolContext:
     found: list[int] = field(default_factory=list)  # messages
     to_set: list[NewReminder] = field(default_factory=list)
     to_cancel: list[Reminder] = field(default_factory=list)
+    to_forget: list[str] = field(default_factory=list)  # words or a day; or "", for what was just said
     refusal: str | None = None  # why a plain request set no reminder
 
     @property
@@ -43,7 +44,7 @@ class ToolContext:
 
     def clear(self) -> None:
         self.tokens_left = self.models.chat_profile.context_tokens // 4
-        self.found, self.to_set, self.to_cancel = [], [], []
+        self.found, self.to_set, self.to_cancel, self.to_forget = [], [], [], []
 
     def receipts(self) -> list[str]:
         """Confirm each change that will be committed, in our words and not the model's."""

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
-from bot.pipeline.tools import reminders, search
+from bot.pipeline.tools import forgetting, reminders, search
 from bot.pipeline.tools.context import ToolContext
 from bot.pipeline.tools.function import FunctionTool
 from memory import ChatModel, ChatTurn, Completion, prompts
@@ -20,6 +20,7 @@ _FUNCTIONS = [
     FunctionTool(reminders.set_reminder),
     FunctionTool(reminders.list_reminders),
     FunctionTool(reminders.cancel_reminder),
+    FunctionTool(forgetting.offer_to_forget),
 ]
 TOOLS = [each.definition for each in _FUNCTIONS]
 

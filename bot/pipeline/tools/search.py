@@ -10,6 +10,7 @@ from pydantic import Field
 from bot.pipeline.tools.context import ToolContext
 from bot.pipeline.tools.function import Text
 from memory import prompts, recall
+from memory.claims import corrections
 from memory.companion import documents, projects
 from memory.context import loading, wording
 from memory.context.budget import Budget
@@ -43,10 +44,13 @@ async def search_memory(
     hits = [
         hit for hit in hits if hit.is_relevant and (not period or period.start <= hit.message.at < period.end)
     ]
+    corrected = await corrections.latest_query(context.person.id).run(memory.pool)
     section = Budget(context.tokens_left * 2 // 3).fit(
         prompts.table("context")["excerpts"],
         await loading.load_excerpts(memory.pool, context.person.id, hits[:_HITS], shown),
-        lambda passage: wording.excerpt(passage, context.zone, question.terms, tokens=_EXCERPT_TOKENS),
+        lambda passage: wording.excerpt(
+            passage, context.zone, question.terms, corrected, tokens=_EXCERPT_TOKENS
+        ),
         prompts.table("context")["excerpts_end"],
     )
     context.found += [message.id for passage in section.items for message in passage.messages]

@@ -39,6 +39,7 @@ def direct_message(message: discord.Message) -> Incoming | None:
         forwarded=body is not message,
         attachments=tuple(attachments),
         quoted=replied_to.content if isinstance(replied_to, discord.Message) else None,
+        replies_to=str(message.reference.message_id) if message.reference and body is message else None,
     )
 
 

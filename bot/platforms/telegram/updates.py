@@ -33,7 +33,8 @@ def direct_message(update: dict[str, Any], bot: Bot) -> Incoming | None:
     text = message.text or message.caption or ""
     if not text and (parsed.edited_message or not message.effective_attachment):
         return None  # a service message, such as a pin; or a live location that moved
-    message_id = f"{bot.id}:{message.chat_id}:{message.message_id}"
+    chat, earlier = f"{bot.id}:{message.chat_id}", message.reply_to_message
+    message_id = f"{chat}:{message.message_id}"
     return Incoming(
         platform="telegram",
         id=f"{message_id} edit {parsed.update_id}" if parsed.edited_message else message_id,
@@ -46,6 +47,7 @@ def direct_message(update: dict[str, Any], bot: Bot) -> Incoming | None:
         forwarded=message.forward_origin is not None,
         attachments=(_attachment(message),) if message.effective_attachment else (),
         quoted=_quoted(message),
+        replies_to=f"{chat}:{earlier.message_id}" if earlier else None,
         revises=message_id if parsed.edited_message else None,
     )
 

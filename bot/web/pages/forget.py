@@ -1,45 +1,50 @@
-"""Forgetting some words, or the messages behind one fact. It shows what would go, and then erases it."""
+"""Forgetting some words, a fact, a message or a day. It shows what would go, and then erases it."""
 
 from aiohttp import web
 
 from bot.services import erasing
 from bot.web.context import PageContext
+from bot.web.pages.archive import message_or_404
 from bot.web.pages.facts import claim_or_404
-from memory import archive, claims, lessons
-from memory.database.connection import Db
-from memory.lifecycle.forgetting.words import Words
+from memory.lifecycle.forgetting.selection import LONGEST_PHRASE, Selection, key
 from memory.text.ids import parse_id
 
-_SHOWN = 12
+_SHOWN = 500  # of each group
 
 
-async def _target(db: Db, context: PageContext) -> tuple[Words, list[int]]:
-    """Read from the form what is to be forgotten: some words, and the ids of a fact's source messages."""
-    words = Words.of(context.form.get("words", "")[: erasing.LONGEST_PHRASE])
-    if not (number := context.form.get("fact")):
-        return words, []
-    claim = await claim_or_404(db, context, parse_id(number) or 0)
-    return words, [
-        each.message_id for each in await claims.source_quotes(db, context.person.id, claim, limit=None)
-    ]
+def _ticked(context: PageContext, name: str) -> set[str]:
+    return {value for field, value in context.form.items() if field.startswith(f"{name} ")}
+
+
+async def _selection(context: PageContext) -> Selection:
+    """What the form points at, with the boxes that are ticked in a preview."""
+    form, chosen = context.form, _ticked(context, "chosen") | _ticked(context, "also")
+    if words := form.get("words"):
+        chosen.add(key("words", words[:LONGEST_PHRASE]))
+    if day := erasing.day_in(form.get("day", ""), context.now):
+        chosen.add(day)
+    if number := form.get("fact"):
+        chosen.add(key("fact", (await claim_or_404(context.pool, context, parse_id(number) or 0)).id))
+    if number := form.get("message"):
+        chosen.add(key("message", (await message_or_404(context, parse_id(number) or 0)).id))
+    return Selection.of(*chosen, kept=_ticked(context, "keep") | _ticked(context, "kept"))
 
 
 async def preview(context: PageContext) -> web.Response:
-    person_id = context.person.id
-    async with context.transaction() as db:
-        plan = await erasing.preview(db, person_id, *await _target(db, context))
-        return context.render(
-            "forget",
-            plan=plan,
-            shown=_SHOWN,
-            tally=erasing.tally(context.say, plan),
-            messages=await archive.fetch(db, person_id, plan.messages[:_SHOWN]),
-            facts=await claims.fetch(db, person_id, plan.claims[:_SHOWN]),
-            lessons=await lessons.fetch(db, person_id, plan.lessons[:_SHOWN]),
-        )
+    shown = await erasing.preview(context.site.memory, context.person.id, await _selection(context))
+    return context.render(
+        "forget",
+        preview=shown,
+        shown=_SHOWN,
+        tally=erasing.tally(context.say, shown.plan),
+        label=lambda item: erasing.label(context.say, item, context.now),
+    )
 
 
 async def erase(context: PageContext) -> web.Response:
+    if _ticked(context, "keep") or _ticked(context, "also"):  # what follows from that has not been seen yet
+        return await preview(context)
+    selection = await _selection(context)
     async with context.transaction() as db:
-        await erasing.erase(db, context.person.id, *await _target(db, context))
+        await erasing.erase(db, context.person.id, selection)
     raise context.redirect("/facts", "forgotten")

@@ -27,7 +27,8 @@ async def search(
 ) -> list[DocumentPassage]:
     """Search a project's documents and those in no project, by rare words and by meaning. Best first."""
     query_vector = vectors.comparable(
-        await vectors.embed_question(embedder, question), await vectors.model_query(embedder).run(pool)
+        await vectors.embed_question(embedder, question.text, question.context),
+        await vectors.model_query(embedder).run(pool),
     )
     rows = await pool.fetch(
         """

@@ -7,7 +7,6 @@ from memory.database.tables.policies import (
     Copy,
     Delete,
     DeleteMatching,
-    DeleteWithTombstone,
     JsonLines,
     Move,
     Skip,
@@ -30,6 +29,8 @@ _CHOSEN_KEY = r"CASE WHEN import_key !~ '^(~|chatgpt:|claude:|discord:|telegram:
 _EXPORTER = ByCode("lifecycle.exports.write")
 _FORGET_PLAN = ByCode("lifecycle.forgetting.planning.find")  # follows messages to what was learned from them
 _ERASE_MESSAGES = ByCode("lifecycle.forgetting.erasing.erase_messages")
+_DELETE_TEXT = DeleteMatching("text", is_previewed=True, has_tombstone=True)
+_NUMBER_FOR_NAME = UpdateMatching("name", "name = '#' || id", is_previewed=True, has_tombstone=True)
 _REBUILD_STATE = ByCode("state.rebuild")
 _REVOKE_LEASES = ByCode("database.leases.revoke")
 _COUNT_TERMS = ByTrigger("count_terms")
@@ -43,8 +44,8 @@ MEMORY_TABLES = Registry(
         merge=ByCode("lifecycle.merge.merge"),
         export=_EXPORTER,
         forget_words=(
-            UpdateMatching("companion_name", "companion_name = NULL", is_previewed=True),
-            UpdateMatching("manner", "manner = NULL", is_previewed=True),
+            UpdateMatching("companion_name", "companion_name = NULL", is_previewed=True, has_tombstone=True),
+            UpdateMatching("manner", "manner = NULL", is_previewed=True, has_tombstone=True),
         ),
         forget_everything=Update("companion_name = NULL, manner = NULL"),
         backup=Copy(),
@@ -66,12 +67,8 @@ MEMORY_TABLES = Registry(
         merge=Move(unique="import_key"),
         export=_EXPORTER,
         forget_words=(
-            _ERASE_MESSAGES,
+            _FORGET_PLAN,
             UpdateMatching("import_key", "import_key = md5(import_key)"),
-            UpdateMatching(
-                "concat_ws(' ', title, summary)",
-                "(title, summary, terms, summarised_until) = (NULL, NULL, NULL, NULL)",
-            ),
         ),
         forget_everything=_ERASE_MESSAGES,
         backup=Copy(),
@@ -83,7 +80,7 @@ MEMORY_TABLES = Registry(
         forget_words=(
             _FORGET_PLAN,
             UpdateMatching("quoted", "quoted = NULL"),
-            UpdateMatching("speaker", _CLEAR_SPEAKER),
+            UpdateMatching("speaker", _CLEAR_SPEAKER, is_previewed=True),
             UpdateMatching(_CHOSEN_KEY, "import_key = md5(import_key)"),  # importers look for that too
         ),
         forget_everything=_ERASE_MESSAGES,
@@ -93,7 +90,7 @@ MEMORY_TABLES = Registry(
         name="earlier_texts",
         merge=Move(),
         export=JsonLines(fields="message_id edited_at text", references=_OF_MESSAGE),
-        forget_words=(_FORGET_PLAN, Cascade("messages")),
+        forget_words=(DeleteMatching("text", is_previewed=True), Cascade("messages")),
         forget_everything=Cascade("messages"),
         backup=Copy(),
     ),
@@ -149,7 +146,7 @@ MEMORY_TABLES = Registry(
         name="private_messages",
         merge=Move(),
         export=_OFF_THE_RECORD,
-        forget_words=(DeleteMatching("text"), UpdateMatching("quoted", "quoted = NULL")),
+        forget_words=(DeleteMatching("text", is_previewed=True), UpdateMatching("quoted", "quoted = NULL")),
         forget_everything=Delete(),
         backup=_OFF_THE_RECORD,
     ),
@@ -192,8 +189,9 @@ MEMORY_TABLES = Registry(
         name="lessons",
         merge=Move(),
         export=JsonLines(
-            fields="id mistake rule is_instruction replaced_by pinned dropped_at is_kept is_tidy topic",
-            defaults={"topic": ""},
+            fields="id mistake rule is_instruction replaced_by pinned dropped_at is_kept is_tidy topic "
+            "is_edited",
+            defaults={"topic": "", "is_edited": False},
             references={"replaced_by": "lessons"},
             key="rule",
             searched=("rule",),
@@ -216,6 +214,14 @@ MEMORY_TABLES = Registry(
         ),
         forget_words=(Cascade("messages"),),
         forget_everything=Cascade("messages"),
+        backup=Copy(),
+    ),
+    PersonTable(
+        name="last_changes",
+        merge=Delete(),
+        export=Skip("it only serves to undo a change here"),
+        forget_words=(Delete(),),
+        forget_everything=Delete(),
         backup=Copy(),
     ),
     PersonTable(
@@ -251,20 +257,12 @@ MEMORY_TABLES = Registry(
         backup=Copy(),
         expires="expires_at",
     ),
-    PersonTable(
-        name="tombstones",
-        merge=Move(),
-        export=JsonLines(fields="at of_text of_import_key", key="at of_text"),
-        forget_words=(_NO_WORDS,),
-        forget_everything=Skip("it keeps an import from bringing back what was forgotten"),
-        backup=Copy(),
-    ),
     # The companion
     PersonTable(
         name="projects",
         merge=Move(),
         export=JsonLines(fields="id name entered_at", key="name"),
-        forget_words=(UpdateMatching("name", "name = '#' || id", is_previewed=True),),
+        forget_words=(_NUMBER_FOR_NAME,),
         forget_everything=Delete(),
         backup=Copy(),
     ),
@@ -277,15 +275,15 @@ MEMORY_TABLES = Registry(
             required=("project_id",),
             key="project_id text",
         ),
-        forget_words=(DeleteWithTombstone("text"),),
-        forget_everything=DeleteWithTombstone("text"),
+        forget_words=(_DELETE_TEXT,),
+        forget_everything=Delete(),
         backup=Copy(),
     ),
     PersonTable(
         name="documents",
         merge=Move(),
         export=JsonLines(fields="id project_id name at", references=_OF_PROJECT, key="at"),
-        forget_words=(UpdateMatching("name", "name = '#' || id", is_previewed=True),),
+        forget_words=(_NUMBER_FOR_NAME,),
         forget_everything=Delete(),
         backup=Copy(),
     ),
@@ -299,8 +297,8 @@ MEMORY_TABLES = Registry(
             key="document_id number",
             searched=("text",),
         ),
-        forget_words=(DeleteWithTombstone("text"),),
-        forget_everything=DeleteWithTombstone("text"),
+        forget_words=(_DELETE_TEXT,),
+        forget_everything=Delete(),
         backup=Copy(),
     ),
     PersonTable(
@@ -309,8 +307,8 @@ MEMORY_TABLES = Registry(
         export=JsonLines(
             fields="id text set_at due_at repeat every weekdays starts", key="set_at starts text"
         ),
-        forget_words=(DeleteWithTombstone("text"),),
-        forget_everything=DeleteWithTombstone("text"),
+        forget_words=(_DELETE_TEXT,),
+        forget_everything=Delete(),
         backup=Copy(),
     ),
     # Records of replies
@@ -328,7 +326,7 @@ MEMORY_TABLES = Registry(
                 "recent_ids": "messages",
             },
         ),
-        forget_words=(Cascade("messages"), ByCode("lifecycle.forgetting.erasing.remove_derived")),
+        forget_words=(Cascade("messages"), ByCode("lifecycle.forgetting.erasing.forget")),
         forget_everything=Cascade("messages"),
         backup=Copy(),
     ),
@@ -338,6 +336,15 @@ MEMORY_TABLES = Registry(
         export=JsonLines(fields="at purpose model read written", key="at purpose"),
         forget_words=(_NO_WORDS,),
         forget_everything=Skip("the tokens were spent, and count towards the daily limit"),
+        backup=Copy(),
+    ),
+    # Last, so that an export's own tombstones do not keep out what was written again after them
+    PersonTable(
+        name="tombstones",
+        merge=Move(),
+        export=JsonLines(fields="at of_text of_import_key", key="at of_text"),
+        forget_words=(_NO_WORDS,),
+        forget_everything=Skip("it keeps an import from bringing back what was forgotten"),
         backup=Copy(),
     ),
 )

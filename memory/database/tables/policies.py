@@ -47,20 +47,18 @@ class Delete:
 
 
 @dataclass(frozen=True)
-class DeleteMatching:
-    """Delete the rows that have the forgotten words in this column."""
+class Matching:
+    """Do something to the rows that have the forgotten words in this column or expression."""
 
     column: str
+    _: KW_ONLY
+    is_previewed: bool = False  # the person is shown the text before confirming, and can keep it
+    has_tombstone: bool = False  # a hash of the text is kept, so that an import cannot bring it back
 
 
 @dataclass(frozen=True)
-class DeleteWithTombstone:
-    """Delete rows, and keep a hash of this column so that an import cannot bring them back.
-
-    Forgetting words takes the rows that have them there, and shows those in its preview.
-    """
-
-    column: str
+class DeleteMatching(Matching):
+    """Delete them."""
 
 
 @dataclass(frozen=True)
@@ -71,13 +69,10 @@ class Update:
 
 
 @dataclass(frozen=True)
-class UpdateMatching:
-    """Apply an SQL SET clause to the rows that have the forgotten words in this column or expression."""
+class UpdateMatching(Matching):
+    """Apply an SQL SET clause to them."""
 
-    column: str
     assignments: str
-    _: KW_ONLY
-    is_previewed: bool = False  # the person is shown the text before confirming
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -108,8 +103,6 @@ class Copy:
 
 MergePolicy = Move | Delete | ByTrigger | ByCode
 ExportPolicy = JsonLines | ByCode | Skip
-ForgetWordsPolicy = (
-    DeleteMatching | DeleteWithTombstone | UpdateMatching | Delete | Cascade | ByTrigger | ByCode | Skip
-)
-ForgetEverythingPolicy = Delete | DeleteWithTombstone | Update | Cascade | ByTrigger | ByCode | Skip
+ForgetWordsPolicy = Matching | Delete | Cascade | ByTrigger | ByCode | Skip
+ForgetEverythingPolicy = Delete | Update | Cascade | ByTrigger | ByCode | Skip
 BackupPolicy = Copy | ByTrigger | Skip

@@ -6,6 +6,7 @@ from pydantic import ValidationError
 
 from memory import prompts
 from memory.archive.threads import SILENCE
+from memory.claims import corrections
 from memory.database.leases import Lease
 from memory.models import answers
 from memory.models.answers import InvalidAnswer, Phrase, Shape
@@ -84,7 +85,7 @@ async def catch_up(lease: Lease, background: BackgroundModel) -> int:
 async def _summarise(lease: Lease, background: BackgroundModel, thread_id: int) -> _Summary:
     rows = await lease.pool.fetch(
         f"""
-        SELECT role, text FROM (
+        SELECT id, at, role, text FROM (
             SELECT id, at, role, left(text, 4000) AS text FROM messages
             WHERE person_id = $1 AND thread_id = $2 AND origin IN {_CHAT_ORIGINS}
             ORDER BY role DESC, words DESC LIMIT $3
@@ -95,9 +96,11 @@ async def _summarise(lease: Lease, background: BackgroundModel, thread_id: int) 
         _MOST_MESSAGES,
     )
     room = _TRANSCRIPT_TOKENS // max(len(rows), 1)
+    corrected = await corrections.latest_query(lease.person_id).run(lease.pool)
     transcript = "\n".join(
-        f"{role.upper()}: {prompts.quoted(clip(text, room))}"
-        for role, text in rows
+        f"{role.upper()}: "
+        + prompts.quoted(clip(text, room) + corrections.notes(corrections.found_in(corrected, text, at, id_)))
+        for id_, at, role, text in rows
         if not sensitive.is_secret(text)
     )
     if not transcript:

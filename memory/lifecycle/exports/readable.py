@@ -35,7 +35,8 @@ async def months(db: Connection, person_id: int, zone: ZoneInfo) -> list[date]:
 async def summary(db: Connection, person: Person, now: datetime, zone: ZoneInfo) -> AsyncIterator[str]:
     def source(quote: str, at: datetime, platform: str | None) -> str:
         where = f", {_escaped(archive.platform_name(platform))}" if platform else ""
-        return f"“{_escaped(one_line(quote))}” ({at.astimezone(zone):%Y-%m-%d}{where})"
+        words = f"“{_escaped(one_line(quote))}”" if quote else "your own edit"
+        return f"{words} ({at.astimezone(zone):%Y-%m-%d}{where})"
 
     yield f"# The memory of {_escaped(person.name)}\n\n"
     yield f"Exported from Kenang on {now.astimezone(zone):%Y-%m-%d}. Times are in {zone.key}. "
@@ -53,7 +54,8 @@ async def summary(db: Connection, person: Person, now: datetime, zone: ZoneInfo)
             yield f"- **{_escaped(claim.wording)}**{over}: {said}\n"
     yield "\n## Lessons\n\n"
     for lesson in await lessons.in_force(db, person.id):
-        yield f"- **{_escaped(lesson.rule)}**: {source(lesson.quote, lesson.learned_at, lesson.platform)}\n"
+        said = source(lesson.quote, lesson.learned_at, lesson.platform)
+        yield f"- **{_escaped(lesson.rule)}**{' (edited)' if lesson.is_edited else ''}: {said}\n"
     yield "\n## How things stand\n\n| Channel | Now | Usually |\n| --- | --- | --- |\n"
     for channel, level in zip(channels.CHANNELS, (await state.read(db, person.id, now)).levels, strict=True):
         yield f"| {channel.name} | {level:.0%} | {channel.baseline:.0%} |\n"

@@ -1,126 +1,261 @@
-"""What forgetting some words would erase."""
+"""Following a selection to all that would be erased or changed with it."""
 
-from collections import Counter
-from collections.abc import Collection, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass
-from operator import itemgetter
 
-from asyncpg import Record
-
-from memory.database.connection import Connection, Db
+from memory import archive
+from memory.archive import Message
+from memory.claims import Claim, attributes, entities, versions
+from memory.database.connection import Connection
 from memory.database.tables import Registry
-from memory.lifecycle.forgetting import rows
-from memory.lifecycle.forgetting.words import Words
+from memory.lifecycle.forgetting import cutting, finding, learned, rows
+from memory.lifecycle.forgetting.cutting import Cut, Saying
+from memory.lifecycle.forgetting.learned import Learned, Stated, Taught
+from memory.lifecycle.forgetting.rows import Row
+from memory.lifecycle.forgetting.selection import Selection
+from memory.text import terms
+from memory.text.words import Words
 
 
 @dataclass(frozen=True, kw_only=True)
-class ForgetPlan:
-    """What would be erased, by id."""
-
-    matching: list[int]  # messages, newest first
-    replies: list[int]  # to those, that don't have the words themselves
-    statements: list[int]
-    claims: list[int]
-    lessons: list[int]
-    private: int  # messages that are off the record
-    others: list[str]  # passages, pins, reminders, names and manners
+class Plan:
+    words: Sequence[Words]  # that were asked for
+    values: Sequence[Words]  # of the facts that were asked for
+    known: Learned
+    statements: set[Stated]
+    taught: set[Taught]
+    messages: dict[int, Message]  # that go, or lose a part
+    cuts: dict[int, Cut]  # of those that lose a part
+    pointed: set[int]  # the messages that were asked for, or have the words
+    mentions: list[Message]  # that stay, though they have one of the values
+    facts: list[Claim]
+    lessons: set[int]
+    endings: list[Claim]  # that stay, and would lose what ended them
+    threads: dict[int, str]  # the titles that go with their summaries
+    rows: list[Row]
+    other_rows: list[Row]  # that stay, though they have one of the values
 
     @property
-    def messages(self) -> list[int]:
-        return self.matching + self.replies
+    def erased_ids(self) -> set[int]:
+        return self.messages.keys() - self.cuts.keys()
 
     @property
     def is_empty(self) -> bool:
-        return not (self.matching or self.private or self.statements or self.lessons or self.others)
+        return not (self.messages or self.statements or self.taught or self.threads or self.rows)
 
 
-async def find(
-    db: Connection, tables: Registry, person_id: int, words: Words, messages: Collection[int] = ()
-) -> ForgetPlan:
-    """Find all that has the words, and these messages of the person's whatever their words."""
-    matching = list(messages)
-    if words.words:
-        matching += await _messages_matching(db, person_id, words)
-    matching = list(dict.fromkeys(matching))
-    replies = await _replies_to(db, person_id, matching)
-    gone = {*matching, *replies}
+@dataclass(frozen=True, kw_only=True)
+class _Wanted:
+    """A selection, with its keys looked up."""
 
-    statements = await db.fetch(
-        """
-        SELECT id, message_id, accepted_id, claim_id, effect, subject, subject_key, attribute, value,
-            value_key, quote, ARRAY(
-                SELECT name FROM entities WHERE person_id = $1 AND key IN (subject_key, value_key)
-            ) AS names
-        FROM statements WHERE person_id = $1
-        """,
-        person_id,
+    selection: Selection
+    words: Sequence[Words]
+    values: Sequence[Words]
+    versions: set[tuple[str, str, str]]
+    whole: set[int]  # messages
+    kept_messages: set[int]
+    kept_facts: set[int]
+    kept_entities: set[str]
+    kept_lessons: set[int]
+
+    def keeps(self, said: Stated | Taught) -> bool:
+        if said.message_id in self.kept_messages:
+            return True
+        if isinstance(said, Taught):
+            return said.lesson_id in self.kept_lessons
+        return said.claim_id in self.kept_facts or not self.kept_entities.isdisjoint(said.version)
+
+
+async def find(db: Connection, tables: Registry, person_id: int, selection: Selection) -> Plan:
+    known = await learned.load(db, person_id)
+    wanted = await _looked_up(db, person_id, selection, known)
+    having = {each.id for words in wanted.words for each in await finding.with_words(db, person_id, words)}
+    pointed = (having | wanted.whole) - wanted.kept_messages
+    repeating, mentions = await _repeating(db, person_id, wanted, known)
+
+    whole = set(wanted.whole)
+    while True:
+        statements, taught = _statements(wanted, known, whole), _taught(wanted, known, whole)
+        going = _by_message([*statements, *taught])
+        staying = _by_message([*set(known.statements) - statements, *set(known.taught) - taught])
+        reached = (pointed | whole | repeating | going.keys()) - wanted.kept_messages
+        messages = {each.id: each for each in await archive.fetch(db, person_id, reached)}
+        cuts = {
+            id_: _cut(each, wanted, going[id_], staying[id_], id_ in whole) for id_, each in messages.items()
+        }
+        messages = {id_: each for id_, each in messages.items() if cuts[id_].text != each.text}
+        more = await finding.replies_to(db, person_id, messages.keys())
+        if selection.chosen.values("whole"):
+            more |= messages.keys()
+        # A reply that was taken up is the source of a decision, which then goes too.
+        if (more := more - wanted.kept_messages) <= whole:
+            break
+        whole |= more
+
+    facts = _lost_facts(known, statements)
+    have_words = _having(wanted.words)
+    taken, other_rows = await rows.matching(
+        db, tables, person_id, have_words, _having(wanted.values), selection
     )
-    erased = [
-        row
-        for row in statements
-        if {row["message_id"], row["accepted_id"]} & gone
-        or words.are_in(*row["names"], row["subject"], row["attribute"], row["value"], row["quote"])
-    ]
-    erased += orphaned(statements, erased)
-    support = Counter(row["claim_id"] for row in statements)
-    lost = Counter(row["claim_id"] for row in erased if row["claim_id"])
-    lessons = await db.fetch(
-        """
-        SELECT id, rule, ARRAY(SELECT message_id FROM lesson_sources WHERE lesson_id = id) FROM lessons
-        WHERE person_id = $1
-        """,
-        person_id,
-    )
-    private = await db.fetch("SELECT text FROM private_messages WHERE person_id = $1", person_id)
-    return ForgetPlan(
-        matching=matching,
-        replies=replies,
-        statements=[row["id"] for row in erased],
-        claims=[claim_id for claim_id, count in lost.items() if count == support[claim_id]],
-        lessons=[id_ for id_, rule, sources in lessons if gone.issuperset(sources) or words.are_in(rule)],
-        private=sum(words.are_in(row["text"]) for row in private),
-        others=await rows.preview(db, tables, person_id, words),
+    return Plan(
+        words=wanted.words,
+        values=wanted.values,
+        known=known,
+        statements=statements,
+        taught=taught,
+        messages=messages,
+        cuts={id_: cuts[id_] for id_ in messages if staying[id_] or cuts[id_].leaves_words},
+        pointed=pointed,
+        mentions=[each for each in mentions if each.id not in messages],
+        facts=facts,
+        lessons={each.lesson_id for each in taught} - {each.lesson_id for each in set(known.taught) - taught},
+        endings=_losing_their_ending(known, statements, facts),
+        threads=await _threads(db, person_id, wanted, messages.values()),
+        rows=taken,
+        other_rows=other_rows,
     )
 
 
-def orphaned(statements: Sequence[Record], erased: Sequence[Record]) -> list[Record]:
-    """Find the endings and rulings whose value no statement would hold any more. They repeat it."""
-    value_of = itemgetter("subject_key", "attribute", "value_key")
-    ids = {row["id"] for row in erased}
-    left = [row for row in statements if row["id"] not in ids]
-    gone = {value_of(row) for row in erased if row["claim_id"]} - {
-        value_of(row) for row in left if row["claim_id"]
+async def _looked_up(db: Connection, person_id: int, selection: Selection, known: Learned) -> _Wanted:
+    chosen, kept = selection.chosen, selection.kept
+    facts = [known.claims[each] for each in chosen.ids("fact") - kept.ids("fact") if each in known.claims]
+    found = {(fact.subject_key, *each) for fact in facts for each in await versions.of(db, person_id, fact)}
+    spared = {each.value for each in known.statements if each.claim_id in kept.ids("fact")}
+    values = {each.value for each in known.statements if each.version in found} | {
+        each.value for each in facts
     }
-    return [row for row in left if not row["claim_id"] and value_of(row) in gone]
-
-
-async def _messages_matching(db: Connection, person_id: int, words: Words) -> list[int]:
-    candidates = db.cursor(
-        """
-        SELECT id, text FROM messages
-        WHERE owned_terms(person_id, terms) @@ $2::text::tsquery AND person_id = $1 ORDER BY at DESC, id DESC
-        """,
-        person_id,
-        await words.query(db, person_id),
+    everyone = await entities.everyone(db, person_id) if kept.ids("entity") else []
+    on_days = await finding.on_days(db, person_id, chosen.values("day"))
+    kept_messages = kept.ids("message")
+    return _Wanted(
+        selection=selection,
+        words=await finding.words_of(db, person_id, chosen.values("words")),
+        values=[words for each in sorted(values - spared) if (words := Words.of(each)).words],
+        versions=found,
+        whole=(chosen.ids("message") | on_days) - kept_messages,
+        kept_messages=kept_messages,
+        kept_facts=kept.ids("fact"),
+        kept_entities={each.key for each in everyone if each.id in kept.ids("entity")},
+        kept_lessons=kept.ids("lesson"),
     )
-    earlier = await db.fetch("SELECT message_id, text FROM earlier_texts WHERE person_id = $1", person_id)
-    found = [row["id"] async for row in candidates if words.are_in(row["text"])]
-    return found + [row["message_id"] for row in earlier if words.are_in(row["text"])]
 
 
-async def _replies_to(db: Db, person_id: int, ids: Collection[int]) -> list[int]:
-    """Find the replies to these messages, which can repeat them in other words. One may answer several."""
-    replies = await db.fetch(
-        """
-        SELECT DISTINCT reply.id FROM messages said, LATERAL (
-            SELECT id FROM messages
-            WHERE person_id = $1 AND thread_id = said.thread_id AND (at, id) > (said.at, said.id)
-                AND role = 'assistant'
-            ORDER BY at, id LIMIT 1
-        ) reply
-        WHERE said.person_id = $1 AND said.id = ANY($2) AND said.role = 'user' AND said.origin <> 'noted'
-        """,
-        person_id,
-        ids,
+def _having(every: Sequence[Words]) -> Callable[[str | None], bool]:
+    return lambda text: any(words.are_in(text) for words in every)
+
+
+async def _repeating(
+    db: Connection, person_id: int, wanted: _Wanted, known: Learned
+) -> tuple[set[int], list[Message]]:
+    """The bot's messages that can only have a value from its fact, and all that have one."""
+    sources = {each.message_id for each in known.statements if each.version in wanted.versions}
+    sources |= {each.message_id for each in known.taught if _having(wanted.values)(each.rule)}
+    repeating: set[int] = set()
+    mentions: dict[int, Message] = {}
+    for value in wanted.values:
+        found = await finding.with_words(db, person_id, value)
+        mentions |= {each.id: each for each in found}
+        is_elsewhere = any(each.role != "assistant" and each.id not in sources for each in found)
+        if not is_elsewhere and not "".join(value.words).isdecimal():
+            repeating.update(each.id for each in found)
+    return repeating, list(mentions.values())
+
+
+def _statements(wanted: _Wanted, known: Learned, whole: Collection[int]) -> set[Stated]:
+    has_words, has_value = _having(wanted.words), _having(wanted.values)
+    sources = {each.message_id for each in known.statements if each.version in wanted.versions} - {None}
+
+    def goes(said: Stated) -> bool:
+        if said.version in wanted.versions or said.message_id in whole or said.accepted_id in whole:
+            return True
+        if has_words(said.says) or (said.message_id in sources and said.claim_id and has_value(said.value)):
+            return True
+        # A value that is not in its quote may be those very words, retold.
+        return has_words(said.quote) and not (
+            said.claim_id and terms.share_present(said.value, said.quote) == 1
+        )
+
+    erased = {each for each in known.statements if goes(each) and not wanted.keeps(each)}
+    return erased | learned.orphaned(known.statements, erased)
+
+
+def _taught(wanted: _Wanted, known: Learned, whole: Collection[int]) -> set[Taught]:
+    has_words, has_value = _having(wanted.words), _having(wanted.values)
+    chosen = wanted.selection.chosen.ids("lesson")
+    return {
+        each
+        for each in known.taught
+        if not wanted.keeps(each)
+        and (
+            each.lesson_id in chosen
+            or each.message_id in whole
+            or has_words(f"{each.rule} {each.quote}")
+            or has_value(each.rule)
+        )
+    }
+
+
+def _by_message(every: Iterable[Stated | Taught]) -> defaultdict[int, list[Stated | Taught]]:
+    found = defaultdict[int, list[Stated | Taught]](list)
+    for each in every:
+        if each.message_id:
+            found[each.message_id].append(each)
+    return found
+
+
+def _cut(
+    message: Message,
+    wanted: _Wanted,
+    going: Sequence[Stated | Taught],
+    staying: Sequence[Stated | Taught],
+    is_whole: bool,
+) -> Cut:
+    def saying(said: Stated | Taught) -> Saying:
+        value = said.rule if isinstance(said, Taught) else said.value
+        return Saying(quote=said.quote, value=value, is_wanted_whole=wanted.keeps(said))
+
+    # An ending's words are often those of the value that came next, which stays.
+    next_values = {each.quote for each in staying if isinstance(each, Stated) and each.claim_id}
+    going = [
+        each for each in going if isinstance(each, Taught) or each.claim_id or each.quote not in next_values
+    ]
+    return cutting.cut(
+        message.text,
+        words=wanted.words,
+        values=wanted.values,
+        going=list(map(saying, going)),
+        staying=list(map(saying, staying)),
+        is_whole=is_whole or any(not each.quote for each in going),  # an earlier release's edit
     )
-    return sorted({row["id"] for row in replies}.difference(ids))
+
+
+def _lost_facts(known: Learned, erased: set[Stated]) -> list[Claim]:
+    lost = {each.claim_id for each in erased} - {each.claim_id for each in set(known.statements) - erased}
+    return [claim for id_, claim in known.claims.items() if id_ in lost]
+
+
+def _losing_their_ending(known: Learned, erased: set[Stated], lost: Sequence[Claim]) -> list[Claim]:
+    moments = {(each.subject_key, attributes.family(each.attribute), each.at) for each in erased}
+    gone = {each.id for each in lost}
+    return [
+        claim
+        for claim in known.claims.values()
+        if claim.ending != "passed"
+        and claim.id not in gone
+        and (claim.subject_key, attributes.family(claim.attribute), claim.valid_until) in moments
+    ]
+
+
+async def _threads(
+    db: Connection, person_id: int, wanted: _Wanted, messages: Iterable[Message]
+) -> dict[int, str]:
+    """A title or a summary can tell of a message in other words, so it goes with any of its thread's."""
+    touched, has_any = {each.thread_id for each in messages}, _having([*wanted.words, *wanted.values])
+    query = "SELECT id, title, summary FROM threads WHERE person_id = $1 AND num_nonnulls(title, summary) > 0"
+    return {
+        id_: title or ""
+        for id_, title, summary in await db.fetch(query, person_id)
+        if id_ not in wanted.selection.kept.ids("thread")
+        and (id_ in touched or has_any(f"{title or ''} {summary or ''}"))
+    }

@@ -1,56 +1,82 @@
 """Carrying out the forgetting policies that tables declare."""
 
+import hashlib
+from collections.abc import Callable, Collection
+from dataclasses import dataclass
+
 from memory.database.connection import Db
 from memory.database.tables import PersonTable, Registry
-from memory.database.tables.policies import (
-    Delete,
-    DeleteMatching,
-    DeleteWithTombstone,
-    Update,
-    UpdateMatching,
-)
-from memory.lifecycle.forgetting import tombstones
-from memory.lifecycle.forgetting.words import Words
+from memory.database.tables.policies import Delete, Matching, Update, UpdateMatching
+from memory.lifecycle.forgetting import selection, tombstones
+from memory.lifecycle.forgetting.selection import Selection
+
+Test = Callable[[str | None], bool]
 
 
-async def preview(db: Db, tables: Registry, person_id: int, words: Words) -> list[str]:
-    """Find the texts to show before forgetting the words: those to be deleted, then those to be changed."""
-    deleted, changed = [], []
+@dataclass(frozen=True, kw_only=True)
+class Row:
+    """The text of a pin, a reminder or the like, which the owner sees in the preview and can keep."""
+
+    table: str
+    column: str
+    text: str
+
+    @property
+    def key(self) -> str:
+        return selection.key("row", hashlib.sha256(repr(self).encode()).hexdigest()[:16])
+
+
+async def matching(
+    db: Db, tables: Registry, person_id: int, has_words: Test, has_value: Test, selected: Selection
+) -> tuple[list[Row], list[Row]]:
+    """The rows that go, and those that could: a fact's value alone is not enough to take one."""
+    taken, others = [], []
     for table in tables.personal:
         for policy in table.forget_words:
-            match policy:
-                case DeleteWithTombstone(column):
-                    deleted += await _matching(db, table, column, person_id, words)
-                case UpdateMatching(column, is_previewed=True):
-                    changed += await _matching(db, table, column, person_id, words)
-    return deleted + changed
+            if isinstance(policy, Matching) and policy.is_previewed:
+                for text in await _texts(db, table, policy.column, person_id):
+                    row = Row(table=table.name, column=policy.column, text=text)
+                    if row.key in selected.kept.all:
+                        continue
+                    if has_words(text) or row.key in selected.chosen.all:
+                        taken.append(row)
+                    elif has_value(text):
+                        others.append(row)
+    return taken, others
 
 
-async def forget_words(db: Db, tables: Registry, person_id: int, words: Words) -> None:
+async def forget(db: Db, tables: Registry, person_id: int, previewed: Collection[Row], repeats: Test) -> None:
+    """Erase these rows and, where the owner is shown nothing, whatever repeats what is forgotten."""
     for table in tables.personal:
         theirs = f"WHERE {table.person_column} = $1"
         for policy in table.forget_words:
-            match policy:
-                case Delete(where=where):
-                    await db.execute(f"DELETE FROM {table.name} {theirs} AND ({where})", person_id)
-                case DeleteMatching(column):
-                    if texts := await _matching(db, table, column, person_id, words):
-                        query = f"DELETE FROM {table.name} {theirs} AND {column} = ANY($2)"
-                        await db.execute(query, person_id, texts)
-                case DeleteWithTombstone(column):
-                    if texts := await _matching(db, table, column, person_id, words):
-                        await tombstones.delete_rows(db, person_id, table.name, column, texts)
-                case UpdateMatching(column, assignments):
-                    if texts := await _matching(db, table, column, person_id, words):
-                        query = f"UPDATE {table.name} SET {assignments} {theirs} AND {column} = ANY($2)"
-                        await db.execute(query, person_id, texts)
+            if isinstance(policy, Delete):
+                await db.execute(f"DELETE FROM {table.name} {theirs} AND ({policy.where})", person_id)
+            if not isinstance(policy, Matching):
+                continue
+            column = policy.column
+            if policy.is_previewed:
+                texts = [each.text for each in previewed if (each.table, each.column) == (table.name, column)]
+            else:
+                texts = list(filter(repeats, await _texts(db, table, column, person_id)))
+            if not texts:
+                continue
+            if policy.has_tombstone:
+                await tombstones.mark_texts(db, person_id, texts)
+            change = (
+                f"UPDATE {table.name} SET {policy.assignments}"
+                if isinstance(policy, UpdateMatching)
+                else f"DELETE FROM {table.name}"
+            )
+            await db.execute(f"{change} {theirs} AND {column} = ANY($2)", person_id, texts)
 
 
 async def forget_everything(db: Db, tables: Registry, person_id: int) -> None:
-    # These go first, or deleting a parent would take its rows and leave no tombstones.
+    # These come first, or deleting a parent would take its rows and leave no tombstones.
     for table in tables.personal:
-        if isinstance(policy := table.forget_everything, DeleteWithTombstone):
-            await tombstones.delete_rows(db, person_id, table.name, policy.column, None)
+        for policy in table.forget_words:
+            if isinstance(policy, Matching) and policy.has_tombstone:
+                await tombstones.mark_texts(db, person_id, await _texts(db, table, policy.column, person_id))
     for table in tables.personal:
         theirs = f"WHERE {table.person_column} = $1"
         match table.forget_everything:
@@ -60,7 +86,6 @@ async def forget_everything(db: Db, tables: Registry, person_id: int) -> None:
                 await db.execute(f"UPDATE {table.name} SET {assignments} {theirs}", person_id)
 
 
-async def _matching(db: Db, table: PersonTable, column: str, person_id: int, words: Words) -> list[str]:
-    """Find the person's distinct values of a column that have the words."""
-    query = f"SELECT DISTINCT {column} FROM {table.name} WHERE {table.person_column} = $1"
-    return [row[0] for row in await db.fetch(query, person_id) if words.are_in(row[0])]
+async def _texts(db: Db, table: PersonTable, column: str, person_id: int) -> list[str]:
+    query = f"SELECT DISTINCT {column} FROM {table.name} WHERE {table.person_column} = $1 AND {column} <> ''"
+    return [row[0] for row in await db.fetch(query, person_id)]

@@ -101,7 +101,7 @@ async def load(
         report.added[person.name if person else name] += loader.added
         if import_id:
             async with transaction(pool) as db:
-                await loader.add_the_rest(db, tables, manifest, is_whole=not report.forgotten)
+                await loader.add_the_rest(db, tables, manifest)
     except (*_MALFORMED, *_REJECTED_BY_DATABASE) as error:
         raise Unreadable(
             "damaged",
@@ -118,6 +118,7 @@ class _Loader:
         self._import_id = import_id
         self._ids = IdMap()
         self._matched: set[int] = set()  # stored messages that have been matched with a line
+        self._thinned: set[str] = set()  # threads of which a message has been forgotten
 
     async def add_messages(self, db: Connection, rows: Sequence[Row], report: Report) -> None:
         await people.lock_row(db, self._person_id)
@@ -132,6 +133,7 @@ class _Loader:
                 report.already_there += 1
             elif index in forgotten:
                 report.forgotten += 1
+                self._thinned.add(row["thread"])
             else:
                 new.append(index)
         self.added += len(new)
@@ -200,13 +202,17 @@ class _Loader:
                 self._matched.add(message_id)
         return stored
 
-    async def add_the_rest(
-        self, db: Connection, tables: Registry, manifest: dict[str, Any], *, is_whole: bool
-    ) -> None:
+    async def add_the_rest(self, db: Connection, tables: Registry, manifest: dict[str, Any]) -> None:
         person_id, version = self._person_id, manifest["version"]
         await people.lock_row(db, person_id)
         await statements.lock(db, person_id)
-        had_facts = await db.fetchval("SELECT true FROM statements WHERE person_id = $1 LIMIT 1", person_id)
+        last_statement, has_forgotten = await db.fetchval(
+            """
+            SELECT (coalesce(max(id), 0), EXISTS (SELECT FROM tombstones WHERE person_id = $1))
+            FROM statements WHERE person_id = $1
+            """,
+            person_id,
+        )
         residents = await entities.keys(db, person_id)
         await self._add_profile(db, manifest["person"])
         await self._add_threads(db)
@@ -216,8 +222,10 @@ class _Loader:
                 await load_table(db, person_id, table, export, rows, self._ids)
         if version == 1:
             await db.execute("SELECT upgrade_statements($1)", person_id)
+        if has_forgotten:
+            await tombstones.drop_marked_edits(db, person_id, last_statement)
         await self._drop_unsupported(db)
-        if had_facts or not is_whole:
+        if last_statement or has_forgotten:
             await rebuilding.rebuild_all(db, person_id)
             await joining.join_newcomers(db, person_id, residents)
         await state.rebuild(db, person_id)
@@ -237,9 +245,9 @@ class _Loader:
             """,
             """
             DELETE FROM statements ruling WHERE person_id = $1 AND message_id IS NULL AND NOT EXISTS (
-                SELECT FROM statements WHERE person_id = $1 AND message_id IS NOT NULL AND CASE ruling.effect
-                    WHEN 'names' THEN ruling.subject_key IN (subject_key, value_key)
-                    ELSE (subject_key, attribute, value_key)
+                SELECT FROM statements WHERE person_id = $1 AND CASE ruling.effect
+                    WHEN 'names' THEN ruling.subject_key IN (subject_key, value_key) AND effect <> 'names'
+                    ELSE effect IN ('holds', 'replaces') AND (subject_key, attribute, value_key)
                         = (ruling.subject_key, ruling.attribute, ruling.value_key)
                 END
             )
@@ -250,6 +258,9 @@ class _Loader:
     async def _add_profile(self, db: Connection, profile: dict[str, Any]) -> None:
         if profile["timezone"]:
             ZoneInfo(profile["timezone"])
+        names = ("companion_name", "manner")
+        forgotten = await tombstones.marked(db, self._person_id, [profile[name] for name in names])
+        profile = profile | {name: None for name in names if profile[name] in forgotten}
         changes = ", ".join(f"{name} = coalesce(people.{name}, new.{name})" for name in people.PROFILE)
         await db.execute(
             f"""
@@ -261,11 +272,16 @@ class _Loader:
         )
 
     async def _add_threads(self, db: Connection) -> None:
+        """A summary may tell of what was forgotten, so only a thread that came whole and new gets one."""
+        titled = [row for row in self._export.rows(layout.THREADS) if row["title"]]
+        forgotten = await tombstones.marked(db, self._person_id, [row["title"] for row in titled])
         await db.executemany(
             """
             UPDATE threads SET (title, summary, summarised_until, terms)
                 = ($3, $4, $5::text::timestamptz, $6::text::tsvector)
-            WHERE (person_id, import_key) = ($1, $2) AND title IS NULL
+            WHERE (person_id, import_key) = ($1, $2) AND title IS NULL AND NOT EXISTS (
+                SELECT FROM messages WHERE thread_id = threads.id AND import_id IS DISTINCT FROM $7
+            )
             """,
             (
                 (
@@ -275,9 +291,10 @@ class _Loader:
                     row["summary"],
                     row["summarised_until"],
                     terms.index(f"{row['title']} {row['summary'] or ''}").tsvector,
+                    self._import_id,
                 )
-                for row in self._export.rows(layout.THREADS)
-                if row["title"]
+                for row in titled
+                if row["title"] not in forgotten and row["thread"] not in self._thinned
             ),
         )
         await db.execute(  # so that they can go on, and be summarised

@@ -7,7 +7,7 @@ from typing import Any
 
 from memory.database.connection import Connection
 from memory.database.tables import PersonTable
-from memory.database.tables.policies import DeleteWithTombstone, JsonLines
+from memory.database.tables.policies import JsonLines, Matching
 from memory.lifecycle.forgetting import tombstones
 from memory.text import terms
 
@@ -41,7 +41,11 @@ async def load_table(
     if export.searched:
         names.append("terms")
     columns = ", ".join(names)
-    tombstoned = [policy.column for policy in table.forget_words if isinstance(policy, DeleteWithTombstone)]
+    tombstoned = [
+        policy.column
+        for policy in table.forget_words
+        if isinstance(policy, Matching) and policy.has_tombstone
+    ]
     record = f"json_populate_record(NULL::{table.name}, $1)"
     insert = f"INSERT INTO {table.name} ({columns}) SELECT {columns} FROM {record} ON CONFLICT DO NOTHING"
     has_id = "id" in export.columns
@@ -60,7 +64,7 @@ async def load_table(
             if has_id:
                 ids.add(table.name, exported["id"], existing[key])
             continue
-        if any([await tombstones.was_deleted(db, person_id, row[column]) for column in tombstoned]):
+        if tombstoned and await tombstones.marked(db, person_id, [row[column] for column in tombstoned]):
             continue
         words = " ".join(row[name] or "" for name in export.searched)
         content = json.dumps(row | {"person_id": person_id, "terms": terms.index(words).tsvector})

@@ -61,7 +61,10 @@ class Store:
                 titles = {
                     entries[index].thread or "": title for index in new if (title := entries[index].title)
                 }
-                await threads.name(db, person.id, titles)
+                erased = await tombstones.marked(db, person.id, titles.values()) if titles else set()
+                await threads.name(
+                    db, person.id, {key: each for key, each in titles.items() if each not in erased}
+                )
         self._report.added[person.name] += len(new)
 
     async def _person(self, name: str) -> Person:

@@ -8,7 +8,9 @@ from functools import cache
 from importlib.resources import files
 from typing import Any, Literal, get_args
 
-WordList = Literal["function_words", "framing_words", "small_talk", "names", "endings"]
+WordList = Literal[
+    "function_words", "framing_words", "small_talk", "names", "endings", "plurals", "prefixes", "suffixes"
+]
 Glossary = Literal["attributes", "roles"]
 
 

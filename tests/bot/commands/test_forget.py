@@ -10,7 +10,7 @@ from bot.store.tables import TABLES
 from memory.database.connection import transaction
 from memory.learning import consolidation
 from memory.lifecycle import forgetting
-from memory.lifecycle.forgetting.words import Words
+from memory.lifecycle.forgetting import Selection
 from memory.lifecycle.importers import Options, import_path
 from tests.fakes.chat import until
 from tests.fakes.model import fact, lesson
@@ -171,5 +171,5 @@ async def test_private_talk_is_erased_after_a_days_silence_and_the_person_is_tol
 async def test_which_messages_have_the_words(memory, db, me, phrase, erased, kept):
     await archived(memory, me, erased, kept)
     async with transaction(db) as connection:
-        await forgetting.forget(connection, TABLES, me.id, Words.of(phrase))
+        await forgetting.forget(connection, TABLES, me.id, Selection.of(f"words:{phrase}"))
     assert [row[0] for row in await db.fetch("SELECT text FROM messages")] == [kept]

@@ -29,8 +29,7 @@ from memory.database.tables.policies import (
     Move,
 )
 from memory.lifecycle import expiry, exports, forgetting
-from memory.lifecycle.forgetting import tombstones
-from memory.lifecycle.forgetting.words import Words
+from memory.lifecycle.forgetting import Selection, tombstones
 from memory.lifecycle.importers import Options, import_path
 from memory.lifecycle.merge import merge
 from tests.support import filler
@@ -243,7 +242,7 @@ async def test_forgotten_words_are_nowhere_and_the_rest_is_spared(db, filled, wo
     sari, budi = filled
     before = await snapshot(db)
     async with transaction(db) as connection:
-        plan = await erasing.erase(connection, sari.id, Words.of(word))
+        plan = await erasing.erase(connection, sari.id, Selection.of(f"words:{word}"))
     after = await snapshot(db)
 
     left = rows_of(sari, after)
@@ -268,7 +267,7 @@ async def test_a_message_whose_id_had_the_words_is_not_imported_twice(memory, db
     await load(line)
     await exports.write(db, TABLES, me, tmp_path / "me.zip", now=NOW, zone=memory.default_zone)
     async with transaction(db) as connection:
-        await erasing.erase(connection, me.id, Words.of(SARIS_WORD))
+        await erasing.erase(connection, me.id, Selection.of(f"words:{SARIS_WORD}"))
     for again in (line, (tmp_path / "me.zip").read_bytes()):
         assert (await load(again)).already_there == 1
     assert columns_with(SARIS_WORD, await snapshot(db)) == set()
@@ -379,7 +378,7 @@ async def test_one_entry_is_all_that_a_new_table_needs(memory, db, filled, tmp_p
     options = Options(person="Copy", default_zone=memory.default_zone, tables=tables)
     await import_path(db, tmp_path / "sari.zip", options)
     async with transaction(db) as connection:
-        await forgetting.forget(connection, tables, sari.id, Words.of("falling"))
+        await forgetting.forget(connection, tables, sari.id, Selection.of("words:falling"))
         await merge(connection, tables, sari.id, budi.id)
     assert await dreams(budi) == ["flying"]
     async with transaction(db) as connection:

@@ -104,7 +104,7 @@ async def test_one_entity_under_three_names(tell, db, me):
     await tell("Bimo turned 4", fact("Bimo turned 4", "age", "4", subject="Bimo"))
     expected = ["Bimo, age: 4", "Bimo, likes: tempe", "dog: Bimo"]
     assert await known(db, me) == expected
-    found = await claims.related_to(db, me.id, "gimana anjingku?", 10)
+    found = await claims.search(db, me.id, "gimana anjingku?", 10)
     assert sorted(claim.wording for claim in found if not claim.ending) == expected
 
 

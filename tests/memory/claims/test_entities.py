@@ -10,7 +10,7 @@ from memory.learning import consolidation
 from memory.learning.writeback import relearning
 from memory.learning.writeback.backlog import Batching
 from memory.lifecycle import forgetting
-from memory.lifecycle.forgetting.words import Words
+from memory.lifecycle.forgetting import Selection
 from memory.lifecycle.merge import merge
 from tests.fakes.model import entity, fact, verdict
 from tests.support.helpers import dump, known, let_time_pass, prompt_for
@@ -44,7 +44,7 @@ async def test_namesakes_are_two_and_are_told_apart(two_yusufs, tell, db, me):
 async def test_forgetting_one_namesake_leaves_no_trace_of_him_on_the_other(two_yusufs, tell, db, me):
     await tell("he is tall", fact("he is tall", "height", "tall", "<coach: Yusuf>"))
     async with transaction(db) as connection:
-        await forgetting.forget(connection, MEMORY_TABLES, me.id, Words.of("nephew"))
+        await forgetting.forget(connection, MEMORY_TABLES, me.id, Selection.of("words:nephew"))
     assert await known(db, me) == ["Yusuf, height: tall", "coach: Yusuf"]
     assert (len(await entities.everyone(db, me.id)), "nephew" in await dump(db)) == (1, False)
 
@@ -60,7 +60,7 @@ async def test_the_owners_name_for_someone_goes_with_their_last_fact(tell, db, m
     async with transaction(db) as connection:
         [wulan] = await entities.everyone(connection, me.id)
         await entity_edits.rename(connection, me.id, wulan, "Kusuma", clock())
-        await forgetting.forget(connection, MEMORY_TABLES, me.id, Words.of("panic"))
+        await forgetting.forget(connection, MEMORY_TABLES, me.id, Selection.of("words:panic"))
     assert "Kusuma" not in await dump(db)
 
 
@@ -73,7 +73,7 @@ async def test_a_nickname_finds_its_bearer(tell, db, me):
     await tell("she lives in Bitung", fact("lives in Bitung", "lives in", "Bitung", "<Kartika>"))
     await tell("Tika is 30", fact("Tika is 30", "age", "30", "Tika"))
     assert [each.nicknames for each in await entities.everyone(db, me.id)] == [["Tika"]]
-    assert sorted(each.wording for each in await claims.related_to(db, me.id, "where is Tika?", 9)) == [
+    assert sorted(each.wording for each in await claims.search(db, me.id, "where is Tika?", 9)) == [
         "Kartika, age: 30",
         "Kartika, lives in: Bitung",
         "Kartika, nickname: Tika",

@@ -6,12 +6,12 @@ import pytest
 
 from memory import claims, lessons
 from memory.archive import threads
-from memory.claims import edits
 from memory.database.connection import transaction
 from memory.learning import consolidation
 from memory.learning.consolidation import duplicates
 from memory.learning.writeback import relearning
 from memory.learning.writeback.backlog import Batching
+from memory.lifecycle import correcting
 from memory.models.chat import ModelFailed
 from tests.fakes.model import error, fact, lesson
 from tests.support.helpers import chatted, dump, known
@@ -140,7 +140,7 @@ async def test_relearning_resumes_and_keeps_the_owners_edits(
     by_value = {claim.value: claim for claim in await claims.current(db, me.id, 10)}
     shouting, emoji, _ = await lessons.in_force(db, me.id)
     async with transaction(db) as connection:
-        await edits.retire(connection, me.id, by_value["golf"], clock())
+        await correcting.retire(connection, me.id, by_value["golf"], clock())
     await lessons.drop(db, me.id, shouting.id, clock())
     await lessons.pin(db, me.id, emoji.id, pinned=False)
     mood = await db.fetchval("SELECT levels FROM state")

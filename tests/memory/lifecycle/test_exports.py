@@ -9,12 +9,12 @@ import pytest
 
 from memory import KenangError, claims, lessons, state
 from memory.archive import edit, media
-from memory.claims import edits, entities, entity_edits
+from memory.claims import entities, entity_edits
 from memory.database.connection import transaction
 from memory.database.tables import MEMORY_TABLES
-from memory.lifecycle import exports, forgetting
+from memory.lifecycle import correcting, exports, forgetting
 from memory.lifecycle.exports import layout
-from memory.lifecycle.forgetting.words import Words
+from memory.lifecycle.forgetting import Selection
 from memory.lifecycle.importers import Options, import_path
 from tests.fakes.model import fact, lesson
 from tests.support.exports import TELEGRAM, chatgpt, zipped
@@ -53,7 +53,7 @@ async def live_at_random(chance, memory, me, tell, load):
     async def rule_on():
         async with transaction(db) as tx:
             for each in (await claims.current(tx, me.id, 9))[:1]:
-                await edits.retire(tx, me.id, each, memory.clock())
+                await correcting.retire(tx, me.id, each, memory.clock())
             for each in (await lessons.in_force(tx, me.id))[:1]:
                 await lessons.pin(tx, me.id, each.id, pinned=False)
 
@@ -61,7 +61,7 @@ async def live_at_random(chance, memory, me, tell, load):
         message = await memory.add(me, "user", "frist")
         async with transaction(db) as tx:
             await edit(tx, me.id, message, "first", memory.clock())
-            await forgetting.forget(tx, MEMORY_TABLES, me.id, Words.of("Zorro"))
+            await forgetting.forget(tx, MEMORY_TABLES, me.id, Selection.of("words:Zorro"))
 
     async def bring_in():
         await load(chance.choice([TELEGRAM, [chatgpt()]]))
@@ -144,11 +144,11 @@ async def test_an_export_does_not_bring_back_what_was_forgotten_since(memory, db
     await tell("I love tea", fact("I love tea", "likes", "tea"))
     await tell("my cat Tom", fact("my cat Tom", "cat", "Tom"))
     async with transaction(db) as tx:
-        await edits.retire(tx, me.id, (await claims.everything(tx, me.id))[0], memory.clock())
+        await correcting.retire(tx, me.id, (await claims.everything(tx, me.id))[0], memory.clock())
         await entity_edits.rename(tx, me.id, (await entities.everyone(tx, me.id))[0], "Zorro", memory.clock())
     path = await exported(memory, me, tmp_path / "me.zip")
     async with transaction(db) as tx:
-        await forgetting.forget(tx, MEMORY_TABLES, me.id, Words.of("Zorro"))
+        await forgetting.forget(tx, MEMORY_TABLES, me.id, Selection.of("words:Zorro"))
     report = await import_path(db, path, Options(person="me", default_zone=memory.default_zone))
     assert (report.forgotten, await known(db, me)) == (1, ["likes: tea"])
     assert "zorro" not in (await dump(db)).lower()

@@ -1,0 +1,62 @@
+"""Starting the preview of /forget from talk. Only /confirm erases anything."""
+
+from typing import Annotated
+
+from pydantic import Field
+
+from bot.pipeline.tools.context import ToolContext
+from bot.pipeline.tools.function import Text
+from bot.services import erasing, forget_question
+from bot.services.forget_question import Question
+from memory import prompts
+from memory.archive import media
+from memory.lifecycle.forgetting import Selection, finding
+from memory.lifecycle.forgetting.selection import LONGEST_PHRASE, key
+from memory.text import lowered, one_line
+from memory.text.languages import cue
+
+_WHAT = "The name or word in the user's own spelling, a day as YYYY-MM-DD, or empty for what they just said"
+
+
+async def offer_to_forget(context: ToolContext, what: Annotated[Text, Field(description=_WHAT)] = "") -> str:
+    """When the user asks you to forget or delete something, show them what would be erased."""
+    context.to_forget.append(one_line(what)[:LONGEST_PHRASE])
+    return str(prompts.table("tools")["offered"])
+
+
+async def preview(context: ToolContext) -> tuple[Question, str] | None:
+    """The question to ask under the reply, if the model has offered that or the user has plainly asked."""
+    if not (wanted := context.to_forget or _plainly_asked(context)):
+        return None
+    chosen = [erasing.day_in(each, context.now) or key("words", each) for each in wanted if each]
+    if not context.is_private:  # the request goes too, since it and its reply say what was forgotten
+        pointed = await _pointed_at(context) if "" in wanted else []
+        chosen.append(key("message", context.asked[-1].id, *pointed))
+    shown = await erasing.preview(context.memory, context.person.id, Selection.of(*chosen))
+    question = Question(shown.selection).showing(shown)
+    return (question, forget_question.describe(context.say, shown, question, context.now)) if chosen else None
+
+
+def _plainly_asked(context: ToolContext) -> list[str]:
+    """A last message that is only "forget that" or "lupain soal Sinta" needs no model."""
+    last = context.asked[-1]
+    text = one_line(media.own_words(last)[: 2 * LONGEST_PHRASE]).rstrip(".!? ")
+    request = cue("forget_request").match(lowered(text))
+    if not request or last.origin == "forwarded":
+        return []
+    rest = text[request.end() :].strip()
+    rest = rest[: each.start()].strip(", ") if (each := cue("after_request").search(lowered(rest))) else rest
+    if cue("that").fullmatch(lowered(rest)):
+        return [""]
+    about = cue("forget_subject").fullmatch(lowered(rest))
+    return [rest] if about else []
+
+
+async def _pointed_at(context: ToolContext) -> list[int]:
+    """The message that the request replies to, or else what the user said just before it."""
+    pool, person_id, (*before, last) = context.memory.pool, context.person.id, context.asked
+    if last.quoted and (quoted := await finding.quoted(pool, person_id, last.quoted)):
+        return [quoted.id]
+    return [each.id for each in before] or await finding.last_said(
+        pool, person_id, until=last.at, skip=[last.id]
+    )

@@ -1,0 +1,229 @@
+"""Each change that the owner can make."""
+
+from collections.abc import AsyncIterator, Collection, Sequence
+from contextlib import asynccontextmanager
+from dataclasses import dataclass, field, replace
+from datetime import datetime, timedelta
+from typing import Literal
+
+from memory import claims, lessons
+from memory.claims import Claim, attributes, edits, entities, entity_edits, rebuilding, statements
+from memory.claims.entities import USER, Entity
+from memory.claims.rebuilding import Topic
+from memory.claims.timeline import ClaimType
+from memory.database.connection import Connection
+from memory.errors import KenangError
+from memory.lessons import Lesson
+from memory.lifecycle.correcting import last_change, repeats
+from memory.text import one_line, sensitive, storable, terms
+from memory.text.ids import parse_id
+from memory.text.words import Words
+
+Reason = Literal["empty", "long", "secret", "ended", "current", "same", "nobody", "several", "nothing"]
+
+_REASONS: dict[Reason, str] = {
+    "empty": "A value, an attribute or a name cannot be empty.",
+    "long": "That can have at most {limit} characters.",
+    "secret": "That looks like a password or a key, which is never kept as a fact.",
+    "ended": "That fact no longer holds: restore it first.",
+    "current": "That fact has not been ended, so there is nothing to restore.",
+    "same": "That is how the fact stands already.",
+    "nobody": "There is no person or thing {name}.",
+    "several": "Several have that name, so give one's number: {names}.",
+    "nothing": "There is no change to undo.",
+}
+
+
+class Refused(KenangError):
+    """Nothing was changed."""
+
+    def __init__(self, reason: Reason, **details: object) -> None:
+        super().__init__(_REASONS[reason].format(**details))
+        self.reason, self.details = reason, details
+
+
+@dataclass(kw_only=True)
+class Changed:
+    at: datetime
+    facts: list[Claim] = field(default_factory=list)  # that hold now, and did not read so before
+    lessons: list[Lesson] = field(default_factory=list)  # that were dropped, since they gave the old value
+    named: Entity | None = None  # if it has a new name
+    namesakes: list[Entity] = field(default_factory=list)  # the others who have that name
+
+
+async def correct(
+    db: Connection,
+    person_id: int,
+    claim: Claim,
+    now: datetime,
+    *,
+    value: str | None = None,
+    kind: ClaimType | None = None,
+    attribute: str | None = None,
+    about: str | None = None,
+) -> Changed:
+    """Change any of a fact's parts. `about` is "user" or a name; it and `value` can be an entity's "#3"."""
+    await statements.lock(db, person_id)
+    filed = replace(claim, type=kind or claim.type)
+    if attribute is not None:
+        filed = replace(filed, attribute=attributes.canonical(_checked(attribute, entities.LONGEST_NAME)))
+    new = claim.value if value is None else await _value(db, person_id, _checked(value, edits.LONGEST))
+    if new != claim.value and claim.ending:
+        raise Refused("ended")
+    if about is not None and about != claim.subject:
+        name, key = await _subject(db, person_id, _checked(about, entities.LONGEST_NAME))
+        filed = replace(filed, subject=name, subject_key=key) if key != claim.subject_key else filed
+    if (filed, new) == (claim, claim.value):
+        raise Refused("same")
+
+    named = (
+        await edits.named_by(db, person_id, claim) if isinstance(new, str) and new != claim.value else None
+    )
+    async with _change(db, person_id, now, _topics(claim) | _topics(filed), named) as changed:
+        if new != claim.value:
+            await edits.correct(db, person_id, claim, new, changed.at)
+        if filed != claim:
+            await edits.refile(db, person_id, claim, filed, changed.at)
+    return changed
+
+
+async def retire(db: Connection, person_id: int, claim: Claim, now: datetime) -> Changed:
+    """Take a fact out of use, without saying that it was wrong."""
+    if claim.ending:
+        raise Refused("ended")
+    async with _change(db, person_id, now, _topics(claim)) as changed:
+        await edits.rule_on(db, person_id, claim, "retires", changed.at)
+    return changed
+
+
+async def restore(db: Connection, person_id: int, claim: Claim, now: datetime) -> Changed:
+    if claim.ending in (None, "passed"):
+        raise Refused("current")
+    async with _change(db, person_id, now, _topics(claim)) as changed:
+        await edits.restore(db, person_id, claim, changed.at)
+    return changed
+
+
+async def rename(db: Connection, person_id: int, entity: Entity, name: str, now: datetime) -> Changed:
+    name, topics = (
+        _checked(name, entities.LONGEST_NAME),
+        await rebuilding.topics_of(db, person_id, [entity.key]),
+    )
+    async with _change(db, person_id, now, topics, entity.key) as changed:
+        await entity_edits.rename(db, person_id, entity, name, changed.at)
+    return changed
+
+
+async def merge(db: Connection, person_id: int, absorbed: Entity, into: Entity, now: datetime) -> Changed:
+    topics = await rebuilding.topics_of(db, person_id, [absorbed.key, into.key])
+    async with _change(db, person_id, now, topics) as changed:
+        await entity_edits.merge(db, person_id, absorbed, into, changed.at)
+    return changed
+
+
+async def split(
+    db: Connection, person_id: int, entity: Entity, moved: Sequence[Claim], name: str, now: datetime
+) -> Entity:
+    name, topics = (
+        _checked(name, entities.LONGEST_NAME),
+        await rebuilding.topics_of(db, person_id, [entity.key]),
+    )
+    async with _change(db, person_id, now, topics) as changed:
+        return await entity_edits.split(db, person_id, entity, moved, name, changed.at)
+
+
+async def undo(db: Connection, person_id: int) -> list[Claim]:
+    """Take back the last change, and return the facts that hold again."""
+    await statements.lock(db, person_id)
+    if not await last_change.topics(db, person_id):
+        raise Refused("nothing")
+    before, values = await _holding(db, person_id), await repeats.true_values(db, person_id)
+    await last_change.undo(db, person_id)
+    await repeats.clear_summaries(db, person_id, await _untrue(db, person_id, values))
+    return [each for key, each in (await _holding(db, person_id)).items() if key not in before]
+
+
+@asynccontextmanager
+async def _change(
+    db: Connection, person_id: int, now: datetime, topics: Collection[Topic], named: str | None = None
+) -> AsyncIterator[Changed]:
+    """Around a change to the statements on these topics, which gives the entity `named` another name."""
+    await statements.lock(db, person_id)
+    changed = Changed(at=await _after_the_rest(db, person_id, topics, now))
+    before, values = await _holding(db, person_id), await repeats.true_values(db, person_id)
+    last = await last_change.begin(db, person_id, topics)
+    yield changed
+
+    untrue = await _untrue(db, person_id, values)
+    changed.lessons = await repeats.in_lessons(db, person_id, untrue)
+    await last_change.end(db, person_id, last, [each.id for each in changed.lessons])
+    for each in changed.lessons:
+        await lessons.drop(db, person_id, each.id, changed.at)
+    await repeats.clear_summaries(db, person_id, untrue)
+    changed.facts = [each for key, each in (await _holding(db, person_id)).items() if key not in before]
+    if named and (entity := await entities.by_key(db, person_id, named)):
+        others = (each for each in await entities.with_facts(db, person_id) if each.key != named)
+        changed.named, changed.namesakes = entity, [each for each in others if each.is_called(entity.name)]
+
+
+async def _after_the_rest(
+    db: Connection, person_id: int, topics: Collection[Topic], now: datetime
+) -> datetime:
+    """The order of statements decides, so a change must come last even if a clock says otherwise."""
+    latest: datetime | None = await db.fetchval(
+        """
+        SELECT max(at) FROM statements
+        WHERE person_id = $1 AND (message_id IS NULL OR (subject_key, attribute) IN (
+            SELECT * FROM unnest($2::text[], $3::text[])
+        ))
+        """,
+        person_id,
+        [key for key, _ in topics],
+        [attribute for _, attribute in topics],
+    )
+    return max(now, latest + timedelta(microseconds=1)).astimezone(now.tzinfo) if latest else now
+
+
+async def _holding(db: Connection, person_id: int) -> dict[tuple[str, ...], Claim]:
+    current = await claims.current(db, person_id, None)
+    return {(each.subject_key, each.type, each.wording): each for each in current}
+
+
+async def _untrue(db: Connection, person_id: int, true_before: set[str]) -> list[Words]:
+    """A value that is still true of something else is not among them."""
+    true_now = set(map(terms.fold, await repeats.true_values(db, person_id)))
+    return [Words.of(value) for value in true_before if terms.fold(value) not in true_now]
+
+
+def _topics(claim: Claim) -> set[Topic]:
+    return {(claim.subject_key, attribute) for attribute in attributes.family(claim.attribute)}
+
+
+def _checked(text: str, limit: int) -> str:
+    if not (text := one_line(storable(text))):
+        raise Refused("empty")
+    if len(text) > limit:
+        raise Refused("long", limit=limit)
+    if sensitive.is_secret(text):
+        raise Refused("secret")
+    return text
+
+
+async def _value(db: Connection, person_id: int, text: str) -> str | Entity:
+    numbered = [each for each in await entities.with_facts(db, person_id) if text == f"#{each.id}"]
+    return numbered[0] if numbered else text
+
+
+async def _subject(db: Connection, person_id: int, text: str) -> tuple[str, str]:
+    """The name and the key of whom some words mean. A name that nobody has is someone new."""
+    if text.lower() == USER:
+        return USER, USER
+    known, number = await entities.with_facts(db, person_id), parse_id(text)
+    meant = [each for each in known if each.id == number or each.is_called(text)]
+    if len(meant) > 1:
+        raise Refused("several", names=", ".join(f"#{each.id} {each.label}" for each in meant))
+    if entity := meant[0] if meant else entities.meant(known, text, ""):
+        return entity.name, entity.key
+    if number:
+        raise Refused("nobody", name=f"#{number}")
+    return text, await entities.create(db, person_id, text, "person")

@@ -1,0 +1,112 @@
+"""Finding the messages that a selection means, and those around them."""
+
+import itertools
+from collections.abc import Collection
+from datetime import UTC, datetime, timedelta
+
+from memory import archive
+from memory.archive import Message
+from memory.claims import entities
+from memory.database.connection import Connection, Db
+from memory.lifecycle.forgetting.selection import LONGEST_PHRASE
+from memory.text import terms
+from memory.text.languages import cue
+from memory.text.words import Words
+
+_SAME_EXCHANGE = timedelta(minutes=30)
+_BEFORE, _AFTER = 2, 8  # messages of an exchange
+_LAST_SECOND = 2**37  # of those that Postgres takes for a time
+
+
+async def words_of(db: Db, person_id: int, phrases: Collection[str]) -> list[Words]:
+    """Each phrase's words, without such a start as "everything about my"."""
+    known = await entities.everyone(db, person_id) if phrases else []
+    names = [each for each in known if each.kind in ("person", "pet", "place")]
+    found = []
+    for phrase in (each[:LONGEST_PHRASE] for each in phrases):
+        bare = cue("forget_about").sub("", cue("forget_about").sub("", phrase.lower()).strip()).strip()
+        bare = phrase[-len(bare) :] if Words.of(bare).words else phrase
+        found.append(Words.of(bare, is_name=any(each.is_called(bare) for each in names)))
+    return [each for each in found if each.words]
+
+
+async def with_words(db: Connection, person_id: int, words: Words) -> list[Message]:
+    alternatives = []
+    for word in words.words:
+        if terms.is_unspaced(word):
+            alternatives += [terms.any_of([each]) for each in terms.words(word)]
+            continue
+        spellings = {each for spelling in words.spellings(word) for each in terms.words(spelling)}
+        found = {form for spelling in spellings for form in terms.forms(spelling)}
+        used = await db.fetch(
+            "SELECT term FROM term_counts WHERE person_id = $1 AND (term = ANY($2) OR term ^@ $3)",
+            person_id,
+            found,
+            word,
+        )
+        alternatives.append(terms.any_of({*terms.forms(word), *(row[0] for row in used)}))
+    candidates = db.cursor(
+        f"""
+        SELECT {archive.messages.COLUMNS} FROM messages
+        WHERE owned_terms(person_id, terms) @@ $2::text::tsquery AND person_id = $1
+        """,
+        person_id,
+        terms.owned(person_id, *alternatives),
+    )
+    return [Message(**row) async for row in candidates if words.are_in(row["text"])]
+
+
+async def on_days(db: Db, person_id: int, days: Collection[str]) -> set[int]:
+    """Each is the seconds at which it begins and ends."""
+    found: set[int] = set()
+    for start, _, end in (each.partition(",") for each in days):
+        if all(
+            each.isascii() and each.isdecimal() and int(each[:13]) < _LAST_SECOND for each in (start, end)
+        ):
+            query = "SELECT id FROM messages WHERE person_id = $1 AND at >= $2 AND at < $3"
+            times = (datetime.fromtimestamp(int(each), UTC) for each in (start, end))
+            found.update(row[0] for row in await db.fetch(query, person_id, *times))
+    return found
+
+
+async def replies_to(db: Db, person_id: int, ids: Collection[int]) -> set[int]:
+    """The bot's replies to these messages, which can repeat them in other words. One may answer several."""
+    replies = await db.fetch(
+        """
+        SELECT DISTINCT reply.id FROM messages said, LATERAL (
+            SELECT id FROM messages
+            WHERE person_id = $1 AND thread_id = said.thread_id AND (at, id) > (said.at, said.id)
+                AND role = 'assistant'
+            ORDER BY at, id LIMIT 1
+        ) reply
+        WHERE said.person_id = $1 AND said.id = ANY($2) AND said.role = 'user' AND said.origin <> 'noted'
+        """,
+        person_id,
+        ids,
+    )
+    return {row["id"] for row in replies}
+
+
+async def exchange_around(db: Db, person_id: int, message: Message) -> list[Message]:
+    """What led up to a message and followed from it."""
+    around = await archive.around(db, person_id, message, _BEFORE, _AFTER)
+    return [each for each in around if abs(each.at - message.at) <= _SAME_EXCHANGE]
+
+
+async def quoted(db: Db, person_id: int, quote: str) -> Message | None:
+    """The latest message that has these words in this order. A platform shows a reply without its markup."""
+    words = terms.words(quote)[:-1] if quote.endswith("…") else terms.words(quote)
+    wanted = f" {' '.join(words[:30])} "
+    candidates = await archive.containing(db, person_id, wanted, 200)
+    having = [each for each in candidates if wanted in f" {' '.join(terms.words(each.text))} "]
+    return max(having, key=lambda each: terms.words(each.text) == words, default=None)
+
+
+async def last_said(db: Db, person_id: int, *, until: datetime, skip: Collection[int] = ()) -> list[int]:
+    """The user's last message, with the rest of its burst."""
+    latest = await archive.latest_query(person_id, _BEFORE + _AFTER, until=until, skip=skip).run(db)
+    from_theirs = list(itertools.dropwhile(lambda each: each.role != "user", latest))
+    burst = itertools.takewhile(
+        lambda each: each.role == "user" and from_theirs[0].at - each.at <= _SAME_EXCHANGE, from_theirs
+    )
+    return [each.id for each in burst]

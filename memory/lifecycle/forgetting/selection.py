@@ -1,0 +1,52 @@
+"""What the owner has pointed at, and what they have asked to keep of all that goes with it."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from datetime import date, datetime, time, timedelta, tzinfo
+from typing import Literal, Self
+
+from memory.text.ids import parse_id
+
+Kind = Literal["words", "fact", "message", "day", "lesson", "entity", "thread", "row", "again", "whole"]
+"""`again` lets an ended fact be true again, and `whole` takes all of each message that would lose a part."""
+
+LONGEST_PHRASE = 200  # characters
+
+
+def key(kind: Kind, *values: object) -> str:
+    """What stands for something in a selection. It is text, so that a chat or a form can hold it."""
+    return f"{kind}:{','.join(map(str, values))}"
+
+
+def day_key(day: date, zone: tzinfo | None) -> str:
+    start, end = (datetime.combine(each, time(), zone) for each in (day, day + timedelta(days=1)))
+    return key("day", int(start.timestamp()), int(end.timestamp()))
+
+
+@dataclass(frozen=True)
+class Keys:
+    all: frozenset[str] = frozenset()
+
+    def values(self, kind: Kind) -> list[str]:
+        return sorted(each.partition(":")[2] for each in self.all if each.startswith(f"{kind}:"))
+
+    def ids(self, kind: Kind) -> set[int]:
+        return {id_ for value in self.values(kind) for each in value.split(",") if (id_ := parse_id(each))}
+
+
+@dataclass(frozen=True)
+class Selection:
+    chosen: Keys
+    kept: Keys = Keys()
+
+    @classmethod
+    def of(cls, *chosen: str, kept: Iterable[str] = ()) -> Self:
+        return cls(Keys(frozenset(chosen)), Keys(frozenset(kept)))
+
+    def adding(self, keys: Iterable[str]) -> Self:
+        """Something that was kept only stops being kept, and so goes as it would have."""
+        added = frozenset(keys)
+        return self.of(*self.chosen.all, *(added - self.kept.all), kept=self.kept.all - added)
+
+    def keeping(self, keys: Iterable[str]) -> Self:
+        return self.of(*self.chosen.all, kept=self.kept.all.union(keys))
