@@ -10,6 +10,7 @@ from memory.database import leases
 from memory.database.connection import Connection
 from memory.learning.writeback import backlog
 from memory.lifecycle import forgetting
+from memory.lifecycle.forgetting import tombstones
 from memory.text import storable
 
 _MOST_PARTS = 11
@@ -52,7 +53,8 @@ async def apply(db: Connection, incoming: Incoming, now: datetime) -> None:
 
 async def _edit(db: Connection, person_id: int, message_id: int, text: str, now: datetime) -> None:
     for message in await archive.fetch(db, person_id, [message_id]):
-        if message.text != (text := media.recaptioned(message, text)):
+        text = media.recaptioned(message, text)
+        if text != message.text and not await tombstones.was_cut(db, person_id, message):
             await forgetting.retract(db, person_id, message_id, erase=False)
             await archive.edit(db, person_id, message, text, now)
             await backlog.enqueue(db, person_id, [message_id])

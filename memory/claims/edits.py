@@ -6,7 +6,7 @@ from datetime import datetime
 
 from memory import archive
 from memory.archive import NewMessage
-from memory.claims import attributes, entities, queries, rebuilding, roles, statements, versions
+from memory.claims import attributes, entities, entity_edits, queries, rebuilding, roles, statements, versions
 from memory.claims.dates import with_dates
 from memory.claims.entities import USER, Entity
 from memory.claims.queries import Claim
@@ -38,7 +38,7 @@ async def correct(db: Connection, person_id: int, claim: Claim, value: str | Ent
     else:
         named = await named_by(db, person_id, claim)
         if named:
-            await statements.name(db, person_id, named, value, source)
+            await entity_edits.rename(db, person_id, named, value, now)
         key = named if named != claim.subject_key else None
         fact = with_dates(replace(claim, value=value, value_key=key or "", quote=""), value, now)
     await statements.record(
@@ -110,8 +110,7 @@ async def _restore_displaced(
 async def restore(db: Connection, person_id: int, claim: Claim, now: datetime) -> None:
     """Undo a claim's ending. It keeps its date and its words, and a value that took its place is retired."""
     if claim.ending == "wrong" and (named := await named_by(db, person_id, claim)):
-        source = Source(message_id=None, at=now, is_owner_edit=True)
-        await statements.name(db, person_id, named, claim.value, source)
+        await entity_edits.rename(db, person_id, named, claim.value, now)
     await rule_on(db, person_id, claim, "restores", now)
 
 

@@ -11,15 +11,15 @@ from memory.claims.timeline import Fact
 from memory.database.connection import Connection
 
 
-async def rename(db: Connection, person_id: int, entity: Entity, name: str, now: datetime) -> None:
+async def rename(db: Connection, person_id: int, key: str, name: str, now: datetime) -> None:
     """A name that someone else has makes two namesakes, never one entity."""
-    await _keep(db, person_id, entity)
-    await _name(db, person_id, entity.key, name, now)
+    await _keep(db, person_id, key)
+    await _name(db, person_id, key, name, now)
 
 
 async def merge(db: Connection, person_id: int, absorbed: Entity, into: Entity, now: datetime) -> None:
     """Make one entity of two. The name that gives way becomes a nickname."""
-    await _keep(db, person_id, absorbed, into)
+    await _keep(db, person_id, absorbed.key, into.key)
     first = await db.fetchrow(
         """
         SELECT message_id, at, quote FROM statements
@@ -49,7 +49,7 @@ async def split(
     db: Connection, person_id: int, entity: Entity, moved: Sequence[Claim], name: str, now: datetime
 ) -> Entity:
     """Give some of an entity's claims to a new one."""
-    await _keep(db, person_id, entity)
+    await _keep(db, person_id, entity.key)
     key = await entities.create(db, person_id, name, entity.kind)
     await _name(db, person_id, key, name, now)
     await joining.move(db, person_id, entity.key, key, [claim.id for claim in moved])
@@ -62,11 +62,11 @@ async def _name(db: Connection, person_id: int, key: str, name: str, now: dateti
     await statements.name(db, person_id, key, name, Source(message_id=None, at=now, is_owner_edit=True))
 
 
-async def _keep(db: Connection, person_id: int, *edited: Entity) -> None:
+async def _keep(db: Connection, person_id: int, *keys: str) -> None:
     """Or relearning would make the entities again as they were."""
     await statements.lock(db, person_id)
     await db.execute(
         "UPDATE statements SET is_kept = true WHERE person_id = $1 AND ARRAY[subject_key, value_key] && $2",
         person_id,
-        [each.key for each in edited],
+        keys,
     )

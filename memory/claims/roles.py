@@ -13,7 +13,7 @@ PETS = frozenset({"dog", "cat", "bird", "rabbit"})
 
 @cache
 def _words() -> dict[str, str]:
-    endings = ("", *languages.all_of("endings"))
+    endings = ("", *languages.all_of("endings", "plurals"))
     return {word + ending: role for word, role in languages.glossary("roles").items() for ending in endings}
 
 

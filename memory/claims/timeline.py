@@ -72,7 +72,7 @@ class Statement(Fact):
     platform: str | None
 
 
-@dataclass(kw_only=True, eq=False)
+@dataclass(kw_only=True)
 class Interval:
     """A stretch of time in which one value held."""
 
@@ -168,7 +168,9 @@ def _restore(
     if not last or not last[0].ending:
         return []
     for rival in open_intervals:
-        if rival in same or rival in _replaced_by(ruling, open_intervals):
+        if rival in same:
+            rival.close(ruling.at, "wrong")
+        elif rival in _replaced_by(ruling, open_intervals):
             rival.close(ruling.at, "retired")
     last[0].until = last[0].ending = None
     return last

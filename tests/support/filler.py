@@ -125,7 +125,7 @@ async def _fill_archive(db, add, person, words):
     await summarise("titled", words, "plain")
     await summarise("summarised", "plain", words)
 
-    await add("last_changes", before={"subject": words})
+    await add("last_changes", before={"subject": words}, mentioned=[{"name": words}])
     await statement(harmless)
     await statement(harmless, attribute="retired")
     await statement(None, "retires", attribute="retired")  # on the page, so with no message

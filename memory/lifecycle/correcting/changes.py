@@ -99,18 +99,16 @@ async def retire(db: Connection, person_id: int, claim: Claim, now: datetime) ->
 async def restore(db: Connection, person_id: int, claim: Claim, now: datetime) -> Changed:
     if claim.ending in (None, "passed"):
         raise Refused("current")
-    async with _change(db, person_id, now, _topics(claim)) as changed:
+    named = await edits.named_by(db, person_id, claim) if claim.ending == "wrong" else None
+    async with _change(db, person_id, now, _topics(claim), named) as changed:
         await edits.restore(db, person_id, claim, changed.at)
     return changed
 
 
 async def rename(db: Connection, person_id: int, entity: Entity, name: str, now: datetime) -> Changed:
-    name, topics = (
-        _checked(name, entities.LONGEST_NAME),
-        await rebuilding.topics_of(db, person_id, [entity.key]),
-    )
-    async with _change(db, person_id, now, topics, entity.key) as changed:
-        await entity_edits.rename(db, person_id, entity, name, changed.at)
+    name = _checked(name, entities.LONGEST_NAME)
+    async with _change(db, person_id, now, (), entity.key) as changed:
+        await entity_edits.rename(db, person_id, entity.key, name, changed.at)
     return changed
 
 
@@ -124,10 +122,8 @@ async def merge(db: Connection, person_id: int, absorbed: Entity, into: Entity, 
 async def split(
     db: Connection, person_id: int, entity: Entity, moved: Sequence[Claim], name: str, now: datetime
 ) -> Entity:
-    name, topics = (
-        _checked(name, entities.LONGEST_NAME),
-        await rebuilding.topics_of(db, person_id, [entity.key]),
-    )
+    name = _checked(name, entities.LONGEST_NAME)
+    topics = await rebuilding.topics_of(db, person_id, [entity.key])
     async with _change(db, person_id, now, topics) as changed:
         return await entity_edits.split(db, person_id, entity, moved, name, changed.at)
 
@@ -149,6 +145,7 @@ async def _change(
 ) -> AsyncIterator[Changed]:
     """Around a change to the statements on these topics, which gives the entity `named` another name."""
     await statements.lock(db, person_id)
+    topics = {*topics, *await rebuilding.topics_of(db, person_id, [named])} if named else topics
     changed = Changed(at=await _after_the_rest(db, person_id, topics, now))
     before, values = await _holding(db, person_id), await repeats.true_values(db, person_id)
     last = await last_change.begin(db, person_id, topics)

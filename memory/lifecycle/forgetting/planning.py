@@ -86,8 +86,12 @@ async def find(db: Connection, tables: Registry, person_id: int, selection: Sele
         }
         messages = {id_: each for id_, each in messages.items() if cuts[id_].text != each.text}
         more = await finding.replies_to(db, person_id, messages.keys())
-        if selection.chosen.values("whole"):
-            more |= messages.keys()
+        more |= {
+            id_
+            for id_, each in messages.items()
+            if selection.chosen.values("whole")
+            or not (cuts[id_].leaves_words or any(said.quote in each.text for said in staying[id_]))
+        }
         # A reply that was taken up is the source of a decision, which then goes too.
         if (more := more - wanted.kept_messages) <= whole:
             break
@@ -105,7 +109,7 @@ async def find(db: Connection, tables: Registry, person_id: int, selection: Sele
         statements=statements,
         taught=taught,
         messages=messages,
-        cuts={id_: cuts[id_] for id_ in messages if staying[id_] or cuts[id_].leaves_words},
+        cuts={id_: cuts[id_] for id_ in messages if staying[id_] or id_ not in whole},
         pointed=pointed,
         mentions=[each for each in mentions if each.id not in messages],
         facts=facts,

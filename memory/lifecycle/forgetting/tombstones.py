@@ -3,8 +3,9 @@
 from collections.abc import Collection, Sequence
 from datetime import timedelta
 
-from memory.archive import NewMessage
+from memory.archive import Message, NewMessage
 from memory.database.connection import Db
+from memory.lifecycle.forgetting.cutting import GAP
 
 _ZONE_TOLERANCE = timedelta(hours=26)  # an export may give the same message in another zone
 
@@ -100,3 +101,9 @@ async def drop_marked_edits(db: Db, person_id: int, after_id: int) -> None:
         person_id,
         after_id,
     )
+
+
+async def was_cut(db: Db, person_id: int, message: Message) -> bool:
+    """Whether a part of a message has been forgotten. Its writer's copy still has that part."""
+    query = "SELECT true FROM tombstones WHERE (person_id, at) = ($1, $2)"
+    return GAP in message.text and bool(await db.fetchval(query, person_id, message.at))

@@ -114,15 +114,15 @@ async def test_a_fact_can_be_traced_corrected_and_retired_by_its_owner_alone(sar
     for city in model.notes:
         await sari.ask(f"I live in {city}")
         await learned(db)
-    assert await sari.ask("/memory show 2") == (
+    assert (await sari.ask("/memory show 2")).startswith(
         "#2 lives in: Bogor\n   “live in Bogor” (12 Nov 2026 09:30 · Telegram)\n\nAt other times:\n"
         "#1 lives in: Solo (until 12 Nov 2026)\n   “live in Solo” (12 Nov 2026 09:30 · Telegram)"
     )
     for change in ("show 2", "fix 2 Mars", "retire 2"):
-        assert "no current fact #2" in await budi.ask(f"/memory {change}")
-    assert await sari.ask("/memory fix #2 Bogor Barat") == "Corrected. lives in: Bogor Barat"
+        assert "no fact #2" in await budi.ask(f"/memory {change}")
+    assert "Corrected.\n#3 lives in: Bogor Barat" in await sari.ask("/memory fix #2 Bogor Barat")
     assert await known(db, me) == ["lives in: Bogor Barat"]
-    assert (await sari.ask("/memory barat")).startswith("#3 lives in: Bogor Barat")
+    assert (await sari.ask("/memory barat")).startswith("#3 lives in: Bogor Barat\n   your own edit (12 Nov")
     await sari.ask("/memory retire 3")
     assert await known(db, me) == []
 

@@ -2,19 +2,24 @@
 
 import asyncio
 import json
+import re
 
 import pytest
 
 from bot.services.private_talk import end_idle
-from bot.store.tables import TABLES
-from memory.database.connection import transaction
 from memory.learning import consolidation
-from memory.lifecycle import forgetting
-from memory.lifecycle.forgetting import Selection
 from memory.lifecycle.importers import Options, import_path
 from tests.fakes.chat import until
-from tests.fakes.model import fact, lesson
+from tests.fakes.model import Calls, fact, lesson
 from tests.support.helpers import archived, dump, emptied, known, learned
+
+
+def number_of(text, preview, *, exactly=False):
+    return re.search(rf"^(\d+)\. {re.escape(text)}{'$' * exactly}", preview, re.MULTILINE)[1]
+
+
+async def texts(db):
+    return [row[0] for row in await db.fetch("SELECT text FROM messages WHERE role = 'user' ORDER BY id")]
 
 
 async def settled_dump(db):
@@ -53,28 +58,122 @@ async def test_forget_previews_asks_and_leaves_no_trace(bot, sari, budi, model, 
     assert await db.fetchval("SELECT title FROM threads") == "Bimo"
 
     preview = await sari.ask("/forget bimo")
-    assert "(messages: 8, facts: 3, lessons: 1)" in preview
-    assert "You: bimonya tidur" in preview
+    assert "(messages: 9, facts: 3, lessons: 1)" in preview
+    assert "bimonya tidur (you, 12 Nov 2026 09:30)" in preview
     assert "nothing to confirm" in await budi.ask("/confirm")
     assert await db.fetchval("SELECT count(*) FROM messages") == 11
 
-    assert (await sari.ask("/confirm")).startswith("Erased (messages: 8")
+    assert (await sari.ask("/confirm")).startswith("Erased (messages: 9")
     left = await settled_dump(db)
     assert not [word for word in ("bimo", "bímo", "beagle", "bath") if word in left]
     assert await known(db, me) == ["lives in: Solo"]
     assert [row[0] for row in await db.fetch("SELECT text FROM messages ORDER BY id")] == [
-        "my dog is limping", "I live in Solo", "Nice town.",
-    ]  # fmt: skip
+        "I live in Solo",
+        "Nice town.",
+    ]
 
 
-async def test_forgetting_a_move_brings_the_earlier_home_back_and_spares_other_words(sari, model, db, me):
+async def test_an_earlier_home_comes_back_only_if_that_is_asked_for(sari, model, db, me):
     for text in ("I live in Solok", "I moved to Solo"):
         model.notes = {text: {"facts": [fact(text, "lives in", text.split()[-1])]}}
         await sari.ask(text)
         await learned(db)
-    await sari.ask("/forget Solo")
+    preview = await sari.ask("/forget Solo")
+    assert "True again:" in await sari.ask(f"/forget also {number_of('lives in: Solok', preview)}")
     await sari.ask("/confirm")
     assert await known(db, me) == ["lives in: Solok"]
+
+
+async def test_a_preview_can_be_narrowed_and_widened_and_its_numbers_stay(sari, memory, db, me):
+    said = [f"Angga came on day {n}" for n in range(30)]
+    await archived(memory, me, *said, "beli mangga", "ketemu tetangga")
+    preview = await sari.ask("/forget Angga")
+    assert "(messages: 30," in preview
+    assert "and 25 more" in preview
+    listed = await sari.ask("/forget list") + await sari.ask("/forget list 2")
+    numbers = [number_of(f"{each} (", listed) for each in said]
+    assert "up to" in await sari.ask("/forget keep 999")
+    assert "(messages: 28," in await sari.ask(f"/forget keep {numbers[0]}, {numbers[1]}")
+    assert "(messages: 29," in await sari.ask(f"/forget also {numbers[1]}")
+    await sari.ask(f"/forget also {number_of('mangga', preview, exactly=True)}")
+    await sari.ask("/confirm")
+    assert await texts(db) == [said[0], "ketemu tetangga"]
+
+
+@pytest.mark.parametrize("refusal", ["batal", "No.", "/cancel", "eh ga jadi deh, nanti aja aku pikir dulu"])
+async def test_a_refusal_ends_the_preview(sari, model, db, refusal):
+    await sari.ask("I love Zorro")
+    await sari.ask("/forget Zorro")
+    assert re.match("Cancelled|Dibatalkan", await sari.ask(refusal))
+    if len(refusal) > 20:  # it says more, so it is answered too
+        assert (await sari.next_message()).text == "Reply 2."
+    assert re.search("nothing to confirm|Tidak ada yang perlu", await sari.ask("/confirm"))
+    assert ("I love Zorro" in await texts(db), len(model.replies)) == (True, 1 + (len(refusal) > 20))
+
+
+@pytest.mark.parametrize(
+    ("request_", "left"),
+    [
+        ("forget that", "Sinta called"),
+        ("lupain yg tadi ya", "Sinta called"),
+        ("lupain soal Sinta dong", "I owe money"),
+        ("please forget about Sinta", "I owe money"),
+    ],
+)
+async def test_asking_in_words_starts_the_preview_and_erases_nothing(sari, db, request_, left):
+    await sari.ask("Sinta called")
+    await sari.ask("I owe money")
+    await sari.ask(request_)
+    assert "/confirm" in (await sari.next_message()).text
+    assert await texts(db) == ["Sinta called", "I owe money", request_]
+    await sari.ask("/confirm")
+    assert await texts(db) == [left]
+
+
+async def test_a_model_can_only_offer_to_forget(sari, model, db):
+    await sari.ask("Sinta called")
+    answers = iter([Calls([("offer_to_forget", {"what": "Sinta"})]), "Here is what would go."])
+    model.reply = lambda _: next(answers)
+    assert await sari.ask("wipe my ex from your mind") == "Here is what would go."
+    assert "Sinta called" in (await sari.next_message()).text
+    assert len(await texts(db)) == 2
+    await sari.ask("/confirm")
+    assert await texts(db) == []
+
+
+async def test_an_idiom_starts_no_preview(sari):
+    for text in ("forget it", "forget about it", "lupain aja", "I always forget about lunch"):
+        await sari.ask(text)
+    assert "nothing to confirm" in await sari.ask("/confirm")
+
+
+async def test_a_reply_a_number_and_a_day_each_point(owner, model, db, me, clock):
+    model.notes = {"tea": {"facts": [fact("I love tea", "likes", "tea")]}}
+    await owner.ask("a day to forget")
+    clock.advance(days=1)
+    first = await owner.say("same words")
+    await owner.next_message()
+    for text in ("I love tea. It is raining here.", "same words"):
+        await owner.ask(text)
+    await learned(db)
+
+    await owner.reply(first, "/forget")
+    await owner.next_message()
+    await owner.ask("/confirm")
+    for target in ("#1", "yesterday"):
+        await owner.ask(f"/forget {target}")
+        await owner.ask("/confirm")
+    assert (await texts(db), await known(db, me)) == (["[…] It is raining here.", "same words"], [])
+
+
+async def test_editing_a_message_does_not_bring_back_its_forgotten_part(owner, db):
+    sent = await owner.say("Zorro called. The roof leaks.")
+    await owner.next_message()
+    await owner.ask("/forget Zorro")
+    await owner.ask("/confirm")
+    await owner.edit(sent, "Zorro called. The roof leaks again.")
+    await owner.ask("/help")
+    assert await texts(db) == ["[…] The roof leaks."]
 
 
 async def test_neither_a_write_back_in_flight_nor_an_import_brings_it_back(
@@ -155,21 +254,3 @@ async def test_private_talk_is_erased_after_a_days_silence_and_the_person_is_tol
     await end_idle(bot.pool, bot.memory.clock())
     assert "back on the record" in (await sari.next_message()).text
     assert "zorro" not in await settled_dump(db)
-
-
-@pytest.mark.parametrize(
-    ("phrase", "erased", "kept"),
-    [
-        ("zorro", "zorrooo!!", "zero"),
-        ("selingkuh", "aku diselingkuhi", "aku selingan"),
-        ("Will Smith", "I met Will Smith", "John Smith is my dentist"),
-        ("Tim", "Tim's bike", "the race is timed"),
-        ("everything about my Vespa", "a red vespa", "everything about my day"),
-        ("北京", "我住在北京", "我住在南京"),
-    ],
-)
-async def test_which_messages_have_the_words(memory, db, me, phrase, erased, kept):
-    await archived(memory, me, erased, kept)
-    async with transaction(db) as connection:
-        await forgetting.forget(connection, TABLES, me.id, Selection.of(f"words:{phrase}"))
-    assert [row[0] for row in await db.fetch("SELECT text FROM messages")] == [kept]

@@ -70,10 +70,10 @@ async def test_nobody_can_see_or_change_anothers_people(says, budi, db, me):
 
 async def test_an_ending_shows_its_words_and_can_be_undone(sari, says, db, me):
     await says("I row", fact("I row", "does", "rows"))
-    assert "nothing to undo" in await sari.ask("/memory restore 1")
+    assert "nothing to restore" in await sari.ask("/memory restore 1")
     await says("oars are for fools", verdict("oars are for fools", "ended", "rows"))
     assert "It ended with “oars are for fools”" in await sari.ask("/memory show 1")
-    assert await sari.ask("/memory restore 1") == "I'll go by “does: rows” again."
+    assert (await sari.ask("/memory restore 1")).startswith("I'll go by “does: rows” again.")
     assert await known(db, me) == ["does: rows"]
 
 

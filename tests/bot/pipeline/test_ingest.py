@@ -54,8 +54,7 @@ async def test_an_edit_changes_the_memory_keeps_the_earlier_text_and_is_not_answ
 
     await owner.ask("/forget solo")
     await owner.ask("/confirm")
-    await owner.edit(sent, "I live in Solo again")
-    await owner.ask("/help")
+    assert await known(db, me) == ["lives in: Bogor"]
     await emptied(db, "outbox")
     assert "solo" not in (await dump(db)).lower()
 

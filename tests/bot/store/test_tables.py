@@ -39,8 +39,9 @@ SARIS_WORD, BUDIS_WORD = "zorro", "wombat"
 
 COUNTS = {"archive_sizes", "term_counts"}
 GRANTS = {"link_codes", "web_keys", "confirmations", "uploads"}
-NOT_MOVED = {"people", "leases", "state", "claims", "entities", *COUNTS, *GRANTS}
+NOT_MOVED = {"last_changes", "people", "leases", "state", "claims", "entities", *COUNTS, *GRANTS}
 NOT_EXPORTED = {
+    "last_changes",
     "outcomes",
     "leases",
     "vectors",
@@ -195,7 +196,7 @@ async def test_a_merge_loses_nothing_of_either_memory(db, filled):
 
     assert rows_of(budi, after) == {}
     merged = rows_of(sari, after)
-    assert set(merged) == set(rows_of(sari, before)) - GRANTS
+    assert set(merged) == set(rows_of(sari, before)) - GRANTS - {"last_changes"}
     changing = {"person_id", "import_key", "claim_id", "subject_key"}.__contains__
     for table in before.keys() - NOT_MOVED:
         assert without(after[table], changing) == without(before[table], changing), table
@@ -249,15 +250,15 @@ async def test_forgotten_words_are_nowhere_and_the_rest_is_spared(db, filled, wo
     assert columns_with(SARIS_WORD, after) == columns_with(SHARED, left) == set()
     assert columns_with("paraphrased", left) == set()
     assert rows_of(budi, after) == rows_of(budi, before)
-    assert set(left) == set(rows_of(sari, before)) - {"uploads"}
+    assert set(left) == set(rows_of(sari, before)) - {"uploads", "last_changes"}
     assert columns_with(HARMLESS, left) == columns_with(HARMLESS, rows_of(sari, before))
-    assert (len(plan.messages), len(left["messages"]), len(left["threads"])) == (2, 9, 4)
-    assert [row["recalled_ids"] for row in left["traces"]] == [[]] * 8
-    # A pin, a passage, a reminder; the companion's name and manner, a project's name and a document's.
-    words = f"{SARIS_WORD} {SHARED}"
-    assert plan.others == [words] * 4 + [f"like {words}"] + [words] * 2
-    assert len(left["tombstones"]) == 1 + len(plan.messages) + 3
-    assert await tombstones.was_deleted(db, sari.id, words)
+    assert (len(plan.messages), len(left["messages"]), len(left["threads"])) == (1, 10, 5)
+    assert [row["recalled_ids"] for row in left["traces"]] == [[]] * 10
+    assert sorted(row.table for row in plan.rows) == [
+        "documents", "earlier_texts", "messages", "passages", "people", "people", "pins", "private_messages",
+        "projects", "reminders",
+    ]  # fmt: skip
+    assert await tombstones.marked(db, sari.id, [f"{SARIS_WORD} {SHARED}"])
     assert_work_is_stopped(left)
     await assert_derived_rows_are_true(db)
 
@@ -284,8 +285,9 @@ async def test_forgetting_everything_leaves_the_person_and_no_words(db, filled):
     assert set(left) == OUTLIVE_FORGETTING
     assert columns_with(SARIS_WORD, after) == columns_with(HARMLESS, left) == set()
     assert rows_of(budi, after) == rows_of(budi, before)
-    marked = ("tombstones", "messages", "pins", "passages", "reminders")
-    assert len(left["tombstones"]) == sum(len(had[table]) for table in marked)
+    assert {row["at"] for row in had["messages"]} <= {row["at"] for row in left["tombstones"]}
+    texts = {HARMLESS, f"{SARIS_WORD} {SHARED}", f"like {SARIS_WORD} {SHARED}"}
+    assert await tombstones.marked(db, sari.id, texts) == texts
     assert_work_is_stopped(left)
     await assert_derived_rows_are_true(db)
 

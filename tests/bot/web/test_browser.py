@@ -188,7 +188,7 @@ async def test_a_change_to_a_fact_holds_and_a_retirement_can_be_undone(page, sig
     await open_fact("Jakarta")
     await press(page, "Retire")
     await press(page, "Bring it back")
-    await expect(page.get_by_role("status")).to_have_text("Saved.")
+    await expect(page.get_by_role("status")).to_have_text("Kenang goes by it again.")
     facts = await known(db, sari)
     assert "lives in: Jakarta" in facts
     assert not [each for each in facts if each.startswith(("hometown", "Hutan Kecil"))]

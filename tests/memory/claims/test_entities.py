@@ -44,7 +44,7 @@ async def test_namesakes_are_two_and_are_told_apart(two_yusufs, tell, db, me):
 async def test_forgetting_one_namesake_leaves_no_trace_of_him_on_the_other(two_yusufs, tell, db, me):
     await tell("he is tall", fact("he is tall", "height", "tall", "<coach: Yusuf>"))
     async with transaction(db) as connection:
-        await forgetting.forget(connection, MEMORY_TABLES, me.id, Selection.of("words:nephew"))
+        await forgetting.forget(connection, MEMORY_TABLES, me.id, Selection.of("words:nephew", "whole:1"))
     assert await known(db, me) == ["Yusuf, height: tall", "coach: Yusuf"]
     assert (len(await entities.everyone(db, me.id)), "nephew" in await dump(db)) == (1, False)
 
@@ -59,8 +59,8 @@ async def test_the_owners_name_for_someone_goes_with_their_last_fact(tell, db, m
     await tell("my therapist Wulan helps with the panic", fact("therapist Wulan", "friend", "Wulan"))
     async with transaction(db) as connection:
         [wulan] = await entities.everyone(connection, me.id)
-        await entity_edits.rename(connection, me.id, wulan, "Kusuma", clock())
-        await forgetting.forget(connection, MEMORY_TABLES, me.id, Selection.of("words:panic"))
+        await entity_edits.rename(connection, me.id, wulan.key, "Kusuma", clock())
+        await forgetting.forget(connection, MEMORY_TABLES, me.id, Selection.of("words:therapist", "whole:1"))
     assert "Kusuma" not in await dump(db)
 
 
@@ -129,7 +129,7 @@ async def test_the_owners_merge_and_rename_outlast_a_relearning(
     kartika, tika = await entities.everyone(db, me.id)
     async with transaction(db) as connection:
         await entity_edits.merge(connection, me.id, tika, kartika, clock())
-        await entity_edits.rename(connection, me.id, kartika, "Kartini", clock())
+        await entity_edits.rename(connection, me.id, kartika.key, "Kartini", clock())
     expected = ["Kartini, does: sails", "Kartini, nickname: Tika", "friend: Kartini"]
     assert await known(db, me) == expected
 

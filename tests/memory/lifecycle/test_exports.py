@@ -145,12 +145,14 @@ async def test_an_export_does_not_bring_back_what_was_forgotten_since(memory, db
     await tell("my cat Tom", fact("my cat Tom", "cat", "Tom"))
     async with transaction(db) as tx:
         await correcting.retire(tx, me.id, (await claims.everything(tx, me.id))[0], memory.clock())
-        await entity_edits.rename(tx, me.id, (await entities.everyone(tx, me.id))[0], "Zorro", memory.clock())
+        await entity_edits.rename(
+            tx, me.id, (await entities.everyone(tx, me.id))[0].key, "Zorro", memory.clock()
+        )
     path = await exported(memory, me, tmp_path / "me.zip")
     async with transaction(db) as tx:
         await forgetting.forget(tx, MEMORY_TABLES, me.id, Selection.of("words:Zorro"))
     report = await import_path(db, path, Options(person="me", default_zone=memory.default_zone))
-    assert (report.forgotten, await known(db, me)) == (1, ["likes: tea"])
+    assert (report.forgotten, await known(db, me)) == (2, ["likes: tea"])
     assert "zorro" not in (await dump(db)).lower()
 
 

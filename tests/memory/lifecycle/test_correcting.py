@@ -1,0 +1,155 @@
+"""The owner's changes to facts, and what a prompt says afterwards. Everyone here is fictional."""
+
+import dataclasses
+import re
+
+import pytest
+
+from memory import KenangError, claims, lessons
+from memory.claims import entities
+from tests.fakes.model import entity, fact, lesson, verdict
+from tests.support.helpers import known, let_time_pass, prompt_for, rules
+
+
+@pytest.fixture
+def fact_of(db, me):
+    async def fact_of(wording):
+        return [each for each in await claims.everything(db, me.id) if each.wording == wording][-1]
+
+    return fact_of
+
+
+@pytest.fixture
+async def family(tell):
+    for role, name, attribute, value in [
+        ("son", "Raka", "likes", "dinosaurs"),
+        ("sister", "Dewi", "lives in", "Malang"),
+        ("mother", "Ratna", "job", "teacher"),
+    ]:
+        await tell(
+            f"my {role} {name}. {name}: {value}",
+            fact(f"my {role} {name}", role, "E99", kind="relationship"),
+            fact(f"{name}: {value}", attribute, value, "E99"),
+            entities=[entity("E99", name)],
+        )
+
+
+async def test_a_name_shows_everywhere_and_no_prompt_gives_the_old_one_as_true(
+    family, fact_of, tell, memory, db, me
+):
+    await tell(
+        "he is Raka, not Rama, and never tease Raka",
+        lessons=[
+            lesson("he is Raka", "The son is Raka.", about="fact"),
+            lesson("never tease", "Never tease Raka."),
+        ],
+        after="How is Rama?",
+    )
+    await memory.add(me, "assistant", "Raka, of course.")
+    await db.execute("UPDATE threads SET (title, summary) = ('Family', 'Their son is Raka.')")
+    await memory.correct(me, await fact_of("son: Raka"), value="Rafa")
+    assert {"son: Rafa", "Rafa, likes: dinosaurs"} <= set(await known(db, me))
+    assert (await rules(db, me), await db.fetchval("SELECT summary FROM threads")) == (
+        ["Never tease Raka."],
+        None,
+    )
+
+    for _ in ("in the recent window", "recalled"):
+        prompt = await prompt_for(memory, me, "what does my son like? dinosaurs?")
+        lines = [line for turn in prompt for line in turn.text.replace("\n(Outd", " (Outd").split("\n")]
+        assert [each for each in lines if "Raka" in each]
+        assert [
+            each for each in lines if "Raka" in each and not re.search(r"\((Corrected|Outdated)", each)
+        ] == []
+        assert "- son: Rafa (as the user corrected it" in prompt[0].text
+        await let_time_pass(memory, me)
+
+
+async def test_a_name_that_someone_else_has_merges_nobody(family, fact_of, memory, db, me):
+    before = await known(db, me)
+    await memory.correct(me, await fact_of("sister: Dewi"), value="Ratna")
+    assert {"Ratna (sister), lives in: Malang", "Ratna (mother), job: teacher"} <= set(await known(db, me))
+    await memory.correct(me, await fact_of("sister: Ratna"), value="Dewi")
+    assert await known(db, me) == before
+    prompt = await prompt_for(memory, me, "what does Ratna do?")
+    assert "Corrected" not in "".join(turn.text for turn in prompt)
+
+
+async def test_correcting_who_took_part_renames_nobody(family, fact_of, tell, memory, db, me):
+    await tell("Bali with Dewi", fact("Bali with Dewi", "travelled with", "<sister: Dewi>", kind="event"))
+    mother = next(each for each in await entities.everyone(db, me.id) if each.name == "Ratna")
+    await memory.correct(me, await fact_of("travelled with: Dewi"), value=f"#{mother.id}")
+    assert (await fact_of("travelled with: Ratna")).value_key == mother.key
+    assert "sister: Dewi" in await known(db, me)
+
+
+async def test_its_kind_and_subject_change_and_it_keeps_its_words(family, fact_of, tell, memory, db, me):
+    await tell("I live in Tuban", fact("I live in Tuban", "lives in", "Tuban"))
+    await tell("moved to Palu", fact("moved to Palu", "lives in", "Palu"))
+    before = await fact_of("lives in: Palu")
+    await memory.correct(me, before, subject="my sister", kind="event")
+    after = await fact_of("Dewi, lives in: Palu")
+    assert dataclasses.replace(after, subject="user", subject_key="user", type="identity") == before
+    assert (after.type, "lives in: Tuban" in await known(db, me)) == ("event", True)
+
+
+@pytest.mark.parametrize(
+    "change", [{"value": "Rafa"}, {"subject": "Someone New"}, {"attribute": "nephew"}, {"kind": "health"}]
+)
+async def test_the_last_change_can_be_undone_once(family, fact_of, tell, memory, db, me, change):
+    await tell("he is Raka!", lessons=[lesson("he is Raka", "The son is Raka.", about="fact")])
+
+    async def everything():
+        return await claims.everything(db, me.id), await entities.everyone(db, me.id), await rules(db, me)
+
+    before = await everything()
+    await memory.correct(me, await fact_of("son: Raka"), **change)
+    assert await everything() != before
+    await memory.undo(me)
+    assert await everything() == before
+    with pytest.raises(KenangError, match="no change to undo"):
+        await memory.undo(me)
+
+
+async def test_a_past_fact_is_found_and_comes_back_with_its_date_and_words(
+    family, fact_of, tell, memory, db, me
+):
+    await tell("I love tea", fact("I love tea", "likes", "tea"))
+    await tell("off tea now", verdict("off tea now", "ended", "likes: tea"))
+    await memory.correct(me, await fact_of("son: Raka"), value="Rafa")
+    messages = await db.fetchval("SELECT count(*) FROM messages")
+    assert [each.value for each in await claims.past(db, me.id, "tea", 9)] == ["tea"]
+    for past in await memory.facts(me, past=True):
+        await memory.restore(me, past)
+        assert await fact_of(past.wording) == dataclasses.replace(past, ending=None, valid_until=None)
+    assert [each for each in await known(db, me) if "Rafa" in each] == []
+    assert (await db.fetchval("SELECT count(*) FROM messages"), messages) == (5, 5)
+
+
+async def test_a_reworded_lesson_loses_its_quote_in_the_prompt(tell, memory, db, me):
+    await tell("answer in Javanese", lessons=[lesson("answer in Javanese", "Use Javanese.")])
+    await lessons.reword(db, me.id, 1, "Use Sundanese.")
+    await let_time_pass(memory, me)
+    assert "- Use Sundanese.\n" in (await prompt_for(memory, me, "hello"))[0].text
+
+
+@pytest.mark.parametrize(
+    ("change", "cause"),
+    [
+        ({"value": " "}, "empty"),
+        ({"value": "x" * 301}, "at most 300"),
+        ({"value": "my password is hunter2"}, "password"),
+        ({"subject": "#99"}, "no person or thing #99"),
+        ({"kind": "nice"}, "must be one of"),
+        ({"value": "Raka"}, "already"),
+    ],
+)
+async def test_a_bad_change_names_its_cause_and_changes_nothing(
+    family, fact_of, memory, db, me, change, cause
+):
+    before = await known(db, me)
+    with pytest.raises(KenangError, match=cause):
+        await memory.correct(me, await fact_of("son: Raka"), **change)
+    with pytest.raises(KenangError, match="has no fact"):
+        await memory.retire(await memory.person("Budi"), await fact_of("son: Raka"))
+    assert await known(db, me) == before
