@@ -1,7 +1,9 @@
-"""Time zones, by the names that people give them."""
+"""Time zones: the names that people give them, and where they are."""
 
 import re
+from datetime import tzinfo
 from functools import cache
+from importlib.resources import files
 from zoneinfo import ZoneInfo, available_timezones
 
 _INDONESIAN = {
@@ -30,3 +32,19 @@ def find(name: str) -> ZoneInfo | None:
         sign = "-" if offset[1] == "+" else "+"  # the Etc/GMT zones are named with the opposite sign
         key = f"etc/gmt{sign}{offset[2]}"
     return ZoneInfo(_known()[key]) if key in _known() else None
+
+
+@cache
+def _places() -> dict[str, tuple[str, int]]:
+    lines = (files("tzdata") / "zoneinfo" / "zone.tab").read_text("utf-8").splitlines()
+    rows = (line.split("\t") for line in lines if not line.startswith("#"))
+    return {name: (country, int(position[:3])) for country, position, name, *_ in rows}
+
+
+def country(zone: tzinfo | None) -> str:
+    """Its two letters, or none for a zone such as UTC."""
+    return _places().get(str(zone), ("", 0))[0]
+
+
+def latitude(zone: tzinfo | None) -> int:
+    return _places().get(str(zone), ("", 0))[1]
