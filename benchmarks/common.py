@@ -27,9 +27,10 @@ class Case:
     query: str
     evidence: frozenset[str]
     kind: str
+    answer: str = ""
 
-    def recall(self, ids: Sequence[str | None]) -> float:
-        return len(self.evidence.intersection(ids[:10])) / len(self.evidence)
+    def recall(self, ids: Sequence[str | None], top: int = 10) -> float:
+        return len(self.evidence.intersection(ids[:top])) / len(self.evidence)
 
 
 def parser(description: str | None) -> argparse.ArgumentParser:
@@ -39,11 +40,14 @@ def parser(description: str | None) -> argparse.ArgumentParser:
     return arguments
 
 
-def cases(data: Path, dataset: str) -> list[Case]:
-    lines = map(json.loads, (data / dataset / "questions.jsonl").read_text("utf-8").splitlines())
+def cases(data: Path, dataset: str, language: str = "") -> list[Case]:
+    """A set's questions, or their translations."""
+    suffix = language and f"-{language}"
+    lines = map(json.loads, (data / dataset / f"questions{suffix}.jsonl").read_text("utf-8").splitlines())
     return [
         Case(
-            dataset=dataset,
+            dataset=dataset + suffix,
+            answer=str(line["answer"]),
             evidence=frozenset(line["evidence"]),
             **{name: line[name] for name in ("person", "at", "query", "kind")},
         )
@@ -72,6 +76,12 @@ def kenang(home: Path, *arguments: str | Path, stdin: str = "") -> str:
     return subprocess.run(
         command, cwd=home, env=environment(home), input=stdin, stdout=subprocess.PIPE, text=True, check=True
     ).stdout
+
+
+def import_lines(home: Path, name: str, lines: Iterable[dict[str, Any]]) -> None:
+    home.mkdir(mode=0o700, parents=True, exist_ok=True)
+    (path := home / f"{name}.jsonl").write_text("".join(json.dumps(each) + "\n" for each in lines))
+    kenang(home, "import", path)
 
 
 def percentiles(milliseconds: Sequence[float]) -> str:

@@ -29,8 +29,8 @@ def record_query(person_id: int, purpose: Purpose, completion: Completion, at: d
     """Record what a call cost, unless the person has been removed meanwhile."""
     return Query(
         """
-        INSERT INTO token_use (person_id, at, purpose, model, read, written)
-        SELECT id, $2, $3, $4, $5, $6 FROM people WHERE id = $1 FOR KEY SHARE
+        INSERT INTO token_use (person_id, at, purpose, model, read, written, cached)
+        SELECT id, $2, $3, $4, $5, $6, $7 FROM people WHERE id = $1 FOR KEY SHARE
         """,
         person_id,
         at,
@@ -38,6 +38,7 @@ def record_query(person_id: int, purpose: Purpose, completion: Completion, at: d
         completion.model,
         completion.tokens_read,
         completion.tokens_written,
+        completion.tokens_cached,
     )
 
 
@@ -51,6 +52,11 @@ async def tokens(db: Db, person_id: int, since: datetime) -> dict[Purpose, int]:
         since,
     )
     return {row[0]: row[1] for row in rows}
+
+
+async def cached(db: Db, person_id: int, since: datetime) -> int:
+    query = "SELECT sum(cached) FROM token_use WHERE person_id = $1 AND at > $2"
+    return await db.fetchval(query, person_id, since) or 0
 
 
 async def everyones(db: Db, since: datetime) -> int:

@@ -19,11 +19,13 @@ def model_name(settings: Settings) -> str:
     return settings.writeback_model or models.name(settings)
 
 
-async def patiently(model: ChatModel, turns: Sequence[ChatTurn], schema: Mapping[str, object]) -> Completion:
+async def patiently(
+    model: ChatModel, turns: Sequence[ChatTurn], schema: Mapping[str, object] | None = None
+) -> Completion:
     """A timeout is no failure: the relay keeps the request, and any answer that comes meanwhile."""
     while True:
         try:
-            return await model.extract(turns, schema)
+            return await (model.extract(turns, schema) if schema else model.reply(turns))
         except ModelFailed as error:
             if not isinstance(error.__context__, TimeoutError | openai.APITimeoutError):
                 raise

@@ -160,4 +160,4 @@ async def _learn(app: App, person: Person) -> None:
 async def _consolidate_if_due(app: App, person: Person) -> None:
     if person.id in await consolidation.people_due(app.pool, app.memory.clock(), app.memory.default_zone):
         with suppress(EmbedderUnavailable):  # learning reports it
-            await consolidation.consolidate(app.background, app.memory.embedder, person.id)
+            await consolidation.consolidate(app.background, person.id, app.memory.default_zone)

@@ -9,22 +9,44 @@ from bot.cli.launch import CliContext
 from bot.settings import profiles
 from bot.store import queue
 from memory import KenangError, Person, claims, lessons
-from memory.learning import consolidation
+from memory.learning import consolidation, summaries
 from memory.learning.writeback import relearning
 from memory.learning.writeback.backlog import Batching, Lane
 from memory.learning.writeback.relearning import Cost
 
 
-async def consolidate(cli: CliContext, name: str) -> None:
+async def consolidate(cli: CliContext, name: str, imported: bool, yes: bool) -> None:
     person = await cli.person(name)
+    if imported:
+        await _allow_imported(cli, person, yes)
     async with open_app(cli.settings, cli.database, cli.clock, {}, queue.no_wake) as app:
-        outcome = await consolidation.consolidate(app.background, app.memory.embedder, person.id)
+        outcome = await consolidation.consolidate(
+            app.background, person.id, app.memory.default_zone, is_unlimited=imported
+        )
     if outcome is None:
         raise KenangError(
             f"Another process is working on the memory of {person.name}: try again in a minute."
         )
+    done = outcome.summarised
     print(f"Duplicates folded: {outcome.claims_folded} in facts, {outcome.lessons_folded} in lessons.")
-    print(f"Plans that are over: {outcome.plans_passed}. Threads summarised: {outcome.threads_summarised}.")
+    print(f"Plans that are over: {outcome.plans_passed}. Threads summarised: {done.threads}.")
+    print(f"Months and people summarised: {done.overviews}.")
+    if done.is_cut_short:
+        print("The rest of the summaries will follow, night by night.", file=sys.stderr)
+
+
+async def _allow_imported(cli: CliContext, person: Person, yes: bool) -> None:
+    if not (cost := await summaries.cost_of_imported(cli.pool, person.id)).tokens:
+        return
+    print(
+        f"To summarise: {console.pluralize(cost.threads, 'imported thread')} and "
+        f"{console.pluralize(cost.months, 'month')}, in a call each and about {cost.tokens:,} tokens, "
+        "as fast as KENANG_BACKGROUND_TOKENS allows.",
+        file=sys.stderr,
+    )
+    if not yes and not await console.confirm("Go ahead?"):
+        raise KenangError("Nothing was changed. Answer y, or pass --yes, to go ahead.")
+    await summaries.allow_imported(cli.pool, person.id)
 
 
 async def relearn(cli: CliContext, name: str, yes: bool) -> int:

@@ -237,9 +237,16 @@ def demo(
 
 
 @app.command()
-def consolidate(context: typer.Context, person: PersonOption = "me") -> None:
+def consolidate(
+    context: typer.Context,
+    person: PersonOption = "me",
+    imported: Annotated[
+        bool, typer.Option("--imported", help="Summarise imported chats too. It shows the cost first.")
+    ] = False,
+    yes: YesOption = False,
+) -> None:
     """Do the nightly tidying and summarising now."""
-    _launch(context, "learning.consolidate", name=person)
+    _launch(context, "learning.consolidate", name=person, imported=imported, yes=yes)
 
 
 @app.command()

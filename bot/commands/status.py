@@ -15,6 +15,8 @@ async def show(request: Request) -> str:
     month = request.local(request.now).replace(day=1, hour=0, minute=0, second=0, microsecond=0)
     own = sum((await usage.tokens(request.pool, request.person.id, since=month)).values())
     lines = [say("status.model", name=models.name(request.settings)), say("status.tokens", count=own)]
+    if cached := await usage.cached(request.pool, request.person.id, since=month):
+        lines.append(say("status.cached", count=cached, share=cached / own))
     lines += learning.describe(say, await outcomes.tally(request.pool, request.person.id, request.now))
     if request.person.is_owner:
         lines.append(say("status.all_tokens", count=await usage.everyones(request.pool, since=month)))

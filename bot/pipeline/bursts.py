@@ -4,8 +4,9 @@ import asyncio
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from bot.store import inbox
+from bot.store import inbox, situation
 from bot.store.inbox import InboxItem
+from bot.store.situation import Circumstance
 from memory import Message, Person, people
 from memory.database.connection import Db
 from memory.database.query import together
@@ -21,16 +22,25 @@ class Waiting:
     person: Person
     items: list[InboxItem]
     messages: list[Message]  # those of the items that are in the archive
+    circumstances: list[Circumstance]
 
 
 async def wait_for_pause(db: Db, person_id: int, pause: float) -> Waiting | None:
     """Return what is waiting once the person has paused for so many seconds, or None if they are gone."""
     while True:
-        person, items, messages = await together(
-            db, people.get_query(person_id), inbox.waiting_query(person_id), inbox.messages_query(person_id)
+        person, items, messages, circumstances = await together(
+            db,
+            people.get_query(person_id),
+            inbox.waiting_query(person_id),
+            inbox.messages_query(person_id),
+            situation.query(person_id),
         )
         if (wait := _burst_left(items, pause)) <= 0:
-            return Waiting(person=person, items=items, messages=messages) if person else None
+            return (
+                Waiting(person=person, items=items, messages=messages, circumstances=circumstances)
+                if person
+                else None
+            )
         await asyncio.sleep(wait)
 
 

@@ -6,7 +6,16 @@ from functools import partial
 from bot import commands
 from bot.app import App
 from bot.commands.base import Request
-from bot.pipeline import answering, attachments, backing_out, bursts, failed_turns, footnotes, tools
+from bot.pipeline import (
+    answering,
+    attachments,
+    backing_out,
+    bursts,
+    circumstances,
+    failed_turns,
+    footnotes,
+    tools,
+)
 from bot.pipeline.bursts import Waiting
 from bot.pipeline.tools import forgetting
 from bot.pipeline.tools.context import ToolContext
@@ -90,6 +99,8 @@ async def _reply(app: App, lease: Lease, waiting: Waiting, turn: Sequence[InboxI
         tokens=app.models.chat_profile.context_tokens,
         character=persona.owners(app.settings.home),
         unseen=inbox.message_ids(later),
+        situation=list(circumstances.in_words(waiting.circumstances, last, memory.clock())),
+        attached=circumstances.attached(waiting.circumstances),
         private=off_record,
     )
     async with app.typing(last.platform, last.address) as draft:

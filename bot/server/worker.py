@@ -49,7 +49,7 @@ async def work(app: App) -> None:
         return ["all"] if await embeddings.any_due(db) else []
 
     async def consolidate(person: str) -> None:
-        await consolidation.consolidate(app.background, memory.embedder, int(person))
+        await consolidation.consolidate(app.background, int(person), memory.default_zone)
 
     kinds = {
         inbox.TURNS: _Kind(

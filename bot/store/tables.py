@@ -34,7 +34,7 @@ TABLES = MEMORY_TABLES.extended(
         forget_everything=Delete(),
         backup=_TRANSIENT,
     ),
-    # A merge deletes these four, since they were given for a smaller memory.
+    # A merge deletes these five, since they were given for a smaller memory.
     PersonTable(
         name="link_codes",
         merge=Delete(),
@@ -64,6 +64,15 @@ TABLES = MEMORY_TABLES.extended(
     ),
     PersonTable(
         name="uploads",
+        merge=Delete(),
+        export=_NOT_MEMORY,
+        forget_words=(Delete(),),
+        forget_everything=Delete(),
+        backup=_TRANSIENT,
+        expires="expires_at",
+    ),
+    PersonTable(
+        name="unread_files",
         merge=Delete(),
         export=_NOT_MEMORY,
         forget_words=(Delete(),),

@@ -57,7 +57,7 @@ COLUMNS = "id, thread_id, at, role, text, origin, platform, speaker, quoted, imp
 
 # For each of person $1's messages $2, as `anchor`, those on either side in its thread, as `neighbour`.
 # Here and elsewhere, "person_id + 0" keeps the planner from preferring the person's index to a narrower one.
-NEIGHBOURS = f"""
+_NEIGHBOURS = f"""
     messages anchor, LATERAL (
         (
             SELECT {COLUMNS} FROM messages
@@ -125,7 +125,7 @@ def neighbours_query(person_id: int, ids: Collection[int]) -> Query[Neighbours]:
         f"""
         SELECT anchor.id AS anchor, (neighbour.at, neighbour.id) > (anchor.at, anchor.id) AS is_after,
             neighbour.*
-        FROM {NEIGHBOURS}
+        FROM {_NEIGHBOURS}
         """,
         person_id,
         ids,

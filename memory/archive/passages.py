@@ -14,15 +14,18 @@ def of_message(text: str, role: Role) -> list[str]:
     """Split a message into the texts to embed: its opening as a whole, and then its parts.
 
     One vector for several subjects finds none of them. A short message's parts are sentences, and a long
-    one's are passages. The bot's long replies are most of an archive's text and the least of its memories,
-    so only their opening is embedded, and keywords find the rest.
+    one's are passages and its last sentence, where people add what is on their mind after a paste. The bot's
+    long replies are most of an archive's text and the least of its memories, so
+    only their opening is embedded, and keywords find the rest.
     """
     pieces = sentences(text[:LONGEST_EMBEDDED])
     passages = _pack(pieces)
     if len(passages) == 1:
         parts = _merge_short(pieces)
         return passages + (parts if len(parts) > 1 else [])
-    return passages[: 1 if role == "assistant" else _MOST_PASSAGES]
+    if role == "assistant":
+        return passages[:1]
+    return [*passages[:_MOST_PASSAGES], *_merge_short(sentences(text[-_PASSAGE_BYTES:]))[-1:]]
 
 
 def of_text(text: str) -> list[str]:

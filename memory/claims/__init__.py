@@ -18,7 +18,7 @@ from memory.claims.queries import (
     past,
     source_quotes,
 )
-from memory.claims.relevance import core_query, interleave, outdated_query, related_query, search
+from memory.claims.relevance import core_query, due_query, interleave, outdated_query, related_query, search
 
 __all__ = [
     "Claim",
@@ -27,6 +27,7 @@ __all__ = [
     "count",
     "count_by_type",
     "current",
+    "due_query",
     "ending_quotes",
     "everything",
     "fetch",

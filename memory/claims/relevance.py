@@ -2,8 +2,8 @@
 
 import itertools
 from collections.abc import Collection, Sequence
+from datetime import date, datetime
 
-from memory.archive.messages import NEIGHBOURS
 from memory.claims import attributes, entities
 from memory.claims.queries import COLUMNS, Claim, past
 from memory.claims.rebuilding import LEAST_RANK
@@ -24,8 +24,11 @@ KEYWORD_MATCHES = f"""
 """
 
 
-def keyword_queries(person_id: int, text: str, most: int = _MOST_KEYWORDS) -> list[str]:
-    keywords = terms.keywords(" ".join([*attributes.named_in(text), text]))[:most]
+def keyword_queries(
+    person_id: int, text: str, most: int = _MOST_KEYWORDS, also: Sequence[str] = ()
+) -> list[str]:
+    own = terms.keywords(" ".join([*attributes.named_in(text), text]))
+    keywords = list(dict.fromkeys([*own, *also]))[:most]
     return [terms.owned(person_id, terms.any_of([keyword])) for keyword in keywords]
 
 
@@ -37,14 +40,14 @@ async def search(db: Db, person_id: int, text: str, limit: int) -> list[Claim]:
 
 
 def related_query(
-    person_id: int, text: str, limit: int, *, sources: Collection[int] = ()
+    person_id: int, text: str, limit: int, *, sources: Collection[int] = (), also: Sequence[str] = ()
 ) -> Query[list[Claim]]:
     """Claims, past ones too, that share rare words with a text or came from these messages, best first.
 
     They bring the claims about their values: "my dog" finds "dog: Bimo", and that finds what Bimo eats.
     A nickname brings the claims about its bearer.
     """
-    keywords = keyword_queries(person_id, text)
+    keywords = keyword_queries(person_id, text, also=also)
     if not keywords and not sources:
         return known([])
     return Query(
@@ -85,20 +88,42 @@ def related_query(
     )
 
 
-def core_query(person_id: int, limit: int) -> Query[list[Claim]]:
+def core_query(
+    person_id: int, limit: int, *, before: datetime | None = None, since: datetime | None = None
+) -> Query[list[Claim]]:
     """The claims that matter whatever the subject: the name, close people, identity and so on."""
     return Query(
         f"""
         SELECT {COLUMNS} FROM generate_series(0, {LEAST_RANK}) wanted, LATERAL (
-            SELECT *, row_number() OVER (ORDER BY said_at DESC) AS place FROM (
+            SELECT *, row_number() OVER (ORDER BY said_at DESC, id) AS place FROM (
                 SELECT * FROM claims WHERE person_id = $1 AND ending IS NULL AND rank = wanted
-                ORDER BY said_at DESC LIMIT $2
+                    AND said_at < coalesce($3, 'infinity'::timestamptz)
+                    AND said_at >= coalesce($4, '-infinity'::timestamptz)
+                ORDER BY said_at DESC, id LIMIT $2
             ) latest
         ) claim
         ORDER BY rank = {LEAST_RANK}, rank > 0, place * rank, rank LIMIT $2
         """,
         person_id,
         limit,
+        before,
+        since,
+        read=rows_as(Claim),
+    )
+
+
+def due_query(person_id: int, since: date, until: date) -> Query[list[Claim]]:
+    """The plans that have their day between two others."""
+    return Query(
+        f"""
+        SELECT {COLUMNS} FROM claims claim
+        WHERE person_id = $1 AND expires_at IS NOT NULL AND coalesce(ending, 'passed') = 'passed'
+            AND first_day <= $3 AND last_day >= $2 AND last_day - first_day < 14
+        ORDER BY first_day DESC, id LIMIT 8
+        """,
+        person_id,
+        since,
+        until,
         read=rows_as(Claim),
     )
 
@@ -110,7 +135,7 @@ def interleave(related: Sequence[Claim], core: Sequence[Claim], limit: int) -> l
 
 
 def outdated_query(person_id: int, message_ids: Collection[int]) -> Query[dict[int, list[Claim]]]:
-    """For each of these messages and their neighbours, what it stated that no longer holds."""
+    """For each of these messages, what it stated that no longer holds."""
     if not message_ids:
         return known({})
 
@@ -123,7 +148,7 @@ def outdated_query(person_id: int, message_ids: Collection[int]) -> Query[dict[i
     return Query(
         f"""
         SELECT DISTINCT message_id, {COLUMNS} FROM statements JOIN claims claim ON claim.id = claim_id
-        WHERE message_id = ANY($2::bigint[] || ARRAY(SELECT neighbour.id FROM {NEIGHBOURS}))
+        WHERE message_id = ANY($2)
             AND claim.person_id = $1 AND ending <> 'passed' AND NOT EXISTS (
                 SELECT FROM claims again WHERE again.ending IS NULL AND again.value_key = claim.value_key
                     AND (again.person_id, again.subject_key, again.attribute)

@@ -1,6 +1,6 @@
 """Keeping a prompt within its tokens."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass
 from typing import Generic, TypeVar
 
@@ -21,9 +21,14 @@ class Budget:
     def __init__(self, tokens: int) -> None:
         self.total = tokens
         self.left = tokens
+        self.shown: set[Hashable] = set()  # what `fit` has listed
 
     def affords(self, text: str) -> bool:
         return count_tokens(text) + _FRAMING <= self.left
+
+    def room(self, share: float) -> int:
+        """A share of the whole, if that much is left. So what one section gets seldom depends on another."""
+        return min(int(self.total * share), self.left)
 
     def spend(self, text: str) -> str:
         self.left -= count_tokens(text) + _FRAMING
@@ -38,12 +43,13 @@ class Budget:
         *,
         share: float = 1.0,
     ) -> Fitted[T]:
-        """List the items, best first, that fit a share of what is left. No text at all if none does."""
-        room = int(self.left * share) - count_tokens(f"{heading}\n{ending}") - _FRAMING
+        """List the items, best first, that fit a `room` of this share. No text at all if none does."""
+        room = self.room(share) - count_tokens(f"{heading}\n{ending}") - _FRAMING
         kept, lines = [], []
         for item in items:
             if (cost := count_tokens(f"{(line := render(item))}\n")) <= room:
                 room -= cost
                 kept.append(item)
+                self.shown.add(item)
                 lines.append(line)
         return Fitted(self.spend("\n".join([heading, *lines, ending]).rstrip()) if kept else "", kept)

@@ -1,13 +1,13 @@
 """Building the prompt for one turn."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass, fields, replace
 from typing import Any
 
 from memory.context import loading, persona, sections, small, wording
 from memory.context.budget import Budget
 from memory.context.request import PromptRequest
-from memory.context.sections import Part, Priority, Section
+from memory.context.sections import Layout, Part, Priority, Section
 from memory.context.traces import Trace
 from memory.database.connection import Pool
 from memory.models.chat import ChatTurn, alternating
@@ -15,7 +15,7 @@ from memory.models.embedder import Embedder
 from memory.text import clip, count_tokens
 
 SMALLEST_BUDGET = 400
-SMALLEST_ABLE_BUDGET = 1000  # the full persona takes 350, and more with a character, a name and a manner
+SMALLEST_ABLE_BUDGET = 1000  # the full persona takes 450, and more with a character, a name and a manner
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -56,19 +56,27 @@ async def build(pool: Pool, embedder: Embedder, request: PromptRequest) -> Promp
     layout = small.SECTIONS if request.profile.is_small else sections.SECTIONS
     found = await loading.load_conversation(pool, request)
     budget = Budget(request.tokens)
+    budget.spend(layout.fence)
     parts = {
         section: section(request, found, budget)
         for section in _sections(layout, Priority.FIXED, Priority.ASKED, Priority.RECENT)
     }
 
-    found = await loading.load_memories(pool, embedder, request, found, _trace(parts.values()))
-    budget = Budget(budget.left)
+    window = [message for part in parts.values() for message in part.window]
+    found = await loading.load_memories(pool, embedder, request, found, window)
     parts |= {section: section(request, found, budget) for section in _sections(layout, Priority.MEMORY)}
 
-    in_order = [parts[section] for section, _ in layout]
-    system = ChatTurn(role="system", text="\n\n".join(part.text for part in in_order if part.text))
-    conversation = alternating(turn for part in in_order for turn in part.turns)
-    return Prompt(turns=[system, *conversation], trace=_trace(in_order))
+    opening, notes = ([parts[section] for section, _ in each] for each in (layout.system, layout.notes))
+    turns = [turn for part in opening for turn in part.turns]
+    if noted := _joined(notes):
+        turns.append(ChatTurn(role="user", text=layout.fence.format(notes=noted)))
+    conversation = alternating([*turns, *parts[sections.last_turn].turns])
+    system = ChatTurn(role="system", text=_joined(opening))
+    return Prompt(turns=[system, *conversation], trace=_trace([*opening, *notes]))
+
+
+def _joined(parts: Iterable[Part]) -> str:
+    return "\n\n".join(part.text for part in parts if part.text)
 
 
 def bare(request: PromptRequest) -> Prompt:
@@ -83,8 +91,9 @@ def _without_memory(system: str, request: PromptRequest) -> Prompt:
     )
 
 
-def _sections(layout: Sequence[tuple[Section, Priority]], *priorities: Priority) -> list[Section]:
-    return [section for wanted in priorities for section, priority in layout if priority is wanted]
+def _sections(layout: Layout, *priorities: Priority) -> list[Section]:
+    every = [*layout.system, *layout.notes, (sections.last_turn, Priority.ASKED)]
+    return [section for wanted in priorities for section, priority in every if priority is wanted]
 
 
 def _trace(parts: Iterable[Part]) -> Trace:
@@ -92,5 +101,7 @@ def _trace(parts: Iterable[Part]) -> Trace:
     joined: dict[str, list[Any]] = {each.name: [] for each in fields(Trace)}
     for part in parts:
         for name, items in joined.items():
-            items.extend(getattr(part.shown, name))
+            items.extend(
+                [each for each in getattr(part.shown, name) if name == "recent_ids" or each not in items]
+            )
     return Trace(**joined)

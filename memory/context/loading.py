@@ -3,44 +3,37 @@
 There are two steps, because recall skips the recent window, and what fits in that depends on the first step.
 """
 
-from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from datetime import timedelta
 
-from memory import archive, claims, lessons, recall, state
-from memory.archive import Message, Neighbours, media
+from memory import archive, claims, lessons, state
+from memory.archive import Message, media, summaries
+from memory.archive.summaries import Summary
 from memory.archive.threads import SILENCE
-from memory.claims import Claim, corrections
+from memory.claims import Claim, corrections, roles
 from memory.claims.corrections import Correction
 from memory.companion import documents, projects
-from memory.companion.documents import DocumentPassage
+from memory.companion.documents import Extract
 from memory.companion.projects import Project
+from memory.context import excerpts
+from memory.context.excerpts import Excerpts
 from memory.context.request import PromptRequest
-from memory.context.traces import Trace, window_start_query
-from memory.database.connection import Db, Pool
-from memory.database.query import known, together
+from memory.context.traces import window_start_query
+from memory.database.connection import Pool
+from memory.database.query import Query, known, together
 from memory.lessons import Lesson
 from memory.models.embedder import Embedder
-from memory.recall import Hit
+from memory.recall import evidence
+from memory.recall.evidence import Evidence
 from memory.recall.question import Question, read
 from memory.state import State
 
-_RECENT_MESSAGES = 20
-_TOKENS_PER_EXCERPT = 400  # of the whole budget
-_MOST_EXCERPTS = 12
+RECENT_MESSAGES = 40
+_WORTH_CACHING = 10  # recent messages. Before there are so many, a fact joins the system message at once.
 _TOKENS_PER_CLAIM = 80  # of the whole budget; more would not fit their share
-
-
-@dataclass(frozen=True, kw_only=True)
-class Excerpt:
-    """A recalled message, and the turn that makes it readable: its question, or its answer."""
-
-    hit: Hit
-    neighbour: Message | None
-    outdated: list[Claim]  # what the two state that no longer holds
-
-    @property
-    def messages(self) -> list[Message]:
-        return [self.hit.message, self.neighbour] if self.neighbour else [self.hit.message]
+# And for each message that is recalled: for a question that looks back, for any other, and for the rest.
+_TOKENS_PER_HIT = (60, 650, 1600)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -52,128 +45,126 @@ class Found:
     has_documents: bool
     latest: Sequence[Message]  # newest first
     pictures: tuple[bytes, ...]  # that came with the messages to answer
-    core_claims: Sequence[Claim]
     corrections: Sequence[Correction]
     state: State
     window_start: int | None  # for a small model, the first of the recent messages in its last prompt
 
+    question: Question
+
     # From `load_memories`
-    keywords: Sequence[str] = ()  # what was searched for
     lessons: Sequence[Lesson] = ()
-    claims: Sequence[Claim] = ()  # the core ones, and those that bear on the question
-    passages: Sequence[DocumentPassage] = ()
-    excerpts: Sequence[Excerpt] = ()
+    core_claims: Sequence[Claim] = ()  # from before the recent window, so that they change only when it moves
+    claims: Sequence[Claim] = ()  # those that bear on the question, and the core ones from since
+    due: Sequence[Claim] = ()  # since the last conversation, if this is a new one
+    summaries: Sequence[Summary] = ()
+    extracts: Sequence[Extract] = ()
+    excerpts: Excerpts = field(default_factory=Excerpts)
 
 
 async def load_conversation(pool: Pool, request: PromptRequest) -> Found:
     """Read what does not depend on the question, and the pictures that came with it."""
     person_id, is_archived = request.person.id, request.private is None
     newest = max(each.id for each in request.asked) if is_archived else None  # more may be arriving even now
-    project, has_documents, archived, core_claims, corrected, current_state, window_start = await together(
+    project, has_documents, archived, corrected, current_state, window_start = await together(
         pool,
         projects.active_query(person_id),
         documents.has_any_query(person_id),
         archive.latest_query(
-            person_id, _RECENT_MESSAGES, until=request.now, skip=_hidden(request), answering=newest
+            person_id, RECENT_MESSAGES, until=request.now, skip=_hidden(request), answering=newest
         ),
-        claims.core_query(person_id, request.tokens // _TOKENS_PER_CLAIM),
         corrections.latest_query(person_id),
         state.read_query(person_id, request.now),
         window_start_query(person_id) if request.profile.is_small and is_archived else known(None),
     )
     off_record = [replace(each, id=0) for each in reversed(request.private or ())]
+    latest = [*off_record, *archived][:RECENT_MESSAGES]
     pictures: tuple[bytes, ...] = ()
     if is_archived and request.profile.has_vision:
         pictures = await media.pictures(pool, person_id, request.asked)
     return Found(
         project=project,
         has_documents=has_documents,
-        latest=[*off_record, *archived][:_RECENT_MESSAGES],
+        latest=latest,
         pictures=pictures,
-        core_claims=core_claims,
         corrections=corrected,
         state=current_state,
         window_start=window_start,
+        question=_question(request, latest),
     )
 
 
 async def load_memories(
-    pool: Pool, embedder: Embedder, request: PromptRequest, found: Found, so_far: Trace
+    pool: Pool, embedder: Embedder, request: PromptRequest, found: Found, window: Sequence[Message]
 ) -> Found:
-    """Add to `found` what bears on the question, leaving out what the prompt shows so far."""
-    person_id, now = request.person.id, request.now
-    limit = min(max(request.tokens // _TOKENS_PER_EXCERPT, 2), _MOST_EXCERPTS)
-    shown = {*_hidden(request), *so_far.recent_ids}
-    question = _question(request, found.latest)
-
-    matches, keywords, about = [], [], ""
+    """Add to `found` what bears on the question, leaving out the recent window."""
+    person_id, question = request.person.id, found.question
+    recalled, keywords, about = Evidence(), [], ""
     if not question.is_small_talk:
-        best = await recall.match(pool, embedder, person_id, question, limit=limit, skip=shown)
-        matches = [each for each in best if each.is_relevant]
-        keywords, about = list(question.terms), f"{question.text} {question.context}"
+        depth = 0 if question.looks_back and not request.profile.is_small else 1 if question.is_asking else 2
+        limit, skip = (
+            max(request.tokens // _TOKENS_PER_HIT[depth], 2),
+            {*_hidden(request), *(each.id for each in window)},
+        )
+        recalled = await evidence.find(pool, embedder, person_id, question, limit=limit, skip=skip)
+        keywords, about = question.terms, f"{question.text} {question.context}"
 
-    ids, most_claims = [each.message_id for each in matches], request.tokens // _TOKENS_PER_CLAIM
-    recalled, neighbours, outdated, rules, related_claims = await together(
+    best = [each.message_id for each in recalled.matches[:12]]
+    most = request.tokens // _TOKENS_PER_CLAIM * (3 if question.wants_portrait else 1)
+    settled = window[0].at if window and (request.profile.is_small or len(window) >= _WORTH_CACHING) else None
+    last, today = last_talk(request, found), request.now.astimezone(request.zone).date()
+    messages, outdated, rules, related, core, fresh, due, told = await together(
         pool,
-        archive.fetch_query(person_id, ids),
-        archive.neighbours_query(person_id, ids),
-        claims.outdated_query(person_id, ids),
-        lessons.for_turn_query(person_id, keywords, ids),
-        claims.related_query(person_id, about, most_claims, sources=ids),
+        *excerpts.queries(person_id, recalled),
+        lessons.for_turn_query(person_id, keywords, best),
+        claims.related_query(person_id, about, most, sources=best, also=keywords),
+        claims.core_query(person_id, most, before=settled),
+        claims.core_query(person_id, most, since=settled)
+        if settled and not request.profile.is_small
+        else known([]),
+        claims.due_query(person_id, last.at.astimezone(request.zone).date(), today + timedelta(days=1))
+        if last
+        else known([]),
+        _summaries_query(person_id, question, last),
     )
-
-    passages = []
+    extracts = []
     if found.has_documents and not question.is_small_talk:
         project_id = found.project.id if found.project else None
-        passages = await documents.search(
-            pool, embedder, person_id, project_id, question, now=now, limit=limit
+        extracts = await documents.search(
+            pool,
+            embedder,
+            person_id,
+            project_id,
+            question,
+            now=request.now,
+            tokens=request.tokens,
+            attached=request.attached,
         )
-    core = () if request.profile.is_small else found.core_claims  # it has a section for those
-    chosen = claims.interleave(related_claims, core, most_claims)
     return replace(
         found,
-        keywords=keywords,
         lessons=rules,
-        claims=[claim for claim in chosen if claim.id not in so_far.claim_ids],
-        passages=passages,
-        excerpts=_excerpts(recall.hits(question, matches, recalled), neighbours, outdated, shown),
+        core_claims=core,
+        claims=claims.interleave(related, fresh, most),
+        due=due,
+        summaries=told,
+        extracts=extracts,
+        excerpts=Excerpts.of(question, recalled, messages, outdated),
     )
 
 
-async def load_excerpts(
-    db: Db, person_id: int, recalled: Sequence[Hit], shown: Collection[int]
-) -> list[Excerpt]:
-    """Read what goes with some hits that were found apart from a prompt."""
-    ids = [hit.message.id for hit in recalled]
-    neighbours, outdated = await together(
-        db, archive.neighbours_query(person_id, ids), claims.outdated_query(person_id, ids)
+def last_talk(request: PromptRequest, found: Found) -> Message | None:
+    """The user's last message, if that was in an earlier conversation."""
+    last = next((each for each in found.latest if each.role == "user"), None)
+    return last if last and request.now - last.at > SILENCE else None
+
+
+def _summaries_query(person_id: int, question: Question, last: Message | None) -> Query[list[Summary]]:
+    if not question.looks_back and not question.wants_portrait:
+        return summaries.fetch_query(person_id, [last.thread_id]) if last else known([])
+    names = [*(each.word for each in question.keywords), *roles.named_in(question.text)]
+    keywords = [form for each in question.keywords for form in each.forms]
+    return summaries.relevant_query(
+        person_id, question.period, keywords, names, portrait=question.wants_portrait
     )
-    return _excerpts(recalled, neighbours, outdated, shown)
-
-
-def _excerpts(
-    recalled: Sequence[Hit],
-    neighbours: Neighbours,
-    outdated: Mapping[int, list[Claim]],
-    shown: Collection[int],
-) -> list[Excerpt]:
-    """Pair each hit with a neighbour that is not shown elsewhere, and with its outdated claims."""
-    taken = {*shown, *(hit.message.id for hit in recalled)}
-    found = []
-    for hit in recalled:
-        message = hit.message
-        previous = neighbours.before.get(message.id)
-        is_answer = previous and (message.role == "assistant" or previous.text.rstrip().endswith("?"))
-        neighbour = previous if is_answer else neighbours.after.get(message.id)
-        if neighbour and neighbour.id in taken:
-            neighbour = None
-        # A reply repeats what it answers, even where that is not shown.
-        stating = (message, neighbour, previous if message.role == "assistant" else None)
-        stale = dict.fromkeys(claim for each in stating if each for claim in outdated.get(each.id, ()))
-        found.append(Excerpt(hit=hit, neighbour=neighbour, outdated=list(stale)))
-        if neighbour:
-            taken.add(neighbour.id)
-    return found
 
 
 def _hidden(request: PromptRequest) -> list[int]:

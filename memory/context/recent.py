@@ -1,16 +1,20 @@
 """Choosing the recent window: the last messages, shown as turns of the conversation."""
 
+import hashlib
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
-from itertools import takewhile
+from datetime import datetime
+from itertools import pairwise, takewhile
 
 from memory.archive import Message
+from memory.archive.threads import SILENCE
 from memory.claims.corrections import Correction
 from memory.context import wording
 from memory.context.budget import Budget
 from memory.text import abridge, clip
 
+_FROM_BEFORE = 16  # messages
 _LONGEST_STOCK_REPLY = 20  # characters, as in "Good night!"
 
 
@@ -30,6 +34,27 @@ def window(latest: Sequence[Message], corrected: Sequence[Correction], tokens: i
     while kept and not _may_begin(kept[0]):
         del kept[0]
     return kept
+
+
+def since_long_ago(latest: Sequence[Message], now: datetime) -> Sequence[Message]:
+    """This conversation, and no more than the end of what came before it."""
+    times = [now, *(each.at for each in latest)]
+    own = sum(1 for _ in takewhile(lambda pair: pair[0] - pair[1] <= SILENCE, pairwise(times)))
+    return latest[: own + _FROM_BEFORE]
+
+
+def has_all(fitting: Sequence[Message], latest: Sequence[Message]) -> bool:
+    return not any(map(_may_begin, latest[len(fitting) :]))
+
+
+def stepped(fitting: list[Message]) -> list[Message]:
+    """A window whose start stays the same for several turns, though no turn knows where the last one's was.
+
+    Of the messages in its older half, it begins with the one whose time has the least hash.
+    """
+    starts = [place for place, each in enumerate(fitting[: len(fitting) // 2 + 1]) if _may_begin(each)]
+    start = min(starts, key=lambda place: hashlib.sha256(str(fitting[place].at).encode()).digest(), default=0)
+    return fitting[start:]
 
 
 def held(fitting: list[Message], start: int | None) -> list[Message]:

@@ -1,4 +1,8 @@
-"""The sections of a prompt. To add one, write its function and put it in `SECTIONS`, here and in small.py."""
+"""The sections of a prompt. To add one, write its function and put it in `SECTIONS`, here and in small.py.
+
+A server charges less for what repeats the start of the last prompt. So the system message has only what
+seldom changes, the recent turns follow, and all that is for this turn alone goes in notes before the message.
+"""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
@@ -6,11 +10,14 @@ from enum import IntEnum, auto
 
 from memory import prompts
 from memory.archive import Message
-from memory.context import persona, recent, wording
+from memory.claims import Claim
+from memory.context import extracts, loading, persona, recent, wording
 from memory.context.budget import Budget
+from memory.context.excerpts import Writer
 from memory.context.loading import Found
 from memory.context.request import PromptRequest
 from memory.context.traces import Trace
+from memory.lessons import Lesson
 from memory.models.chat import ChatTurn
 from memory.state import channels
 from memory.text import clip
@@ -22,9 +29,10 @@ _PHRASES = prompts.table("context")
 class Part:
     """What one section puts in the prompt."""
 
-    text: str = ""  # for the system message
-    turns: Sequence[ChatTurn] = ()  # to follow it
+    text: str = ""
+    turns: Sequence[ChatTurn] = ()
     shown: Trace = field(default_factory=Trace)
+    window: Sequence[Message] = ()  # the recent messages that its turns are
 
 
 Section = Callable[[PromptRequest, Found, Budget], Part]
@@ -37,7 +45,14 @@ class Priority(IntEnum):
     FIXED = auto()
     ASKED = auto()
     RECENT = auto()
-    MEMORY = auto()  # only these see what `load_memories` finds; their budget is what the others left
+    MEMORY = auto()  # only these see what `load_memories` finds
+
+
+@dataclass(frozen=True)
+class Layout:
+    system: Sequence[tuple[Section, Priority]]  # and the turns that follow it
+    notes: Sequence[tuple[Section, Priority]]  # before the user's message
+    fence: str = "{notes}"
 
 
 def identity(request: PromptRequest, found: Found, budget: Budget) -> Part:
@@ -51,54 +66,103 @@ def project(request: PromptRequest, found: Found, budget: Budget) -> Part:
     return Part(budget.spend(clip(wording.project(found.project), request.tokens // 4)))
 
 
-def lessons(request: PromptRequest, found: Found, budget: Budget) -> Part:
+def pinned_lessons(request: PromptRequest, found: Found, budget: Budget) -> Part:
+    return _lessons("lessons", [each for each in found.lessons if each.pinned], found, budget, 0.2)
+
+
+def other_lessons(request: PromptRequest, found: Found, budget: Budget) -> Part:
+    return _lessons("other_lessons", [each for each in found.lessons if not each.pinned], found, budget, 0.08)
+
+
+def _lessons(heading: str, lessons: Sequence[Lesson], found: Found, budget: Budget, share: float) -> Part:
     fitted = budget.fit(
-        _PHRASES["lessons"], found.lessons, lambda each: wording.lesson(each, found.corrections), share=0.35
+        _PHRASES[heading], lessons, lambda each: wording.lesson(each, found.corrections), share=share
     )
     return Part(fitted.text, shown=Trace(lesson_ids=[lesson.id for lesson in fitted.items]))
 
 
-def claims(request: PromptRequest, found: Found, budget: Budget) -> Part:
-    fitted = budget.fit(
-        _PHRASES["claims"],
-        found.claims,
-        lambda claim: wording.claim(
+def core_claims(request: PromptRequest, found: Found, budget: Budget) -> Part:
+    return _claims("claims", found.core_claims, request, found, budget, 0.15)
+
+
+def other_claims(request: PromptRequest, found: Found, budget: Budget) -> Part:
+    """A portrait takes the core ones that the system message had no room for too."""
+    question = found.question
+    wanted = [*found.claims, *found.core_claims] if question.wants_portrait else found.claims
+    share = (
+        0.35 if question.wants_portrait else 0.15 if question.is_asking or request.profile.is_small else 0.05
+    )
+    return _claims("other_claims", list(dict.fromkeys(wanted)), request, found, budget, share)
+
+
+def due(request: PromptRequest, found: Found, budget: Budget) -> Part:
+    return _claims("due", found.due, request, found, budget, 0.08, again=True)
+
+
+def _claims(
+    heading: str,
+    claims: Sequence[Claim],
+    request: PromptRequest,
+    found: Found,
+    budget: Budget,
+    share: float,
+    *,
+    again: bool = False,
+) -> Part:
+    def line(claim: Claim) -> str:
+        return wording.claim(
             claim, request.zone, request.now, found.corrections, is_brief=request.profile.is_small
-        ),
-        share=0.4,
+        )
+
+    fitted = budget.fit(
+        _PHRASES[heading], [each for each in claims if again or each not in budget.shown], line, share=share
     )
     return Part(fitted.text, shown=Trace(claim_ids=[claim.id for claim in fitted.items]))
 
 
 def state(request: PromptRequest, found: Found, budget: Budget) -> Part:
     fitted = budget.fit(
-        _PHRASES["state"]["heading"], wording.state(found.state, request.zone), str, share=0.3
+        _PHRASES["state"]["heading"], wording.state(found.state, request.zone), str, share=0.2
     )
     return Part(fitted.text, shown=Trace(channels=channels.notable(found.state.levels)[: len(fitted.items)]))
 
 
 def documents(request: PromptRequest, found: Found, budget: Budget) -> Part:
+    share = 1 if any(each.is_meant for each in found.extracts) or not found.excerpts.hits else 0.5
+    fitted = extracts.fit(found.extracts, budget, share, has_tools=request.profile.has_tools)
+    return Part(fitted.text, shown=Trace(passage_ids=fitted.items))
+
+
+def summaries(request: PromptRequest, found: Found, budget: Budget) -> Part:
     fitted = budget.fit(
-        _PHRASES["documents"],
-        found.passages,
-        lambda passage: wording.passage(passage, found.keywords, tokens=budget.total // 3),
-        _PHRASES["documents_end"],
-        share=0.7 if found.excerpts else 1.0,
+        _PHRASES["summaries"],
+        found.summaries,
+        lambda each: wording.summary(each, request.zone, found.corrections),
+        share=0.35 if found.question.period or found.question.wants_portrait else 0.15,
     )
-    return Part(fitted.text, shown=Trace(passage_ids=[passage.id for passage in fitted.items]))
+    shown = Trace(
+        thread_ids=[each.id for each in fitted.items if each.kind == "thread"],
+        overview_ids=[each.id for each in fitted.items if each.kind != "thread"],
+    )
+    return Part(fitted.text, shown=shown)
 
 
 def excerpts(request: PromptRequest, found: Found, budget: Budget) -> Part:
-    fitted = budget.fit(
-        _PHRASES["excerpts"],
-        found.excerpts,
-        lambda each: wording.excerpt(
-            each, request.zone, found.keywords, found.corrections, found.claims, tokens=budget.total // 3
-        ),
-        _PHRASES["excerpts_end"],
+    known = [*found.claims, *found.core_claims]
+    fitted = Writer(found=found.excerpts, zone=request.zone, corrected=found.corrections, known=known).fit(
+        budget
     )
-    ids = [message.id for excerpt in fitted.items for message in excerpt.messages]
-    return Part(fitted.text, shown=Trace(recalled_ids=ids))
+    return Part(fitted.text, shown=Trace(recalled_ids=fitted.items))
+
+
+def situation(request: PromptRequest, found: Found, budget: Budget) -> Part:
+    last = loading.last_talk(request, found)
+    lines = [
+        *([wording.last_talk(last, request.zone, request.now)] if last else []),
+        *([_PHRASES["situation"]["private"]] if request.private is not None else []),
+        *map(prompts.quoted, request.situation),
+    ]
+    return Part(budget.fit("", lines, str, share=0.2).text.strip())
 
 
 def local_time(request: PromptRequest, found: Found, budget: Budget) -> Part:
@@ -106,14 +170,17 @@ def local_time(request: PromptRequest, found: Found, budget: Budget) -> Part:
 
 
 def recent_turns(request: PromptRequest, found: Found, budget: Budget) -> Part:
-    return as_turns(recent.window(found.latest, found.corrections, int(budget.left * 0.35)), budget)
+    latest = recent.since_long_ago(found.latest, request.now)
+    fitting = recent.window(latest, found.corrections, min(budget.room(0.3), budget.left // 2))
+    is_all = len(latest) < loading.RECENT_MESSAGES and recent.has_all(fitting, latest)
+    return as_turns(fitting if is_all else recent.stepped(fitting), request, budget)
 
 
-def as_turns(window: Sequence[Message], budget: Budget) -> Part:
-    turns = wording.turns(window)
+def as_turns(window: Sequence[Message], request: PromptRequest, budget: Budget) -> Part:
+    turns = wording.turns(window, request.zone, request.now)
     for turn in turns:
         budget.spend(turn.text)
-    return Part(turns=turns, shown=Trace(recent_ids=[message.id for message in window]))
+    return Part(turns=turns, shown=Trace(recent_ids=[message.id for message in window]), window=window)
 
 
 def last_turn(request: PromptRequest, found: Found, budget: Budget) -> Part:
@@ -121,16 +188,25 @@ def last_turn(request: PromptRequest, found: Found, budget: Budget) -> Part:
     return Part(turns=[ChatTurn(role="user", text=text, images=found.pictures)])
 
 
-# In the order of the prompt. Most take a share of what is left, so what one leaves goes to the next.
-SECTIONS: list[tuple[Section, Priority]] = [
-    (identity, Priority.FIXED),
-    (project, Priority.FIXED),
-    (lessons, Priority.MEMORY),
-    (claims, Priority.MEMORY),
-    (state, Priority.MEMORY),
-    (documents, Priority.MEMORY),
-    (excerpts, Priority.MEMORY),
-    (local_time, Priority.FIXED),
-    (recent_turns, Priority.RECENT),
-    (last_turn, Priority.ASKED),
-]
+# In the order of the prompt. The last to spend takes whatever the others have left.
+SECTIONS = Layout(
+    system=[
+        (identity, Priority.FIXED),
+        (project, Priority.FIXED),
+        (pinned_lessons, Priority.MEMORY),
+        (core_claims, Priority.MEMORY),
+        (recent_turns, Priority.RECENT),
+    ],
+    notes=[
+        (other_lessons, Priority.MEMORY),
+        (other_claims, Priority.MEMORY),
+        (state, Priority.MEMORY),
+        (due, Priority.MEMORY),
+        (documents, Priority.MEMORY),
+        (summaries, Priority.MEMORY),
+        (excerpts, Priority.MEMORY),
+        (situation, Priority.FIXED),
+        (local_time, Priority.FIXED),
+    ],
+    fence=_PHRASES["notes"],
+)

@@ -12,8 +12,7 @@ from memory.context import recent, sections, wording
 from memory.context.budget import Budget
 from memory.context.loading import Found
 from memory.context.request import PromptRequest
-from memory.context.sections import Part, Priority, Section
-from memory.context.traces import Trace
+from memory.context.sections import Layout, Part, Priority
 from memory.models.chat import ChatTurn
 from memory.text import languages
 
@@ -37,42 +36,21 @@ def examples(request: PromptRequest, found: Found, budget: Budget) -> Part:
     return Part(budget.spend(_PHRASES["examples_note"]), turns)
 
 
-def core_claims(request: PromptRequest, found: Found, budget: Budget) -> Part:
-    """A claim waits until its words have left the recent window, so that learning changes nothing here."""
-    said = [each.text for each in _window(request, found, request.tokens) if each.role == "user"]
-    fitted = budget.fit(
-        _PHRASES["claims"],
-        [
-            claim
-            for claim in found.core_claims
-            if not any(claim.quote and claim.quote in text for text in said)
-        ],
-        lambda claim: wording.claim(claim, request.zone, request.now, found.corrections, is_brief=True),
-        share=0.25,
-    )
-    return Part(fitted.text, shown=Trace(claim_ids=[claim.id for claim in fitted.items]))
-
-
 def local_hour(request: PromptRequest, found: Found, budget: Budget) -> Part:
     return Part(budget.spend(wording.local_hour(request.now, request.zone)))
 
 
 def recent_turns(request: PromptRequest, found: Found, budget: Budget) -> Part:
-    return sections.as_turns(_window(request, found, budget.left * 2 // 3), budget)
-
-
-def _window(request: PromptRequest, found: Found, room: int) -> list[Message]:
     latest = recent.with_one_reply(recent.since_repeated_reply(found.latest))
-    return recent.held(
-        recent.window(latest, found.corrections, min(request.tokens // 5, room)), found.window_start
-    )
+    fitting = recent.window(latest, found.corrections, min(budget.room(0.2), budget.left // 2))
+    return sections.as_turns(recent.held(fitting, found.window_start), request, budget)
 
 
 def excerpts(request: PromptRequest, found: Found, budget: Budget) -> Part:
     """What the user stated comes without the model's own words beside it, which it would copy."""
-    plain = [
-        replace(each, neighbour=None) if _stands_alone(each.hit.message) else each for each in found.excerpts
-    ]
+    alone = {each.message.id for each in found.excerpts.hits if _stands_alone(each.message)}
+    neighbours = {id_: each for id_, each in found.excerpts.evidence.neighbours.items() if id_ not in alone}
+    plain = replace(found.excerpts, evidence=replace(found.excerpts.evidence, neighbours=neighbours))
     return sections.excerpts(request, replace(found, excerpts=plain), budget)
 
 
@@ -81,27 +59,23 @@ def _stands_alone(message: Message) -> bool:
     return is_typed and len(message.text) > _LONGEST_BARE_ANSWER and "?" not in message.text
 
 
-def _before_the_message(section: Section) -> Section:
-    """Move a section from the system message to the start of the user's last turn."""
-
-    def moved(request: PromptRequest, found: Found, budget: Budget) -> Part:
-        part = section(request, found, budget)
-        return replace(part, text="", turns=[ChatTurn(role="user", text=part.text)] if part.text else [])
-
-    return moved
-
-
-SECTIONS: list[tuple[Section, Priority]] = [
-    (sections.identity, Priority.FIXED),
-    (sections.project, Priority.FIXED),
-    (examples, Priority.FIXED),
-    (sections.lessons, Priority.MEMORY),
-    (core_claims, Priority.FIXED),
-    (sections.state, Priority.FIXED),
-    (local_hour, Priority.FIXED),
-    (recent_turns, Priority.RECENT),
-    (_before_the_message(sections.claims), Priority.MEMORY),
-    (_before_the_message(sections.documents), Priority.MEMORY),
-    (_before_the_message(excerpts), Priority.MEMORY),
-    (sections.last_turn, Priority.ASKED),
-]
+SECTIONS = Layout(
+    system=[
+        (sections.identity, Priority.FIXED),
+        (sections.project, Priority.FIXED),
+        (examples, Priority.FIXED),
+        (sections.pinned_lessons, Priority.MEMORY),
+        (sections.core_claims, Priority.MEMORY),
+        (sections.state, Priority.FIXED),
+        (local_hour, Priority.FIXED),
+        (recent_turns, Priority.RECENT),
+    ],
+    notes=[
+        (sections.other_lessons, Priority.MEMORY),
+        (sections.other_claims, Priority.MEMORY),
+        (sections.documents, Priority.MEMORY),
+        (sections.summaries, Priority.MEMORY),
+        (excerpts, Priority.MEMORY),
+        (sections.situation, Priority.FIXED),
+    ],
+)

@@ -16,6 +16,8 @@ class Trace:
     recalled_ids: Sequence[int] = ()
     recent_ids: Sequence[int] = ()
     passage_ids: Sequence[int] = ()
+    thread_ids: Sequence[int] = ()  # whose summaries it was given
+    overview_ids: Sequence[int] = ()
 
     def with_found(self, message_ids: Sequence[int]) -> "Trace":
         """The trace, with what the model looked up for itself."""
@@ -26,9 +28,10 @@ def record_query(person_id: int, reply_id: int, trace: Trace) -> Query[None]:
     return Query(
         """
         INSERT INTO traces (
-            reply_id, person_id, lesson_ids, claim_ids, channels, recalled_ids, recent_ids, passage_ids
+            reply_id, person_id, lesson_ids, claim_ids, channels, recalled_ids, recent_ids, passage_ids,
+            thread_ids, overview_ids
         )
-        VALUES ($1, $2, $3, $4, $5, $6, $7, $8)
+        VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10)
         """,
         reply_id,
         person_id,
@@ -38,6 +41,8 @@ def record_query(person_id: int, reply_id: int, trace: Trace) -> Query[None]:
         trace.recalled_ids,
         trace.recent_ids,
         trace.passage_ids,
+        trace.thread_ids,
+        trace.overview_ids,
     )
 
 

@@ -1,48 +1,36 @@
 """How each layer reads in a prompt."""
 
+import itertools
 from collections.abc import Iterator, Sequence
-from datetime import date, datetime
+from datetime import date, datetime, timedelta
 from zoneinfo import ZoneInfo
 
 from memory import archive, prompts
 from memory.archive import Message
+from memory.archive.summaries import Summary
 from memory.claims import Claim, attributes, corrections, dates
 from memory.claims.corrections import Correction
-from memory.companion import documents
 from memory.companion.projects import Project
-from memory.context.loading import Excerpt
 from memory.lessons import Lesson
 from memory.models.chat import ChatTurn
-from memory.recall.snippets import around
 from memory.state import State, channels
 from memory.text import one_line
 
 _PHRASES = prompts.table("context")
-_LONGEST_EXCERPT = 400  # tokens
-_MOST_OUTDATED_NOTES = 3
+_PAUSE = timedelta(hours=1)  # after which a turn is dated
 
 
-def excerpt(
-    found: Excerpt,
-    zone: ZoneInfo,
-    keywords: Sequence[str],
-    corrected: Sequence[Correction],
-    known: Sequence[Claim] = (),
-    *,
-    tokens: int,
-) -> str:
-    message, room = found.hit.message, min(tokens, _LONGEST_EXCERPT)
-    said = [(message, found.hit.excerpt(room * 2 // 3))]
-    if found.neighbour:
-        said.append((found.neighbour, around(found.neighbour.text, keywords, room // 4)))
-    said.sort(key=lambda pair: (pair[0].at, pair[0].id))
-    heading = _PHRASES["excerpt_on" if message.platform else "excerpt"].format(
-        when=_moment(message.at, zone), platform=prompts.quoted(archive.platform_name(message.platform))
+def stretch(first: Message, zone: ZoneInfo) -> str:
+    platform = prompts.quoted(archive.platform_name(first.platform))
+    return str(
+        _PHRASES["excerpt_on" if platform else "excerpt"].format(
+            when=_moment(first.at, zone), platform=platform
+        )
     )
-    unnoted = [each for each in corrected if all(each.claim_id != old.id for old in found.outdated)]
-    lines = [f"{_speaker(turn)}: {prompts.quoted(marked(turn, text, unnoted))}" for turn, text in said]
-    notes = [_outdated_note(claim, known, zone) for claim in found.outdated[:_MOST_OUTDATED_NOTES]]
-    return "\n".join([heading, *lines, *notes])
+
+
+def said(message: Message, text: str) -> str:
+    return f"{_speaker(message)}: {prompts.quoted(text)}"
 
 
 def marked(message: Message, text: str, corrected: Sequence[Correction]) -> str:
@@ -51,7 +39,7 @@ def marked(message: Message, text: str, corrected: Sequence[Correction]) -> str:
     return text + corrections.notes(corrections.found_in(corrected, shown, message.at, message.id))
 
 
-def _outdated_note(old: Claim, known: Sequence[Claim], zone: ZoneInfo) -> str:
+def outdated(old: Claim, known: Sequence[Claim], zone: ZoneInfo) -> str:
     """Mark a claim as outdated. It gives the new value, or a small model goes by the one just read."""
     successors = [
         each.value
@@ -86,11 +74,19 @@ def asked(messages: Sequence[Message]) -> str:
     return "\n\n".join(turn(message).text for message in messages)
 
 
-def turns(messages: Sequence[Message]) -> list[ChatTurn]:
-    """The messages as turns, after a stand-in for the user if need be: chat templates want them to begin."""
-    found = [turn(message) for message in messages]
-    if messages and messages[0].role == "assistant":
-        found.insert(0, ChatTurn(role="user", text=_PHRASES["unprompted"]))
+def turns(messages: Sequence[Message], zone: ZoneInfo, now: datetime) -> list[ChatTurn]:
+    """The messages as turns, with the time after each pause, and at the start if they had one or are over."""
+    times = [*(each.at.astimezone(zone) for each in messages), now.astimezone(zone)]
+    pauses = [later - at > _PAUSE or later.date() != at.date() for at, later in itertools.pairwise(times)]
+    found = []
+    for message, is_dated in zip(messages, [any(pauses), *pauses], strict=False):
+        if is_dated:  # as the user's, or a model would copy it
+            found.append(
+                ChatTurn(role="user", text=_PHRASES["excerpt"].format(when=_moment(message.at, zone)))
+            )
+        elif not found and message.role == "assistant":  # chat templates want the user to begin
+            found.append(ChatTurn(role="user", text=_PHRASES["unprompted"]))
+        found.append(turn(message))
     return found
 
 
@@ -102,10 +98,24 @@ def project(project: Project) -> str:
     return "\n".join(lines)
 
 
-def passage(passage: documents.DocumentPassage, keywords: Sequence[str], *, tokens: int) -> str:
-    form = _PHRASES["passage_on" if passage.page else "passage"]
-    text = around(passage.text.strip(), keywords, tokens)
-    return str(form.format(name=prompts.inert(passage.name), page=passage.page, text=prompts.quoted(text)))
+def summary(summary: Summary, zone: ZoneInfo, corrected: Sequence[Correction]) -> str:
+    first = summary.first_at.astimezone(zone)
+    line = _PHRASES["summary"][summary.kind].format(
+        title=summary.title,
+        text=summary.text,
+        day=_date(first),
+        month=f"{first:%B %Y}",
+        last=_day(summary.last_at, zone),
+    )
+    return prompts.quoted(
+        line + corrections.notes(corrections.found_in(corrected, summary.text, summary.last_at))
+    )
+
+
+def last_talk(last: Message, zone: ZoneInfo, now: datetime) -> str:
+    days = (now.astimezone(zone).date() - last.at.astimezone(zone).date()).days
+    ago = _PHRASES["ago"][min(days, 2)].format(days=days)
+    return str(_PHRASES["last_talk"].format(ago=ago, when=_moment(last.at, zone)))
 
 
 def lesson(lesson: Lesson, corrected: Sequence[Correction]) -> str:

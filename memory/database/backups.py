@@ -37,7 +37,16 @@ _BEFORE_UPGRADE = MEMORY_TABLES.extended(
     Table(name="receipts", backup=Copy(without=("private_id",))),
     *(
         Table(name=name, backup=Skip("it is transient"))
-        for name in ("outbox", "link_codes", "web_keys", "confirmations", "uploads", "rations", "troubles")
+        for name in (
+            "outbox",
+            "link_codes",
+            "web_keys",
+            "confirmations",
+            "uploads",
+            "unread_files",
+            "rations",
+            "troubles",
+        )
     ),
 )
 

@@ -22,6 +22,7 @@ D = TypeVar("D")
 E = TypeVar("E")
 F = TypeVar("F")
 G = TypeVar("G")
+H = TypeVar("H")
 
 Row: TypeAlias = Mapping[str, Any]
 Rows: TypeAlias = Sequence[Row]
@@ -82,8 +83,17 @@ async def together(
 ) -> tuple[A, B, C, D, E, F]: ...
 @overload
 async def together(
-    db: Db, a: Query[A], b: Query[B], c: Query[C], d: Query[D], e: Query[E], f: Query[F], g: Query[G], /
-) -> tuple[A, B, C, D, E, F, G]: ...
+    db: Db,
+    a: Query[A],
+    b: Query[B],
+    c: Query[C],
+    d: Query[D],
+    e: Query[E],
+    f: Query[F],
+    g: Query[G],
+    h: Query[H],
+    /,
+) -> tuple[A, B, C, D, E, F, G, H]: ...
 @overload
 async def together(db: Db, /, *queries: Query[A]) -> tuple[A, ...]: ...
 async def together(db: Db, /, *queries: Query[Any]) -> tuple[Any, ...]:

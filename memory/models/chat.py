@@ -39,6 +39,7 @@ class Completion:
     model: str
     tokens_read: int
     tokens_written: int
+    tokens_cached: int = 0  # of those read, if the server says
     is_cut_off: bool = False
     calls: tuple[ToolCall, ...] = ()
 

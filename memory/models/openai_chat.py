@@ -99,6 +99,7 @@ class OpenAIChat:
                     or sum(count_tokens(t.text) for t in turns),
                     tokens_written=_token_count(output.usage, "completion_tokens")
                     or count_tokens(output.text),
+                    tokens_cached=_cached_tokens(output.usage),
                     is_cut_off=output.finish == "length",
                     calls=calls,
                 )
@@ -189,6 +190,12 @@ def _token_count(usage: object, name: str) -> int | None:
     """One of the server's counts, if it gave a usable one."""
     count = getattr(usage, name, None)
     return count if isinstance(count, int) and 0 < count < 2**31 else None
+
+
+def _cached_tokens(usage: object) -> int:
+    """DeepSeek has a name of its own for them."""
+    details = getattr(usage, "prompt_tokens_details", None)
+    return _token_count(details, "cached_tokens") or _token_count(usage, "prompt_cache_hit_tokens") or 0
 
 
 def _without_reasoning(written: str) -> str:

@@ -1,13 +1,15 @@
 """Reading a question: what it is about, whose words it wants, and from when and where."""
 
+import itertools
 import re
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 
 from memory.archive import Message, Role
-from memory.archive.traits import Traits
-from memory.text import clip, languages, one_line, periods, terms
+from memory.archive.traits import Traits, is_question
+from memory.recall import bridging
+from memory.text import clip, languages, one_line, periods, sentences, terms
 from memory.text.languages import cue
 from memory.text.periods import Period
 from memory.text.terms import is_chatter
@@ -16,6 +18,7 @@ _READ_TOKENS = 500  # of a long paste, from its two ends
 _FOLLOW_UP_WORDS = 3  # a question with more words of its own stands alone
 _CONTEXT_TOKENS = 60
 _MOST_KEYWORDS = 60
+_MOST_BRIDGED = 14  # a longer text has words enough
 _SENTENCE_START = re.compile(r"(?:^|[.!?]\s)\W*\w+")
 
 
@@ -23,6 +26,7 @@ _SENTENCE_START = re.compile(r"(?:^|[.!?]\s)\W*\w+")
 class Keyword:
     word: str
     forms: tuple[str, ...]  # the terms that count as it
+    bridged: Mapping[str, float] = field(default_factory=dict)  # and those that may, with their weights
     is_borrowed: bool = False  # from the turns before a follow-up
 
 
@@ -37,11 +41,15 @@ class Question:
     is_asking: bool  # rather than stating, or listing words to search for
     asks_time: bool
     asks_number: bool
+    looks_back: bool  # it asks about the past, or about someone, and deserves all the evidence that fits
+    wants_portrait: bool
     is_small_talk: bool  # it needs no memories
 
     @property
     def terms(self) -> list[str]:
-        return [form for keyword in self.keywords[:_MOST_KEYWORDS] for form in keyword.forms]
+        return [
+            form for keyword in self.keywords[:_MOST_KEYWORDS] for form in (*keyword.forms, *keyword.bridged)
+        ]
 
 
 def read(query: str, now: datetime, recent: Sequence[Message] = ()) -> Question:
@@ -73,6 +81,7 @@ def read(query: str, now: datetime, recent: Sequence[Message] = ()) -> Question:
         keywords = [_keyword(word, language, is_name=True) for word in dict.fromkeys(words)]
 
     is_framed = not languages.all_of("framing_words").isdisjoint(words)
+    is_asking, wants_portrait = Traits.of(text).asks > 0.5, bool(cue("asks_portrait").search(lowered))
     return Question(
         text=text,
         context=context if is_follow_up else "",
@@ -84,19 +93,43 @@ def read(query: str, now: datetime, recent: Sequence[Message] = ()) -> Question:
             if cue("on_platform").fullmatch(before) or cue("after_platform").fullmatch(after)
         ],
         role="assistant" if cue("bots").search(lowered) else "user" if cue("own").search(lowered) else None,
-        is_asking=Traits.of(text).asks > 0.5,
+        is_asking=is_asking,
+        looks_back=_looks_back(text, is_asking=is_asking) or (is_asking and (is_follow_up or bool(period))),
+        wants_portrait=wants_portrait,
         asks_time=bool(cue("asks_time").search(lowered)),
         asks_number=bool(cue("asks_number").search(lowered)),
         is_small_talk=is_only_chatter and not is_follow_up and not is_framed and not _asks_who(text, words),
     )
 
 
+def _looks_back(text: str, *, is_asking: bool) -> bool:
+    """A question that ends some news of one's own, such as "how about you?", does not."""
+    asked = " ".join(each for each in sentences(text.lower()) if is_question(each))
+    if cue("recalls").search(text.lower()):
+        return True
+    is_own, is_past = cue("own").search(asked), cue("past").search(asked)
+    names_someone = any(word.istitle() for word in _SENTENCE_START.sub(" ", text).split())
+    return bool(is_own or is_past or names_someone) if is_asking else bool(is_own and is_past)
+
+
 def _keywords(words: Sequence[str], language: str | None, names: Sequence[str]) -> list[Keyword]:
     plain = languages.all_of("function_words", "framing_words")
-    return [
+    found = [
         _keyword(word, language, is_name=word in names)
         for word in dict.fromkeys(words)
         if word in names or (word not in plain and plain.isdisjoint(_respelt(word)))
+    ]
+    if len(found) > _MOST_BRIDGED:
+        return found
+    pairs = list(itertools.pairwise(words))
+    return [
+        replace(
+            each,
+            bridged=bridging.terms_for(
+                each.word, [" ".join(pair) for pair in pairs if each.word in pair], language
+            ),
+        )
+        for each in found
     ]
 
 

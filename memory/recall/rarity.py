@@ -30,6 +30,7 @@ class Word:
 class WeightedQuery:
     words: list[Word]  # rarest first
     unknown: list[str]  # terms that no message has, though a claim or a summary may
+    missing: float  # the weight of the words that no message has in any form
     speaker: str | None  # the one speaker whom the question names
     platform: str | None
     has_subject: bool  # or else it names only a time or a place
@@ -44,7 +45,7 @@ class WeightedQuery:
 def weigh_query(person_id: int, question: Question) -> Query[WeightedQuery]:
     """Find how rare each of a question's words is, and which of them name a speaker or a platform."""
     wanted = [
-        *(form for keyword in question.keywords for form in keyword.forms),
+        *(form for keyword in question.keywords for form in (*keyword.forms, *keyword.bridged)),
         *(terms.speaker_label(keyword.word) for keyword in question.keywords),
         *map(terms.platform_label, question.maybe_platforms),
     ]
@@ -74,7 +75,11 @@ def _weigh(question: Question, rows: Rows) -> WeightedQuery:
         scale = _BORROWED_WEIGHT if keyword.is_borrowed else 1.0
         known = {form: counts[form] for form in keyword.forms if form in counts}
         rarity = {form: scale * _rarity(form, count, total) for form, count in known.items()}
-        return Word(rarity=rarity, postings=min(sum(known.values()), total))
+        others = [form for form in keyword.bridged if form in counts and form not in known]
+        postings = min(sum(counts[form] for form in (*known, *others)), total)
+        # Together they are one word, and as common as that: a rare synonym says no more than the word.
+        rarity |= {form: scale * keyword.bridged[form] * _rarity(form, postings, total) for form in others}
+        return Word(rarity=rarity, postings=postings)
 
     platform = next((word for word in question.maybe_platforms if terms.platform_label(word) in counts), None)
     speakers = [keyword.word for keyword in question.keywords if spoken(keyword)]
@@ -83,11 +88,13 @@ def _weigh(question: Question, rows: Rows) -> WeightedQuery:
         for keyword in question.keywords
         if keyword.word != platform and spoken(keyword) <= _REGULAR_SPEAKER * total
     ]
-    words = {tuple(each.rarity): each for each in map(word, reversed(subject)) if each.rarity}
+    every = list(map(word, reversed(subject)))
+    words = {tuple(each.rarity): each for each in every if each.rarity}
     named_period = question.period.phrase if question.period else ""
     return WeightedQuery(
         words=sorted(words.values(), key=lambda each: -each.weight)[:_MOST_WORDS],
         unknown=[form for keyword in subject for form in keyword.forms if form not in counts][:_MOST_WORDS],
+        missing=sum(not each.rarity for each in every) * _rarity("", 1, max(total, 1)),
         speaker=speakers[0] if len(speakers) == 1 else None,
         platform=platform,
         has_subject=any(keyword.word not in named_period for keyword in subject),

@@ -23,7 +23,7 @@ from memory.recall.candidates import Candidates, Flags
 from memory.recall.question import Question
 from memory.recall.rarity import WeightedQuery
 from memory.recall.vectors import QueryVector
-from memory.text import terms
+from memory.text import count_tokens, terms
 
 WEIGHTS: dict[str, float] = tomllib.loads((files("memory.recall") / "weights.toml").read_text("utf-8"))
 
@@ -39,11 +39,18 @@ class Hit:
     message: Message
     score: float  # comparable only within one search
     is_relevant: bool  # whether it bears on the question at all, rather than being the least bad
-    _terms: Sequence[str] = field(repr=False)  # that show where in the message it matched
+    # Where in the message it matched: by these terms or, with none, by the meaning of this part.
+    _keywords: Sequence[str] = field(repr=False)
+    _part: int = field(repr=False)
 
     def excerpt(self, tokens: int) -> str:
         """The text or, if that is longer than so many tokens, the part of it that matched."""
-        return snippets.around(self.message.text, self._terms, tokens)
+        text = self.message.text
+        if count_tokens(text) <= tokens:
+            return text
+        parts = passages.of_message(text, self.message.role) if self._part else []
+        part = terms.keywords("".join(parts[self._part : self._part + 1]))
+        return snippets.around(text, [*self._keywords, *part], tokens)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -67,36 +74,28 @@ async def search(
     skip: Collection[int] = (),
 ) -> list[Hit]:
     """The best messages, best first."""
-    matches = await match(pool, embedder, person_id, question, limit=limit, skip=skip)
+    weighted, found = await gather(pool, embedder, person_id, question, limit=limit, skip=skip)
+    matches = ranked(question, weighted, found)[:limit] if found else []
     return hits(
         question, matches, await archive.fetch(pool, person_id, [each.message_id for each in matches])
     )
 
 
-async def match(
-    pool: Pool,
-    embedder: Embedder,
-    person_id: int,
-    question: Question,
-    *,
-    limit: int,
-    skip: Collection[int] = (),
-) -> list[Match]:
-    """Search, for a caller that fetches the messages together with other things."""
-    weighted, found = await gather(pool, embedder, person_id, question, limit=limit, skip=skip)
-    if found is None:
-        return []
+def ranked(question: Question, weighted: WeightedQuery, found: Candidates) -> list[Match]:
     scores = rank(question, weighted, found, WEIGHTS)
-    is_relevant = _bears_on(question, weighted, found)
+    is_relevant, has_keywords = (
+        _bears_on(question, weighted, found).tolist(),
+        np.atleast_1d(found.counts.any(axis=0)),
+    )
     return [
         Match(
             message_id=found.ids[index],
             score=float(scores[index]),
-            is_relevant=bool(is_relevant[index]),
-            has_keywords=bool(found.counts[:, index].any()),
+            is_relevant=is_relevant[index],
+            has_keywords=bool(has_keywords[index]),
             best_part=found.best_part[index],
         )
-        for index in np.lexsort((found.at, -scores))[:limit]
+        for index in np.lexsort((found.at, -scores)).tolist()
     ]
 
 
@@ -112,23 +111,18 @@ async def alike(
 
 def hits(question: Question, matches: Sequence[Match], messages: Sequence[Message]) -> list[Hit]:
     """Join matches to their messages, leaving out any that were erased in between."""
-    by_id = {message.id: message for message in messages}
+    by_id, keywords = {message.id: message for message in messages}, question.terms
     return [
         Hit(
             message=message,
             score=each.score,
             is_relevant=each.is_relevant,
-            _terms=question.terms if each.has_keywords else _part(message, each.best_part),
+            _keywords=keywords if each.has_keywords else (),
+            _part=each.best_part,
         )
         for each in matches
         if (message := by_id.get(each.message_id))
     ]
-
-
-def _part(message: Message, number: int) -> list[str]:
-    """The terms of the part of a message that matched by meaning."""
-    parts = passages.of_message(message.text, message.role) if number else []
-    return terms.keywords("".join(parts[number : number + 1]))
 
 
 async def gather(

@@ -80,6 +80,11 @@ def _stemmer(name: str) -> Stemmer.Stemmer:
     return Stemmer.Stemmer(name)
 
 
+def stem(word: str, language: str) -> str:
+    [own] = [each for each in languages.known() if each.code == language]
+    return str(_stemmer(own.stemmer).stemWord(word))
+
+
 def collapse_repeats(word: str) -> str:
     return _REPEATED_LETTER.sub(r"\1", word)
 

@@ -131,7 +131,7 @@ async def test_a_year(memory, me, db, model, chat_model, telegram, discord, cloc
         model.notes = month.says
         await release_stopped_work(db)
         async with serving(memory, chat_model, telegram, discord, tmp_path) as bot:
-            await consolidation.consolidate(bot.background, memory.embedder, me.id)
+            await consolidation.consolidate(bot.background, me.id, memory.default_zone)
             for text in month.says:
                 clock.now += timedelta(days=1)
                 await chat(users[number % 2], text)

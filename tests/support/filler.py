@@ -125,6 +125,8 @@ async def _fill_archive(db, add, person, words):
     await summarise("titled", words, "plain")
     await summarise("summarised", "plain", words)
 
+    for key, text in (("2026-10", words), ("2026-11", HARMLESS)):
+        await add("overviews", key=key, text=text, first_at=NOW, last_at=NOW, thread_ids=[], digest="1")
     await add("last_changes", before={"subject": words}, mentioned=[{"name": words}])
     await statement(harmless)
     await statement(harmless, attribute="retired")
@@ -184,5 +186,6 @@ async def _fill_bot(db, add, person, words, message_id):
     await add(
         "uploads", **chat, incoming_id="5", name=words, content=words.encode(), me=words, expires_at=EXPIRY
     )
+    await add("unread_files", notice=words, expires_at=EXPIRY)
     await add("link_codes", digest=f"{TRANSIENT} {person.id}", expires_at=EXPIRY)
     await add("web_keys", digest=f"{TRANSIENT} {person.id}", is_link=False, expires_at=EXPIRY)

@@ -14,6 +14,7 @@ ATTEMPTS = 3  # when a model fails on a file; after that, the person's other mes
 class Outcome:
     notice: str | None = None  # to tell the person
     first_line: str | None = None  # a transcript or a description, for the message that stands for the file
+    is_kept: bool = False  # as a document or an upload, though there is no line for it
     extension: str | None = None  # if set, the file is stored, with this extension
 
 

@@ -29,4 +29,4 @@ async def read(request: Request, file: File) -> Outcome | None:
                 return None
     except Unreadable as error:
         return Outcome(notice=importing.refusal(request.say, error))
-    return Outcome(notice=await imports.preview(request, upload))
+    return Outcome(notice=await imports.preview(request, upload), is_kept=True)

@@ -35,4 +35,4 @@ async def read(request: Request, file: File) -> Outcome | None:
         name=file.name,
         project=project and project.name,
     )
-    return Outcome(notice=f"{added} {say('document.replaced')}" if is_replacing else added)
+    return Outcome(notice=f"{added} {say('document.replaced')}" if is_replacing else added, is_kept=True)

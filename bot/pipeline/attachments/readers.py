@@ -8,7 +8,7 @@ from bot.messages import File
 from bot.pipeline.attachments import chat_export, document, photo, voice
 from bot.pipeline.attachments.base import Outcome, message_of
 from bot.platforms.base import Typing
-from bot.store import inbox, outbox
+from bot.store import inbox, outbox, situation
 from bot.store.inbox import InboxItem
 from memory import Message, archive
 from memory.archive import media, private
@@ -62,6 +62,8 @@ async def _commit(request: Request, file: File | None, outcome: Outcome, sent_no
     if outcome.notice and outcome.notice not in sent_notices:  # once for an album
         sent_notices.add(outcome.notice)
         await outbox.add(db, item.sender, outcome.notice)
+        if not outcome.first_line and not outcome.is_kept:
+            await situation.note_unread_file(db, item.person_id, outcome.notice, request.now)
 
 
 async def _update_message(

@@ -42,8 +42,9 @@ class ToolContext:
     def say(self) -> Translator:
         return Translator(self.person.language)
 
-    def clear(self) -> None:
-        self.tokens_left = self.models.chat_profile.context_tokens // 4
+    def clear(self, *, spent: int) -> None:
+        """Results may take what the prompt has left of its budget, and a quarter more."""
+        self.tokens_left = self.models.chat_profile.context_tokens * 5 // 4 - spent
         self.found, self.to_set, self.to_cancel, self.to_forget = [], [], [], []
 
     def receipts(self) -> list[str]:

@@ -17,6 +17,7 @@ _PHRASES = prompts.table("tools")
 
 _FUNCTIONS = [
     FunctionTool(search.search_memory),
+    FunctionTool(search.read_document),
     FunctionTool(reminders.set_reminder),
     FunctionTool(reminders.list_reminders),
     FunctionTool(reminders.cancel_reminder),
@@ -44,7 +45,7 @@ class _WithTools:
     async def reply(
         self, turns: Sequence[ChatTurn], *, draft: Draft | None = None, tools: Sequence[Tool] = ()
     ) -> Completion:
-        self._context.clear()
+        self._context.clear(spent=sum(count_tokens(turn.text) for turn in turns))
         steps: list[ChatTurn] = []
         answers: list[Completion] = []
         for _ in range(MOST_STEPS):
@@ -59,10 +60,13 @@ class _WithTools:
             steps.append(ChatTurn(role="assistant", text=answers[-1].text, calls=calls))
             steps += [ChatTurn(role="tool", text=await self._run(call), calls=(call,)) for call in calls]
         # With no tools and no tool turns, any server must give words.
-        system, *rest = turns
+        *earlier, last = turns
         if results := [step.text for step in steps if step.role == "tool"]:
-            system = replace(system, text="\n\n".join([system.text, _PHRASES["results"], *results]))
-        return _with_total_usage([*answers, await self._model.reply([system, *rest], draft=draft)])
+            notes = prompts.table("context")["notes"].format(
+                notes="\n\n".join([_PHRASES["results"], *results])
+            )
+            last = replace(last, text=f"{notes}\n\n{last.text}")
+        return _with_total_usage([*answers, await self._model.reply([*earlier, last], draft=draft)])
 
     async def _run(self, call: ToolCall) -> str:
         try:
@@ -79,5 +83,6 @@ def _with_total_usage(answers: Sequence[Completion]) -> Completion:
     return replace(
         answers[-1],
         tokens_read=sum(each.tokens_read for each in answers),
+        tokens_cached=sum(each.tokens_cached for each in answers),
         tokens_written=sum(each.tokens_written for each in answers),
     )

@@ -1,91 +1,110 @@
-"""The tool that searches the archive again."""
+"""The tools that search the archive again, and read on in a document."""
 
 from dataclasses import replace
-from datetime import date, datetime, time, timedelta
-from functools import partial
+from datetime import UTC, datetime, timedelta
 from typing import Annotated
 
 from pydantic import Field
 
 from bot.pipeline.tools.context import ToolContext
 from bot.pipeline.tools.function import Text
-from memory import prompts, recall
+from memory import prompts
 from memory.claims import corrections
 from memory.companion import documents, projects
-from memory.context import loading, wording
+from memory.context import excerpts, extracts
 from memory.context.budget import Budget
+from memory.context.excerpts import Excerpts, Writer
 from memory.database.query import together
+from memory.recall import evidence
 from memory.recall.question import Question, read
+from memory.text import periods, terms
+from memory.text.ids import parse_id
 from memory.text.periods import Period
 
-_HITS = 8
-_EXCERPT_TOKENS = 200
+_PHRASES = prompts.table("tools")
+_HITS = 12
+_LEAST_TOKENS = 200
 
 
 async def search_memory(
     context: ToolContext,
-    words: Annotated[Text, Field(description="What to look for, or empty for anything")],
+    words: Annotated[Text, Field(description="What to look for, with any time such as 'last Christmas'")],
     since: Annotated[Text, Field(description="First day, as YYYY-MM-DD")] = "",
     until: Annotated[Text, Field(description="Last day, as YYYY-MM-DD")] = "",
 ) -> str:
     """Search all past messages with the user, and their documents, when your notes fall short."""
-    memory, phrases, question = context.memory, prompts.table("tools"), read(words, context.now)
-    if context.tokens_left < _EXCERPT_TOKENS:
-        return str(phrases["spent"])
+    memory, person_id, question = context.memory, context.person.id, read(words, context.now)
+    if context.tokens_left < _LEAST_TOKENS:
+        return str(_PHRASES["spent"])
     try:
         period = _period(context, since, until)
-    except (ValueError, OverflowError):
-        return str(phrases["misused"])
+    except ValueError:
+        return str(_PHRASES["misused"])
     shown = [*context.found, *(message.id for message in context.asked if not context.is_private)]
-    question = replace(question, period=period or question.period, text=question.text or ".")
-    hits = await recall.search(
-        memory.pool, memory.embedder, context.person.id, question, limit=4 * _HITS, skip=shown
+    question = replace(
+        question, period=period or question.period, text=question.text or ".", looks_back=False
     )
-    hits = [
-        hit for hit in hits if hit.is_relevant and (not period or period.start <= hit.message.at < period.end)
-    ]
-    corrected = await corrections.latest_query(context.person.id).run(memory.pool)
-    section = Budget(context.tokens_left * 2 // 3).fit(
-        prompts.table("context")["excerpts"],
-        await loading.load_excerpts(memory.pool, context.person.id, hits[:_HITS], shown),
-        lambda passage: wording.excerpt(
-            passage, context.zone, question.terms, corrected, tokens=_EXCERPT_TOKENS
-        ),
-        prompts.table("context")["excerpts_end"],
+    recalled = await evidence.find(
+        memory.pool, memory.embedder, person_id, question, limit=4 * _HITS, skip=shown
     )
-    context.found += [message.id for passage in section.items for message in passage.messages]
+    messages, outdated, corrected = await together(
+        memory.pool, *excerpts.queries(person_id, recalled), corrections.latest_query(person_id)
+    )
+    within = [each for each in messages if not period or period.start <= each.at < period.end]
+    found = Excerpts.of(question, recalled, within, outdated)
+    writer = Writer(found=replace(found, hits=found.hits[:_HITS]), zone=context.zone, corrected=corrected)
+    section = writer.fit(Budget(context.tokens_left * 2 // 3))
+    context.found += section.items
     in_documents = "" if period else await _in_documents(context, question)
-    return "\n\n".join(filter(None, [section.text, in_documents])) or str(phrases["nothing_found"])
+    return "\n\n".join(filter(None, [section.text, in_documents])) or str(_PHRASES["nothing_found"])
 
 
 async def _in_documents(context: ToolContext, question: Question) -> str:
-    memory, phrases = context.memory, prompts.table("context")
+    memory, tokens = context.memory, context.tokens_left // 3
     project, has_documents = await together(
         memory.pool, projects.active_query(context.person.id), documents.has_any_query(context.person.id)
     )
     if not has_documents:
         return ""
+    project_id = project.id if project else None
     found = await documents.search(
-        memory.pool,
-        memory.embedder,
-        context.person.id,
-        project.id if project else None,
-        question,
-        now=context.now,
-        limit=_HITS,
+        memory.pool, memory.embedder, context.person.id, project_id, question, now=context.now, tokens=tokens
     )
-    render = partial(wording.passage, keywords=question.terms, tokens=_EXCERPT_TOKENS)
-    return (
-        Budget(context.tokens_left // 3)
-        .fit(phrases["documents"], found, render, phrases["documents_end"])
-        .text
-    )
+    return extracts.fit([each for each in found if each.passages], Budget(tokens), 1, has_tools=True).text
 
 
 def _period(context: ToolContext, since: str, until: str) -> Period | None:
+    """Raises ValueError for words that name no time."""
+
+    def named(words: str) -> Period:
+        text = words[:10] if words[4:5] == "-" else words.lower()  # a day may come with its time
+        if period := periods.named(text, context.now, is_ahead=False):
+            return period
+        raise ValueError(words)
+
     if not since and not until:
         return None
-    first = date.fromisoformat(since[:10]) if since else date(1970, 1, 1)
-    last = date.fromisoformat(until[:10]) if until else context.now.date()
-    start, end = (datetime.combine(day, time(), context.zone) for day in (first, last + timedelta(days=1)))
+    start = named(since).start if since else datetime(1970, 1, 1, tzinfo=UTC)
+    end = named(until).end if until else context.now + timedelta(days=1)
     return Period(start=start, end=end, phrase="", is_relative=True)
+
+
+async def read_document(
+    context: ToolContext,
+    name: Annotated[Text, Field(description="The document's name")],
+    page: Annotated[Text, Field(description="The page to start from")] = "1",
+) -> str:
+    """Read one of the user's documents, from a page on."""
+    pool, person_id = context.memory.pool, context.person.id
+    if context.tokens_left < _LEAST_TOKENS:
+        return str(_PHRASES["spent"])
+    project = await projects.active(pool, person_id)
+    known = await documents.in_scope(pool, person_id, project.id if project else None)
+    named = [each for each in known if each["name"] == name] or [
+        each for each in known if terms.share_present(name, each["name"]) == 1
+    ]
+    if not named or not 1 <= (first := parse_id(page.strip()) or 1) <= named[-1]["pages"]:
+        listed = ", ".join(f"{each['name']} ({each['pages']})" for each in known[-20:])
+        return prompts.inert(_PHRASES["documents"].format(listed=listed or "none"))
+    extract = await documents.read(pool, person_id, named[-1], first, context.tokens_left)
+    return extracts.fit([extract], Budget(context.tokens_left), 1, has_tools=True).text

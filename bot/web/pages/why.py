@@ -5,6 +5,7 @@ from aiohttp import web
 from bot.web.context import PAGE_SIZE, PageContext
 from bot.web.pages.archive import message_or_404, transcript
 from memory import archive, claims, lessons
+from memory.archive import summaries
 from memory.companion import documents
 from memory.context import traces
 
@@ -31,6 +32,7 @@ async def show(context: PageContext) -> web.Response:
         lessons=await lessons.fetch(pool, person_id, trace.lesson_ids),
         facts=await claims.fetch(pool, person_id, trace.claim_ids),
         passages=await documents.fetch(pool, person_id, trace.passage_ids),
+        summaries=await summaries.fetch_query(person_id, trace.thread_ids, trace.overview_ids).run(pool),
         recalled=await archive.fetch(pool, person_id, trace.recalled_ids),
         recent=await archive.fetch(pool, person_id, trace.recent_ids),
     )

@@ -1,8 +1,12 @@
-"""Finding the passages of documents that bear on a question."""
+"""Choosing the documents that a message is about, and as much of each as could be shown."""
 
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
 from datetime import datetime, timedelta
 
-from memory.companion.documents.store import DocumentPassage, fetch
+from asyncpg import Record
+
+from memory.companion.documents.store import COLUMNS, PAGE, DocumentPassage
 from memory.database.connection import Db, Pool
 from memory.models.embedder import Embedder
 from memory.recall import vectors
@@ -10,9 +14,24 @@ from memory.recall.question import Question
 from memory.text import terms
 from memory.text.languages import cue
 
-_JUST_SENT = timedelta(minutes=15)  # for so long, "summarise this" means that document
-_LEAST_COSINE = 0.35
+JUST_SENT = timedelta(minutes=30)  # for so long, "summarise this" means that document
+_LEAST_COSINE = 0.4
+_LEAST_SHARE = 0.5  # of a question's keywords, in one passage
 _MOST_TERMS = 24
+_MOST_MATCHES = 12
+_MOST_DOCUMENTS = 3
+_BYTES_PER_TOKEN = 3
+
+
+@dataclass(frozen=True, kw_only=True)
+class Extract:
+    """Some of a document's passages, the most wanted first. With none, it is only known to be there."""
+
+    name: str
+    passages: Sequence[DocumentPassage]
+    all_passages: int
+    pages: int
+    is_meant: bool  # the message is about it as a whole, and does not only share a subject with it
 
 
 async def search(
@@ -23,66 +42,139 @@ async def search(
     question: Question,
     *,
     now: datetime,
-    limit: int,
-) -> list[DocumentPassage]:
-    """Search a project's documents and those in no project, by rare words and by meaning. Best first."""
+    tokens: int,
+    attached: Collection[int] = (),
+) -> list[Extract]:
+    """Of a project's documents and those in no project. `attached` are those that came with the message."""
+    known = await in_scope(pool, person_id, project_id)
+    meant = _meant(known, question, now, attached)
+    matches = await _matches(pool, embedder, person_id, [each["id"] for each in known], question)
+    chosen = list(dict.fromkeys([*meant, *(row["document_id"] for row in matches)]))[:_MOST_DOCUMENTS]
+    by_id, pages = {each["id"]: each for each in known}, _pages_named(question.text)
+    found = []
+    for id_ in chosen:
+        own = [row["id"] for row in matches if row["document_id"] == id_]
+        is_read_on = id_ in meant or by_id[id_]["bytes"] <= tokens * _BYTES_PER_TOKEN // 2
+        passages = await _passages(pool, person_id, id_, pages, own, tokens, is_read_on=is_read_on)
+        found.append(extract(by_id[id_], passages, is_meant=id_ in meant))
+    unshown = [each for each in known if each["id"] not in chosen and now - each["at"] < JUST_SENT]
+    return found + [extract(each, ()) for each in unshown[-_MOST_DOCUMENTS:]]
+
+
+def extract(document: Record, passages: Sequence[DocumentPassage], *, is_meant: bool = False) -> Extract:
+    sizes = {name: document[name] for name in ("name", "all_passages", "pages")}
+    return Extract(passages=passages, is_meant=is_meant, **sizes)
+
+
+async def in_scope(db: Db, person_id: int, project_id: int | None) -> list[Record]:
+    """The oldest first."""
+    return await db.fetch(
+        f"""
+        SELECT id, name, at, size.* FROM documents, LATERAL (
+            SELECT count(*) AS all_passages, max({PAGE}) AS pages, sum(octet_length(text)) AS bytes
+            FROM passages WHERE document_id = documents.id
+        ) size
+        WHERE person_id = $1 AND (project_id = $2 OR project_id IS NULL) AND all_passages > 0 ORDER BY at
+        """,
+        person_id,
+        project_id,
+    )
+
+
+def _meant(
+    known: Sequence[Record], question: Question, now: datetime, attached: Collection[int]
+) -> list[int]:
+    text = question.text.lower()
+    named = [
+        each["id"]
+        for each in known
+        if each["id"] in attached
+        or terms.share_present(each["name"].rpartition(".")[0] or each["name"], text) == 1
+    ]
+    is_referred_to = cue("a_document").search(text) or _pages_named(text)
+    just_sent = [each["id"] for each in known if now - each["at"] < JUST_SENT]
+    if not named and just_sent and (is_referred_to or cue("works_on_text").search(text)):
+        return just_sent[::-1]
+    return named or [each["id"] for each in known[-1:] if is_referred_to]
+
+
+def _pages_named(text: str) -> list[int]:
+    ranges = (
+        sorted(int(each) for each in found.groups() if each) for found in cue("page").finditer(text.lower())
+    )
+    return [page for ends in ranges for page in range(ends[0], min(ends[-1], ends[0] + 50) + 1)]
+
+
+async def _matches(
+    pool: Pool, embedder: Embedder, person_id: int, document_ids: Sequence[int], question: Question
+) -> list[Record]:
+    """By rare words and by meaning, the best first."""
     query_vector = vectors.comparable(
         await vectors.embed_question(embedder, question.text, question.context),
         await vectors.model_query(embedder).run(pool),
     )
-    rows = await pool.fetch(
-        """
+    return await pool.fetch(
+        f"""
         WITH scope AS MATERIALIZED (
-            SELECT passages.id, terms,
+            SELECT id, document_id, terms,
                 CASE WHEN model_id = $4 AND vector_dims(embedding) = vector_dims($3::halfvec)
-                    THEN -(embedding <#> $3) ELSE 0 END AS cosine,
-                CASE WHEN documents.id = ANY($6) THEN 0.4 / (1 + number / 20.0) ELSE 0 END AS opening_boost
-            FROM documents JOIN passages ON document_id = documents.id
-            WHERE documents.person_id = $1 AND (project_id = $2 OR project_id IS NULL)
+                    THEN -(embedding <#> $3) ELSE 0 END AS cosine
+            FROM passages WHERE person_id = $1 AND document_id = ANY($2)
         ), hits AS (
             SELECT id,
                 ln(1 + (SELECT count(*) FROM scope)::float / count(*) OVER (PARTITION BY term)) AS rarity
             FROM unnest($5::text[]::tsquery[]) term JOIN scope ON terms @@ term
         ), matched AS (
-            SELECT id, sum(rarity) / max(sum(rarity)) OVER () AS keywords FROM hits GROUP BY id
+            SELECT id, count(*) AS words, sum(rarity) / max(sum(rarity)) OVER () AS keywords
+            FROM hits GROUP BY id
         )
-        SELECT id FROM scope LEFT JOIN matched USING (id)
-        WHERE keywords > 0 OR cosine >= $7 OR opening_boost > 0
-        ORDER BY coalesce(keywords, 0) / 2 + cosine + opening_boost DESC, id LIMIT $8
+        SELECT id, document_id FROM scope LEFT JOIN matched USING (id)
+        WHERE words >= {_LEAST_SHARE} * cardinality($5) OR cosine >= {_LEAST_COSINE}
+        ORDER BY coalesce(keywords, 0) / 2 + cosine DESC, id LIMIT {_MOST_MATCHES}
         """,
         person_id,
-        project_id,
+        document_ids,
         query_vector.vector if query_vector else None,
         query_vector.model_id if query_vector else None,
-        [terms.any_of(keyword.forms) for keyword in question.keywords[:_MOST_TERMS]],
-        await _documents_referred_to(pool, person_id, project_id, question, now),
-        _LEAST_COSINE,
-        limit,
+        [terms.any_of([*each.forms, *each.bridged]) for each in question.keywords[:_MOST_TERMS]],
     )
-    return await fetch(pool, person_id, [row["id"] for row in rows])
 
 
-async def _documents_referred_to(
-    db: Db, person_id: int, project_id: int | None, question: Question, now: datetime
-) -> list[int]:
-    """The documents that a question is about as a whole, whose openings then count as matches."""
+async def _passages(
+    db: Db,
+    person_id: int,
+    document_id: int,
+    pages: Sequence[int],
+    matched: Sequence[int],
+    tokens: int,
+    *,
+    is_read_on: bool,
+) -> list[DocumentPassage]:
+    """The pages that were named, the passages that matched and, if it `is_read_on`, the rest."""
     rows = await db.fetch(
-        """
-        SELECT id, name, at FROM documents WHERE person_id = $1 AND (project_id = $2 OR project_id IS NULL)
-        ORDER BY at
+        f"""
+        SELECT id, name, number, page, text FROM (
+            SELECT {COLUMNS}, sum(octet_length(text)) OVER wanted AS bytes
+            FROM passages JOIN documents ON documents.id = document_id
+            WHERE (passages.person_id, document_id) = ($1, $2)
+                AND ($5 OR {PAGE} = ANY($3) OR passages.id = ANY($4))
+            WINDOW wanted AS (ORDER BY array_position($3, {PAGE}), array_position($4, passages.id), number)
+        ) ranked
+        WHERE bytes - octet_length(text) <= $6 ORDER BY bytes
         """,
         person_id,
-        project_id,
+        document_id,
+        pages,
+        matched,
+        is_read_on,
+        tokens * _BYTES_PER_TOKEN,
     )
-    named = [
-        id_
-        for id_, name, _ in rows
-        if terms.share_present(name.rpartition(".")[0] or name, question.text) == 1
-    ]
-    if named:
-        return named
-    if just_sent := [row["id"] for row in rows if now - row["at"] < _JUST_SENT]:
-        return just_sent
-    if rows and cue("a_document").search(question.text.lower()):
-        return [rows[-1]["id"]]
-    return []
+    return [DocumentPassage(**row) for row in rows]
+
+
+async def read(db: Db, person_id: int, document: Record, first_page: int, tokens: int) -> Extract:
+    """From a page on."""
+    pages = range(first_page, first_page + 50)
+    return extract(
+        document, await _passages(db, person_id, document["id"], pages, (), tokens, is_read_on=False)
+    )

@@ -11,6 +11,8 @@ from memory.database.query import Query
 from memory.text import terms
 
 MOST_CHARACTERS = 5_000_000  # in one project, all of which a turn searches
+PAGE = "coalesce(page, number / 6 + 1)"
+COLUMNS = f"passages.id, name, number, {PAGE} AS page, text"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -24,7 +26,8 @@ class Document:
 class DocumentPassage:
     id: int
     name: str  # of its document
-    page: int | None
+    number: int
+    page: int  # as in a PDF, or else counted in passages
     text: str
 
 
@@ -95,8 +98,8 @@ async def remove(db: Db, person_id: int, document_id: int) -> str | None:
 
 async def fetch(db: Db, person_id: int, ids: Sequence[int]) -> list[DocumentPassage]:
     rows = await db.fetch(
-        """
-        SELECT passages.id, name, page, text FROM passages JOIN documents ON documents.id = document_id
+        f"""
+        SELECT {COLUMNS} FROM passages JOIN documents ON documents.id = document_id
         WHERE passages.person_id = $1 AND passages.id = ANY($2) ORDER BY array_position($2, passages.id)
         """,
         person_id,

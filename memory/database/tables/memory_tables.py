@@ -225,6 +225,14 @@ MEMORY_TABLES = Registry(
         backup=Copy(),
     ),
     PersonTable(
+        name="overviews",
+        merge=Delete(),
+        export=Skip("it is written again from what is exported"),
+        forget_words=(ByCode("archive.summaries.drop_overviews"), DeleteMatching("text")),
+        forget_everything=Delete(),
+        backup=Copy(),
+    ),
+    PersonTable(
         name="readings",
         merge=Move(),
         export=JsonLines(fields="message_id at feelings topic casual", references=_OF_MESSAGE),
@@ -333,7 +341,9 @@ MEMORY_TABLES = Registry(
     PersonTable(
         name="token_use",
         merge=Move(),
-        export=JsonLines(fields="at purpose model read written", key="at purpose"),
+        export=JsonLines(
+            fields="at purpose model read written cached", key="at purpose", defaults={"cached": 0}
+        ),
         forget_words=(_NO_WORDS,),
         forget_everything=Skip("the tokens were spent, and count towards the daily limit"),
         backup=Copy(),

@@ -1,4 +1,4 @@
-"""The nightly work: folding duplicates, retiring plans that are over, and summarising finished threads."""
+"""The nightly work: folding duplicates, retiring plans that are over, and writing summaries."""
 
 from memory.learning.consolidation.nightly import consolidate, last_night, people_due
 

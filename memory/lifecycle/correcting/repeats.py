@@ -3,7 +3,7 @@
 from collections.abc import Collection
 
 from memory import lessons
-from memory.archive import threads
+from memory.archive import summaries, threads
 from memory.database.connection import Db
 from memory.lessons import Lesson
 from memory.text.words import Words
@@ -37,3 +37,6 @@ async def clear_summaries(db: Db, person_id: int, untrue: Collection[Words]) -> 
     rows = await db.fetch(query, person_id) if untrue else []
     stale = [row["id"] for row in rows if any(words.are_in(row["title"], row["summary"]) for words in untrue)]
     await threads.clear_summaries(db, person_id, stale)
+    rows = await db.fetch("SELECT key, text FROM overviews WHERE person_id = $1", person_id) if untrue else []
+    keys = [row["key"] for row in rows if any(words.are_in(row["text"]) for words in untrue)]
+    await summaries.drop_overviews(db, person_id, stale, keys)

@@ -4,7 +4,7 @@ from collections.abc import Collection
 from datetime import timedelta
 
 from memory import archive, people, state
-from memory.archive import threads
+from memory.archive import summaries, threads
 from memory.claims import edits, rebuilding, statements
 from memory.claims.timeline import Effect, Ending
 from memory.database import leases
@@ -36,6 +36,9 @@ async def forget(db: Connection, tables: Registry, person_id: int, selection: Se
     await _forget_lessons(db, person_id, plan)
     await tombstones.mark_texts(db, person_id, plan.threads.values())
     await threads.clear_summaries(db, person_id, plan.threads.keys())
+    await summaries.drop_overviews(
+        db, person_id, (), {key for each in plan.statements for key in each.version}
+    )
     await _clear_echoes(db, person_id, plan.messages.keys())
     await tombstones.mark_messages(db, person_id, plan.messages.keys())
     await _cut_messages(db, person_id, plan)
@@ -175,7 +178,11 @@ async def _remove_derived(
 async def _clear_echoes(
     db: Connection, person_id: int, ids: Collection[int], *, with_quotes: bool = True
 ) -> None:
-    """Clear the topics of these messages' threads, and the replies' quotes of them."""
+    """Clear the topics and overviews that came of these messages' threads, and the quotes of them."""
+    touched = await db.fetch(
+        "SELECT DISTINCT thread_id FROM messages WHERE person_id = $1 AND id = ANY($2)", person_id, ids
+    )
+    await summaries.drop_overviews(db, person_id, [row[0] for row in touched])
     await db.execute(
         r"""
         WITH cleared AS (

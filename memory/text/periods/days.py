@@ -100,7 +100,7 @@ def _occasion(fields: Mapping[str, Any], now: datetime, is_ahead: bool) -> tuple
     years = range(year - fields.get("count", 0) - 1, year + 2)
     every = [days for each in years for days in occasions.in_year(fields["occasion"], each, now.tzinfo)]
     if "count" in fields:
-        return [days for days in every if days[1] <= today][-fields["count"]]
+        return [days for days in every if days[1] <= today][-int(fields["count"])]
     if is_ahead:
         return min(days for days in every if days[1] > today)
     return [days for days in every if days[0] <= today][-1]

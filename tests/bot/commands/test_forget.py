@@ -54,7 +54,7 @@ async def test_forget_previews_asks_and_leaves_no_trace(bot, sari, budi, model, 
     await sari.ask("/remember Bimo hates baths")
     await learned(db)
     clock.advance(days=1)
-    await consolidation.consolidate(bot.background, memory.embedder, me.id)
+    await consolidation.consolidate(bot.background, me.id, memory.default_zone)
     assert await db.fetchval("SELECT title FROM threads") == "Bimo"
 
     preview = await sari.ask("/forget bimo")

@@ -38,10 +38,11 @@ from tests.support.filler import EXPIRY, HARMLESS, NOW, SHARED, TRANSIENT
 SARIS_WORD, BUDIS_WORD = "zorro", "wombat"
 
 COUNTS = {"archive_sizes", "term_counts"}
-GRANTS = {"link_codes", "web_keys", "confirmations", "uploads"}
-NOT_MOVED = {"last_changes", "people", "leases", "state", "claims", "entities", *COUNTS, *GRANTS}
+GRANTS = {"link_codes", "web_keys", "confirmations", "uploads", "unread_files"}
+NOT_MOVED = {"last_changes", "overviews", "people", "leases", "state", "claims", "entities", *COUNTS, *GRANTS}
 NOT_EXPORTED = {
     "last_changes",
+    "overviews",
     "outcomes",
     "leases",
     "vectors",
@@ -65,7 +66,7 @@ WORDLESS = {
     "unlearned.lane", "token_use.purpose", "token_use.model", "readings.feelings", "traces.channels",
     "reminders.repeat", "accounts.sender", "accounts.name", "accounts.last_incoming_id",
     "confirmations.action", "inbox.file_kind", "inbox.file_reference", "outbox.key", "outbox.answers",
-    "uploads.dates", "subject_key", "entities.key", "entities.kind", "outcomes.outcome",
+    "uploads.dates", "subject_key", "entities.key", "entities.kind", "outcomes.outcome", "overviews.key",
 }  # fmt: skip
 
 
@@ -196,7 +197,7 @@ async def test_a_merge_loses_nothing_of_either_memory(db, filled):
 
     assert rows_of(budi, after) == {}
     merged = rows_of(sari, after)
-    assert set(merged) == set(rows_of(sari, before)) - GRANTS - {"last_changes"}
+    assert set(merged) == set(rows_of(sari, before)) - GRANTS - {"last_changes", "overviews"}
     changing = {"person_id", "import_key", "claim_id", "subject_key"}.__contains__
     for table in before.keys() - NOT_MOVED:
         assert without(after[table], changing) == without(before[table], changing), table
@@ -250,7 +251,7 @@ async def test_forgotten_words_are_nowhere_and_the_rest_is_spared(db, filled, wo
     assert columns_with(SARIS_WORD, after) == columns_with(SHARED, left) == set()
     assert columns_with("paraphrased", left) == set()
     assert rows_of(budi, after) == rows_of(budi, before)
-    assert set(left) == set(rows_of(sari, before)) - {"uploads", "last_changes"}
+    assert set(left) == set(rows_of(sari, before)) - {"uploads", "unread_files", "last_changes"}
     assert columns_with(HARMLESS, left) == columns_with(HARMLESS, rows_of(sari, before))
     assert (len(plan.messages), len(left["messages"]), len(left["threads"])) == (1, 10, 5)
     assert [row["recalled_ids"] for row in left["traces"]] == [[]] * 10

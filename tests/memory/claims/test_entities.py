@@ -104,7 +104,7 @@ async def test_a_pet_that_died_stays_in_every_prompt_as_dead(tell, background, m
             "more", *(fact("more", "owns", f"stamp {clock()} {n}", kind="possession") for n in range(20))
         )
     await let_time_pass(memory, me)
-    await consolidation.consolidate(background, memory.embedder, me.id)
+    await consolidation.consolidate(background, me.id, memory.default_zone)
     system = (await prompt_for(memory, me, "nice weather", 1500))[0].text
     assert "- Cip (late gecko), died: this morning, meaning 12 November 2026" in system
     assert "gecko: Cip" not in await known(db, me)

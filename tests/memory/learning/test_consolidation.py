@@ -21,7 +21,7 @@ from tests.support.helpers import chatted, dump, known
 def night(background, memory, me, clock):
     async def night():
         clock.advance(days=1)
-        return await consolidation.consolidate(background, memory.embedder, me.id)
+        return await consolidation.consolidate(background, me.id, memory.default_zone)
 
     return night
 
