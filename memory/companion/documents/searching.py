@@ -1,5 +1,6 @@
 """Choosing the documents that a message is about, and as much of each as could be shown."""
 
+import re
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
@@ -85,17 +86,27 @@ def _meant(
     known: Sequence[Record], question: Question, now: datetime, attached: Collection[int]
 ) -> list[int]:
     text = question.text.lower()
+    is_referred_to = bool(cue("a_document").search(text) or _pages_named(text))
+    is_worked_on = is_referred_to or bool(cue("works_on_text").search(text))
     named = [
         each["id"]
         for each in known
         if each["id"] in attached
-        or terms.share_present(each["name"].rpartition(".")[0] or each["name"], text) == 1
+        or _is_named(each["name"], text, by_one_word=is_worked_on or question.is_asking)
     ]
-    is_referred_to = cue("a_document").search(text) or _pages_named(text)
     just_sent = [each["id"] for each in known if now - each["at"] < JUST_SENT]
-    if not named and just_sent and (is_referred_to or cue("works_on_text").search(text)):
+    if not named and just_sent and is_worked_on:
         return just_sent[::-1]
     return named or [each["id"] for each in known[-1:] if is_referred_to]
+
+
+def _is_named(name: str, text: str, *, by_one_word: bool) -> bool:
+    """In full or by its words, though "off to work" is not about work.pdf."""
+    stem, dot, _ = name.rpartition(".")
+    if dot and re.search(rf"(?<!\w){re.escape(name.lower())}(?!\w)", text):
+        return True
+    words = [each for each in terms.content_words(stem or name) if not each.isdigit()]
+    return len(words) >= (1 if by_one_word else 2) and terms.share_present(stem or name, text) == 1
 
 
 def _pages_named(text: str) -> list[int]:

@@ -1,7 +1,7 @@
 """Storing documents and their passages."""
 
 import asyncio
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 
@@ -11,6 +11,7 @@ from memory.database.query import Query
 from memory.text import terms
 
 MOST_CHARACTERS = 5_000_000  # in one project, all of which a turn searches
+_LONGEST_ROW = 240
 PAGE = "coalesce(page, number / 6 + 1)"
 COLUMNS = f"passages.id, name, number, {PAGE} AS page, text"
 
@@ -65,7 +66,7 @@ async def add(
     )
 
     def rows() -> list[tuple[object, ...]]:
-        parts = [(page, part) for page, text in pages.items() for part in passages.of_text(text)]
+        parts = [(page, part) for page, text in pages.items() for part in _passages(text)]
         return [
             (person_id, document_id, number, page, part, terms.index(part).tsvector)
             for number, (page, part) in enumerate(parts)
@@ -79,6 +80,17 @@ async def add(
         await asyncio.to_thread(rows),
     )
     return int(document_id)
+
+
+def _passages(text: str) -> Iterator[str]:
+    """A short line stays whole, or a page could end at a full stop inside a table's row."""
+    *parts, last = passages.of_text(text)
+    carried = ""
+    for part in parts:
+        head, newline, tail = (carried + part).rpartition("\n")
+        carried = tail if head.strip() and len(tail) <= _LONGEST_ROW else ""
+        yield head + newline + tail.removesuffix(carried)
+    yield carried + last
 
 
 async def listed(db: Db, person_id: int) -> list[Document]:
