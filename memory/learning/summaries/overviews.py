@@ -28,6 +28,7 @@ class Due:
     task: str
     lines: Sequence[Line]
     digest: str
+    other_threads: Sequence[int] = ()  # that its facts came from
 
 
 async def _digests(db: Db, person_id: int) -> dict[str, str]:
@@ -108,7 +109,16 @@ async def people_due(db: Db, person_id: int) -> AsyncIterator[Due]:
         digest = hashlib.sha256(repr([*said, *facts]).encode()).hexdigest()
         if len(said) >= FEWEST_MESSAGES and known.get(entity.key) != digest:
             task = _TASKS["person"].format(name=entity.label)
-            yield Due(key=entity.key, task=task, lines=[*said, *facts], digest=digest)
+            sources = await _threads_stating(db, person_id, entity)
+            yield Due(key=entity.key, task=task, lines=[*said, *facts], digest=digest, other_threads=sources)
+
+
+async def _threads_stating(db: Db, person_id: int, entity: Entity) -> list[int]:
+    query = """
+        SELECT DISTINCT thread_id FROM statements JOIN messages ON messages.id = message_id
+        WHERE statements.person_id = $1 AND $2 IN (subject_key, value_key)
+    """
+    return [row[0] for row in await db.fetch(query, person_id, entity.key)]
 
 
 def _label(until: datetime | None) -> str:
@@ -163,7 +173,7 @@ async def summarise(lease: Lease, background: BackgroundModel, due: Due, zone: Z
             text,
             min(each.at for each in due.lines),
             max(each.at for each in due.lines),
-            sorted({each.thread_id for each in due.lines if each.thread_id}),
+            sorted({each.thread_id for each in due.lines if each.thread_id}.union(due.other_threads)),
             due.digest,
         )
     return bool(text)
