@@ -39,15 +39,21 @@ class Summary:
 
 
 def relevant_query(
-    person_id: int, period: Period | None, keywords: Sequence[str], names: Sequence[str], *, portrait: bool
+    person_id: int,
+    period: Period | None,
+    keywords: Sequence[str],
+    names: Sequence[str],
+    *,
+    portrait: bool,
+    also: Sequence[int] = (),
 ) -> Query[list[Summary]]:
-    """Those of the people whom some words name, of a period, and of threads with some keywords."""
+    """Those of the people whom some words name, of a period, of threads with some keywords, and `also`."""
     is_short = period is not None and period.end - period.start <= _TOLD_BY_THREADS
     return Query(
         f"""
         (
             {_OVERVIEWS} AND label IS NOT NULL
-            AND ($6 OR lower(split_part(name, ' ', 1)) = ANY($5) OR EXISTS (
+            AND ($6 OR string_to_array(lower(name), ' ') && $5 OR EXISTS (
                 SELECT FROM claims WHERE (person_id, subject_key, value_key) = ($1, 'user', key)
                     AND attribute = ANY($5)
                 UNION ALL
@@ -68,7 +74,7 @@ def relevant_query(
                     AND NOT key ^@ '@')
             )
             ORDER BY ended_at DESC LIMIT {_MOST_THREADS}
-        )
+        ) UNION ALL {_THREADS} AND id = ANY($9)
         """,
         person_id,
         period.start if period else None,
@@ -78,6 +84,7 @@ def relevant_query(
         portrait,
         is_short,
         terms.any_of(keywords),
+        also,
         read=lambda rows: list(dict.fromkeys(Summary(**row) for row in rows)),
     )
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass
-from typing import Generic, TypeVar
+from typing import Any, Generic, TypeVar
 
 from memory.text import count_tokens
 
@@ -42,14 +42,19 @@ class Budget:
         ending: str = "",
         *,
         share: float = 1.0,
+        order: Callable[[T], Any] = lambda _: 0,
     ) -> Fitted[T]:
-        """List the items, best first, that fit a `room` of this share. No text at all if none does."""
+        """List the items, best first, that fit a `room` of this share. No text at all if none does.
+
+        They are then put in `order`.
+        """
         room = self.room(share) - count_tokens(f"{heading}\n{ending}") - _FRAMING
-        kept, lines = [], []
+        kept: list[tuple[T, str]] = []
         for item in items:
             if (cost := count_tokens(f"{(line := render(item))}\n")) <= room:
                 room -= cost
-                kept.append(item)
+                kept.append((item, line))
                 self.shown.add(item)
-                lines.append(line)
-        return Fitted(self.spend("\n".join([heading, *lines, ending]).rstrip()) if kept else "", kept)
+        lines = [line for _, line in sorted(kept, key=lambda pair: order(pair[0]))]
+        text = self.spend("\n".join([heading, *lines, ending]).rstrip()) if kept else ""
+        return Fitted(text, [item for item, _ in kept])

@@ -5,7 +5,6 @@ There are two steps, because recall skips the recent window, and what fits in th
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from datetime import timedelta
 
 from memory import archive, claims, lessons, state
 from memory.archive import Message, media, summaries
@@ -121,13 +120,11 @@ async def load_memories(
         claims.core_query(person_id, most, since=settled)
         if settled and not request.profile.is_small
         else known([]),
-        claims.due_query(person_id, last.at.astimezone(request.zone).date(), today + timedelta(days=1))
-        if last
-        else known([]),
+        claims.due_query(person_id, last.at.astimezone(request.zone).date(), today) if last else known([]),
         _summaries_query(person_id, question, last),
     )
     extracts = []
-    if found.has_documents and not question.is_small_talk:
+    if found.has_documents and (request.attached or not question.is_small_talk):
         project_id = found.project.id if found.project else None
         extracts = await documents.search(
             pool,
@@ -158,12 +155,14 @@ def last_talk(request: PromptRequest, found: Found) -> Message | None:
 
 
 def _summaries_query(person_id: int, question: Question, last: Message | None) -> Query[list[Summary]]:
-    if not question.looks_back and not question.wants_portrait:
-        return summaries.fetch_query(person_id, [last.thread_id]) if last else known([])
+    """Any question gets those of the people whom it names, and a new conversation that of the last."""
+    is_deep, also = question.looks_back or question.wants_portrait, [last.thread_id] if last else []
+    if not is_deep and not question.is_asking:
+        return summaries.fetch_query(person_id, also) if also else known([])
     names = [*(each.word for each in question.keywords), *roles.named_in(question.text)]
-    keywords = [form for each in question.keywords for form in each.forms]
+    keywords = [form for each in question.keywords for form in each.forms if is_deep]
     return summaries.relevant_query(
-        person_id, question.period, keywords, names, portrait=question.wants_portrait
+        person_id, question.period, keywords, names, portrait=question.wants_portrait, also=also
     )
 
 

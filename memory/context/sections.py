@@ -63,7 +63,9 @@ def identity(request: PromptRequest, found: Found, budget: Budget) -> Part:
 def project(request: PromptRequest, found: Found, budget: Budget) -> Part:
     if not found.project:
         return Part()
-    return Part(budget.spend(clip(wording.project(found.project), request.tokens // 4)))
+    return Part(
+        budget.spend(clip(wording.project(found.project), min(request.tokens // 4, budget.left // 2)))
+    )
 
 
 def pinned_lessons(request: PromptRequest, found: Found, budget: Budget) -> Part:
@@ -139,6 +141,7 @@ def summaries(request: PromptRequest, found: Found, budget: Budget) -> Part:
         found.summaries,
         lambda each: wording.summary(each, request.zone, found.corrections),
         share=0.35 if found.question.period or found.question.wants_portrait else 0.15,
+        order=lambda each: (("person", "month", "thread").index(each.kind), each.first_at),
     )
     shown = Trace(
         thread_ids=[each.id for each in fitted.items if each.kind == "thread"],
@@ -148,7 +151,7 @@ def summaries(request: PromptRequest, found: Found, budget: Budget) -> Part:
 
 
 def excerpts(request: PromptRequest, found: Found, budget: Budget) -> Part:
-    known = [*found.claims, *found.core_claims]
+    known = list(dict.fromkeys([*found.claims, *found.core_claims]))
     fitted = Writer(found=found.excerpts, zone=request.zone, corrected=found.corrections, known=known).fit(
         budget
     )

@@ -20,8 +20,8 @@ class Trace:
     overview_ids: Sequence[int] = ()
 
     def with_found(self, message_ids: Sequence[int]) -> "Trace":
-        """The trace, with what the model looked up for itself."""
-        return dataclasses.replace(self, recalled_ids=list(dict.fromkeys([*self.recalled_ids, *message_ids])))
+        """The trace, with what the model looked up for itself first, since /why shows only the first."""
+        return dataclasses.replace(self, recalled_ids=list(dict.fromkeys([*message_ids, *self.recalled_ids])))
 
 
 def record_query(person_id: int, reply_id: int, trace: Trace) -> Query[None]:
