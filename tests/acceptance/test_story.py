@@ -116,11 +116,11 @@ async def test_told_on_telegram_and_asked_a_month_later_on_discord(
     assert told.launch not in str(prompt.turns)
     assert re.search(
         rf"\[\w+ 12 {told_on:%B %Y}, \d\d:\d\d, on Telegram\]\n(?:[^\[].*\n)*User: {told.launch}",
-        prompt.system,
+        prompt.briefing,
     )
-    assert "- dog: Bimo" in prompt.system
-    assert f"- {told.rule}" in prompt.system
-    assert "They have been stressed" in prompt.system
+    assert "- dog: Bimo" in prompt.briefing
+    assert f"- {told.rule}" in prompt.briefing
+    assert "They have been stressed" in prompt.briefing
     assert on_discord.received[-1].text == f"Reply {len(model.replies)}."
 
     for run in (first_run, second_run):

@@ -142,6 +142,6 @@ async def test_a_year(memory, me, db, model, chat_model, telegram, discord, cloc
 
         standing = standing - set(month.no_longer) | set(month.from_now_on)
         gone = (gone | set(month.no_longer)) - standing
-        system = model.replies[-1].system
-        assert [line for line in (*standing, *month.only_now) if line not in system] == [], (number, system)
-        assert [line for line in (*gone, *month.not_now) if line in system] == [], (number, system)
+        given = model.replies[-1].briefing
+        assert [line for line in (*standing, *month.only_now) if line not in given] == [], (number, given)
+        assert [line for line in (*gone, *month.not_now) if line in given] == [], (number, given)

@@ -50,8 +50,9 @@ async def test_write_back_is_cut_down_by_its_own_profile(sari, model, db, declar
 
 async def test_an_overflow_shrinks_the_memory_and_never_the_persona(sari, model, memory, me):
     await archived(memory, me, *[f"note {number} on the garden " * 12 for number in range(40)])
+    room = len(prompts.text("persona") + prompts.text("ground_rules")) + 50
     model.reply = lambda prompt: (
-        error(400, "maximum context length") if len(prompt.everything) > 1200 else "Fine."
+        error(400, "maximum context length") if len(prompt.everything) > room else "Fine."
     )
     assert await sari.ask("how is the garden?") == "Fine."
     sizes = [len(prompt.everything) for prompt in model.replies]

@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from aiohttp import web
 
 from memory import prompts
+from tests.support.helpers import notes_in, without_notes
 
 KEY = "sk-test-5f1c9e"
 NAME = "test-model"
@@ -25,12 +26,21 @@ class Prompt:
         return self.body["messages"][0]["content"]
 
     @property
+    def notes(self):
+        return "\n".join(notes_in(words(message)) for message in self.body["messages"][1:]).strip()
+
+    @property
+    def briefing(self):
+        """All that the app tells the model."""
+        return f"{self.system}\n\n{self.notes}"
+
+    @property
     def turns(self):
-        return [(message["role"], words(message)) for message in self.body["messages"][1:]]
+        return [(message["role"], without_notes(words(message))) for message in self.body["messages"][1:]]
 
     @property
     def last(self):
-        return words(self.body["messages"][-1])
+        return without_notes(words(self.body["messages"][-1]))
 
     @property
     def said(self):

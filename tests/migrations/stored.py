@@ -21,7 +21,7 @@ from memory.models.local_embedder import LocalEmbedder
 from memory.models.openai_chat import OpenAIChat
 from tests.fakes import model as fake_model
 from tests.fakes.model import fact, lesson
-from tests.support.helpers import Clock, known, prompt_for
+from tests.support.helpers import Clock, briefing_for, known
 
 FIXTURES = Path(__file__).with_name("backups")
 
@@ -60,8 +60,8 @@ async def check(memory):
     assert await memory.pool.fetchval("SELECT content FROM media") == _PHOTO
     assert await usage.everyones(memory.pool, since=memory.clock().replace(year=2000)) == 440
     memory.clock.advance(minutes=1)
-    system = (await prompt_for(memory, me, "did I live in Bandung?"))[0].text
-    assert all(line in system for line in ("- No emoji.", "In the past, lives in: Bandung", "been stressed"))
+    told = await briefing_for(memory, me, "did I live in Bandung?")
+    assert all(line in told for line in ("- No emoji.", "In the past, lives in: Bandung", "been stressed"))
 
 
 async def _keep():

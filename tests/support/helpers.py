@@ -1,12 +1,16 @@
 """Small things that many tests need."""
 
 import asyncio
+import re
 from datetime import UTC, datetime, timedelta
 
 from memory import archive, claims, lessons
 from memory.archive import NewMessage
+from memory.context.loading import RECENT_MESSAGES
 from memory.database.connection import transaction
 from memory.learning import embeddings
+
+_NOTES = re.compile(r"<notes>\n(.*?)\n</notes>\n\n", re.DOTALL)
 
 
 class Clock:
@@ -89,9 +93,27 @@ async def prompt_for(memory, person, text, tokens=3000):
     return await memory.context(person, [await memory.add(person, "user", text)], tokens=tokens)
 
 
+def notes_in(text):
+    return "\n".join(_NOTES.findall(text))
+
+
+def without_notes(text):
+    return _NOTES.sub("", text)
+
+
+def briefing(prompt):
+    """All that the app tells the model: the system message and the notes."""
+    return f"{prompt[0].text}\n\n{notes_in(prompt[-1].text)}"
+
+
+async def briefing_for(memory, person, text, tokens=3000):
+    return briefing(await prompt_for(memory, person, text, tokens))
+
+
 async def let_time_pass(memory, person, days=30):
     """Until what was said is out of the recent window."""
     memory.clock.advance(days=days)
-    for _ in range(12):
-        await archived(memory, person, "hm")
-        await archived(memory, person, "Mm.", role="assistant")
+    exchanges = [("user", "hm"), ("assistant", "Mm.")] * (RECENT_MESSAGES // 2)
+    messages = [NewMessage(at=memory.clock(), role=role, text=text) for role, text in exchanges]
+    async with transaction(memory.pool) as db:
+        await archive.append(db, person.id, messages)

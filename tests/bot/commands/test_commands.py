@@ -1,13 +1,15 @@
 """The chat commands that show the memory."""
 
 import io
+import re
+from datetime import UTC, datetime
 
 import pytest
 from PIL import Image
 
 from bot.commands import COMMANDS
-from tests.fakes.model import fact, lesson
-from tests.support.helpers import known, learned, let_time_pass
+from tests.fakes.model import USAGE, Calls, fact, lesson
+from tests.support.helpers import archived, known, learned, let_time_pass
 
 
 async def test_help_and_both_menus_list_every_command(sari, telegram, discord):
@@ -79,7 +81,7 @@ async def test_lessons_can_be_unpinned_pinned_and_dropped(sari, model, db):
     for change, in_prompt in (("unpin", False), ("pin", True), ("drop", False)):
         assert "No shouting." in await sari.ask(f"/lessons {change} 1")
         await sari.ask("nice weather")
-        assert ("No shouting." in model.replies[-1].system) is in_prompt
+        assert ("No shouting." in model.replies[-1].briefing) is in_prompt
 
 
 async def test_it_follows_the_language_that_the_person_writes_in(sari):
@@ -160,7 +162,7 @@ async def test_why_lists_what_the_last_reply_was_given(sari, model, memory, db, 
         f"What you have taught me\n#1 No emoji. (pinned)\n   “stop using emoji” ({when})\n\n"
         f"Facts\n#1 dog: Bimo\n   “my dog Bimo” ({when})\n\n"
         f"Earlier messages\n{when}\nYou: {said}\n{when}\nKenang: Reply 1.\n\n"
-        "Recent messages that I could also see: 20."
+        f"Recent messages that I could also see: {len(model.replies[-1].turns) - 1}."
     )
 
 
@@ -176,4 +178,33 @@ async def test_timezone_changes_the_time_in_the_prompt(sari, model, name, zone, 
     assert "don't know that time zone" in await sari.ask("/timezone ../etc/passwd")
     assert zone in await sari.ask(f"/timezone {name}")
     await sari.ask("hello")
-    assert model.replies[-1].system.endswith(f"{time} ({zone}).")
+    assert model.replies[-1].briefing.endswith(f"{time} ({zone}).")
+
+
+async def test_search_and_its_tool_take_a_holiday(sari, model, memory, me):
+    for year, month, dish in ((2024, 12, "goose"), (2025, 12, "rendang"), (2026, 6, "soto")):
+        await archived(memory, me, f"I cooked {dish}", at=datetime(year, month, 25, 5, tzinfo=UTC))
+    await let_time_pass(memory, me, days=0)
+    for words in ("cooked last Christmas", "Natal tahun lalu"):
+        assert (await sari.ask(f"/search {words}")).startswith("25 Dec 2025 12:00\nYou: I cooked rendang")
+    searches = iter([
+        Calls([("search_memory", {"words": "cooked", "since": "last Christmas", "until": "last Christmas"})]),
+        "Rendang.",
+        Calls([("search_memory", {"words": "last Christmas"})]),
+        "Rendang.",
+    ])  # fmt: skip
+    model.reply = lambda _: next(searches)
+    for _ in range(2):
+        await sari.ask("go on")
+        assert re.findall(r"I cooked (\w+)", model.replies[-1].last) == ["rendang"]
+
+
+@pytest.mark.parametrize(
+    "reported", [{"prompt_tokens_details": {"cached_tokens": 66}}, {"prompt_cache_hit_tokens": 66}]
+)
+async def test_status_shows_cached_tokens_where_the_server_reports_them(sari, monkeypatch, reported):
+    await sari.ask("haha")
+    assert "cache" not in await sari.ask("/status")
+    monkeypatch.setattr("tests.fakes.model.USAGE", USAGE | reported)
+    await sari.ask("haha")
+    assert "220\nOf those, read from the provider's cache: 66 (30%)" in await sari.ask("/status")

@@ -231,7 +231,7 @@ async def test_private_talk_has_memory_and_leaves_none(sari, discord, model, db)
     assert [text for _, text in model.replies[-1].turns] == [
         "I live in Solo", "Reply 1.", "I owe Zorro money", "Reply 2.", "what should I tell Zorro?",
     ]  # fmt: skip
-    assert "lives in: Solo" in model.replies[-1].system
+    assert "lives in: Solo" in model.replies[-1].briefing
     assert "Zorro" not in await sari.ask("/search Zorro")
     assert "haven't kept" in await sari.ask("/remember Zorro is my banker")
 

@@ -20,15 +20,15 @@ async def test_the_active_projects_pins_and_passages_are_in_the_prompt(owner, mo
     await owner.ask("/project pin Give prices in rupiah")
     assert "added lease.md to the project Flat" in await owner.upload("lease.md", LEASE.encode("utf-16"))
     await owner.ask("may I keep a dog?")
-    system = model.replies[-1].system
-    assert "- Give prices in rupiah" in system
-    assert "The tenant may keep one small dog." in system.partition("<documents>\n[lease.md]")[2]
-    assert (system.count("</documents>"), count_tokens(model.replies[-1].everything) <= 3000) == (1, True)
+    told = model.replies[-1].briefing
+    assert "- Give prices in rupiah" in told
+    assert "The tenant may keep one small dog." in told.partition("<documents>\n[lease.md: ")[2]
+    assert (told.count("</documents>"), count_tokens(model.replies[-1].everything) <= 3000) == (1, True)
     assert "From your documents\nlease.md: " in await owner.ask("/why")
 
     await owner.ask("/project new Garden")
     await owner.ask("may a tenant keep a dog?")
-    assert not [word for word in ("rupiah", "lease.md") if word in model.replies[-1].system]
+    assert not [word for word in ("rupiah", "lease.md") if word in model.replies[-1].briefing]
     assert "may I keep a dog?" in model.replies[-1].everything
     assert "in the project Flat" in await owner.ask("/project flat")
     assert "Flat (active)\n   Pin #1: Give prices in rupiah\n   Document #1: lease.md" in await owner.ask(
@@ -40,18 +40,18 @@ async def test_the_active_projects_pins_and_passages_are_in_the_prompt(owner, mo
 
 
 async def test_a_pdf_is_cited_by_page_and_found_by_meaning(sari, model, db, clock):
-    await sari.upload(
-        "menu.pdf", files.pdf("Trains leave hourly.", "The kitchen serves fried rice."), "summarise this"
-    )
+    filler = ["Buses stop at the old mill. " * 40] * 8  # too much to come whole
+    pdf = files.pdf("Trains leave hourly.", "The kitchen serves fried rice.", *filler)
+    await sari.upload("menu.pdf", pdf, "summarise this")
     await sari.next_message()
-    assert "[menu.pdf, page 1]\n  Trains leave hourly." in model.replies[-1].system
+    assert "[page 1]\n  Trains leave hourly." in model.replies[-1].notes.partition("[menu.pdf: ")[2]
     await eventually(lambda: db.fetchval("SELECT bool_and(model_id > 0) FROM passages"))
     clock.advance(days=1)
     await sari.ask("dapurnya menyajikan nasi goreng?")
-    assert ("page 2]" in model.replies[-1].system, "page 1]" in model.replies[-1].system) == (True, False)
+    assert ("page 2]" in model.replies[-1].notes, "page 1]" in model.replies[-1].notes) == (True, False)
     for asking in ("summarise menu.pdf", "ringkas dokumen tadi"):
         await sari.ask(asking)
-        assert "page 1]" in model.replies[-1].system
+        assert "page 1]" in model.replies[-1].notes
 
 
 async def test_a_bad_document_gets_its_reason(sari, db):
@@ -76,7 +76,7 @@ async def test_a_persona_changes_the_voice_and_not_the_memory(owner, bot, budi, 
     assert prompt.system.startswith('You are an old sea captain.\nThe user has named you "Nara"')
     assert all(words in prompt.everything for words in ("dry and brief", "You are an AI", "my dog is Bimo"))
     await budi.ask("hello")
-    assert "Nara" not in model.replies[-1].system
+    assert "Nara" not in model.replies[-1].briefing
 
 
 async def test_someone_in_crisis_is_pointed_to_help_in_their_language_whatever_the_model_says(sari):

@@ -38,7 +38,7 @@ async def test_a_turn_with_its_learning_and_embedding_takes_forty_trips_at_most(
     ):
         app = App(settings=settings, memory=memory, models=models, outlets={}, wake=queue.no_wake)
         trips = []
-        for number in range(16):  # until the first have left the recent window
+        for number in range(24):  # until the first have left the recent window
             clock.advance(minutes=5)
             before = counter.trips
             incoming = Incoming(
@@ -55,7 +55,7 @@ async def test_a_turn_with_its_learning_and_embedding_takes_forty_trips_at_most(
             trips.append(counter.trips - before)
     await adapter.close()
 
-    assert len(sari.received) == len(model.writebacks) == 16
+    assert len(sari.received) == len(model.writebacks) == 24
     assert await db.fetchval("SELECT recalled_ids FROM traces ORDER BY reply_id DESC")
     assert not await db.fetch("SELECT FROM unlearned UNION ALL SELECT FROM unembedded")
     assert 30 < min(trips[-5:]) <= 40  # a connection takes one more for a statement that is new to it

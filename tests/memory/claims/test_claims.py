@@ -10,12 +10,12 @@ from memory.claims.statements import Source
 from memory.claims.timeline import Fact
 from memory.database.connection import transaction
 from tests.fakes.model import entity, fact, verdict
-from tests.support.helpers import archived, known, let_time_pass, prompt_for
+from tests.support.helpers import archived, briefing_for, known, let_time_pass
 
 
-async def system_for(memory, me, text, tokens=3000):
+async def told_later(memory, me, text, tokens=3000):
     await let_time_pass(memory, me)
-    return (await prompt_for(memory, me, text, tokens))[0].text
+    return await briefing_for(memory, me, text, tokens)
 
 
 async def test_a_claim_keeps_the_users_own_words(tell, db, me):
@@ -34,10 +34,10 @@ async def test_a_repeat_strengthens_and_a_move_leaves_history(tell, memory, db, 
     await tell("I moved to Jakarta", fact("I moved to Jakarta", "lives in", "Jakarta"))
     assert await known(db, me) == ["lives in: Jakarta"]
     for question in ("where did I live before?", "dulu aku tinggal di mana?"):
-        system = await system_for(memory, me, question)
-        assert "- In the past, lives in: Bandung; changed on 14 November 2026" in system
-        assert "- lives in: Jakarta" in system
-    assert '(Outdated: "lives in: Bandung" changed on 14 November 2026. Now it is Jakarta.)' in system
+        told = await told_later(memory, me, question)
+        assert "- In the past, lives in: Bandung; changed on 14 November 2026" in told
+        assert "- lives in: Jakarta" in told
+    assert '(Outdated: "lives in: Bandung" changed on 14 November 2026. Now it is Jakarta.)' in told
 
 
 async def test_a_second_dog_adds_and_an_ending_takes_only_what_it_names(tell, db, me):
@@ -92,9 +92,9 @@ async def test_a_corrected_name_shows_everywhere_and_is_no_history(tell, memory,
         after="How are Bima and Kopi?",
     )
     assert await known(db, me) == ["Bimo, age: 3", "cat: Kopi", "dog: Bimo"]
-    system = await system_for(memory, me, "tell me about my dog Bima")
-    assert '(Outdated: "dog: Bima" was a mistake.)' in system
-    assert "- In the past" not in system
+    told = await told_later(memory, me, "tell me about my dog Bima")
+    assert '(Outdated: "dog: Bima" was a mistake.)' in told
+    assert "- In the past" not in told
 
 
 async def test_one_entity_under_three_names(tell, db, me):
@@ -114,9 +114,9 @@ async def test_an_age_and_a_next_friday_are_right_a_year_later(tell, memory, me,
         said, fact("I'm 34", "age", "34"), fact(said, "date", "next Friday", subject="exam", kind="event")
     )
     clock.advance(days=365)
-    system = await system_for(memory, me, "when was the exam?")
-    assert "age: 34 then, so 35 or 36 now" in system
-    assert "exam, date: next Friday, meaning 13 November 2026" in system
+    told = await told_later(memory, me, "when was the exam?")
+    assert "age: 34 then, so 35 or 36 now" in told
+    assert "exam, date: next Friday, meaning 13 November 2026" in told
 
 
 async def test_an_accepted_proposal_is_sourced_to_both_messages(tell, db, me):
@@ -154,11 +154,10 @@ async def test_of_ten_thousand_claims_the_prompt_has_the_core_and_the_relevant(t
         FROM claims, generate_series(1, 10000) n WHERE value = 'orchids'
         """
     )
-    system = await system_for(memory, me, "should I buy orchids as a gift?")
+    told = await told_later(memory, me, "should I buy orchids as a gift?")
     assert all(
-        f"- {each} (" in system
-        for each in ("name: Sari", "husband: Agus", "builds: bakery", "likes: orchids")
+        f"- {each} (" in told for each in ("name: Sari", "husband: Agus", "builds: bakery", "likes: orchids")
     )
     assert (
-        "orchids" not in (await system_for(memory, me, "what about the weather")).partition("<memories>")[0]
+        "orchids" not in (await told_later(memory, me, "what about the weather")).partition("<memories>")[0]
     )

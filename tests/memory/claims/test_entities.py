@@ -13,7 +13,7 @@ from memory.lifecycle import forgetting
 from memory.lifecycle.forgetting import Selection
 from memory.lifecycle.merge import merge
 from tests.fakes.model import entity, fact, verdict
-from tests.support.helpers import dump, known, let_time_pass, prompt_for
+from tests.support.helpers import briefing_for, dump, known, let_time_pass
 
 
 def relation(quote, role, mark):
@@ -105,8 +105,8 @@ async def test_a_pet_that_died_stays_in_every_prompt_as_dead(tell, background, m
         )
     await let_time_pass(memory, me)
     await consolidation.consolidate(background, me.id, memory.default_zone)
-    system = (await prompt_for(memory, me, "nice weather", 1500))[0].text
-    assert "- Cip (late gecko), died: this morning, meaning 12 November 2026" in system
+    told = await briefing_for(memory, me, "nice weather", 1500)
+    assert "- Cip (late gecko), died: this morning, meaning 12 November 2026" in told
     assert "gecko: Cip" not in await known(db, me)
 
 

@@ -11,7 +11,7 @@ from memory.context.sections import SECTIONS, Part, Priority
 from memory.context.traces import Trace
 from memory.models.profile import ModelProfile
 from memory.text import count_tokens
-from tests.support.helpers import archived, prompt_for
+from tests.support.helpers import archived, briefing, prompt_for
 
 
 @pytest.fixture
@@ -31,9 +31,10 @@ async def test_a_section_is_one_function_and_one_entry(memory, request_, monkeyp
     def weather(request, found, budget):
         return Part(budget.spend("It is raining."), shown=Trace(claim_ids=[7]))
 
-    monkeypatch.setattr(sections, "SECTIONS", [*SECTIONS, (weather, Priority.MEMORY)])
+    layout = replace(SECTIONS, notes=[*SECTIONS.notes, (weather, Priority.MEMORY)])
+    monkeypatch.setattr(sections, "SECTIONS", layout)
     prompt = await context.build(memory.pool, memory.embedder, request_)
-    assert prompt.turns[0].text.endswith("(Asia/Jakarta).\n\nIt is raining.")
+    assert briefing(prompt.turns).endswith("(Asia/Jakarta).\n\nIt is raining.")
     assert prompt.trace.claim_ids == [7]
 
 

@@ -113,11 +113,11 @@ async def test_finished_threads_are_summarised_once_and_a_garbled_answer_changes
     await chatted(memory, me, "which mortgage should I take?", "A fixed one.", "my pin is 4321", "Noted.")
     for answer in ('{"title": "Mortg', json.dumps({"title": "Crime", "summary": "They confessed to arson."})):
         model.summary = lambda _, answer=answer: answer
-        assert (await night()).threads_summarised == 0
+        assert (await night()).summarised.threads == 0
         assert (await threads.latest(db, me.id, 1))[0].title is None
 
     model.summary = lambda _: json.dumps({"title": "Home loan", "summary": "They chose a fixed mortgage."})
-    assert [(await night()).threads_summarised for _ in range(2)] == [1, 0]
+    assert [(await night()).summarised.threads for _ in range(2)] == [1, 0]
     assert (await threads.latest(db, me.id, 1))[0].title == "Home loan"
     assert (len(model.summaries), "4321" in model.summaries[-1].everything) == (3, False)
 

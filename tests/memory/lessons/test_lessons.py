@@ -2,7 +2,7 @@
 
 from memory import lessons
 from tests.fakes.model import fact, lesson
-from tests.support.helpers import let_time_pass, prompt_for, rules
+from tests.support.helpers import briefing_for, let_time_pass, rules
 
 
 async def test_a_lesson_keeps_both_messages_and_grows_when_repeated(tell, memory, db, me):
@@ -54,6 +54,6 @@ async def test_a_corrected_fact_is_a_lesson_until_the_fact_changes(tell, memory,
         after="Depok!",
     )
     await let_time_pass(memory, me)
-    assert "- They live in Bogor" in (await prompt_for(memory, me, "nice weather"))[0].text
+    assert "- They live in Bogor" in await briefing_for(memory, me, "nice weather")
     await tell("I moved to Solo", fact("I moved to Solo", "lives in", "Solo"))
     assert await rules(db, me) == []

@@ -8,7 +8,7 @@ import pytest
 from memory import KenangError, claims, lessons
 from memory.claims import entities
 from tests.fakes.model import entity, fact, lesson, verdict
-from tests.support.helpers import known, let_time_pass, prompt_for, rules
+from tests.support.helpers import briefing, briefing_for, known, let_time_pass, prompt_for, rules
 
 
 @pytest.fixture
@@ -61,7 +61,7 @@ async def test_a_name_shows_everywhere_and_no_prompt_gives_the_old_one_as_true(
         assert [
             each for each in lines if "Raka" in each and not re.search(r"\((Corrected|Outdated)", each)
         ] == []
-        assert "- son: Rafa (as the user corrected it" in prompt[0].text
+        assert "- son: Rafa (as the user corrected it" in briefing(prompt)
         await let_time_pass(memory, me)
 
 
@@ -130,7 +130,7 @@ async def test_a_reworded_lesson_loses_its_quote_in_the_prompt(tell, memory, db,
     await tell("answer in Javanese", lessons=[lesson("answer in Javanese", "Use Javanese.")])
     await lessons.reword(db, me.id, 1, "Use Sundanese.")
     await let_time_pass(memory, me)
-    assert "- Use Sundanese.\n" in (await prompt_for(memory, me, "hello"))[0].text
+    assert "- Use Sundanese.\n" in await briefing_for(memory, me, "hello")
 
 
 @pytest.mark.parametrize(

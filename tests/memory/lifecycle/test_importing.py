@@ -10,7 +10,7 @@ from memory.lifecycle.importers import ledger
 from tests.fakes.model import fact, lesson
 from tests.support import exports
 from tests.support.exports import TELEGRAM, chatgpt
-from tests.support.helpers import archived, dump, known, prompt_for
+from tests.support.helpers import archived, briefing, dump, known, prompt_for, without_notes
 
 
 async def size(db):
@@ -50,10 +50,10 @@ async def test_an_interrupted_import_resumes_and_is_undone_as_one(load, db, me, 
 async def test_recall_cites_the_source_and_the_recent_window_leaves_it_out(load, memory, me):
     await load([chatgpt()])
     await load(TELEGRAM)
-    system, asked = await prompt_for(memory, me, "what is my cat called, and who is a pilot?")
-    assert "[Friday 3 May 2024, 17:00, on ChatGPT]\nUser: My cat is Mochi" in system.text
-    assert "Budi (not the user): I am a pilot" in system.text
-    assert asked.text.startswith("what is my cat")
+    _, asked = prompt = await prompt_for(memory, me, "what is my cat called, and who is a pilot?")
+    assert "[Friday 3 May 2024, 17:00, on ChatGPT]\nUser: My cat is Mochi" in briefing(prompt)
+    assert "Budi (not the user): I am a pilot" in briefing(prompt)
+    assert without_notes(asked.text).startswith("what is my cat")
 
 
 async def test_what_was_said_to_this_bot_is_not_imported_again(load, memory, me):

@@ -12,7 +12,7 @@ from memory.database.tables import MEMORY_TABLES
 from memory.learning import embeddings
 from memory.lifecycle.merge import merge
 from memory.text import terms
-from tests.support.helpers import archived, chatted, prompt_for
+from tests.support.helpers import archived, briefing_for, chatted, let_time_pass
 
 NOISE = [
     ("I made pancakes for breakfast", "Did they rise well?"),
@@ -31,7 +31,7 @@ NOISE = [
 
 async def erase_and_mark(memory, person):
     """Push everything so far out of the recent window, and into another thread."""
-    memory.clock.advance(days=3)
+    await let_time_pass(memory, person, days=3)
     await chatted(memory, person, *(line for exchange in NOISE for line in exchange))
 
 
@@ -41,8 +41,8 @@ async def found(memory, person, query, limit=3):
 
 
 async def memories(memory, person, text, tokens=3000):
-    [system, *_] = await prompt_for(memory, person, text, tokens)
-    return system.text.partition("<memories>")[2].partition("</memories>")[0]
+    told = await briefing_for(memory, person, text, tokens)
+    return told.partition("<memories>")[2].partition("</memories>")[0]
 
 
 async def test_term_counts_follow_every_change(memory, me, db):
@@ -190,6 +190,13 @@ async def test_a_question_in_another_language(memory, me):
     await archived(memory, me, "adikku alergi kacang")
     await erase_and_mark(memory, me)
     assert await found(memory, me, "who is allergic to peanuts?", 1) == ["adikku alergi kacang"]
+
+
+async def test_the_glossary_bridges_to_the_other_language(memory, me):
+    await archived(memory, me, "I lent the ladder to our neighbour")
+    await erase_and_mark(memory, me)
+    [hit] = await memory.recall(me, "siapa yang pinjam tangga?", limit=1)  # nothing is embedded
+    assert (hit.message.text, hit.is_relevant) == ("I lent the ladder to our neighbour", True)
 
 
 async def test_claims_and_summaries_lead_to_their_sources(memory, me, db, clock):
