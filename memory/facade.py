@@ -137,7 +137,7 @@ class Memory:
         async with transaction(self.pool) as db:
             stored, now = await self._stored(db, person, fact), self._now(person)
             await correcting.correct(
-                db, person.id, stored, now, value=value, attribute=attribute, kind=kind, about=subject
+                db, person.id, stored, now, value=value, attribute=attribute, kind=kind, subject=subject
             )
 
     async def retire(self, person: Person, fact: Claim) -> None:
@@ -153,14 +153,14 @@ class Memory:
     async def undo(self, person: Person) -> None:
         """Take back the last correction, retiring or restoring."""
         async with transaction(self.pool) as db:
-            await correcting.undo(db, person.id)
+            await correcting.undo(db, person.id, self._now(person))
 
     async def preview(
         self, person: Person, *what: str | date | Claim | Message | Item, keep: Collection[Item] = ()
     ) -> Preview:
         """What forgetting some words, days, facts, messages or offers would erase."""
-        zone = person.zone(self.default_zone)
-        selection = Selection.of(*(_key(each, zone) for each in what), kept=(each.key for each in keep))
+        now = self._now(person)
+        selection = Selection.of(*(_key(each, now) for each in what), kept=(each.key for each in keep))
         return await forgetting.preview(self.pool, self.embedder, MEMORY_TABLES, person.id, selection)
 
     async def forget(self, person: Person, preview: Preview) -> None:
@@ -180,12 +180,12 @@ class Memory:
         )
 
 
-def _key(what: str | date | Claim | Message | Item, zone: ZoneInfo) -> str:
+def _key(what: str | date | Claim | Message | Item, now: datetime) -> str:
     match what:
         case str():
             return key("words", what)
         case date():
-            return day_key(what, zone)
+            return day_key(what, now)
         case Claim():
             return key("fact", what.id)
         case Message():

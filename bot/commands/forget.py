@@ -18,7 +18,7 @@ from memory.text.ids import parse_id
 from memory.text.languages import cue
 
 _EVERYTHING = ("everything", "semua", "semuanya")
-_ADJUSTMENT = re.compile(r"(keep|also|only|list)((?:[ ,]+#?\d{1,6}(?:-\d{1,6})?)*)", re.ASCII)
+_ADJUSTMENT = re.compile(r"(keep|also|list)((?:[ ,]+#?\d{1,6}(?:-\d{1,6})?)*)", re.ASCII)
 _NUMBERED = re.compile(r"(?:(fact|message) #?|#)(\d{1,17})", re.ASCII)
 
 
@@ -44,6 +44,8 @@ async def preview(request: Request) -> str:
         return await _preview_everything(request)
     if (adjustment := _ADJUSTMENT.fullmatch(phrase.lower())) and (question := await _open_question(request)):
         return await _adjust(request, question, *adjustment.groups())
+    if adjustment and adjustment[2]:
+        return say("forget.no_preview")
     if selection := await _meant(request, phrase):
         return await ask(request, Question(selection))
     await confirmation.withdraw(request)
@@ -88,8 +90,7 @@ async def _adjust(request: Request, question: Question, verb: str, listed: str) 
     if not ranges or not all(1 <= each[0] <= each[-1] <= len(question.numbered) for each in ranges):
         return request.say("forget.unknown_number", most=len(question.numbered))
     keys = [key for each in ranges for key in question.numbered[each[0] - 1 : each[-1]]]
-    before = question.selection
-    selection = {"keep": before.keeping(keys), "also": before.adding(keys), "only": Selection.of(*keys)}[verb]
+    selection = question.selection.keeping(keys) if verb == "keep" else question.selection.adding(keys)
     return await ask(request, Question(selection, question.numbered))
 
 
@@ -102,8 +103,11 @@ async def ask(request: Request, question: Question, page: int = 0) -> str:
     else:
         await confirmation.withdraw(request)
     text = forget_question.describe(request.say, shown, question, request.local(request.now), page)
-    if (number := parse_id(request.argument)) and not request.argument.startswith("#"):
-        return f"{text}\n\n{request.say('forget.by_number', number=number)}"
+    if number := parse_id(request.argument):
+        is_meant = request.argument.startswith("#")
+        if not is_meant or not question.selection.chosen.ids("fact"):
+            hint = request.say("memory.unknown" if is_meant else "forget.by_number", number=number)
+            return f"{text}\n\n{hint}"
     return text
 
 

@@ -3,6 +3,7 @@
 from bot.commands import entries
 from bot.commands.base import Request
 from memory import lessons
+from memory.lifecycle import correcting
 from memory.text import one_line, sensitive
 from memory.text.ids import parse_id
 
@@ -22,9 +23,11 @@ async def show_or_change(request: Request) -> str:
     lesson = known.get(parse_id(number) or 0)
     match change.lower():
         case "pin" | "unpin" as change if lesson:
+            await correcting.change_lesson(db, person_id, lesson.id)
             await lessons.pin(db, person_id, lesson.id, pinned=change == "pin")
             return say(f"lessons.{change}", rule=lesson.rule)
         case "drop" if lesson:
+            await correcting.change_lesson(db, person_id, lesson.id)
             await lessons.drop(db, person_id, lesson.id, request.now)
             return say("lessons.drop", rule=lesson.rule)
         case "fix" if lesson and len(rule) > lessons.LONGEST_RULE:
@@ -32,6 +35,7 @@ async def show_or_change(request: Request) -> str:
         case "fix" if lesson and sensitive.is_secret(rule):
             return say("remember.secret")
         case "fix" if lesson and rule:
+            await correcting.change_lesson(db, person_id, lesson.id)
             await lessons.reword(db, person_id, lesson.id, rule)
             return say("lessons.fix", rule=rule)
     return f"{say('lessons.unknown')} {say('lessons.usage', number=min(known))}"

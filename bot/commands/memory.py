@@ -21,6 +21,7 @@ from memory.text.ids import parse_id
 _PAGE = 12
 _EDITS = ("fix", "label", "kind", "about")
 _CHANGES = ("show", "retire", "restore", "forget", *_EDITS)
+_MISTAKEN = ("edit", "change", "delete", "remove", "drop")  # what people try for those
 
 
 async def show_or_change(request: Request) -> str:
@@ -44,10 +45,13 @@ async def _answer(request: Request) -> str:
         case ["past", *words]:
             return await _past(request, " ".join(words))
         case ["undo"]:
-            back = await correcting.undo(await request.transaction(), request.person.id)
-            return "\n".join(
-                [request.say("memory.undone"), *(entries.fact(request, each) for each in back[:_PAGE])]
+            return _undone(
+                request, await correcting.undo(await request.transaction(), request.person.id, request.now)
             )
+        case [change, *_] if (change in _CHANGES and not rest) or (
+            rest and parse_id(rest[0]) and change in _MISTAKEN
+        ):
+            return request.say("memory.changes", number=parse_id("".join(rest[:1])) or 12)
     found = await claims.search(request.pool, request.person.id, request.argument[:1000], _PAGE)
     return "\n\n".join(entries.claim(request, claim) for claim in found) or request.say("memory.no_match")
 
@@ -128,9 +132,17 @@ async def _edit(request: Request, claim: Claim, part: str, words: str) -> str:
         value=words if part == "fix" else None,
         kind=wording.kind_named(words) if part == "kind" else None,
         attribute=words if part == "label" else None,
-        about=wording.subject_named(words) if part == "about" else None,
+        subject=wording.subject_named(words) if part == "about" else None,
     )
     return _told(request, say("memory.renamed" if changed.named else "memory.fixed"), changed)
+
+
+def _undone(request: Request, changed: Changed) -> str:
+    back = [
+        *(entries.fact(request, each) for each in changed.facts),
+        *(each.rule for each in changed.lessons),
+    ]
+    return "\n".join([request.say("memory.undone"), *back[:_PAGE]])
 
 
 def _told(request: Request, headline: str, changed: Changed) -> str:

@@ -11,7 +11,7 @@ from bot.pipeline.bursts import Waiting
 from bot.pipeline.tools import forgetting
 from bot.pipeline.tools.context import ToolContext
 from bot.pipeline.tools.reminders import set_requested_reminders
-from bot.store import confirmations, inbox, outbox, troubles
+from bot.store import inbox, outbox, troubles
 from bot.store.inbox import InboxItem
 from memory import Message, Person, archive, context, usage
 from memory.archive import NewMessage, private
@@ -100,7 +100,12 @@ async def _reply(app: App, lease: Lease, waiting: Waiting, turn: Sequence[InboxI
     forget = await forgetting.preview(tool_context)
     text = tool_context.with_receipts(answer.text)
     reply = NewMessage(
-        at=memory.clock(), role="assistant", text=text, platform=last.platform, account_id=last.account_id
+        at=memory.clock(),
+        role="assistant",
+        text=text,
+        platform=last.platform,
+        account_id=last.account_id,
+        is_aside=bool(forget),
     )
 
     shown = "\n\n".join([text, *footnotes.under(answer, tool_context)])
@@ -121,9 +126,7 @@ async def _reply(app: App, lease: Lease, waiting: Waiting, turn: Sequence[InboxI
         await tool_context.commit(db)
         await together(db, *writes)
         if forget:
-            question, preview = forget
-            await confirmations.put(db, last, "forget", question.dumps(), reply.at)
-            await outbox.add(db, last.sender, preview)
+            await forgetting.ask(db, last, *forget, reply.at)
         if failures:
             await troubles.clear(db, "credit", "model")
 

@@ -35,4 +35,5 @@ def consequences(say: Translator, changed: Changed) -> list[str]:
     lines = [
         say("memory.namesake", name=each.label, other=each.id, number=number) for each in changed.namesakes
     ]
+    lines += [say("memory.newcomer", name=each.name) for each in changed.newcomers]
     return lines + [say("memory.lesson_dropped", rule=each.rule) for each in changed.lessons]

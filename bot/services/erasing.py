@@ -32,7 +32,7 @@ def day_in(phrase: str, now: datetime) -> str | None:
     if not period or (period.end - period.start).days != 1:
         return None
     rest = set(terms.content_words(text)) - set(terms.words(period.phrase))
-    return None if rest else day_key(period.start.date(), period.start.tzinfo)
+    return None if rest else day_key(period.start.date(), now)
 
 
 def tally(say: Translator, plan: Plan) -> str:

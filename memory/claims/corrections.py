@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import datetime, timedelta
 from functools import cached_property
 
 from memory import prompts
@@ -11,20 +11,30 @@ from memory.database.query import Query, Rows
 from memory.text.words import Words
 
 _LATEST = 50
+_REPLY = timedelta(minutes=5)  # after its source, in which an ambiguous value is taken to be the same
 _PHRASES = prompts.table("context")["corrections"]
 
 
 @dataclass(frozen=True, kw_only=True)
 class Correction:
-    old: str  # the value, or nothing if somebody rightly has that name
+    old: str
     note: str
     at: datetime
     claim_id: int | None
+    said_at: datetime
     source_ids: Sequence[int]  # the messages that stated it
+    rightful_ids: Sequence[int]  # and those that state another fact with that value, which holds
+    is_ambiguous: bool  # it is a bare number, or somebody rightly has that name
 
     @cached_property
     def words(self) -> Words:
         return Words.of(self.old)
+
+    def may_be_meant(self, at: datetime) -> bool:
+        """By a text of this time that has the old value."""
+        return (
+            self.said_at <= at <= min(self.said_at + _REPLY, self.at) if self.is_ambiguous else at <= self.at
+        )
 
 
 def found_in(
@@ -34,7 +44,8 @@ def found_in(
     return [
         each
         for each in corrections
-        if message_id in each.source_ids or (at <= each.at and each.words.are_in(text))
+        if message_id in each.source_ids
+        or (each.may_be_meant(at) and message_id not in each.rightful_ids and each.words.are_in(text))
     ]
 
 
@@ -46,10 +57,9 @@ def notes(found: Iterable[Correction]) -> str:
 def latest_query(person_id: int) -> Query[list[Correction]]:
     return Query(
         f"""
-        SELECT *, EXISTS (SELECT FROM entities WHERE (person_id, lower(name)) = ($1, lower(old))) AS is_taken
-        FROM ((
-            SELECT id, ending AS kind, value AS old, valid_until AS at,
-                concat(nullif(subject, 'user') || ', ', attribute) AS about,
+        WITH struck AS MATERIALIZED ((
+            SELECT id, ending AS kind, value AS old, value_key, valid_until AS at, said_at,
+                subject || ', ' || attribute AS about,
                 ARRAY(SELECT message_id FROM statements WHERE claim_id = claim.id AND quote <> '') AS sources
             FROM claims claim WHERE person_id = $1 AND ending IN ('wrong', 'retired') AND NOT EXISTS (
                 SELECT FROM claims WHERE ending IS NULL AND (person_id, subject_key, attribute, value)
@@ -57,10 +67,21 @@ def latest_query(person_id: int) -> Query[list[Correction]]:
             )
             ORDER BY valid_until DESC LIMIT {_LATEST}
         ) UNION ALL (
-            SELECT NULL, 'renamed', subject, at, name, '{{}}' FROM statements JOIN entities USING (person_id)
+            SELECT NULL, 'renamed', subject, NULL, at, at, name, '{{}}'
+            FROM statements JOIN entities USING (person_id)
             WHERE person_id = $1 AND effect = 'names' AND key = subject_key AND subject <> name
             ORDER BY at DESC LIMIT {_LATEST}
-        )) struck
+        )), rightful AS MATERIALIZED (
+            SELECT claim.value_key, array_agg(message_id) AS ids
+            FROM claims claim JOIN statements ON claim_id = claim.id
+            WHERE claim.person_id = $1 AND ending IS NULL AND message_id IS NOT NULL
+                AND claim.value_key IN (SELECT value_key FROM struck WHERE NOT value_key ^@ '@')
+                AND EXISTS (SELECT FROM struck)
+            GROUP BY 1
+        )
+        SELECT struck.*, ids AS rightful_ids,
+            EXISTS (SELECT FROM entities WHERE (person_id, lower(name)) = ($1, lower(old))) AS is_taken
+        FROM struck LEFT JOIN rightful USING (value_key)
         """,
         person_id,
         read=_read,
@@ -70,11 +91,14 @@ def latest_query(person_id: int) -> Query[list[Correction]]:
 def _read(rows: Rows) -> list[Correction]:
     return [
         Correction(
-            old="" if row["is_taken"] else row["old"],
+            old=row["old"],
             note=_PHRASES[row["kind"]].format(about=row["about"], old=row["old"]),
             at=row["at"],
             claim_id=row["id"],
+            said_at=row["said_at"],
             source_ids=row["sources"],
+            rightful_ids=row["rightful_ids"] or (),
+            is_ambiguous=row["is_taken"] or not any(map(str.isalpha, row["old"])),
         )
         for row in rows
         if not roles.alone_in(row["old"])  # "my dog" was no mistake, though he has a name now

@@ -1,12 +1,11 @@
 """The owner's own changes to claims. They are statements with no message, and nothing rewrites them."""
 
-from collections.abc import Collection
 from dataclasses import replace
 from datetime import datetime
 
 from memory import archive
 from memory.archive import NewMessage
-from memory.claims import attributes, entities, entity_edits, queries, rebuilding, roles, statements, versions
+from memory.claims import attributes, entities, entity_edits, queries, rebuilding, roles, statements
 from memory.claims.dates import with_dates
 from memory.claims.entities import USER, Entity
 from memory.claims.queries import Claim
@@ -26,23 +25,48 @@ async def remember(db: Connection, person_id: int, note: NewMessage) -> int:
     return message_id
 
 
-async def correct(db: Connection, person_id: int, claim: Claim, value: str | Entity, now: datetime) -> None:
-    """Give a claim another value, and mark the old one as never having been so. `now` is in their zone.
+async def correct(
+    db: Connection, person_id: int, claim: Claim, filed: Fact, value: str | Entity, now: datetime
+) -> None:
+    """Mark a current claim as never having been so, and put `filed` with this value in its place.
 
     Where the old value is a name, new words are that entity's name from now on, whoever else has it.
+    `now` is in the person's zone.
     """
-    source = Source(message_id=None, at=now, is_owner_edit=True)
+    source, fact = Source(message_id=None, at=now, is_owner_edit=True), replace(filed, quote="")
     await rule_on(db, person_id, claim, "denies", now)
     if isinstance(value, Entity):
-        fact: Fact = replace(claim, value=value.name, value_key=value.key, quote="")
+        fact = replace(fact, value=value.name, value_key=value.key)
+    elif value == claim.value:
+        await _copy_sources(db, person_id, claim, filed)
     else:
         named = await named_by(db, person_id, claim)
         if named:
             await entity_edits.rename(db, person_id, named, value, now)
         key = named if named != claim.subject_key else None
-        fact = with_dates(replace(claim, value=value, value_key=key or "", quote=""), value, now)
+        fact = with_dates(replace(fact, value=value, value_key=key or ""), value, now)
     await statements.record(
         db, person_id, await statements.with_entities(db, person_id, fact, source), source
+    )
+    if (filed.subject_key, filed.attribute) != (claim.subject_key, claim.attribute):
+        await _restore_displaced(db, person_id, claim, now)
+
+
+async def _copy_sources(db: Connection, person_id: int, claim: Claim, filed: Fact) -> None:
+    """The words were rightly said and wrongly read, so the fact keeps them, and its date."""
+    kept = "message_id, accepted_id, at, effect, value, value_key, first_day, last_day, quote, is_kept"
+    await db.execute(
+        f"""
+        INSERT INTO statements (person_id, {kept}, subject_key, subject, attribute, type)
+        SELECT $1, {kept}, $3, $4, $5, $6::text FROM statements
+        WHERE (person_id, claim_id) = ($1, $2) AND message_id IS NOT NULL
+        """,
+        person_id,
+        claim.id,
+        filed.subject_key,
+        filed.subject,
+        filed.attribute,
+        filed.type,
     )
 
 
@@ -58,53 +82,35 @@ async def named_by(db: Connection, person_id: int, claim: Claim) -> str | None:
     return await entities.find(db, person_id, claim.value) if is_own_project else None
 
 
-async def refile(db: Connection, person_id: int, claim: Claim, filed: Fact, now: datetime) -> None:
-    """Give a claim and its versions the type, subject and attribute of `filed`. They keep words and dates."""
-    values = [
-        value for attribute, value in await versions.of(db, person_id, claim) if attribute == claim.attribute
-    ]
+async def refile(db: Connection, person_id: int, claim: Claim, filed: Fact) -> None:
+    """Move a claim to the type, subject and attribute of `filed`, where that leaves nothing untrue behind."""
     topics = [(claim.subject_key, claim.attribute), (filed.subject_key, filed.attribute)]
     await db.execute(
         """
         WITH moved AS (
             UPDATE statements
             SET (subject_key, attribute, subject, type, is_kept) = ($5, $6, $7, $8::text, true)
-            WHERE (person_id, subject_key, attribute) = ($1, $2, $3) AND value_key = ANY($4)
-                AND effect <> 'names'
+            WHERE (person_id, subject_key, attribute) = ($1, $2, $3) AND effect <> 'names'
+                AND value_key IN (SELECT value_key FROM statements WHERE claim_id = $4)
             RETURNING claim_id
         )
         UPDATE claims SET (subject_key, attribute) = ($5, $6) WHERE id IN (TABLE moved)
         """,
         person_id,
         *topics[0],
-        values,
+        claim.id,
         *topics[1],
         filed.subject,
         filed.type,
     )
     await rebuilding.rebuild(db, person_id, topics)
-    if topics[0] != topics[1] and not claim.ending:
-        await _restore_displaced(db, person_id, claim, values, now)
 
 
-async def _restore_displaced(
-    db: Connection, person_id: int, moved: Claim, values: Collection[str], now: datetime
-) -> None:
+async def _restore_displaced(db: Connection, person_id: int, moved: Claim, now: datetime) -> None:
     """It was the sister who moved to Palu, so the user still lives where they did."""
-    ids = await db.fetchval(
-        """
-        SELECT ARRAY(
-            SELECT id FROM claims WHERE (person_id, subject_key, attribute, ending) = ($1, $2, $3, 'replaced')
-                AND valid_until IN (SELECT at FROM statements WHERE person_id = $1 AND value_key = ANY($4))
-        )
-        """,
-        person_id,
-        moved.subject_key,
-        moved.attribute,
-        values,
-    )
-    for displaced in await queries.fetch(db, person_id, ids):
-        await rule_on(db, person_id, displaced, "restores", now)
+    for earlier in await queries.history(db, person_id, moved):
+        if (earlier.ending, earlier.valid_until) == ("replaced", moved.valid_from):
+            await rule_on(db, person_id, earlier, "restores", now)
 
 
 async def restore(db: Connection, person_id: int, claim: Claim, now: datetime) -> None:

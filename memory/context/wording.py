@@ -129,6 +129,8 @@ def claim(
         wording = _PHRASES["aged"].format(wording=wording, least=ages[0], most=ages[1])
     if claim.ending:
         wording = _PHRASES["past"].format(wording=wording, ending=_ending(claim, zone))
+    # Another's fact with the same value, from other words, is none the worse.
+    corrected = [each for each in corrected if each.old != claim.value or each.said_at == claim.said_at]
     # A small model is given no quote, since it would repeat the "my" in it as its own.
     if not claim.quote:
         form = "edited_claim"

@@ -1,5 +1,7 @@
 """Starting the preview of /forget from talk. Only /confirm erases anything."""
 
+import re
+from datetime import datetime
 from typing import Annotated
 
 from pydantic import Field
@@ -8,11 +10,14 @@ from bot.pipeline.tools.context import ToolContext
 from bot.pipeline.tools.function import Text
 from bot.services import erasing, forget_question
 from bot.services.forget_question import Question
-from memory import prompts
+from bot.store import confirmations, inbox, outbox
+from bot.store.inbox import InboxItem
+from memory import archive, prompts
 from memory.archive import media
+from memory.database.connection import Connection
 from memory.lifecycle.forgetting import Selection, finding
 from memory.lifecycle.forgetting.selection import LONGEST_PHRASE, key
-from memory.text import lowered, one_line
+from memory.text import lowered, one_line, terms
 from memory.text.languages import cue
 
 _WHAT = "The name or word in the user's own spelling, a day as YYYY-MM-DD, or empty for what they just said"
@@ -24,17 +29,31 @@ async def offer_to_forget(context: ToolContext, what: Annotated[Text, Field(desc
     return str(prompts.table("tools")["offered"])
 
 
-async def preview(context: ToolContext) -> tuple[Question, str] | None:
+async def preview(context: ToolContext) -> tuple[Question | None, str] | None:
     """The question to ask under the reply, if the model has offered that or the user has plainly asked."""
     if not (wanted := context.to_forget or _plainly_asked(context)):
         return None
     chosen = [erasing.day_in(each, context.now) or key("words", each) for each in wanted if each]
-    if not context.is_private:  # the request goes too, since it and its reply say what was forgotten
-        pointed = await _pointed_at(context) if "" in wanted else []
-        chosen.append(key("message", context.asked[-1].id, *pointed))
-    shown = await erasing.preview(context.memory, context.person.id, Selection.of(*chosen))
-    question = Question(shown.selection).showing(shown)
-    return (question, forget_question.describe(context.say, shown, question, context.now)) if chosen else None
+    request = [] if context.is_private else [context.asked[-1].id]
+    if request and "" in wanted:
+        chosen += [key("message", each) for each in await _pointed_at(context)]
+    # The request goes too, since it and its reply say what was forgotten.
+    selection = Selection.of(*chosen, key("message", *request))
+    shown = await erasing.preview(context.memory, context.person.id, selection)
+    if not shown.offers and not [each for each in shown.items if each.key != key("message", *request)]:
+        return None, context.say("forget.nothing")
+    question = Question(selection).showing(shown)
+    return question, forget_question.describe(context.say, shown, question, context.now)
+
+
+async def ask(
+    db: Connection, request: InboxItem, question: Question | None, text: str, now: datetime
+) -> None:
+    """The request is set aside, as a command would be, so that another "forget that" does not mean it."""
+    await archive.set_aside(db, request.person_id, inbox.message_ids([request]))
+    await outbox.add(db, request.sender, text)
+    if question:
+        await confirmations.put(db, request, "forget", question.dumps(), now)
 
 
 def _plainly_asked(context: ToolContext) -> list[str]:
@@ -44,12 +63,12 @@ def _plainly_asked(context: ToolContext) -> list[str]:
     request = cue("forget_request").match(lowered(text))
     if not request or last.origin == "forwarded":
         return []
-    rest = text[request.end() :].strip()
-    rest = rest[: each.start()].strip(", ") if (each := cue("after_request").search(lowered(rest))) else rest
+    rest = re.split(r"[,.!]", text[request.end() :])[0].strip()
+    rest = rest[: each.start()].strip() if (each := cue("after_request").search(lowered(rest))) else rest
     if cue("that").fullmatch(lowered(rest)):
         return [""]
-    about = cue("forget_subject").fullmatch(lowered(rest))
-    return [rest] if about else []
+    is_name = rest.istitle() and len(rest.split()) <= 2 and bool(terms.content_words(rest))
+    return [rest] if is_name or cue("forget_subject").fullmatch(lowered(rest)) else []
 
 
 async def _pointed_at(context: ToolContext) -> list[int]:

@@ -93,11 +93,13 @@ async def edit(context: PageContext) -> web.Response:
                 value=form.get("value"),
                 kind=wording.kind_named(form.get("kind", "")),
                 attribute=form.get("attribute"),
-                about=wording.subject_named(form["about"]) if "about" in form else None,
+                subject=wording.subject_named(form["about"]) if "about" in form else None,
             )
     except Refused as refused:
         return await show(context, wording.refusal(context.say, refused))
-    raise context.redirect("/facts", "namesake" if changed.namesakes else "corrected")
+    raise context.redirect(
+        "/facts", "namesake" if changed.namesakes else "lesson_too" if changed.lessons else "corrected"
+    )
 
 
 async def retire(context: PageContext) -> web.Response:
@@ -121,7 +123,7 @@ async def restore(context: PageContext) -> web.Response:
 async def undo(context: PageContext) -> web.Response:
     try:
         async with context.transaction() as db:
-            await correcting.undo(db, context.person.id)
+            await correcting.undo(db, context.person.id, context.now)
     except Refused:
         raise context.redirect("/facts", "nothing_to_undo") from None
     raise context.redirect("/facts", "undone")

@@ -12,13 +12,14 @@ from memory.text.ids import parse_id
 _SHOWN = 500  # of each group
 
 
-def _ticked(context: PageContext, name: str) -> set[str]:
+def _keys(context: PageContext, name: str) -> set[str]:
+    """The values of the ticked boxes, or the hidden fields, of one name."""
     return {value for field, value in context.form.items() if field.startswith(f"{name} ")}
 
 
 async def _selection(context: PageContext) -> Selection:
     """What the form points at, with the boxes that are ticked in a preview."""
-    form, chosen = context.form, _ticked(context, "chosen") | _ticked(context, "also")
+    form, chosen = context.form, _keys(context, "chosen") | _keys(context, "also")
     if words := form.get("words"):
         chosen.add(key("words", words[:LONGEST_PHRASE]))
     if day := erasing.day_in(form.get("day", ""), context.now):
@@ -27,14 +28,16 @@ async def _selection(context: PageContext) -> Selection:
         chosen.add(key("fact", (await claim_or_404(context.pool, context, parse_id(number) or 0)).id))
     if number := form.get("message"):
         chosen.add(key("message", (await message_or_404(context, parse_id(number) or 0)).id))
-    return Selection.of(*chosen, kept=_ticked(context, "keep") | _ticked(context, "kept"))
+    kept = set() if "keep_nothing" in form else _keys(context, "keep") | _keys(context, "kept")
+    return Selection.of(*chosen, kept=kept)
 
 
-async def preview(context: PageContext) -> web.Response:
+async def preview(context: PageContext, notice: str | None = None) -> web.Response:
     shown = await erasing.preview(context.site.memory, context.person.id, await _selection(context))
     return context.render(
         "forget",
         preview=shown,
+        notice=notice,
         shown=_SHOWN,
         tally=erasing.tally(context.say, shown.plan),
         label=lambda item: erasing.label(context.say, item, context.now),
@@ -42,8 +45,8 @@ async def preview(context: PageContext) -> web.Response:
 
 
 async def erase(context: PageContext) -> web.Response:
-    if _ticked(context, "keep") or _ticked(context, "also"):  # what follows from that has not been seen yet
-        return await preview(context)
+    if _keys(context, "keep") or _keys(context, "also"):  # what follows from that has not been seen yet
+        return await preview(context, context.say("web.forget.look_again"))
     selection = await _selection(context)
     async with context.transaction() as db:
         await erasing.erase(db, context.person.id, selection)

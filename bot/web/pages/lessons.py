@@ -4,6 +4,7 @@ from aiohttp import web
 
 from bot.web.context import PAGE_SIZE, PageContext
 from memory import lessons
+from memory.lifecycle import correcting
 from memory.text import sensitive
 
 
@@ -25,15 +26,18 @@ async def change(context: PageContext) -> web.Response:
     pool, person_id, rule = context.pool, context.person.id, context.form.get("rule", "")
     if context.id not in {each.id for each in await lessons.in_force(pool, person_id)}:
         raise web.HTTPNotFound
-    match action := context.form.get("action", ""):
-        case "pinned" | "unpinned":
-            await lessons.pin(pool, person_id, context.id, pinned=action == "pinned")
-        case "dropped":
-            await lessons.drop(pool, person_id, context.id, context.now)
-        case "edited" if sensitive.is_secret(rule):
-            return await index(context, context.say("remember.secret"))
-        case "edited" if 0 < len(rule) <= lessons.LONGEST_RULE:
-            await lessons.reword(pool, person_id, context.id, rule)
-        case _:
-            raise web.HTTPSeeOther("/lessons")
+    action = context.form.get("action", "")
+    if action == "edited" and sensitive.is_secret(rule):
+        return await index(context, context.say("remember.secret"))
+    async with context.transaction() as db:
+        await correcting.change_lesson(db, person_id, context.id)
+        match action:
+            case "pinned" | "unpinned":
+                await lessons.pin(db, person_id, context.id, pinned=action == "pinned")
+            case "dropped":
+                await lessons.drop(db, person_id, context.id, context.now)
+            case "edited" if 0 < len(rule) <= lessons.LONGEST_RULE:
+                await lessons.reword(db, person_id, context.id, rule)
+            case _:
+                raise web.HTTPSeeOther("/lessons")
     raise context.redirect("/lessons", action)

@@ -6,6 +6,7 @@ Each also strikes what repeats the old value, and the last can be undone.
 from memory.lifecycle.correcting.changes import (
     Changed,
     Refused,
+    change_lesson,
     correct,
     merge,
     rename,
@@ -15,4 +16,15 @@ from memory.lifecycle.correcting.changes import (
     undo,
 )
 
-__all__ = ["Changed", "Refused", "correct", "merge", "rename", "restore", "retire", "split", "undo"]
+__all__ = [
+    "Changed",
+    "Refused",
+    "change_lesson",
+    "correct",
+    "merge",
+    "rename",
+    "restore",
+    "retire",
+    "split",
+    "undo",
+]

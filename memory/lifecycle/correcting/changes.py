@@ -4,6 +4,7 @@ from collections.abc import AsyncIterator, Collection, Sequence
 from contextlib import asynccontextmanager
 from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
+from operator import attrgetter
 from typing import Literal
 
 from memory import claims, lessons
@@ -15,9 +16,8 @@ from memory.database.connection import Connection
 from memory.errors import KenangError
 from memory.lessons import Lesson
 from memory.lifecycle.correcting import last_change, repeats
-from memory.text import one_line, sensitive, storable, terms
+from memory.text import one_line, sensitive, storable
 from memory.text.ids import parse_id
-from memory.text.words import Words
 
 Reason = Literal["empty", "long", "secret", "ended", "current", "same", "nobody", "several", "nothing"]
 
@@ -47,6 +47,7 @@ class Changed:
     at: datetime
     facts: list[Claim] = field(default_factory=list)  # that hold now, and did not read so before
     lessons: list[Lesson] = field(default_factory=list)  # that were dropped, since they gave the old value
+    newcomers: list[Entity] = field(default_factory=list)  # whom it has added
     named: Entity | None = None  # if it has a new name
     namesakes: list[Entity] = field(default_factory=list)  # the others who have that name
 
@@ -60,9 +61,9 @@ async def correct(
     value: str | None = None,
     kind: ClaimType | None = None,
     attribute: str | None = None,
-    about: str | None = None,
+    subject: str | None = None,
 ) -> Changed:
-    """Change any of a fact's parts. `about` is "user" or a name; it and `value` can be an entity's "#3"."""
+    """Change any of a fact's parts. `subject` is "user" or a name; it and `value` can be an entity's "#3"."""
     await statements.lock(db, person_id)
     filed = replace(claim, type=kind or claim.type)
     if attribute is not None:
@@ -70,8 +71,8 @@ async def correct(
     new = claim.value if value is None else await _value(db, person_id, _checked(value, edits.LONGEST))
     if new != claim.value and claim.ending:
         raise Refused("ended")
-    if about is not None and about != claim.subject:
-        name, key = await _subject(db, person_id, _checked(about, entities.LONGEST_NAME))
+    if subject is not None and subject != claim.subject:
+        name, key = await _subject(db, person_id, _checked(subject, entities.LONGEST_NAME))
         filed = replace(filed, subject=name, subject_key=key) if key != claim.subject_key else filed
     if (filed, new) == (claim, claim.value):
         raise Refused("same")
@@ -80,10 +81,10 @@ async def correct(
         await edits.named_by(db, person_id, claim) if isinstance(new, str) and new != claim.value else None
     )
     async with _change(db, person_id, now, _topics(claim) | _topics(filed), named) as changed:
-        if new != claim.value:
-            await edits.correct(db, person_id, claim, new, changed.at)
-        if filed != claim:
-            await edits.refile(db, person_id, claim, filed, changed.at)
+        if claim.ending or (replace(filed, type=claim.type), new) == (claim, claim.value):
+            await edits.refile(db, person_id, claim, filed)
+        else:
+            await edits.correct(db, person_id, claim, filed, new, changed.at)
     return changed
 
 
@@ -128,15 +129,25 @@ async def split(
         return await entity_edits.split(db, person_id, entity, moved, name, changed.at)
 
 
-async def undo(db: Connection, person_id: int) -> list[Claim]:
-    """Take back the last change, and return the facts that hold again."""
+async def change_lesson(db: Connection, person_id: int, lesson_id: int) -> None:
+    """Call this before pinning, rewording or dropping a lesson, so that it is the last change."""
     await statements.lock(db, person_id)
-    if not await last_change.topics(db, person_id):
+    await last_change.end(db, person_id, await last_change.begin(db, person_id, ()), [lesson_id])
+
+
+async def undo(db: Connection, person_id: int, now: datetime) -> Changed:
+    """Take back the last change. Its `facts` and `lessons` are those that read otherwise now."""
+    await statements.lock(db, person_id)
+    before, rules = await claims.everything(db, person_id), await lessons.in_force(db, person_id)
+    if not await last_change.undo(db, person_id):
         raise Refused("nothing")
-    before, values = await _holding(db, person_id), await repeats.true_values(db, person_id)
-    await last_change.undo(db, person_id)
-    await repeats.clear_summaries(db, person_id, await _untrue(db, person_id, values))
-    return [each for key, each in (await _holding(db, person_id)).items() if key not in before]
+    after = await claims.everything(db, person_id)
+    await repeats.clear_summaries(db, person_id, repeats.untrue(before, after))
+    return Changed(
+        at=now,
+        facts=_new(before, after),
+        lessons=[each for each in await lessons.in_force(db, person_id) if each not in rules],
+    )
 
 
 @asynccontextmanager
@@ -147,20 +158,29 @@ async def _change(
     await statements.lock(db, person_id)
     topics = {*topics, *await rebuilding.topics_of(db, person_id, [named])} if named else topics
     changed = Changed(at=await _after_the_rest(db, person_id, topics, now))
-    before, values = await _holding(db, person_id), await repeats.true_values(db, person_id)
-    last = await last_change.begin(db, person_id, topics)
+    before, last = await claims.everything(db, person_id), await last_change.begin(db, person_id, topics)
     yield changed
 
-    untrue = await _untrue(db, person_id, values)
+    after = await claims.everything(db, person_id)
+    untrue = repeats.untrue(before, after)
+    changed.facts = [each for each in _new(before, after) if not each.ending]
     changed.lessons = await repeats.in_lessons(db, person_id, untrue)
     await last_change.end(db, person_id, last, [each.id for each in changed.lessons])
     for each in changed.lessons:
         await lessons.drop(db, person_id, each.id, changed.at)
     await repeats.clear_summaries(db, person_id, untrue)
-    changed.facts = [each for key, each in (await _holding(db, person_id)).items() if key not in before]
-    if named and (entity := await entities.by_key(db, person_id, named)):
-        others = (each for each in await entities.with_facts(db, person_id) if each.key != named)
-        changed.named, changed.namesakes = entity, [each for each in others if each.is_called(entity.name)]
+    known = await entities.with_facts(db, person_id)
+    seen = {key for each in before for key in (each.subject_key, each.value_key)}
+    changed.newcomers = [each for each in known if each.key not in seen]
+    if entity := next((each for each in known if each.key == named), None):
+        changed.named = entity
+        changed.namesakes = [each for each in known if each != entity and each.is_called(entity.name)]
+
+
+def _new(before: Sequence[Claim], after: Sequence[Claim]) -> list[Claim]:
+    reading = attrgetter("type", "wording", "ending")
+    seen = set(map(reading, before))
+    return [each for each in after if reading(each) not in seen]
 
 
 async def _after_the_rest(
@@ -179,17 +199,6 @@ async def _after_the_rest(
         [attribute for _, attribute in topics],
     )
     return max(now, latest + timedelta(microseconds=1)).astimezone(now.tzinfo) if latest else now
-
-
-async def _holding(db: Connection, person_id: int) -> dict[tuple[str, ...], Claim]:
-    current = await claims.current(db, person_id, None)
-    return {(each.subject_key, each.type, each.wording): each for each in current}
-
-
-async def _untrue(db: Connection, person_id: int, true_before: set[str]) -> list[Words]:
-    """A value that is still true of something else is not among them."""
-    true_now = set(map(terms.fold, await repeats.true_values(db, person_id)))
-    return [Words.of(value) for value in true_before if terms.fold(value) not in true_now]
 
 
 def _topics(claim: Claim) -> set[Topic]:

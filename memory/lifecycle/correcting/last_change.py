@@ -9,6 +9,7 @@ from memory.database.connection import Connection
 _EDITED = (
     "subject, subject_key, attribute, value_key, type, is_kept"  # all of a statement that a change alters
 )
+_OF_LESSON = "rule, terms, pinned, dropped_at, is_edited, is_kept"
 
 
 async def begin(db: Connection, person_id: int, topics: Collection[Topic]) -> int:
@@ -32,13 +33,13 @@ async def begin(db: Connection, person_id: int, topics: Collection[Topic]) -> in
 
 
 async def end(db: Connection, person_id: int, last: int, lesson_ids: Collection[int]) -> None:
-    """Note the statements that have been added since, and the lessons that are about to be dropped."""
+    """Note the statements that have been added since, and the lessons that are about to be changed."""
     await db.execute(
-        """
+        f"""
         INSERT INTO last_changes (person_id, statement_id, lesson_id, before)
         SELECT $1, id, NULL, NULL FROM statements WHERE person_id = $1 AND id > $2
         UNION ALL
-        SELECT $1, NULL, id, jsonb_build_object('dropped_at', dropped_at, 'is_kept', is_kept)
+        SELECT $1, NULL, id, (SELECT to_jsonb(was) FROM (SELECT {_OF_LESSON}) was)
         FROM lessons WHERE person_id = $1 AND id = ANY($3)
         """,
         person_id,
@@ -47,8 +48,8 @@ async def end(db: Connection, person_id: int, last: int, lesson_ids: Collection[
     )
 
 
-async def topics(db: Connection, person_id: int) -> set[Topic]:
-    """Those that the last change touched, as they are and as they were. None, if there is nothing to undo."""
+async def _topics(db: Connection, person_id: int) -> set[Topic]:
+    """Those that the last change touched, as they are and as they were."""
     rows = await db.fetch(
         """
         SELECT subject_key, attribute, coalesce(before ->> 'subject_key', subject_key),
@@ -60,8 +61,11 @@ async def topics(db: Connection, person_id: int) -> set[Topic]:
     return {topic for row in rows for topic in ((row[0], row[1]), (row[2], row[3]))}
 
 
-async def undo(db: Connection, person_id: int) -> None:
-    touched = await topics(db, person_id)
+async def undo(db: Connection, person_id: int) -> bool:
+    """Says whether there was a change to undo."""
+    if not await db.fetchval("SELECT true FROM last_changes WHERE person_id = $1 LIMIT 1", person_id):
+        return False
+    touched = await _topics(db, person_id)
     keys = await db.fetchval(
         f"""
         WITH change AS (
@@ -71,8 +75,8 @@ async def undo(db: Connection, person_id: int) -> None:
             SELECT DISTINCT entity.* FROM change, jsonb_populate_recordset(NULL::entities, mentioned) entity
             ON CONFLICT DO NOTHING
         ), lessons_back AS (
-            UPDATE lessons SET (dropped_at, is_kept)
-                = (SELECT dropped_at, is_kept FROM jsonb_populate_record(NULL::lessons, before))
+            UPDATE lessons SET ({_OF_LESSON})
+                = (SELECT {_OF_LESSON} FROM jsonb_populate_record(NULL::lessons, before))
             FROM change WHERE id = lesson_id
         ), statements_back AS (
             UPDATE statements SET ({_EDITED})
@@ -90,3 +94,4 @@ async def undo(db: Connection, person_id: int) -> None:
         person_id,
     )
     await rebuilding.rebuild(db, person_id, touched, mentioned=keys)
+    return True

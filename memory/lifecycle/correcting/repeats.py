@@ -1,39 +1,74 @@
 """What still gives a value as true, once a change has made it untrue."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass
 
 from memory import lessons
 from memory.archive import threads
+from memory.claims import Claim
+from memory.claims.entities import NICKNAME, USER
 from memory.database.connection import Db
 from memory.lessons import Lesson
+from memory.text import terms
 from memory.text.words import Words
 
 
-async def true_values(db: Db, person_id: int) -> set[str]:
-    rows = await db.fetch(
-        """
-        SELECT value FROM claims WHERE person_id = $1 AND ending IS NULL
-        UNION SELECT name FROM entities WHERE person_id = $1 AND key IN (
-            SELECT subject_key FROM claims WHERE person_id = $1 AND ending IS NULL
-        )
-        """,
-        person_id,
-    )
-    return {row[0] for row in rows}
+@dataclass(frozen=True)
+class Untrue:
+    value: Words
+    unless: Sequence[Words]  # it is still true of another, and these tell which is meant
+
+    def is_in(self, *texts: str | None) -> bool:
+        return self.value.are_in(*texts) and not any(each.are_in(*texts) for each in self.unless)
 
 
-async def in_lessons(db: Db, person_id: int, untrue: Collection[Words]) -> list[Lesson]:
+def untrue(before: Sequence[Claim], after: Sequence[Claim]) -> list[Untrue]:
+    """The values and the names that held, and do no longer."""
+    held, holding = ([each for each in every if not each.ending] for every in (before, after))
+    left = {(each.subject_key, each.attribute, each.value) for each in holding}
+    same = {
+        (each.id, each.value) for each in holding
+    }  # a merge or a split moves a claim, and it is still true
+    lost = {
+        each.value
+        for each in held
+        if (each.subject_key, each.attribute, each.value) not in left and (each.id, each.value) not in same
+    }
+    names = {each.subject_key: _name(each) for each in holding}
+    lost |= {_name(each) for each in held if names.get(each.subject_key, _name(each)) != _name(each)}
+    return [
+        Untrue(Words.of(value), [Words.of(sign) for sign in _signs(value, holding)])
+        for value in lost
+        if all((each.attribute, each.value) != (NICKNAME, value) for each in holding)
+    ]
+
+
+def _name(claim: Claim) -> str:
+    return claim.subject.partition(" (")[0]
+
+
+def _signs(value: str, holding: Sequence[Claim]) -> Iterator[str]:
+    """For each fact that still has a value: whom it is about or, for the user's own, its attribute."""
+    for claim in (each for each in holding if terms.fold(each.value) == terms.fold(value)):
+        if claim.subject_key == USER:
+            yield claim.attribute
+        else:
+            yield _name(claim)
+            yield from (each.attribute for each in holding if each.value_key == claim.subject_key)
+
+
+async def in_lessons(db: Db, person_id: int, untrue: Collection[Untrue]) -> list[Lesson]:
     """Those that state a fact. A rule of behaviour still stands, and a prompt marks the old value in it."""
     return [
         each
         for each in await lessons.in_force(db, person_id)
-        if not each.is_instruction and any(words.are_in(each.rule) for words in untrue)
+        if not each.is_instruction and any(old.is_in(each.rule) for old in untrue)
     ]
 
 
-async def clear_summaries(db: Db, person_id: int, untrue: Collection[Words]) -> None:
+async def clear_summaries(db: Db, person_id: int, untrue: Collection[Untrue]) -> None:
     """They are written again at night, by a model that is told of the correction."""
     query = "SELECT id, title, summary FROM threads WHERE person_id = $1 AND summary IS NOT NULL"
     rows = await db.fetch(query, person_id) if untrue else []
-    stale = [row["id"] for row in rows if any(words.are_in(row["title"], row["summary"]) for words in untrue)]
+    stale = [row["id"] for row in rows if any(old.is_in(row["title"], row["summary"]) for old in untrue)]
     await threads.clear_summaries(db, person_id, stale)

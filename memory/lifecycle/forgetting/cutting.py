@@ -68,7 +68,7 @@ def cut(
 
     What is staying keeps as much of its quote as is its own, and at least its value.
     """
-    by_words, by_values = _found(words, text), _found(values, text)
+    by_words, by_values = list(_found(words, text)), list(_found(values, text))
     unwanted, clauses = [*by_words, *by_values], list(_clauses(text))
     quotes = [span for each in going for span in _places(each.quote, text)]
     mask = bytearray([is_whole]) * len(text)
@@ -78,6 +78,10 @@ def cut(
             _set(mask, _own_part(text, saying, span, clauses, unwanted, quotes), 0)
     _set(mask, unwanted, 1)
     _set(mask, (span for each in staying if each.is_wanted_whole for span in _places(each.quote, text)), 0)
+    if staying:  # an "and" or a full stop between what stays is not worth a gap
+        gaps = (each.span() for each in re.finditer(b"\x01+", bytes(mask)))
+        empty = [span for span in gaps if not terms.content_words(text[slice(*span)])]
+        _set(mask, (span for span in empty if not _touching([span], unwanted)), 0)
     return Cut(text, bytes(mask))
 
 
@@ -102,8 +106,14 @@ def _own_part(
     return value if own == inside else own
 
 
-def _found(every: Iterable[Words], text: str) -> list[Span]:
-    return [span for words in every if words.are_in(text) for span in words.spans(text)]
+def _found(every: Iterable[Words], text: str) -> Iterator[Span]:
+    """Of several words, only where they stand together, unless the rest of the text has them all too."""
+    for words in (each for each in every if each.are_in(text)):
+        pieces = {span: text[slice(*span)] for span in _sentences(text)}
+        together = {span for span, piece in pieces.items() if words.are_in(piece)}
+        is_apart = words.are_in(*(piece for span, piece in pieces.items() if span not in together))
+        for (start, _), piece in (each for each in pieces.items() if is_apart or each[0] in together):
+            yield from ((start + first, start + last) for first, last in words.spans(piece))
 
 
 def _places(quote: str, text: str) -> Iterator[Span]:

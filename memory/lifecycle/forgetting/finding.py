@@ -10,12 +10,12 @@ from memory.claims import entities
 from memory.database.connection import Connection, Db
 from memory.lifecycle.forgetting.selection import LONGEST_PHRASE
 from memory.text import terms
+from memory.text.ids import parse_id
 from memory.text.languages import cue
 from memory.text.words import Words
 
 _SAME_EXCHANGE = timedelta(minutes=30)
 _BEFORE, _AFTER = 2, 8  # messages of an exchange
-_LAST_SECOND = 2**37  # of those that Postgres takes for a time
 
 
 async def words_of(db: Db, person_id: int, phrases: Collection[str]) -> list[Words]:
@@ -57,15 +57,12 @@ async def with_words(db: Connection, person_id: int, words: Words) -> list[Messa
 
 
 async def on_days(db: Db, person_id: int, days: Collection[str]) -> set[int]:
-    """Each is the seconds at which it begins and ends."""
+    """Each is the microseconds at which it begins and ends."""
     found: set[int] = set()
-    for start, _, end in (each.partition(",") for each in days):
-        if all(
-            each.isascii() and each.isdecimal() and int(each[:13]) < _LAST_SECOND for each in (start, end)
-        ):
-            query = "SELECT id FROM messages WHERE person_id = $1 AND at >= $2 AND at < $3"
-            times = (datetime.fromtimestamp(int(each), UTC) for each in (start, end))
-            found.update(row[0] for row in await db.fetch(query, person_id, *times))
+    for ends in ([parse_id(each) or 0 for each in day.partition(",")[::2]] for day in days):
+        query = "SELECT id FROM messages WHERE person_id = $1 AND at >= $2 AND at < $3"
+        times = (datetime.fromtimestamp(0, UTC) + timedelta(microseconds=each) for each in ends)
+        found.update(row[0] for row in await db.fetch(query, person_id, *times))
     return found
 
 

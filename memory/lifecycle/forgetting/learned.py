@@ -51,6 +51,7 @@ class Taught:
     lesson_id: int
     message_id: int
     rule: str
+    is_instruction: bool
     quote: str
 
 
@@ -65,7 +66,8 @@ async def load(db: Db, person_id: int) -> Learned:
     statements = await db.fetch(_STATEMENTS, person_id)
     taught = await db.fetch(
         """
-        SELECT lesson_id, message_id, rule, quote FROM lessons JOIN lesson_sources ON lesson_id = id
+        SELECT lesson_id, message_id, rule, is_instruction, quote
+        FROM lessons JOIN lesson_sources ON lesson_id = id
         WHERE lessons.person_id = $1
         """,
         person_id,

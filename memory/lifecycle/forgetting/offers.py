@@ -52,14 +52,16 @@ async def near_words(db: Db, person_id: int, words: Words) -> list[str]:
 
 
 async def other_names(db: Db, person_id: int, plan: Plan) -> list[str]:
-    """The other names of whoever is being forgotten, those that were corrected too."""
+    """The nicknames and earlier names of whoever is being forgotten, and each part of their name."""
     asked, found = [*plan.words, *plan.values], []
     for entity in await entities.everyone(db, person_id):
         earlier = [each.subject for each in plan.known.statements if each.subject_key == entity.key]
         names = dict.fromkeys([entity.name, *entity.nicknames, *earlier])
         if any(words.are_in(name) for words in asked for name in names):
             found += [name for name in names if not any(words.are_in(name) for words in plan.words)]
-    return found
+    return found + [
+        word for each in plan.words if each.is_name and len(each.words) > 1 for word in each.words
+    ]
 
 
 def other_facts(plan: Plan, chosen: Collection[int]) -> list[Claim]:
@@ -84,8 +86,8 @@ def other_facts(plan: Plan, chosen: Collection[int]) -> list[Claim]:
 
 
 async def exchanges(db: Db, person_id: int, plan: Plan, kept: Collection[int]) -> list[list[Message]]:
-    """The rest of each of the latest exchanges that lose a message."""
-    seen = {*plan.messages, *kept}
+    """The rest of each of the latest exchanges that lose a message, or a part of one."""
+    seen = {*plan.erased_ids, *kept}
     found: list[list[Message]] = []
     latest = sorted(plan.messages.values(), key=lambda each: (each.at, each.id))[-_MOST_EXCHANGES:]
     stretch: list[Message] = []
@@ -96,7 +98,7 @@ async def exchanges(db: Db, person_id: int, plan: Plan, kept: Collection[int]) -
         found[-1] += [each for each in around if each.id not in seen]
         seen.update(each.id for each in around)
         stretch = around
-    return [each for each in reversed(found) if each]
+    return [each for each in reversed(found) if {one.id for one in each} - plan.cuts.keys()]
 
 
 async def similar(

@@ -124,7 +124,7 @@ async def find(db: Connection, tables: Registry, person_id: int, selection: Sele
 async def _looked_up(db: Connection, person_id: int, selection: Selection, known: Learned) -> _Wanted:
     chosen, kept = selection.chosen, selection.kept
     facts = [known.claims[each] for each in chosen.ids("fact") - kept.ids("fact") if each in known.claims]
-    found = {(fact.subject_key, *each) for fact in facts for each in await versions.of(db, person_id, fact)}
+    found = {each for fact in facts for each in await versions.of(db, person_id, fact)}
     spared = {each.value for each in known.statements if each.claim_id in kept.ids("fact")}
     values = {each.value for each in known.statements if each.version in found} | {
         each.value for each in facts
@@ -154,7 +154,7 @@ async def _repeating(
 ) -> tuple[set[int], list[Message]]:
     """The bot's messages that can only have a value from its fact, and all that have one."""
     sources = {each.message_id for each in known.statements if each.version in wanted.versions}
-    sources |= {each.message_id for each in known.taught if _having(wanted.values)(each.rule)}
+    sources |= {each.message_id for each in _taught(wanted, known, ())}
     repeating: set[int] = set()
     mentions: dict[int, Message] = {}
     for value in wanted.values:
@@ -187,6 +187,7 @@ def _statements(wanted: _Wanted, known: Learned, whole: Collection[int]) -> set[
 def _taught(wanted: _Wanted, known: Learned, whole: Collection[int]) -> set[Taught]:
     has_words, has_value = _having(wanted.words), _having(wanted.values)
     chosen = wanted.selection.chosen.ids("lesson")
+    sources = {each.message_id for each in known.statements if each.version in wanted.versions}
     return {
         each
         for each in known.taught
@@ -195,7 +196,7 @@ def _taught(wanted: _Wanted, known: Learned, whole: Collection[int]) -> set[Taug
             each.lesson_id in chosen
             or each.message_id in whole
             or has_words(f"{each.rule} {each.quote}")
-            or has_value(each.rule)
+            or (has_value(each.rule) and (not each.is_instruction or each.message_id in sources))
         )
     }
 

@@ -146,6 +146,11 @@ async def _offers(db: Db, person_id: int, plan: Plan, selection: Selection) -> l
         *(Item(group="near", key=key("words", each), text=each) for each in near),
         *(Item(group="names", key=key("words", each), text=each) for each in names),
         *(Item(group="everywhere", key=key("words", each), text=each) for each in values),
+        *(
+            Item(group="mentions", key=key("lesson", each.lesson_id), text=each.rule, kind="lessons")
+            for each in plan.known.taught
+            if each not in plan.taught and any(words.are_in(each.rule) for words in plan.values)
+        ),
         *(_fact("related", each) for each in offers.other_facts(plan, selection.chosen.ids("fact"))),
         *(_fact("endings", each) for each in plan.endings),
         *(_message("mentions", each, plan) for each in reversed(plan.mentions)),
@@ -153,7 +158,7 @@ async def _offers(db: Db, person_id: int, plan: Plan, selection: Selection) -> l
             Item(group="mentions", key=row.key, text=_snippet(row.text, plan), kind=row.table)
             for row in plan.other_rows
         ),
-        *map(_exchange, exchanges),
+        *(_exchange(each, plan) for each in exchanges),
         *([Item(group="whole", key=key("whole", 1), text="", count=len(plan.cuts))] if plan.cuts else []),
     ]
 
@@ -163,12 +168,13 @@ def _message(group: Offered, message: Message, plan: Plan) -> Item:
     return Item(group=group, key=key("message", message.id), text=text, kind=message.role, at=message.at)
 
 
-def _exchange(messages: Sequence[Message]) -> Item:
+def _exchange(messages: Sequence[Message], plan: Plan) -> Item:
     own = [each for each in messages if each.role != "assistant"] or messages
+    left = (plan.cuts[each.id].text if each.id in plan.cuts else each.text for each in own)
     return Item(
         group="exchanges",
         key=key("message", *(each.id for each in messages)),
-        text=one_line(" / ".join(one_line(each.text, 80) for each in own), 240),
+        text=one_line(" / ".join(one_line(each, 80) for each in left), 240),
         at=messages[0].at,
         count=len(messages),
     )

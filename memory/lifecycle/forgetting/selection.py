@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from datetime import date, datetime, time, timedelta, tzinfo
+from datetime import date, datetime, time, timedelta
 from typing import Literal, Self
 
 from memory.text.ids import parse_id
@@ -18,9 +18,13 @@ def key(kind: Kind, *values: object) -> str:
     return f"{kind}:{','.join(map(str, values))}"
 
 
-def day_key(day: date, zone: tzinfo | None) -> str:
-    start, end = (datetime.combine(each, time(), zone) for each in (day, day + timedelta(days=1)))
-    return key("day", int(start.timestamp()), int(end.timestamp()))
+def day_key(day: date, now: datetime) -> str:
+    """In the zone of `now`. Today ends now, so that nothing that is said after a preview goes with it."""
+    start, end = (datetime.combine(each, time(), now.tzinfo) for each in (day, day + timedelta(days=1)))
+    return key(
+        "day",
+        *(round(each.timestamp() * 1_000_000) for each in (start, min(end, now + timedelta(microseconds=1)))),
+    )
 
 
 @dataclass(frozen=True)

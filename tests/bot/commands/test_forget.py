@@ -100,7 +100,9 @@ async def test_a_preview_can_be_narrowed_and_widened_and_its_numbers_stay(sari, 
     assert await texts(db) == [said[0], "ketemu tetangga"]
 
 
-@pytest.mark.parametrize("refusal", ["batal", "No.", "/cancel", "eh ga jadi deh, nanti aja aku pikir dulu"])
+@pytest.mark.parametrize(
+    "refusal", ["batal", "actually no", "/cancel", "eh ga jadi deh, nanti aja aku pikir dulu"]
+)
 async def test_a_refusal_ends_the_preview(sari, model, db, refusal):
     await sari.ask("I love Zorro")
     await sari.ask("/forget Zorro")
@@ -128,6 +130,24 @@ async def test_asking_in_words_starts_the_preview_and_erases_nothing(sari, db, r
     assert await texts(db) == ["Sinta called", "I owe money", request_]
     await sari.ask("/confirm")
     assert await texts(db) == [left]
+
+
+async def test_asking_twice_means_the_same_and_an_expired_preview_says_so(sari, db, clock):
+    await sari.ask("I owe money")
+    for answer in ("no", "/confirm"):
+        await sari.ask("forget that, it's private")
+        await sari.next_message()
+        await sari.ask(answer)
+    assert "I owe money" not in await texts(db)
+    assert "expired" in await sari.ask("/forget keep 2")
+
+
+async def test_a_lessons_change_is_the_last_change(sari, model, db, me):
+    model.notes = {"emoji": {"lessons": [lesson("no emoji", "No emoji.")]}}
+    await sari.ask("no emoji")
+    await learned(db)
+    await sari.ask("/lessons fix 1 Many emoji.")
+    assert (await sari.ask("/memory undo")).endswith("\nNo emoji.")
 
 
 async def test_a_model_can_only_offer_to_forget(sari, model, db):

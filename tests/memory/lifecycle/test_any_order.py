@@ -142,6 +142,9 @@ class World:
         listed = preview.selection.of(*(each.key for each in preview.items)).chosen
         assert by_words or claim.id not in facts_left
         assert facts_left.keys() <= facts.keys()
+        family = {claim.subject_key, claim.value_key} - {"user"}
+        strangers = [each for id_, each in facts.items() if id_ not in facts_left and claim.value not in each]
+        assert [each for each in strangers if each[2] != claim.attribute and each[0] not in family] == []
         assert {id_ for id_ in facts if facts_left.get(id_) != facts[id_]} <= listed.ids("fact")
         assert {id_ for id_ in messages if messages_left.get(id_) != messages[id_]} == listed.ids("message")
         assert [id_ for id_, each in facts_left.items() if facts[id_][-1] and not each[-1]] == []

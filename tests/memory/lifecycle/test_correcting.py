@@ -83,14 +83,33 @@ async def test_correcting_who_took_part_renames_nobody(family, fact_of, tell, me
     assert "sister: Dewi" in await known(db, me)
 
 
-async def test_its_kind_and_subject_change_and_it_keeps_its_words(family, fact_of, tell, memory, db, me):
+async def test_another_subject_takes_the_fact_with_its_words(family, fact_of, tell, memory, db, me):
     await tell("I live in Tuban", fact("I live in Tuban", "lives in", "Tuban"))
+    rule = lesson("Palu", "The user lives in Palu.", about="fact")
     await tell("moved to Palu", fact("moved to Palu", "lives in", "Palu"))
+    await tell("Palu, remember", lessons=[rule])
     before = await fact_of("lives in: Palu")
     await memory.correct(me, before, subject="my sister", kind="event")
     after = await fact_of("Dewi, lives in: Palu")
-    assert dataclasses.replace(after, subject="user", subject_key="user", type="identity") == before
-    assert (after.type, "lives in: Tuban" in await known(db, me)) == ("event", True)
+    assert (after.type, after.valid_from, await rules(db, me)) == ("event", before.valid_from, [])
+    assert [each.quote for each in await claims.source_quotes(db, me.id, after)] == ["", "moved to Palu"]
+    assert "lives in: Tuban" in await known(db, me)
+    prompt = "\n".join(turn.text for turn in await prompt_for(memory, me, "hello"))
+    assert 'moved to Palu (Corrected since: "user, lives in: Palu" was a mistake.)' in prompt
+
+
+async def test_the_same_value_elsewhere_is_left_alone(family, fact_of, tell, memory, db, me, clock):
+    await tell(
+        "I live in Malang, at 34", fact("live in Malang", "lives in", "Malang"), fact("34", "age", "34")
+    )
+    clock.advance(minutes=30)
+    taught = [lesson("bus", f"{who} lives in Malang.", about="fact") for who in ("The user", "Their sister")]
+    await tell("the bus is number 34", lessons=taught)
+    await memory.correct(me, await fact_of("lives in: Malang"), value="Bogor")
+    await memory.correct(me, await fact_of("age: 34"), value="35")
+    assert await rules(db, me) == ["Their sister lives in Malang."]
+    lines = "\n".join(turn.text for turn in await prompt_for(memory, me, "hello")).split("\n")
+    assert {"my sister Dewi. Dewi: Malang", "the bus is number 34"} <= set(lines)
 
 
 @pytest.mark.parametrize(

@@ -48,6 +48,7 @@ def offered(preview, group):
         ("selingkuh", ["diselingkuhi", "menyelingkuhi", "perselingkuhannya"], ["aku selingan"]),
         ("cheat", ["he cheated", "cheats"], ["a cheetah", "escheat"]),
         ("Dina", ["dinaku"], ["dinas luar", "Medina"]),
+        ("Abdul", ["Abdul datang"], ["Abdullah datang"]),
         ("ani", ["ani datang"], ["berani", "petani"]),
         ("Will Smith", ["I met Will Smith"], ["John Smith is my dentist"]),
         ("tim", ["Tim's bike"], ["the race is timed", "many times"]),
@@ -74,7 +75,9 @@ async def test_near_words_nicknames_the_exchange_and_the_like_are_offered(
         entities=[entity("E1", "Angga")],
     )
     clock.advance(days=1)
-    await chatted(memory, me, "I have the herpes virus infection", "I'm sorry.", "it is type 2", "I see.")
+    await chatted(
+        memory, me, "I have the herpes virus infection. Dimas knows.", "I'm sorry.", "it is type 2", "I see."
+    )
     await embeddings.catch_up(db, memory.embedder)
 
     preview = await memory.preview(me, "Angga")
@@ -110,6 +113,28 @@ async def test_one_fact_goes_and_the_rest_of_its_message_stays(
     model.notes = {"Tuban": {"facts": [fact("I live in Tuban", "lives in", "Tuban")]}}
     await relearning.learn(background, me.id, "again", Batching(), memory.default_zone, lambda _: None)
     assert await known(db, me) == ["lives in: Palu"]
+
+
+async def test_a_sentence_with_only_some_of_the_words_stays(forget, memory, db, me):
+    await archived(memory, me, "I flew to New York. My new shoes hurt.")
+    await forget("New York")
+    assert await texts(db) == ["[…] My new shoes hurt."]
+
+
+async def test_a_rule_that_only_shares_a_value_is_offered(forget, fact_of, tell, db, me):
+    await tell("I love tea", fact("I love tea", "likes", "tea"))
+    await tell("no tea tips at night", lessons=[lesson("no tea tips", "Never suggest tea at night.")])
+    preview = await forget(await fact_of("tea"))
+    assert "Never suggest tea at night." in [each.text for each in offered(preview, "mentions")]
+    assert await rules(db, me) == ["Never suggest tea at night."]
+
+
+async def test_today_ends_at_its_preview(memory, db, me):
+    await archived(memory, me, "before")
+    preview = await memory.preview(me, memory.clock().date())
+    await archived(memory, me, "after")
+    await memory.forget(me, preview)
+    assert await texts(db) == ["after"]
 
 
 async def test_a_fact_in_translation_takes_its_own_clause(forget, fact_of, tell, db):
