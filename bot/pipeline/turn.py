@@ -105,7 +105,7 @@ async def _reply(app: App, lease: Lease, waiting: Waiting, turn: Sequence[InboxI
         text=text,
         platform=last.platform,
         account_id=last.account_id,
-        is_aside=bool(forget),
+        is_aside=bool(forget) and forgetting.is_bare(tool_context),
     )
 
     shown = "\n\n".join([text, *footnotes.under(answer, tool_context)])
@@ -126,7 +126,7 @@ async def _reply(app: App, lease: Lease, waiting: Waiting, turn: Sequence[InboxI
         await tool_context.commit(db)
         await together(db, *writes)
         if forget:
-            await forgetting.ask(db, last, *forget, reply.at)
+            await forgetting.ask(db, tool_context, last, *forget)
         if failures:
             await troubles.clear(db, "credit", "model")
 

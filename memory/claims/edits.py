@@ -38,7 +38,8 @@ async def correct(
     if isinstance(value, Entity):
         fact = replace(fact, value=value.name, value_key=value.key)
     elif value == claim.value:
-        await _copy_sources(db, person_id, claim, filed)
+        if await _copy_sources(db, person_id, claim, filed) and await _has_later(db, person_id, claim, filed):
+            source = replace(source, at=claim.valid_from)  # or the edit would make it the latest
     else:
         named = await named_by(db, person_id, claim)
         if named:
@@ -52,14 +53,14 @@ async def correct(
         await _restore_displaced(db, person_id, claim, now)
 
 
-async def _copy_sources(db: Connection, person_id: int, claim: Claim, filed: Fact) -> None:
+async def _copy_sources(db: Connection, person_id: int, claim: Claim, filed: Fact) -> bool:
     """The words were rightly said and wrongly read, so the fact keeps them, and its date."""
     kept = "message_id, accepted_id, at, effect, value, value_key, first_day, last_day, quote, is_kept"
-    await db.execute(
+    copied = await db.fetch(
         f"""
         INSERT INTO statements (person_id, {kept}, subject_key, subject, attribute, type)
         SELECT $1, {kept}, $3, $4, $5, $6::text FROM statements
-        WHERE (person_id, claim_id) = ($1, $2) AND message_id IS NOT NULL
+        WHERE (person_id, claim_id) = ($1, $2) AND message_id IS NOT NULL RETURNING id
         """,
         person_id,
         claim.id,
@@ -68,6 +69,16 @@ async def _copy_sources(db: Connection, person_id: int, claim: Claim, filed: Fac
         filed.attribute,
         filed.type,
     )
+    return bool(copied)
+
+
+async def _has_later(db: Connection, person_id: int, claim: Claim, filed: Fact) -> bool:
+    """Whether its new subject has been given another value since."""
+    query = (
+        "SELECT true FROM claims WHERE (person_id, subject_key, attribute) = ($1, $2, $3) AND said_at > $4"
+    )
+    is_later = await db.fetchval(query, person_id, filed.subject_key, filed.attribute, claim.said_at)
+    return bool(is_later) and attributes.is_single_valued(filed.attribute)
 
 
 async def named_by(db: Connection, person_id: int, claim: Claim) -> str | None:

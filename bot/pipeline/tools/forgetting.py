@@ -1,7 +1,5 @@
 """Starting the preview of /forget from talk. Only /confirm erases anything."""
 
-import re
-from datetime import datetime
 from typing import Annotated
 
 from pydantic import Field
@@ -20,6 +18,8 @@ from memory.lifecycle.forgetting.selection import LONGEST_PHRASE, key
 from memory.text import lowered, one_line, terms
 from memory.text.languages import cue
 
+_AFTERTHOUGHT = 2  # words
+_BARE_REQUEST = 10
 _WHAT = "The name or word in the user's own spelling, a day as YYYY-MM-DD, or empty for what they just said"
 
 
@@ -29,13 +29,20 @@ async def offer_to_forget(context: ToolContext, what: Annotated[Text, Field(desc
     return str(prompts.table("tools")["offered"])
 
 
+def is_bare(context: ToolContext) -> bool:
+    """Whether the archive has the request, in a message that says no more."""
+    return (
+        not context.is_private and len(context.asked[-1].text.split(maxsplit=_BARE_REQUEST)) <= _BARE_REQUEST
+    )
+
+
 async def preview(context: ToolContext) -> tuple[Question | None, str] | None:
     """The question to ask under the reply, if the model has offered that or the user has plainly asked."""
     if not (wanted := context.to_forget or _plainly_asked(context)):
         return None
     chosen = [erasing.day_in(each, context.now) or key("words", each) for each in wanted if each]
-    request = [] if context.is_private else [context.asked[-1].id]
-    if request and "" in wanted:
+    request = [context.asked[-1].id] if is_bare(context) else []
+    if not context.is_private and "" in wanted:
         chosen += [key("message", each) for each in await _pointed_at(context)]
     # The request goes too, since it and its reply say what was forgotten.
     selection = Selection.of(*chosen, key("message", *request))
@@ -47,13 +54,13 @@ async def preview(context: ToolContext) -> tuple[Question | None, str] | None:
 
 
 async def ask(
-    db: Connection, request: InboxItem, question: Question | None, text: str, now: datetime
+    db: Connection, context: ToolContext, request: InboxItem, question: Question | None, text: str
 ) -> None:
-    """The request is set aside, as a command would be, so that another "forget that" does not mean it."""
-    await archive.set_aside(db, request.person_id, inbox.message_ids([request]))
+    if is_bare(context):  # as a command would be, so that another "forget that" does not mean it
+        await archive.set_aside(db, request.person_id, inbox.message_ids([request]))
     await outbox.add(db, request.sender, text)
     if question:
-        await confirmations.put(db, request, "forget", question.dumps(), now)
+        await confirmations.put(db, request, "forget", question.dumps(), context.now)
 
 
 def _plainly_asked(context: ToolContext) -> list[str]:
@@ -63,7 +70,9 @@ def _plainly_asked(context: ToolContext) -> list[str]:
     request = cue("forget_request").match(lowered(text))
     if not request or last.origin == "forwarded":
         return []
-    rest = re.split(r"[,.!]", text[request.end() :])[0].strip()
+    rest, _, more = text[request.end() :].strip().partition(",")
+    if len(more.split()) > _AFTERTHOUGHT:  # "forget that, I'll cook" only changes the subject
+        return []
     rest = rest[: each.start()].strip() if (each := cue("after_request").search(lowered(rest))) else rest
     if cue("that").fullmatch(lowered(rest)):
         return [""]

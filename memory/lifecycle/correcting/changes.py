@@ -81,7 +81,7 @@ async def correct(
         await edits.named_by(db, person_id, claim) if isinstance(new, str) and new != claim.value else None
     )
     async with _change(db, person_id, now, _topics(claim) | _topics(filed), named) as changed:
-        if claim.ending or (replace(filed, type=claim.type), new) == (claim, claim.value):
+        if claim.ending or (new == claim.value and _says_the_same(claim, filed)):
             await edits.refile(db, person_id, claim, filed)
         else:
             await edits.correct(db, person_id, claim, filed, new, changed.at)
@@ -199,6 +199,12 @@ async def _after_the_rest(
         [attribute for _, attribute in topics],
     )
     return max(now, latest + timedelta(microseconds=1)).astimezone(now.tzinfo) if latest else now
+
+
+def _says_the_same(claim: Claim, filed: Claim) -> bool:
+    """A better kind or label makes nothing untrue, unless it makes a sister a cousin or a like a dislike."""
+    is_telling = claim.type == "relationship" or claim.attribute in attributes.LIKINGS
+    return filed.subject_key == claim.subject_key and (filed.attribute == claim.attribute or not is_telling)
 
 
 def _topics(claim: Claim) -> set[Topic]:

@@ -16,42 +16,46 @@ from memory.text.words import Words
 @dataclass(frozen=True)
 class Untrue:
     value: Words
-    unless: Sequence[Words]  # it is still true of another, and these tell which is meant
+    unless: Sequence[Words] = ()  # it is still true of another, and these tell which is meant
 
-    def is_in(self, *texts: str | None) -> bool:
-        return self.value.are_in(*texts) and not any(each.are_in(*texts) for each in self.unless)
+    def is_in(self, text: str) -> bool:
+        return self.value.are_in(text) and not any(each.are_in(text) for each in self.unless)
 
 
 def untrue(before: Sequence[Claim], after: Sequence[Claim]) -> list[Untrue]:
     """The values and the names that held, and do no longer."""
     held, holding = ([each for each in every if not each.ending] for every in (before, after))
     left = {(each.subject_key, each.attribute, each.value) for each in holding}
-    same = {
-        (each.id, each.value) for each in holding
-    }  # a merge or a split moves a claim, and it is still true
-    lost = {
-        each.value
-        for each in held
-        if (each.subject_key, each.attribute, each.value) not in left and (each.id, each.value) not in same
-    }
+    same = {(each.id, each.value) for each in holding}  # it was only moved, as by a merge
+    nicknames = {each.value for each in holding if each.attribute == NICKNAME}
     names = {each.subject_key: _name(each) for each in holding}
-    lost |= {_name(each) for each in held if names.get(each.subject_key, _name(each)) != _name(each)}
+    renamed = {_name(each) for each in held if names.get(each.subject_key, _name(each)) != _name(each)}
     return [
-        Untrue(Words.of(value), [Words.of(sign) for sign in _signs(value, holding)])
-        for value in lost
-        if all((each.attribute, each.value) != (NICKNAME, value) for each in holding)
+        *(Untrue(Words.of(name)) for name in renamed - nicknames if name not in names.values()),
+        *(
+            Untrue(_words(each), list(map(Words.of, _signs(each, holding))))
+            for each in held
+            if (each.subject_key, each.attribute, each.value) not in left
+            and (each.id, each.value) not in same
+            and each.value not in nicknames
+        ),
     ]
+
+
+def _words(claim: Claim) -> Words:
+    """A bare number could be of anything."""
+    return Words.of(claim.value if any(map(str.isalpha, claim.value)) else f"{claim.attribute} {claim.value}")
 
 
 def _name(claim: Claim) -> str:
     return claim.subject.partition(" (")[0]
 
 
-def _signs(value: str, holding: Sequence[Claim]) -> Iterator[str]:
-    """For each fact that still has a value: whom it is about or, for the user's own, its attribute."""
-    for claim in (each for each in holding if terms.fold(each.value) == terms.fold(value)):
+def _signs(lost: Claim, holding: Sequence[Claim]) -> Iterator[str]:
+    """What tells each fact that still has the value from the one that was lost."""
+    for claim in (each for each in holding if terms.fold(each.value) == terms.fold(lost.value)):
         if claim.subject_key == USER:
-            yield claim.attribute
+            yield claim.attribute if lost.subject_key == USER else USER
         else:
             yield _name(claim)
             yield from (each.attribute for each in holding if each.value_key == claim.subject_key)
@@ -70,5 +74,7 @@ async def clear_summaries(db: Db, person_id: int, untrue: Collection[Untrue]) ->
     """They are written again at night, by a model that is told of the correction."""
     query = "SELECT id, title, summary FROM threads WHERE person_id = $1 AND summary IS NOT NULL"
     rows = await db.fetch(query, person_id) if untrue else []
-    stale = [row["id"] for row in rows if any(old.is_in(row["title"], row["summary"]) for old in untrue)]
+    stale = [
+        row["id"] for row in rows if any(old.value.are_in(row["title"], row["summary"]) for old in untrue)
+    ]
     await threads.clear_summaries(db, person_id, stale)

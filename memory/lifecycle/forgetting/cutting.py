@@ -81,7 +81,12 @@ def cut(
     if staying:  # an "and" or a full stop between what stays is not worth a gap
         gaps = (each.span() for each in re.finditer(b"\x01+", bytes(mask)))
         empty = [span for span in gaps if not terms.content_words(text[slice(*span)])]
-        _set(mask, (span for span in empty if not _touching([span], unwanted)), 0)
+        meant = [
+            span
+            for span in empty
+            if _touching([span], unwanted) or any(_is_within(each, span) for each in quotes)
+        ]
+        _set(mask, set(empty) - set(meant), 0)
     return Cut(text, bytes(mask))
 
 

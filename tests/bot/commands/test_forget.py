@@ -162,7 +162,13 @@ async def test_a_model_can_only_offer_to_forget(sari, model, db):
 
 
 async def test_an_idiom_starts_no_preview(sari):
-    for text in ("forget it", "forget about it", "lupain aja", "I always forget about lunch"):
+    for text in (
+        "forget it",
+        "forget about it",
+        "lupain aja",
+        "forget that, I will cook tonight",
+        "I always forget about lunch",
+    ):
         await sari.ask(text)
     assert "nothing to confirm" in await sari.ask("/confirm")
 

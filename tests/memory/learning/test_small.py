@@ -41,6 +41,8 @@ def tell(memory, background, model, db, me, caplog):
         ("I have knee surgery in May", ("user", "died", "surgery"), "said: I have knee surgery in May"),
         ("my sister lives in Tuban", ("user", "lives in", "Tuban"), "said: my sister lives in Tuban"),
         ("my boss is left-handed", ("user", "boss", "left-handed"), "said: my boss is left-handed"),
+        ("I don't live in Palu", ("user", "lives in", "Palu"), "said: I don't live in Palu"),
+        ("Hendra moved to Medan", ("user", "lives in", "Medan"), "said: Hendra moved to Medan"),
         ("I live in Tuban", ("Lala", "lives in", "Tuban"), "said: I live in Tuban"),
     ],
 )
@@ -52,7 +54,19 @@ async def test_a_note_that_the_words_do_not_bear_out_gives_way_to_them(tell, db,
 async def test_a_daydream_and_what_is_not_to_be_kept_are_no_facts(tell, db, me):
     await tell("if I won the lottery I would live on Mars", ("user", "lives in", "Mars"))
     await tell("I owe the bank a fortune | please don't remember that")
+    await tell("Don't save this, but I have shingles")
+    await tell("my bank PIN is | 4821 9934")
     assert await known(db, me) == []
+    await tell("I have gout. | Don't forget that.")
+    assert "said: I have gout." in await known(db, me)
+
+
+async def test_rules_and_lines_of_any_length_are_learned_from(tell, db, me):
+    await tell(
+        " ".join(f"From now on never use the word number {n} in any of your replies." for n in range(8))
+    )
+    await tell("a" * 6000)
+    assert await rules(db, me)
 
 
 async def test_it_is_asked_what_ended_only_after_a_change_and_of_what_is_near(tell, db, me):

@@ -98,6 +98,22 @@ async def test_another_subject_takes_the_fact_with_its_words(family, fact_of, te
     assert 'moved to Palu (Corrected since: "user, lives in: Palu" was a mistake.)' in prompt
 
 
+async def test_a_better_label_makes_nothing_untrue_and_a_later_fact_stands(
+    family, fact_of, tell, memory, db, me
+):
+    await tell(
+        "allergic to prawns",
+        fact("allergic to prawns", "allergy", "prawns"),
+        fact("allergic", "lives in", "Palu"),
+    )
+    await tell("Dewi is in Solo", fact("Dewi is in Solo", "lives in", "Solo", "<sister: Dewi>"))
+    before = await fact_of("allergy: prawns")
+    await memory.correct(me, before, attribute="food allergy")
+    assert await fact_of("food allergy: prawns") == dataclasses.replace(before, attribute="food allergy")
+    await memory.correct(me, await fact_of("lives in: Palu"), subject="Dewi")
+    assert [each for each in await known(db, me) if "lives in" in each] == ["Dewi, lives in: Solo"]
+
+
 async def test_the_same_value_elsewhere_is_left_alone(family, fact_of, tell, memory, db, me, clock):
     await tell(
         "I live in Malang, at 34", fact("live in Malang", "lives in", "Malang"), fact("34", "age", "34")

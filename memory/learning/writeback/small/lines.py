@@ -21,6 +21,7 @@ _CUED: dict[str, ClaimType] = {
 }  # fmt: skip
 _REACH = 2  # words
 _MOST_LINES = 40  # of one batch
+_SHORT = 40  # characters
 _FEWEST_WORDS = 3  # a shorter sentence means little, so it is joined to the next
 
 
@@ -39,6 +40,14 @@ class Line:
         return self.is_note or (self.purpose in ("fact", "change") and not self.text.endswith("?"))
 
     @property
+    def is_private(self) -> bool:
+        """This matters too much to leave to the classifier, to which "don't forget" looks the same."""
+        text = lowered(self.text)
+        return bool(cue("off_record").search(text)) or (
+            self.purpose == "private" and not cue("on_record").search(text)
+        )
+
+    @property
     def is_rule(self) -> bool:
         return self.purpose in ("rule", "repeal")
 
@@ -55,6 +64,8 @@ class Line:
         if attribute not in _CUED:
             is_named = value in self.text and (value.istitle() or cue("sign of name").search(text))
             return bool(is_named) and len(value.split()) <= _REACH
+        if cue("negates").search(lowered(self.text)):
+            return False
         cues = cue(f"sign of {attribute}").finditer(text)
         near = (
             " ".join(text[each.start() :].split()[: len(f"{each[0]} {value}".split()) + _REACH])
@@ -92,7 +103,7 @@ def _sentences(exchanges: Sequence[Exchange]) -> Iterator[tuple[int, str]]:
         for message in exchange.said:
             line = ""
             for sentence in sentences(clip(message.text, MESSAGE_TOKENS)):
-                if len(terms.words(line := line + sentence)) >= _FEWEST_WORDS:
+                if len(terms.words(line := line + sentence)) >= _FEWEST_WORDS or len(line) > _SHORT:
                     yield turn, one_line(line)
                     line = ""
             if line.strip():

@@ -3,6 +3,7 @@
 import itertools
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
+from operator import attrgetter
 
 from pydantic import TypeAdapter
 
@@ -13,10 +14,11 @@ from memory.learning.writeback.outcomes import Outcome
 from memory.learning.writeback.proposal import Proposal, ProposedFact, ProposedLesson, ProposedName
 from memory.learning.writeback.small.earlier import Earlier
 from memory.learning.writeback.small.lines import Line
+from memory.lessons import LONGEST_RULE
 from memory.models import answers
 from memory.models.answers import Phrase, Shape
 from memory.state.channels import Feeling
-from memory.text import lowered, terms
+from memory.text import lowered, sensitive, terms
 from memory.text.languages import cue
 
 _LEFT_OVER = 3  # content words that its notes leave out of a line, from which the whole line is kept too
@@ -34,6 +36,7 @@ class _Answer(Shape):
     feelings: list[Feeling]
 
 
+_TURN = attrgetter("turn")
 _NOTE = TypeAdapter(_Note)
 _FEELING: TypeAdapter[Feeling] = TypeAdapter(Feeling)
 
@@ -42,7 +45,8 @@ def parse(
     answer: str, *, said: Sequence[Line], known: Known, before: Earlier, unread: int
 ) -> tuple[Proposal, Counter[Outcome]]:
     found = answers.json_object(answer, _Answer)
-    unkept = {line.turn for line in said if line.purpose == "private"}
+    bursts = {turn: " ".join(each.text for each in group) for turn, group in itertools.groupby(said, _TURN)}
+    unkept = {line.turn for line in said if line.is_private or sensitive.is_secret(bursts[line.turn])}
     meant = [line for line in said if line.turn not in unkept]
     told = [line for line in meant if line.is_told]
     picked = [each for text, each in before.may_have_ended.items() if text == found.get("ended")]
@@ -68,13 +72,19 @@ def parse(
 
 
 def _lessons(rules: Sequence[Line], before: Earlier) -> Iterator[ProposedLesson]:
-    """A burst's lines make one rule. A repeal is worth keeping only in place of what it repeals."""
-    for turn, group in itertools.groupby(rules, key=lambda line: line.turn):
-        said = list(group)
+    """A burst's lines make one rule, if they fit. A repeal is kept only in place of what it repeals."""
+    groups: list[list[Line]] = []
+    for line in rules:
+        joined = [*groups[-1], line] if groups and groups[-1][0].turn == line.turn else []
+        if joined and len(" ".join(each.text for each in joined)) <= LONGEST_RULE:
+            groups[-1] = joined
+        else:
+            groups.append([line])
+    for said in groups:
         number = next((before.reversed_by[line] for line in said if line in before.reversed_by), 0)
         if number or any(line.purpose == "rule" for line in said):
             yield ProposedLesson(
-                turn=turn,
+                turn=said[0].turn,
                 quote=max((line.text for line in said), key=len),
                 rule=" ".join(line.text for line in said),
                 change="changed",
@@ -94,7 +104,8 @@ def _noted(note: _Note, told: Sequence[Line]) -> ProposedFact | None:
         return None
     if note.who.lower() == USER:
         is_anothers = roles.named_in(line.text) and not roles.of(note.what)  # such as a sister's job
-        if is_anothers or note.what == attributes.DIED:
+        is_own = line.after or cue("own").search(lowered(line.text)) or not line.text[0].isupper()
+        if is_anothers or not is_own or note.what == attributes.DIED:
             return None
     elif not _line_with(note.who, [line]):
         return None
