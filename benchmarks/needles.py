@@ -3,6 +3,7 @@
 needles.jsonl is fictional and model-written. `DATA/paraphrase.jsonl` is a second set, of paraphrases alone.
 """
 
+import itertools
 import json
 import random
 from collections.abc import Sequence
@@ -34,9 +35,15 @@ def own(data: Path) -> tuple[list[Line], list[Case]]:
     for number in range(count):
         person = f"needles-{number}"
         lines, asked = _archive(data, "needles", person, needles[number::count])
-        for place, text in enumerate(shuffled.sample(talk, 1000)):
-            at = ASKED_AT - timedelta(days=1 + place // 4 * 3, hours=5, minutes=4 - place % 4)
-            lines.append(_line(person, f"talk-{place}", f"talk-{place // 4}", at, text))
+        chatter = iter(shuffled.sample(talk, 1000 + 3 * len(asked)))
+        for needle in lines[-len(asked) :: 2]:  # or being alone in its thread would give a needle away
+            for minutes in (-20, -10, 10):
+                at = datetime.fromisoformat(needle["at"]) + timedelta(minutes=minutes)
+                lines.append(_line(person, f"{needle['id']} {minutes}", needle["thread"], at, next(chatter)))
+        for place, text in enumerate(itertools.islice(chatter, 1000)):
+            at = ASKED_AT - timedelta(days=1 + place // 5 * 4, hours=5, minutes=50 - place % 5 * 10)
+            thread = f"talk-{place // 5}" if place % 5 > 1 else f"alone-{place}"
+            lines.append(_line(person, f"talk-{place}", thread, at, text))
         history += lines
         cases += asked
     return history, cases

@@ -73,9 +73,11 @@ SECTIONS = Layout(
     notes=[
         (sections.other_lessons, Priority.MEMORY),
         (sections.other_claims, Priority.MEMORY),
+        (sections.due, Priority.MEMORY),
         (sections.documents, Priority.MEMORY),
         (sections.summaries, Priority.MEMORY),
         (excerpts, Priority.MEMORY),
         (sections.situation, Priority.FIXED),
     ],
+    fence="<notes>\n{notes}\n</notes>",
 )

@@ -1,5 +1,7 @@
 """The terms that may stand for a question's word where the archive says it otherwise."""
 
+import itertools
+import re
 from collections import defaultdict
 from collections.abc import Sequence
 from functools import cache
@@ -9,7 +11,10 @@ from memory.text.languages.translations import Sense, senses
 
 # Beside the word itself, which weighs 1.
 TRANSLATION = 0.9
+SHORTENED = 0.8
 SYNONYM = 0.5
+
+_LONGEST_SHORTENED = 12  # letters
 
 
 def terms_for(word: str, pairs: Sequence[str], language: str | None) -> dict[str, float]:
@@ -24,12 +29,31 @@ def terms_for(word: str, pairs: Sequence[str], language: str | None) -> dict[str
         or usable(senses().get(word, ()))
         or usable([each for form in terms.forms(word, language) for each in _by_stem().get(form, ())])
     )
-    found: dict[str, float] = {}
+    found = {} if is_english else dict.fromkeys(_shortened(word), SHORTENED)
     for sense in meant:
         found |= dict.fromkeys(_stems(sense.synonyms, sense.language), SYNONYM)
     for sense in meant:
         found |= dict.fromkeys(_stems(sense.translations, sense.other_language), TRANSLATION)
     return found
+
+
+def _shortened(word: str) -> set[str]:
+    """As Indonesians text it and its root, with any of the vowels left out: "sepatu" as "sptu" or "spt"."""
+    found: set[str] = set()
+    for whole in {word, terms.stem(word, "id")}:
+        if whole.isalpha() and len(whole) <= _LONGEST_SHORTENED:
+            letters = re.findall("ng|.", whole)
+            spellings = [
+                (each, "") if each in "aeiou" else (each, "g") if each == "ng" else (each,)
+                for each in letters[1:]
+            ]
+            found |= {letters[0] + "".join(rest) for rest in itertools.product(*spellings)}
+    # What is a word in its own right is no abbreviation.
+    return {
+        each
+        for each in found
+        if len(each) > 2 and each not in senses() and each not in languages.all_of("function_words")
+    }
 
 
 def _stems(entries: Sequence[str], language: str) -> list[str]:

@@ -35,7 +35,8 @@ class Candidates:
     tells_number: Flags
     about_self: Flags
     counts: Array  # the question's terms by messages
-    best_cosine: Array  # of any part; NaN for a message with no vector yet
+    plain_cosine: Array  # of any part; NaN for a message with no vector yet
+    best_cosine: Array  # this and the rest are with the question's telling vector
     best_part: Sequence[int]
     whole_cosine: Array
     lead: Array  # how well a claim or summary that came from it matches
@@ -45,12 +46,13 @@ async def around(
     db: Db,
     person_id: int,
     seeds: Collection[int],
+    further: Collection[int],
     weighted: WeightedQuery,
     query_vector: QueryVector | None,
     leads: Mapping[int, float],
     skip: Collection[int],
 ) -> Candidates | None:
-    """Fetch what ranking needs of the starting points and the messages near them. None if there are none."""
+    """Fetch what ranking needs of the starting points, the messages near them and some `further` ones."""
     rows = await db.fetch(
         f"""
         WITH near AS (
@@ -67,18 +69,23 @@ async def around(
                 )
             ) near
             WHERE seed.id = ANY($2) AND seed.person_id + 0 = $1::bigint
+            UNION ALL SELECT unnest($8::bigint[]), NULL
         )
         SELECT message.id, previous, thread_id, date_part('epoch', at) AS at, role = 'user' AS is_users,
             previous IS NULL AND at = (SELECT started_at FROM threads WHERE id = thread_id) AS opens_thread,
             speaker, platform, words, asks, tells_time, tells_number, about_self,
             {bm25.matched("terms", "$3")} AS matched,
             coalesce(best[1], 'NaN') AS best_cosine, coalesce(best[2]::integer, 0) AS best_part,
-            coalesce(whole, 'NaN') AS whole_cosine
+            coalesce(whole, 'NaN') AS whole_cosine, coalesce(plain, 'NaN') AS plain_cosine
         FROM (SELECT id, max(previous) AS previous FROM near WHERE id <> ALL($6) GROUP BY id) linked,
-            LATERAL (SELECT * FROM messages WHERE id = linked.id OFFSET 0) message,
             LATERAL (
-                SELECT max(ARRAY[cosine, part]) AS best, max(cosine) FILTER (WHERE part = 0) AS whole FROM (
-                    SELECT part, -(embedding <#> $4) AS cosine FROM vectors
+                SELECT * FROM messages WHERE id = linked.id AND person_id + 0 = $1::bigint OFFSET 0
+            ) message,
+            LATERAL (
+                SELECT max(ARRAY[cosine, part]) AS best, max(cosine) FILTER (WHERE part = 0) AS whole,
+                    max(plain) AS plain
+                FROM (
+                    SELECT part, -(embedding <#> $4) AS cosine, -(embedding <#> $7) AS plain FROM vectors
                     WHERE message_id = linked.id AND model_id = $5 OFFSET 0
                 ) parts
             ) cosines
@@ -87,9 +94,11 @@ async def around(
         person_id,
         seeds,
         weighted.terms,
-        query_vector.vector if query_vector else None,
+        query_vector.telling if query_vector else None,
         query_vector.model_id if query_vector else None,
         skip,
+        query_vector.vector if query_vector else None,
+        further,
     )
     if not rows:
         return None
@@ -110,6 +119,7 @@ async def around(
         tells_number=np.array(column["tells_number"]),
         about_self=np.array(column["about_self"]),
         counts=bm25.frequencies(weighted, column["matched"]),
+        plain_cosine=np.array(column["plain_cosine"]),
         best_cosine=np.array(column["best_cosine"]),
         best_part=column["best_part"],
         whole_cosine=np.array(column["whole_cosine"]),

@@ -17,7 +17,7 @@ def demoted(question: Question, weighted: WeightedQuery, found: Candidates, scor
     is_alike = (bm25.coverage(weighted, found.counts) >= _SAME_WORDS) & (
         found.words <= 2 * len(question.text.split())
     )
-    is_echo = found.is_users & (found.asks > 0.5) & (is_alike | (found.best_cosine >= _SAME_MEANING))
+    is_echo = found.is_users & (found.asks > 0.5) & (is_alike | (found.plain_cosine >= _SAME_MEANING))
     is_echo &= question.is_asking
     is_retelling = ~found.is_users & (features.answering(found, is_echo.astype(float)) > 0)
     originals = scores[~is_echo & ~is_retelling]

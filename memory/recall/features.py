@@ -1,4 +1,4 @@
-"""What ranking knows of each candidate. A score is their sum, weighted by weights.toml."""
+"""What ranking knows of each candidate."""
 
 from collections.abc import Sequence
 
@@ -31,6 +31,13 @@ def compute(question: Question, weighted: WeightedQuery, found: Candidates) -> d
     thread_counts = np.array([np.bincount(found.thread, row)[found.thread] for row in found.counts], float)
     [after_opening] = _shifted(found, found.opens_thread.astype(float), [1])
 
+    # Shares of the whole question, where the others are of the best that any candidate does.
+    weight = sum(word.weight for word in weighted.words)
+    known = weight / (weight + weighted.missing or 1)
+    coverage = known * bm25.coverage(weighted, found.counts)
+    nearby_coverage = known * bm25.coverage(weighted, nearby_counts[:, REACH - 2 : REACH + 3].sum(axis=1))
+    speaker, each = _is_wanted_speaker(question, weighted, found), np.ones(len(found.ids))
+
     features = {
         # The message itself.
         "keywords": keywords,
@@ -44,7 +51,8 @@ def compute(question: Question, weighted: WeightedQuery, found: Candidates) -> d
         "answers_by_keywords": answering(found, keywords * (found.asks > 0)),
         "answers_by_meaning": answering(found, np.maximum(meaning, 0) * (found.asks > 0)),
         # Who, when and where.
-        "speaker": _is_wanted_speaker(question, weighted, found),
+        "speaker": speaker,
+        "implied_speaker": speaker * (weighted.speaker is None),
         "time_and_place": time_and_place(question, weighted, found),
         # What kind of message it is.
         "kind_of_answer": found.tells_time * question.asks_time | found.tells_number * question.asks_number,
@@ -53,6 +61,12 @@ def compute(question: Question, weighted: WeightedQuery, found: Candidates) -> d
         "asks": found.asks,
         "length": np.log1p(np.minimum(found.words, _ORDINARY_LENGTH)),
         "excess_length": np.log(np.maximum(found.words / _ORDINARY_LENGTH, 1)),
+        # How far keywords explain the question: here, nearby, and at best.
+        "coverage": coverage,
+        "nearby_coverage": nearby_coverage,
+        "best_coverage": each * coverage.max(),
+        "best_nearby_coverage": each * nearby_coverage.max(),
+        "question_rarity": each * np.log1p(weight),
     }
     return {name: np.asarray(values, dtype=float) for name, values in features.items()}
 

@@ -47,9 +47,15 @@ class Question:
 
     @property
     def terms(self) -> list[str]:
-        return [
-            form for keyword in self.keywords[:_MOST_KEYWORDS] for form in (*keyword.forms, *keyword.bridged)
-        ]
+        """Its own, and then their translations."""
+        keywords = self.keywords[:_MOST_KEYWORDS]
+        translated = (
+            form
+            for each in keywords
+            for form, weight in each.bridged.items()
+            if weight == bridging.TRANSLATION
+        )
+        return [*(form for each in keywords for form in each.forms), *translated]
 
 
 def read(query: str, now: datetime, recent: Sequence[Message] = ()) -> Question:

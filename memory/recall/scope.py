@@ -44,7 +44,7 @@ def best_query(
         end,
         _READ,
         weighted.platform,
-        subject.vector if subject else None,
+        subject.telling if subject else None,
         subject.model_id if subject else None,
         terms.any_of(weighted.terms),
         limit,

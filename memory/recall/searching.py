@@ -5,10 +5,8 @@ summaries. Those and the turns around them are then ranked as parts of a convers
 """
 
 import asyncio
-import tomllib
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
-from importlib.resources import files
 
 import numpy as np
 
@@ -17,18 +15,18 @@ from memory.archive import Message, passages
 from memory.database.connection import Pool
 from memory.database.query import together
 from memory.models.embedder import Embedder
-from memory.recall import candidates, echoes, features, keywords, rarity, scope, snippets, vectors
+from memory.recall import candidates, echoes, features, keywords, ranker, rarity, scope, snippets, vectors
 from memory.recall.bm25 import Array
 from memory.recall.candidates import Candidates, Flags
 from memory.recall.question import Question
+from memory.recall.ranker import Ranker
 from memory.recall.rarity import WeightedQuery
 from memory.recall.vectors import QueryVector
 from memory.text import count_tokens, terms
 
-WEIGHTS: dict[str, float] = tomllib.loads((files("memory.recall") / "weights.toml").read_text("utf-8"))
-
 _SEEDS = 30  # from each of the two indexes
 _SCOPE_SEEDS = 12
+_FURTHER = 40  # from each, which are ranked without the turns around them
 _CLOSE_IN_MEANING = 0.35
 _ALIKE = 0.5
 _CROWDING = 0.3
@@ -82,7 +80,7 @@ async def search(
 
 
 def ranked(question: Question, weighted: WeightedQuery, found: Candidates) -> list[Match]:
-    scores = rank(question, weighted, found, WEIGHTS)
+    scores = rank(question, weighted, found, ranker.fitted())
     is_relevant, has_keywords = (
         _bears_on(question, weighted, found).tolist(),
         np.atleast_1d(found.counts.any(axis=0)),
@@ -136,34 +134,45 @@ async def gather(
 ) -> tuple[WeightedQuery, Candidates | None]:
     """Weigh a question, and fetch the candidates around its starting points."""
     wanted = max(limit, _SEEDS)
-    weighted, model = await together(
-        pool, rarity.weigh_query(person_id, question), vectors.model_query(embedder)
+    weighted, model, usual = await together(
+        pool,
+        rarity.weigh_query(person_id, question),
+        vectors.model_query(embedder),
+        vectors.usual_query(person_id, embedder),
     )
 
-    async def by_meaning() -> tuple[QueryVector | None, list[int]]:
+    async def by_meaning() -> tuple[QueryVector | None, list[int], list[int]]:
         query_vector = vectors.comparable(
-            await vectors.embed_question(embedder, question.text, question.context), model
+            await vectors.embed_question(embedder, question.text, question.context), model, usual
         )
         in_scope, nearest = await together(
             pool,
-            scope.best_query(person_id, weighted, question.period, query_vector, max(limit, _SCOPE_SEEDS)),
-            vectors.nearest_query(person_id, query_vector, wanted, skip, messages=weighted.messages),
+            scope.best_query(person_id, weighted, question.period, query_vector, limit + _FURTHER),
+            vectors.nearest_query(
+                person_id, query_vector, wanted + _FURTHER, skip, messages=weighted.messages
+            ),
         )
-        return query_vector, [*in_scope, *nearest]
+        return query_vector, [*in_scope[:_SCOPE_SEEDS], *nearest[:wanted]], [*in_scope, *nearest]
 
-    (query_vector, seeds), (by_keyword, leads) = await asyncio.gather(
-        by_meaning(), keywords.starting_points(pool, person_id, weighted, question.period, wanted, skip)
+    (query_vector, seeds, further), (by_keyword, leads) = await asyncio.gather(
+        by_meaning(),
+        keywords.starting_points(pool, person_id, weighted, question.period, wanted + _FURTHER, skip),
     )
     return weighted, await candidates.around(
-        pool, person_id, {*seeds, *by_keyword, *leads}, weighted, query_vector, leads, skip
+        pool,
+        person_id,
+        {*seeds, *by_keyword[:wanted], *leads},
+        {*further, *by_keyword},
+        weighted,
+        query_vector,
+        leads,
+        skip,
     )
 
 
-def rank(
-    question: Question, weighted: WeightedQuery, found: Candidates, weights: Mapping[str, float]
-) -> Array:
+def rank(question: Question, weighted: WeightedQuery, found: Candidates, by: Ranker) -> Array:
     values = features.compute(question, weighted, found)
-    scores: Array = np.sum([weight * values[name] for name, weight in weights.items()], axis=0)
+    scores = by.scores(values)
     if not weighted.has_subject and values["time_and_place"].max() == 1:
         # "What did we talk about yesterday?" is about nothing but its time, so that alone decides.
         return np.asarray(values["length"] + found.is_users + 100 * (values["time_and_place"] == 1))
@@ -182,5 +191,5 @@ def _bears_on(question: Question, weighted: WeightedQuery, found: Candidates) ->
     is_there = features.time_and_place(question, weighted, found) == 1
     if not weighted.has_subject and (question.period or weighted.platform):
         return np.asarray(is_there)
-    matches = found.counts.any(axis=0) | (found.lead > 0) | (found.best_cosine >= _CLOSE_IN_MEANING)
+    matches = found.counts.any(axis=0) | (found.lead > 0) | (found.plain_cosine >= _CLOSE_IN_MEANING)
     return np.asarray(matches | (features.answering(found, matches * found.asks) > 0))

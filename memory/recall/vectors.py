@@ -15,8 +15,10 @@ from memory.text import clip
 
 log = logging.getLogger(__name__)
 
-_VECTORS_PER_MESSAGE = 4  # read for each message wanted, since one has several and many may be repeats
+_VECTORS_PER_MESSAGE = 2  # read for each message wanted, since one has several and many may be repeats
 _EMBEDDED_TOKENS = 80  # of a long paste, from its two ends: the time grows with the length
+_SAMPLED = 200  # messages
+_FEW = 30
 _ALIKE = 3  # of messages that say just the same
 
 
@@ -25,6 +27,7 @@ class QueryVector:
     """A question's vector, and the model whose vectors it can be compared with."""
 
     vector: HalfVector
+    telling: HalfVector  # the same, less what all of the person's messages have in common
     model_id: int
 
 
@@ -44,6 +47,27 @@ def model_query(embedder: Embedder) -> Query[StoredModel | None]:
     )
 
 
+def usual_query(person_id: int, embedder: Embedder) -> Query[Vectors | None]:
+    """The mean of a person's vectors, from the two ends of their archive. Of few, it is nearly nothing."""
+    some = f"SELECT id FROM messages WHERE person_id = $1 ORDER BY at {{0}}, id {{0}} LIMIT {_SAMPLED // 2}"
+
+    def read(rows: Rows) -> Vectors | None:
+        [row] = rows
+        return row["total"].to_numpy() / np.float32(row["count"] + _FEW) if row["count"] else None
+
+    return Query(
+        f"""
+        SELECT sum(embedding::vector) AS total, count(*)
+        FROM (({some.format("ASC")}) UNION ({some.format("DESC")})) ends
+            JOIN vectors ON (message_id, part) = (id, 0)
+        WHERE model_id = (SELECT id FROM embedding_models WHERE name = $2)
+        """,
+        person_id,
+        embedder.name,
+        read=read,
+    )
+
+
 async def embed_question(embedder: Embedder, text: str, context: str = "") -> Vectors | None:
     """Return a question's vector, or None if the embedder is down."""
     text = clip(text, _EMBEDDED_TOKENS)
@@ -56,11 +80,15 @@ async def embed_question(embedder: Embedder, text: str, context: str = "") -> Ve
     return vector
 
 
-def comparable(vector: Vectors | None, model: StoredModel | None) -> QueryVector | None:
+def comparable(
+    vector: Vectors | None, model: StoredModel | None, usual: Vectors | None = None
+) -> QueryVector | None:
     """Pair a question's vector with its model. None if there is no searching by meaning just now."""
     if vector is None or model is None or model.dimensions != len(vector):
         return None
-    return QueryVector(vector=HalfVector(vector / np.linalg.norm(vector)), model_id=model.id)
+    unit = vector / np.linalg.norm(vector)
+    telling = unit if usual is None else unit - usual
+    return QueryVector(vector=HalfVector(unit), telling=HalfVector(telling), model_id=model.id)
 
 
 def nearest_query(
@@ -86,7 +114,7 @@ def nearest_query(
             FROM vectors WHERE {whose} ORDER BY distance LIMIT $2
         ) nearest
         """,
-        query_vector.vector,
+        query_vector.telling,
         (limit + len(skip)) * _VECTORS_PER_MESSAGE,
         *ids,
         read=lambda rows: _without_repeats(rows, limit, skip, least_cosine),

@@ -37,7 +37,7 @@ async def forget(db: Connection, tables: Registry, person_id: int, selection: Se
     await tombstones.mark_texts(db, person_id, plan.threads.values())
     await threads.clear_summaries(db, person_id, plan.threads.keys())
     await summaries.drop_overviews(
-        db, person_id, (), {key for each in plan.statements for key in each.version}
+        db, person_id, plan.threads.keys(), {key for each in plan.statements for key in each.version}
     )
     await _clear_echoes(db, person_id, plan.messages.keys())
     await tombstones.mark_messages(db, person_id, plan.messages.keys())

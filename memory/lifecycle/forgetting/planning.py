@@ -15,6 +15,7 @@ from memory.lifecycle.forgetting.learned import Learned, Stated, Taught
 from memory.lifecycle.forgetting.rows import Row
 from memory.lifecycle.forgetting.selection import Selection
 from memory.text import terms
+from memory.text.languages import translations
 from memory.text.words import Words
 
 
@@ -218,7 +219,11 @@ def _cut(
 ) -> Cut:
     def saying(said: Stated | Taught) -> Saying:
         value = said.rule if isinstance(said, Taught) else said.value
-        return Saying(quote=said.quote, value=value, is_wanted_whole=wanted.keeps(said))
+        return Saying(
+            quote=said.quote,
+            value=" ".join([value, *translations.of(value)]),
+            is_wanted_whole=wanted.keeps(said),
+        )
 
     # An ending's words are often those of the value that came next, which stays.
     next_values = {each.quote for each in staying if isinstance(each, Stated) and each.claim_id}

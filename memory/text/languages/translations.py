@@ -32,3 +32,13 @@ def senses() -> dict[str, list[Sense]]:
             for word in sense.synonyms:
                 found[word].append(sense)
     return dict(found)
+
+
+def of(text: str) -> list[str]:
+    """Every translation of each of its words."""
+    return [
+        each
+        for word in text.lower().split()
+        for sense in senses().get(word, ())
+        for each in sense.translations
+    ]

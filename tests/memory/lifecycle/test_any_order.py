@@ -20,7 +20,7 @@ from memory.learning.writeback.backlog import Batching
 from memory.lifecycle import correcting, exports
 from memory.lifecycle.correcting import Refused
 from tests.fakes.model import fact
-from tests.support.helpers import dump
+from tests.support.helpers import briefing, dump
 
 STEPS = 30
 READINGS = {
@@ -168,7 +168,7 @@ class World:
 
     async def check(self):
         asked = await self.memory.add(self.me, "user", "where do we all live and work?")
-        system = (await self.memory.context(self.me, [asked], tokens=8000))[0].text
+        system = briefing(await self.memory.context(self.me, [asked], tokens=8000))
         await self.db.execute("DELETE FROM messages WHERE id = $1", asked.id)
         current = re.findall(r"^- (?!In the past)((?:.+, )?([a-z ]+)): \w+ \(", system, re.MULTILINE)
         single = Counter(topic for topic, attribute in current if attributes.is_single_valued(attribute))

@@ -138,10 +138,13 @@ async def test_today_ends_at_its_preview(memory, db, me):
 
 
 async def test_a_fact_in_translation_takes_its_own_clause(forget, fact_of, tell, db):
+    both = "aku alergi udang dan kepiting"
+    await tell(both, fact(both, "allergy", "shrimp"), fact(both, "allergy", "crab"))
+    await forget(await fact_of("shrimp"))
     said = "aku perawat dan tinggal di Palu"
     await tell(said, fact(said, "job", "nurse"), fact(said, "lives in", "Palu"))
     await forget(await fact_of("nurse"))
-    assert await texts(db) == ["[…] dan tinggal di Palu"]
+    assert await texts(db) == ["[…] dan kepiting", "[…] dan tinggal di Palu"]
 
 
 async def test_the_whole_message_can_be_chosen_and_a_fact_of_it_kept(forget, fact_of, tell, memory, db, me):
