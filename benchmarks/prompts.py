@@ -77,7 +77,7 @@ def in_bubbles(
     bubbles = [
         line | {"person": f"{line['person']}-bubbles", "id": f"{line['id']}.{number}", "text": text}
         for line in history
-        for number, text in enumerate(re.split(r"(?<=[.!?]) +", line["text"]))
+        for number, text in enumerate(re.split(r"(?<=[.!?]) +", line["text"].strip()))
     ]
     parts = {
         key: [each["id"] for each in group]

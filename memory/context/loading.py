@@ -32,7 +32,7 @@ RECENT_MESSAGES = 40
 _WORTH_CACHING = 10  # recent messages. Before there are so many, a fact joins the system message at once.
 _TOKENS_PER_CLAIM = 80  # of the whole budget; more would not fit their share
 # And for each message that is recalled: for a question that looks back, for any other, and for the rest.
-_TOKENS_PER_HIT = (60, 650, 1600)
+_TOKENS_PER_HIT = (20, 650, 1600)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -104,7 +104,9 @@ async def load_memories(
             max(request.tokens // _TOKENS_PER_HIT[depth], 2),
             {*_hidden(request), *(each.id for each in window)},
         )
-        recalled = await evidence.find(pool, embedder, person_id, question, limit=limit, skip=skip)
+        recalled = await evidence.find(
+            pool, embedder, person_id, question, limit=limit, tokens=request.tokens, skip=skip
+        )
         keywords, about = question.terms, f"{question.text} {question.context}"
 
     best = [each.message_id for each in recalled.matches[:12]]

@@ -13,6 +13,7 @@ from memory.recall.question import Question
 from memory.recall.searching import Match
 
 _WITH_A_NEIGHBOUR = 8  # of the best. Further down, a neighbour has a rank of its own.
+_LONGEST = 60  # words of a message that are counted; one that is too long is cut or passed over
 _BURST = 300  # seconds between two bubbles
 _BURST_WORDS = 50  # in the bubbles that come with one
 
@@ -31,7 +32,14 @@ class Evidence:
 
 
 async def find(
-    pool: Pool, embedder: Embedder, person_id: int, question: Question, *, limit: int, skip: Collection[int]
+    pool: Pool,
+    embedder: Embedder,
+    person_id: int,
+    question: Question,
+    *,
+    limit: int,
+    tokens: int,
+    skip: Collection[int],
 ) -> Evidence:
     """What only follows or leads up to a relevant message counts too, if the question looks back."""
     weighted, found = await searching.gather(pool, embedder, person_id, question, limit=10, skip=skip)
@@ -42,6 +50,8 @@ async def find(
     relevant = np.unique([found.stretch[places[each.message_id]] for each in ranked if each.is_relevant])
     is_near = np.isin(found.stretch, relevant) & (question.looks_back and weighted.has_subject)
     matches = [each for each in ranked if each.is_relevant or is_near[places[each.message_id]]][:limit]
+    sizes = np.minimum([found.words[places[each.message_id]] for each in matches], _LONGEST) * 2 + 6
+    matches = matches[: int((np.cumsum(sizes) - sizes < tokens).sum())]  # more than will fit
     bubbles = {each.message_id: _utterance(found, places[each.message_id]) for each in matches}
     return Evidence(
         matches=matches,

@@ -45,7 +45,13 @@ async def search_memory(
         question, period=period or question.period, text=question.text or ".", looks_back=False
     )
     recalled = await evidence.find(
-        memory.pool, memory.embedder, person_id, question, limit=4 * _HITS, skip=shown
+        memory.pool,
+        memory.embedder,
+        person_id,
+        question,
+        limit=4 * _HITS,
+        tokens=4 * context.tokens_left,
+        skip=shown,
     )
     messages, outdated, corrected = await together(
         memory.pool, *excerpts.queries(person_id, recalled), corrections.latest_query(person_id)
