@@ -1,6 +1,7 @@
 """Documents in a prompt: each whole if it fits, and otherwise with a note of which part is shown."""
 
 import itertools
+from collections import Counter
 from collections.abc import Iterable, Sequence
 
 from memory import prompts
@@ -34,7 +35,22 @@ def _fitting(extract: Extract, tokens: int, has_tools: bool) -> list[DocumentPas
     shown = list(extract.passages[: sum(size <= tokens for size in sizes)])
     while shown and count_tokens(_written(extract, shown, has_tools)) >= tokens:
         shown.pop()
+    # Reading on starts at a page, so one that is read in order is not left half shown.
+    if len(pages := {each.page for each in shown}) > 1 and _cut(extract, shown) == [shown[-1].page] == [
+        max(pages)
+    ]:
+        return [each for each in shown if each.page != shown[-1].page] if _is_in_order(shown) else shown
     return shown
+
+
+def _is_in_order(shown: Sequence[DocumentPassage]) -> bool:
+    return all(after.number == before.number + 1 for before, after in itertools.pairwise(shown))
+
+
+def _cut(extract: Extract, shown: Sequence[DocumentPassage]) -> list[int]:
+    """The pages that are only partly shown."""
+    counts = Counter(each.page for each in shown)
+    return [page for page, count in counts.items() if count < extract.page_sizes[page]]
 
 
 def _written(extract: Extract, shown: Sequence[DocumentPassage], has_tools: bool) -> str:
@@ -42,6 +58,10 @@ def _written(extract: Extract, shown: Sequence[DocumentPassage], has_tools: bool
     about = _PHRASES[form].format(
         name=prompts.inert(extract.name), pages=extract.pages, shown=_ranges(each.page for each in shown)
     )
+    if cut := _cut(extract, shown):
+        about += _PHRASES["cut"].format(pages=_ranges(cut))
+    if extract.blank_pages:
+        about += _PHRASES["blank"].format(pages=_ranges(extract.blank_pages))
     lines = [about + (_PHRASES["read_on"] if has_tools and form != "whole" else "")]
     in_order = enumerate(sorted(shown, key=lambda each: each.number))
     for (page, _), run in itertools.groupby(in_order, lambda pair: (pair[1].page, pair[1].number - pair[0])):

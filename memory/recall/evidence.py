@@ -7,7 +7,7 @@ import numpy as np
 
 from memory.database.connection import Pool
 from memory.models.embedder import Embedder
-from memory.recall import searching
+from memory.recall import features, searching
 from memory.recall.candidates import Candidates
 from memory.recall.question import Question
 from memory.recall.searching import Match
@@ -41,7 +41,7 @@ async def find(
     tokens: int,
     skip: Collection[int],
 ) -> Evidence:
-    """What only follows or leads up to a relevant message counts too, if the question looks back."""
+    """If the question looks back, what is near a relevant message or in the period counts too."""
     weighted, found = await searching.gather(pool, embedder, person_id, question, limit=10, skip=skip)
     if found is None:
         return Evidence()
@@ -49,6 +49,7 @@ async def find(
     ranked = searching.ranked(question, weighted, found)
     relevant = np.unique([found.stretch[places[each.message_id]] for each in ranked if each.is_relevant])
     is_near = np.isin(found.stretch, relevant) & (question.looks_back and weighted.has_subject)
+    is_near |= (features.time_and_place(question, weighted, found) == 1) & question.looks_back
     matches = [each for each in ranked if each.is_relevant or is_near[places[each.message_id]]][:limit]
     sizes = np.minimum([found.words[places[each.message_id]] for each in matches], _LONGEST) * 2 + 6
     matches = matches[: int((np.cumsum(sizes) - sizes < tokens).sum())]  # more than will fit

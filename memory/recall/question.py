@@ -62,7 +62,8 @@ def read(query: str, now: datetime, recent: Sequence[Message] = ()) -> Question:
     """Read a question. `now` is in the asker's zone, and `recent` is the talk so far, oldest first."""
     text = one_line(clip(query, _READ_TOKENS))
     lowered = text.lower()
-    period = periods.find(lowered, now)
+    looks_ahead = bool(cue("asks_advice").search(lowered)) and not cue("past").search(lowered)
+    period = None if looks_ahead else periods.find(lowered, now)  # "before Christmas" is the next one
     # "Yesterday" meant another day in every older message. A date may be written in the one that is sought.
     subject = lowered.replace(period.phrase, " ") if period and period.is_relative else lowered
     words = terms.words(subject)
@@ -88,6 +89,12 @@ def read(query: str, now: datetime, recent: Sequence[Message] = ()) -> Question:
 
     is_framed = not languages.all_of("framing_words").isdisjoint(words)
     is_asking, wants_portrait = Traits.of(text).asks > 0.5, bool(cue("asks_portrait").search(lowered))
+    is_of_earlier_days = period is not None and period.start.date() < now.date()
+    looks_back = bool(cue("recalls").search(lowered)) or (
+        not looks_ahead
+        and (_looks_back(text, is_asking=is_asking) or (is_asking and (is_follow_up or is_of_earlier_days)))
+    )
+    needs_memories = is_follow_up or is_framed or _asks_who(text, words) or (looks_back and bool(period))
     return Question(
         text=text,
         context=context if is_follow_up else "",
@@ -100,19 +107,17 @@ def read(query: str, now: datetime, recent: Sequence[Message] = ()) -> Question:
         ],
         role="assistant" if cue("bots").search(lowered) else "user" if cue("own").search(lowered) else None,
         is_asking=is_asking,
-        looks_back=_looks_back(text, is_asking=is_asking) or (is_asking and (is_follow_up or bool(period))),
+        looks_back=looks_back,
         wants_portrait=wants_portrait,
         asks_time=bool(cue("asks_time").search(lowered)),
         asks_number=bool(cue("asks_number").search(lowered)),
-        is_small_talk=is_only_chatter and not is_follow_up and not is_framed and not _asks_who(text, words),
+        is_small_talk=is_only_chatter and not needs_memories,
     )
 
 
 def _looks_back(text: str, *, is_asking: bool) -> bool:
     """A question that ends some news of one's own, such as "how about you?", does not."""
     asked = " ".join(each for each in sentences(text.lower()) if is_question(each))
-    if cue("recalls").search(text.lower()):
-        return True
     is_own, is_past = cue("own").search(asked), cue("past").search(asked)
     names_someone = any(word.istitle() for word in _SENTENCE_START.sub(" ", text).split())
     return bool(is_own or is_past or names_someone) if is_asking else bool(is_own and is_past)

@@ -70,7 +70,11 @@ async def test_a_new_conversation_opens_with_the_last_and_what_has_come_due(sari
     prompt = model.replies[-1]
     assert prompt.turns[0][1].startswith("[Thursday 12 November 2026, 09:30]\n\nmy audition")
     assert "The last one ended 7 days ago, on Thursday 12 November 2026, 13:30" in prompt.notes
-    [due] = prompt.notes.partition("come due since:\n")[2].partition("\n\n")[0].splitlines()
+    [due] = (
+        prompt.notes.partition("come due since your last conversation:\n")[2]
+        .partition("\n\n")[0]
+        .splitlines()
+    )
     assert "audition, date: tomorrow, meaning 13 November 2026" in due
     await sari.ask("how are you?")
     assert not [words for words in ("come due", "new conversation") if words in model.replies[-1].notes]

@@ -51,7 +51,7 @@ async def test_what_is_recalled_comes_last_and_what_is_known_comes_first(sari, m
     assert "User: the spare key is under the mat" in last
     assert "dog: Bimo" not in last
     assert "How original!" not in last
-    assert last.endswith("</memories>\n\nwhere is the spare key for my dog?")
+    assert last.endswith("</memories>\n</notes>\n\nwhere is the spare key for my dog?")
 
 
 async def test_the_examples_are_in_the_language_last_written(sari, model):

@@ -9,6 +9,7 @@ from pydantic import Field
 from bot.pipeline.tools.context import ToolContext
 from bot.pipeline.tools.function import Text
 from memory import prompts
+from memory.archive import Message
 from memory.claims import corrections
 from memory.companion import documents, projects
 from memory.context import excerpts, extracts
@@ -56,13 +57,20 @@ async def search_memory(
     messages, outdated, corrected = await together(
         memory.pool, *excerpts.queries(person_id, recalled), corrections.latest_query(person_id)
     )
-    within = [each for each in messages if not period or period.start <= each.at < period.end]
+    within = _within(messages, question.period)
+    if not period:  # a time among the words may be one that the best message only tells of
+        best = [each.message_id for each in recalled.matches[:1]]
+        within = [*within, *(each for each in messages if each.id in best)] if within else messages
     found = Excerpts.of(question, recalled, within, outdated)
     writer = Writer(found=replace(found, hits=found.hits[:_HITS]), zone=context.zone, corrected=corrected)
     section = writer.fit(Budget(context.tokens_left * 2 // 3))
     context.found += section.items
     in_documents = "" if period else await _in_documents(context, question)
     return "\n\n".join(filter(None, [section.text, in_documents])) or str(_PHRASES["nothing_found"])
+
+
+def _within(messages: list[Message], period: Period | None) -> list[Message]:
+    return [each for each in messages if not period or period.start <= each.at < period.end]
 
 
 async def _in_documents(context: ToolContext, question: Question) -> str:
@@ -84,7 +92,7 @@ def _period(context: ToolContext, since: str, until: str) -> Period | None:
 
     def named(words: str) -> Period:
         text = words[:10] if words[4:5] == "-" else words.lower()  # a day may come with its time
-        if period := periods.named(text, context.now, is_ahead=False):
+        if period := periods.named(text, context.now, is_ahead=False) or periods.leading(text, context.now):
             return period
         raise ValueError(words)
 

@@ -1,9 +1,10 @@
 """Choosing the documents that a message is about, and as much of each as could be shown."""
 
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
+from pathlib import PurePath
 
 from asyncpg import Record
 
@@ -15,11 +16,13 @@ from memory.recall.question import Question
 from memory.text import terms
 from memory.text.languages import cue
 
-JUST_SENT = timedelta(minutes=30)  # for so long, "summarise this" means that document
+JUST_SENT = timedelta(minutes=30)  # for so long, "what is the total?" means that document
+_SENT_TODAY = timedelta(hours=12)  # and "summarise this"
 _LEAST_COSINE = 0.4
 _LEAST_SHARE = 0.5  # of a question's keywords, in one passage
 _MOST_TERMS = 24
 _MOST_MATCHES = 12
+_MOST_UNSURE = 2  # passages that share only one word with a question
 _MOST_DOCUMENTS = 3
 _BYTES_PER_TOKEN = 3
 
@@ -30,9 +33,17 @@ class Extract:
 
     name: str
     passages: Sequence[DocumentPassage]
-    all_passages: int
-    pages: int
+    page_sizes: Mapping[int, int]  # how many passages each page has
+    blank_pages: Sequence[int]  # such as scans
     is_meant: bool  # the message is about it as a whole, and does not only share a subject with it
+
+    @property
+    def all_passages(self) -> int:
+        return sum(self.page_sizes.values())
+
+    @property
+    def pages(self) -> int:
+        return max(self.page_sizes)
 
 
 async def search(
@@ -55,7 +66,10 @@ async def search(
     found = []
     for id_ in chosen:
         own = [row["id"] for row in matches if row["document_id"] == id_]
-        is_read_on = id_ in meant or by_id[id_]["bytes"] <= tokens * _BYTES_PER_TOKEN // 2
+        is_short = by_id[id_]["bytes"] <= tokens * _BYTES_PER_TOKEN // 2
+        is_sure = any(row["is_sure"] for row in matches if row["document_id"] == id_)
+        is_read_on = id_ in meant or (is_short and is_sure and question.is_asking)
+        own = own if is_sure or id_ in meant else own[:_MOST_UNSURE]
         passages = await _passages(pool, person_id, id_, pages, own, tokens, is_read_on=is_read_on)
         found.append(extract(by_id[id_], passages, is_meant=id_ in meant))
     unshown = [each for each in known if each["id"] not in chosen and now - each["at"] < JUST_SENT]
@@ -63,8 +77,14 @@ async def search(
 
 
 def extract(document: Record, passages: Sequence[DocumentPassage], *, is_meant: bool = False) -> Extract:
-    sizes = {name: document[name] for name in ("name", "all_passages", "pages")}
-    return Extract(passages=passages, is_meant=is_meant, **sizes)
+    sizes = dict(zip(document["numbers"], document["sizes"], strict=True))
+    return Extract(
+        name=document["name"],
+        passages=passages,
+        page_sizes=sizes,
+        blank_pages=document["blank"] or (),
+        is_meant=is_meant,
+    )
 
 
 async def in_scope(db: Db, person_id: int, project_id: int | None) -> list[Record]:
@@ -72,10 +92,15 @@ async def in_scope(db: Db, person_id: int, project_id: int | None) -> list[Recor
     return await db.fetch(
         f"""
         SELECT id, name, at, size.* FROM documents, LATERAL (
-            SELECT count(*) AS all_passages, max({PAGE}) AS pages, sum(octet_length(text)) AS bytes
-            FROM passages WHERE document_id = documents.id
+            SELECT array_agg(page) AS numbers, array_agg(passages) AS sizes, max(page) AS pages,
+                sum(bytes)::bigint AS bytes, array_agg(page) FILTER (WHERE is_blank) AS blank
+            FROM (
+                SELECT {PAGE} AS page, count(*) AS passages, sum(octet_length(text)) AS bytes,
+                    bool_and(btrim(text, E' \\n') = '') AS is_blank
+                FROM passages WHERE document_id = documents.id GROUP BY 1
+            ) each
         ) size
-        WHERE person_id = $1 AND (project_id = $2 OR project_id IS NULL) AND all_passages > 0 ORDER BY at
+        WHERE person_id = $1 AND (project_id = $2 OR project_id IS NULL) AND pages > 0 ORDER BY at
         """,
         person_id,
         project_id,
@@ -86,18 +111,32 @@ def _meant(
     known: Sequence[Record], question: Question, now: datetime, attached: Collection[int]
 ) -> list[int]:
     text = question.text.lower()
-    is_referred_to = bool(cue("a_document").search(text) or _pages_named(text))
-    is_worked_on = is_referred_to or bool(cue("works_on_text").search(text))
+    is_worked_on = bool(cue("works_on_text").search(text))
+    # "I need my documents for the embassy" asks for nothing.
+    is_request = (
+        is_worked_on or question.is_asking or len(text.split()) <= 2 or bool(cue("requests").search(text))
+    )
+    is_referred_to = is_request and bool(cue("a_document").search(text) or _pages_named(text))
+    is_looked_into = (
+        is_worked_on or is_referred_to or (is_request and bool(cue("in_a_document").search(text)))
+    )
+    if question.period and not is_looked_into:  # "what did I do in March?" is not about march.csv
+        text = text.replace(question.period.phrase, " ")
     named = [
         each["id"]
         for each in known
-        if each["id"] in attached
-        or _is_named(each["name"], text, by_one_word=is_worked_on or question.is_asking)
+        if each["id"] in attached or _is_named(each["name"], text, by_one_word=is_request)
     ]
-    just_sent = [each["id"] for each in known if now - each["at"] < JUST_SENT]
-    if not named and just_sent and is_worked_on:
-        return just_sent[::-1]
-    return named or [each["id"] for each in known[-1:] if is_referred_to]
+    if named or not is_looked_into:
+        return named
+    words = terms.words(text)
+    known = [each for each in known if PurePath(each["name"]).suffix[1:].lower() in words] or known
+    just_sent = [each["id"] for each in known[::-1] if now - each["at"] < JUST_SENT]
+    return just_sent or [
+        each["id"]
+        for each in known[-1:]
+        if is_referred_to or (is_worked_on and now - each["at"] < _SENT_TODAY and len(question.keywords) <= 2)
+    ]
 
 
 def _is_named(name: str, text: str, *, by_one_word: bool) -> bool:
@@ -139,8 +178,9 @@ async def _matches(
             SELECT id, count(*) AS words, sum(rarity) / max(sum(rarity)) OVER () AS keywords
             FROM hits GROUP BY id
         )
-        SELECT id, document_id FROM scope LEFT JOIN matched USING (id)
-        WHERE words >= {_LEAST_SHARE} * cardinality($5) OR cosine >= {_LEAST_COSINE}
+        SELECT id, document_id, is_sure FROM scope LEFT JOIN matched USING (id),
+            coalesce(cosine >= {_LEAST_COSINE} OR words > 1, false) is_sure
+        WHERE cosine >= {_LEAST_COSINE} OR words >= {_LEAST_SHARE} * cardinality($5) AND (is_sure OR $6)
         ORDER BY coalesce(keywords, 0) / 2 + cosine DESC, id LIMIT {_MOST_MATCHES}
         """,
         person_id,
@@ -148,6 +188,7 @@ async def _matches(
         query_vector.vector if query_vector else None,
         query_vector.model_id if query_vector else None,
         [terms.any_of([*each.forms, *each.bridged]) for each in question.keywords[:_MOST_TERMS]],
+        (question.is_asking and question.role != "assistant") or len(question.text.split()) == 1,
     )
 
 

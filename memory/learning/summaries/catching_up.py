@@ -83,5 +83,17 @@ def _grouped(column: str, most_tokens: int) -> str:
 
 
 async def allow_imported(db: Db, person_id: int) -> None:
-    theirs = "SELECT import_id FROM messages WHERE person_id = $1"
-    await db.execute(f"UPDATE imports SET may_summarise = true WHERE id IN ({theirs})", person_id)
+    """Their threads fall due, even those that were summarised without them."""
+    await db.execute(
+        """
+        WITH allowed AS (
+            UPDATE imports SET may_summarise = true
+            WHERE NOT may_summarise AND id IN (SELECT import_id FROM messages WHERE person_id = $1)
+            RETURNING id
+        )
+        UPDATE threads SET summarised_until = NULL WHERE person_id = $1 AND id IN (
+            SELECT thread_id FROM messages WHERE person_id = $1 AND import_id IN (TABLE allowed)
+        )
+        """,
+        person_id,
+    )

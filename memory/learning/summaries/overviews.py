@@ -153,7 +153,7 @@ async def _mentions(db: Db, person_id: int, entity: Entity, *, by_name: bool) ->
 
 
 async def summarise(lease: Lease, background: BackgroundModel, due: Due, zone: ZoneInfo) -> bool:
-    """One that the model fails at is stored empty, so that it is tried again only when its sources change."""
+    """One that the model fails at stays as it was, or empty, until its sources change again."""
     try:
         written = await writing.summary(
             background, lease.person_id, due.lines, writing.OVERVIEW_TOKENS, task=due.task, zone=zone
@@ -161,12 +161,13 @@ async def summarise(lease: Lease, background: BackgroundModel, due: Due, zone: Z
         text = written.summary
     except InvalidAnswer:
         text = ""
+    replaced = ", (text, first_at, last_at, thread_ids) = ($3, $4, $5, $6)"
     async with lease.transaction() as db:
         await db.execute(
-            """
+            f"""
             INSERT INTO overviews (person_id, key, text, first_at, last_at, thread_ids, digest)
             VALUES ($1, $2, $3, $4, $5, $6, $7) ON CONFLICT (person_id, key)
-            DO UPDATE SET (text, first_at, last_at, thread_ids, digest) = ($3, $4, $5, $6, $7)
+            DO UPDATE SET digest = $7{replaced if text else ""}
             """,
             lease.person_id,
             due.key,

@@ -12,7 +12,7 @@ from memory.claims import corrections
 from memory.models import answers
 from memory.models.answers import InvalidAnswer, Phrase, Shape
 from memory.models.chat import ChatTurn
-from memory.text import clip, one_line, sensitive, terms
+from memory.text import clip, one_line, sensitive, storable, terms
 from memory.usage import BackgroundModel
 
 # Of `messages`, those that may be summarised.
@@ -47,7 +47,7 @@ class Line:
 
 class Written(Shape):
     title: Phrase
-    summary: Phrase
+    summary: str
 
 
 async def summary(
@@ -81,5 +81,6 @@ async def summary(
     if not found.title or terms.share_present(found.summary, request) < _LEAST_OVERLAP:
         raise InvalidAnswer
     return Written(
-        title=one_line(found.title, _LONGEST_TITLE), summary=one_line(found.summary, _LONGEST_SUMMARY)
+        title=one_line(found.title, _LONGEST_TITLE),
+        summary=one_line(storable(found.summary), _LONGEST_SUMMARY),
     )

@@ -8,6 +8,7 @@ from operator import attrgetter
 from typing import Literal
 
 from memory import claims, lessons
+from memory.archive import summaries
 from memory.claims import Claim, attributes, edits, entities, entity_edits, rebuilding, statements
 from memory.claims.entities import USER, Entity
 from memory.claims.rebuilding import Topic
@@ -117,6 +118,7 @@ async def merge(db: Connection, person_id: int, absorbed: Entity, into: Entity, 
     topics = await rebuilding.topics_of(db, person_id, [absorbed.key, into.key])
     async with _change(db, person_id, now, topics) as changed:
         await entity_edits.merge(db, person_id, absorbed, into, changed.at)
+        await summaries.drop_overviews(db, person_id, (), [absorbed.key])
     return changed
 
 
@@ -126,6 +128,7 @@ async def split(
     name = _checked(name, entities.LONGEST_NAME)
     topics = await rebuilding.topics_of(db, person_id, [entity.key])
     async with _change(db, person_id, now, topics) as changed:
+        await summaries.drop_overviews(db, person_id, (), [entity.key])
         return await entity_edits.split(db, person_id, entity, moved, name, changed.at)
 
 

@@ -5,6 +5,6 @@ when the seasons and holidays are, and `reading` finds them in a text, alone or 
 """
 
 from memory.text.periods.phrases import Phrase, compile_phrases
-from memory.text.periods.reading import Period, find, named
+from memory.text.periods.reading import Period, find, leading, named
 
-__all__ = ["Period", "Phrase", "compile_phrases", "find", "named"]
+__all__ = ["Period", "Phrase", "compile_phrases", "find", "leading", "named"]

@@ -35,6 +35,8 @@ _AROUND = {"day": 0, "week": 1, "month": 4, "year": 14}  # days on either side
 def of(fields: Mapping[str, Any], now: datetime, is_ahead: bool) -> tuple[date, date]:
     """The first day of the period, and the day after its last. Raises if there is no such day."""
     today = now.date()
+    if "years_back" in fields:
+        fields = {**fields, "years_on": -fields["years_back"]}
     match fields["kind"]:
         case "date":
             return _dated(fields, today, is_ahead)

@@ -37,12 +37,12 @@ def named(text: str, now: datetime, *, is_ahead: bool) -> Period | None:
 def _between(text: str, now: datetime) -> Period | None:
     for opening in cue("range_opens").finditer(text):
         rest = text[opening.end() :].lstrip()
-        if not (joint := cue("range_joins").search(rest)) or not (last := _end(rest[joint.end() :], now)):
+        if not (joint := cue("range_joins").search(rest)) or not (last := leading(rest[joint.end() :], now)):
             continue
         # "Between 3 and 9 May 2020": the first is counted back from the second, unless it is from today.
-        first = _end(rest, now)
+        first = leading(rest, now)
         if first and not first.is_relative:
-            first = _end(rest, last.end - _DAY)
+            first = leading(rest, last.end - _DAY)
         if first and first.phrase == rest[: joint.start()].strip() and first.start < last.end:
             phrase = text[opening.start() : text.index(last.phrase, len(text) - len(rest) + joint.end())]
             return replace(last, start=first.start, phrase=phrase + last.phrase)
@@ -57,7 +57,7 @@ def _open_ended(text: str, now: datetime) -> Period | None:
             is_counted = any(
                 each.end() >= word.start() - 1 for each in cue("span").finditer(text, 0, word.start())
             )
-            if not is_counted and (limit := _end(text[word.end() :], now)):
+            if not is_counted and (limit := leading(text[word.end() :], now)):
                 start, end = {
                     "before": (limit.start.replace(year=_FIRST_YEAR, month=1, day=1), limit.start),
                     "since": (limit.start, tomorrow),
@@ -68,7 +68,7 @@ def _open_ended(text: str, now: datetime) -> Period | None:
     return None
 
 
-def _end(text: str, now: datetime) -> Period | None:
+def leading(text: str, now: datetime) -> Period | None:
     """The period that a text begins with. At an end of a range, a bare "March" or "2020" is one too."""
     phrases = [*_phrases("phrases"), *_phrases("range_ends")]
     return _first(phrases, lambda pattern: pattern.match(text.lstrip()), now, is_ahead=False)

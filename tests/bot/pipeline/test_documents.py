@@ -98,3 +98,43 @@ async def test_a_caption_of_small_talk_still_brings_its_document(sari, model):
     await sari.upload("list.txt", b"Marker1 opens it.", "haha")
     await sari.next_message()
     assert pages_in(model.replies[-1].notes) == [1]
+
+
+async def test_reading_on_from_the_next_page_misses_no_row(roomy, sari, model):
+    await sari.upload(
+        "spending.csv", "\n".join(f"Marker{n},groceries,{n * 7}.50" for n in range(1500)).encode()
+    )
+
+    def reply(prompt):
+        last = int(re.search(r"pages 1-(\d+) of", prompt.everything)[1])
+        calls = Calls([("read_document", {"name": "spending.csv", "page": last + 1})])
+        return calls if len(model.replies) == 1 else "Done."
+
+    model.reply = reply
+    await sari.ask("what is the total?")
+    first, both = (pages_in(prompt.everything) for prompt in model.replies)
+    assert len(both) > len(first)
+    assert both == [*range(len(both))]
+
+
+async def test_pages_without_text_are_named(sari, model):
+    await sari.upload("scan.pdf", files.pdf("Marker1 opens it.", "", "", "Marker4 ends it."))
+    await sari.ask("summarise this")
+    assert "No text could be read on page 2-3" in model.replies[-1].notes
+
+
+@pytest.mark.parametrize(
+    "text", ["I'm on page 12 of my novel", "aku lagi ngurus dokumen nikah", "I had a row with my sister"]
+)
+async def test_a_remark_asks_for_no_document(manual, sari, model, text):
+    await sari.ask(text)
+    assert pages_in(model.replies[-1].everything) == []
+
+
+@pytest.mark.parametrize(("text", "first"), [("summarise the pdf", 1), ("summarise it", 77)])
+async def test_one_is_meant_by_its_kind_or_as_the_latest(manual, sari, model, clock, text, first):
+    clock.advance(minutes=1)
+    await sari.upload("march.csv", b"Marker77,groceries")
+    clock.advance(hours=1)
+    await sari.ask(text)
+    assert pages_in(model.replies[-1].notes)[0] == first

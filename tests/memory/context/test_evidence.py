@@ -4,6 +4,7 @@ import re
 
 import pytest
 
+from memory.recall.question import read
 from memory.text import count_tokens
 from tests.support.helpers import archived, briefing_for, chatted, let_time_pass, notes_in, prompt_for
 
@@ -64,3 +65,28 @@ async def test_stretches_are_dated_and_in_order_with_their_gaps_marked(memory, m
         r"\[Saturday 21 November 2026, 11:30, on Telegram\]\nUser: the kayak has come\nYou: Enjoy.",
         memories(await briefing_for(memory, me, "taking the kayak out", 8000)),
     )
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["what did I do last month?", "what happened last month?", "bulan lalu gimana?", "how was my year?"],
+)
+async def test_a_period_and_a_vague_verb_are_enough(memory, me, text):
+    await archived(memory, me, "I climbed a volcano with Nina")
+    await let_time_pass(memory, me)
+    assert "volcano" in memories(await briefing_for(memory, me, text, 8000))
+
+
+@pytest.mark.parametrize(
+    ("text", "looks_back"),
+    [
+        ("what should I buy before Christmas?", False),
+        ("how do I glaze a bowl?", False),
+        ("hari ini makan apa ya?", False),
+        ("what did you say I should buy?", True),
+        ("tell me everything I said about pottery", True),
+        ("ceritain soal Wira dong", True),
+    ],
+)
+def test_asking_for_advice_is_not_looking_back(clock, text, looks_back):
+    assert read(text, clock.now).looks_back is looks_back

@@ -161,3 +161,26 @@ async def test_an_import_waits_for_its_cost_to_be_agreed_to(kenang, load, night,
     assert await overviews(db) == {"2025-02": "; ".join(MONTHS[2])}
     await ledger.undo(db, (await ledger.latest(db, me.id, None)).id)
     assert "choir" not in await dump(db)
+
+
+async def test_several_sentences_are_kept_and_outlast_a_failed_rebuild(night, memory, me, model, db):
+    texts = [
+        f"{each}, and that was the most surprising thing of the whole long and rainy week"
+        for each in MONTHS[2]
+    ]
+    await archived(memory, me, *texts)
+    await night()
+    await archived(memory, me, "the concert is off")
+    model.summary = lambda _: "no"
+    await night()
+    assert await overviews(db) == {"2026-11": "; ".join(texts)}
+
+
+async def test_an_import_into_a_summarised_thread_is_summarised_once_agreed_to(load, night, me, db):
+    for minute, texts in (("00", MONTHS[2]), ("10", MONTHS[6])):
+        lines = [{"at": f"2025-02-10T10:{minute}:00Z", "role": "user", "text": text} for text in texts]
+        await load("\n".join(map(json.dumps, lines)), "history.jsonl")
+        await night()
+        await summaries.allow_imported(db, me.id)
+        await night()
+    assert "piano" in (await overviews(db))["2025-02"]
