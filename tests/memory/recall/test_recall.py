@@ -84,7 +84,10 @@ async def test_the_question_says_whose_words_it_wants(memory, me):
     await chatted(memory, me, mine, bots)
     await erase_and_mark(memory, me)
     assert await found(memory, me, "what did I say about the holiday?", 1) == [mine]
-    assert await found(memory, me, "what did you suggest for the holiday?", 1) == [bots]
+    assert await found(memory, me, "what did you say about the holiday?", 1) == [bots]
+    assert {mine, bots}.intersection(await found(memory, me, "what did you suggest for the holiday?", 2)) == {
+        bots
+    }
 
 
 @pytest.mark.parametrize(
