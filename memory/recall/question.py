@@ -62,8 +62,7 @@ def read(query: str, now: datetime, recent: Sequence[Message] = ()) -> Question:
     """Read a question. `now` is in the asker's zone, and `recent` is the talk so far, oldest first."""
     text = one_line(clip(query, _READ_TOKENS))
     lowered = text.lower()
-    looks_ahead = bool(cue("asks_advice").search(lowered)) and not cue("past").search(lowered)
-    period = None if looks_ahead else periods.find(lowered, now)  # "before Christmas" is the next one
+    period = periods.find(lowered, now)
     # "Yesterday" meant another day in every older message. A date may be written in the one that is sought.
     subject = lowered.replace(period.phrase, " ") if period and period.is_relative else lowered
     words = terms.words(subject)
@@ -90,9 +89,11 @@ def read(query: str, now: datetime, recent: Sequence[Message] = ()) -> Question:
     is_framed = not languages.all_of("framing_words").isdisjoint(words)
     is_asking, wants_portrait = Traits.of(text).asks > 0.5, bool(cue("asks_portrait").search(lowered))
     is_of_earlier_days = period is not None and period.start.date() < now.date()
-    looks_back = bool(cue("recalls").search(lowered)) or (
-        not looks_ahead
-        and (_looks_back(text, is_asking=is_asking) or (is_asking and (is_follow_up or is_of_earlier_days)))
+    wants_advice = cue("asks_advice").search(lowered) and not cue("past").search(lowered)
+    looks_back = (
+        bool(cue("recalls").search(lowered))
+        or (is_asking and is_of_earlier_days)
+        or (not wants_advice and (_looks_back(text, is_asking=is_asking) or (is_asking and is_follow_up)))
     )
     needs_memories = is_follow_up or is_framed or _asks_who(text, words) or (looks_back and bool(period))
     return Question(

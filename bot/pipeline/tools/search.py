@@ -90,16 +90,22 @@ async def _in_documents(context: ToolContext, question: Question) -> str:
 def _period(context: ToolContext, since: str, until: str) -> Period | None:
     """Raises ValueError for words that name no time."""
 
-    def named(words: str) -> Period:
+    def named(words: str, now: datetime) -> Period:
         text = words[:10] if words[4:5] == "-" else words.lower()  # a day may come with its time
-        if period := periods.named(text, context.now, is_ahead=False) or periods.leading(text, context.now):
-            return period
-        raise ValueError(words)
+        period = periods.named(text, now, is_ahead=False) or periods.leading(text, now)
+        if not period or (words[4:5] == "-" and period.phrase != text):
+            raise ValueError(words)
+        return period
 
     if not since and not until:
         return None
-    start = named(since).start if since else datetime(1970, 1, 1, tzinfo=UTC)
-    end = named(until).end if until else context.now + timedelta(days=1)
+    end = named(until, context.now).end if until else context.now + timedelta(days=1)
+    start = datetime(1970, 1, 1, tzinfo=UTC)
+    if since:  # a bare "November" is the one before the end
+        first = named(since, context.now)
+        start = (
+            first if first.is_relative else named(since, min(end - timedelta(days=1), context.now))
+        ).start
     return Period(start=start, end=end, phrase="", is_relative=True)
 
 

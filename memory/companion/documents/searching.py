@@ -112,6 +112,7 @@ def _meant(
 ) -> list[int]:
     text = question.text.lower()
     is_worked_on = bool(cue("works_on_text").search(text))
+    is_of_the_talk = bool(cue("recalls").search(text))  # "summarise my week"
     # "I need my documents for the embassy" asks for nothing.
     is_request = (
         is_worked_on or question.is_asking or len(text.split()) <= 2 or bool(cue("requests").search(text))
@@ -122,21 +123,25 @@ def _meant(
     )
     if question.period and not is_looked_into:  # "what did I do in March?" is not about march.csv
         text = text.replace(question.period.phrase, " ")
+    is_own_question = question.is_asking and question.role != "assistant"
     named = [
         each["id"]
         for each in known
-        if each["id"] in attached or _is_named(each["name"], text, by_one_word=is_request)
+        if each["id"] in attached
+        or _is_named(each["name"], text, by_one_word=is_looked_into or is_own_question)
     ]
-    if named or not is_looked_into:
+    if named or not is_looked_into or (is_of_the_talk and not is_referred_to):
         return named
-    words = terms.words(text)
-    known = [each for each in known if PurePath(each["name"]).suffix[1:].lower() in words] or known
+    known = [each for each in known if _is_of_kind(each["name"], text)] or known
     just_sent = [each["id"] for each in known[::-1] if now - each["at"] < JUST_SENT]
-    return just_sent or [
-        each["id"]
-        for each in known[-1:]
-        if is_referred_to or (is_worked_on and now - each["at"] < _SENT_TODAY and len(question.keywords) <= 2)
-    ]
+    has_no_subject = len(question.keywords) <= 2 or bool(cue("refers_back").search(text))
+    is_the_latest = is_worked_on and has_no_subject and bool(known) and now - known[-1]["at"] < _SENT_TODAY
+    return just_sent or [each["id"] for each in known[-1:] if is_referred_to or is_the_latest]
+
+
+def _is_of_kind(name: str, text: str) -> bool:
+    suffix = PurePath(name).suffix[1:].lower()
+    return bool(suffix) and any(word.removesuffix("nya") == suffix for word in terms.words(text))
 
 
 def _is_named(name: str, text: str, *, by_one_word: bool) -> bool:

@@ -13,6 +13,7 @@ from memory.text.periods.phrases import Phrase, compile_phrases
 
 _DAY = timedelta(days=1)
 _FIRST_YEAR = 1971
+_NEARLY_A_YEAR = timedelta(days=320)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -58,6 +59,8 @@ def _open_ended(text: str, now: datetime) -> Period | None:
                 each.end() >= word.start() - 1 for each in cue("span").finditer(text, 0, word.start())
             )
             if not is_counted and (limit := leading(text[word.end() :], now)):
+                if name != "since" and _is_the_next(limit, text, now):
+                    continue
                 start, end = {
                     "before": (limit.start.replace(year=_FIRST_YEAR, month=1, day=1), limit.start),
                     "since": (limit.start, tomorrow),
@@ -66,6 +69,13 @@ def _open_ended(text: str, now: datetime) -> Period | None:
                 if start < end:
                     return replace(limit, start=start, end=end, phrase=f"{word[0]} {limit.phrase}")
     return None
+
+
+def _is_the_next(limit: Period, text: str, now: datetime) -> bool:
+    """In December, "before Christmas" is the coming one, unless the words are of the past."""
+    if limit.is_relative or cue("past").search(text) or re.search(r"\d{4}", limit.phrase):
+        return False
+    return now - limit.start > _NEARLY_A_YEAR or bool(cue("asks_advice").search(text))
 
 
 def leading(text: str, now: datetime) -> Period | None:

@@ -192,9 +192,13 @@ async def test_search_and_its_tool_take_a_holiday(sari, model, memory, me):
         "Rendang.",
         Calls([("search_memory", {"words": "last Christmas"})]),
         "Rendang.",
+        Calls([("search_memory", {"words": "cooked last Christmas"})]),
+        "Rendang.",
+        Calls([("search_memory", {"words": "cooked", "since": "November", "until": "February"})]),
+        "Rendang.",
     ])  # fmt: skip
     model.reply = lambda _: next(searches)
-    for _ in range(2):
+    for _ in range(4):
         await sari.ask("go on")
         assert re.findall(r"I cooked (\w+)", model.replies[-1].last) == ["rendang"]
 

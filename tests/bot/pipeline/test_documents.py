@@ -124,14 +124,29 @@ async def test_pages_without_text_are_named(sari, model):
 
 
 @pytest.mark.parametrize(
-    "text", ["I'm on page 12 of my novel", "aku lagi ngurus dokumen nikah", "I had a row with my sister"]
+    "text",
+    [
+        "I'm on page 12 of my novel",
+        "aku lagi ngurus dokumen nikah",
+        "I had a row with my sister",
+        "summarise my week",
+        "how do I convert a docx to pdf?",
+    ],
 )
 async def test_a_remark_asks_for_no_document(manual, sari, model, text):
     await sari.ask(text)
     assert pages_in(model.replies[-1].everything) == []
 
 
-@pytest.mark.parametrize(("text", "first"), [("summarise the pdf", 1), ("summarise it", 77)])
+@pytest.mark.parametrize(
+    ("text", "first"),
+    [
+        ("summarise the pdf", 1),
+        ("rangkum pdfnya", 1),
+        ("summarise it", 77),
+        ("could you give me a quick short summary of it?", 77),
+    ],
+)
 async def test_one_is_meant_by_its_kind_or_as_the_latest(manual, sari, model, clock, text, first):
     clock.advance(minutes=1)
     await sari.upload("march.csv", b"Marker77,groceries")

@@ -85,6 +85,7 @@ async def test_a_period_and_a_vague_verb_are_enough(memory, me, text):
         ("hari ini makan apa ya?", False),
         ("what did you say I should buy?", True),
         ("tell me everything I said about pottery", True),
+        ("kenapa aku harus ke dokter bulan maret?", True),
         ("ceritain soal Wira dong", True),
     ],
 )

@@ -44,6 +44,7 @@ NOW = datetime(2026, 12, 16, 1, 0, tzinfo=ZONE)  # a Wednesday; still Tuesday in
         ),
         ("how was march|in the first week of march", "2026-03-01", "2026-03-31"),
         ("tgl 31 bulan lalu", "2026-11-01", "2026-11-30"),
+        ("tanggal 5 bulan maret tahun 2025|tgl 5 bulan 3 tahun lalu", "2025-03-05", "2025-03-05"),
         ("dari maret s/d mei", "2026-03-01", "2026-05-31"),
         ("on thanksgiving", "2026-11-26", "2026-11-26"),
         ("between june and august|from jun to aug 2026|antara juni dan agustus", "2026-06-01", "2026-08-31"),
@@ -90,3 +91,10 @@ def test_seasons_and_figures_go_by_where_the_zone_is(zone, phrase, first):
 def test_every_occasion_has_its_days():
     names = {name for language in languages.known() for name in language.time["occasions"]}
     assert [name for name in names if not occasions.in_year(name, 2031, ZONE)] == []
+
+
+@pytest.mark.parametrize(
+    "text", ["any plans after christmas?", "mau beli apa sebelum natal?", "what should i sow before june?"]
+)
+def test_before_or_after_what_is_coming_is_no_past_period(text):
+    assert periods.find(text, NOW) is None
