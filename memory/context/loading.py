@@ -31,8 +31,6 @@ from memory.state import State
 RECENT_MESSAGES = 40
 _WORTH_CACHING = 10  # recent messages. Before there are so many, a fact joins the system message at once.
 _TOKENS_PER_CLAIM = 80  # of the whole budget; more would not fit their share
-# And for each message that is recalled: for a question that looks back, for any other, and for the rest.
-_TOKENS_PER_HIT = (20, 650, 1600)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -99,11 +97,7 @@ async def load_memories(
     person_id, question = request.person.id, found.question
     recalled, keywords, about = Evidence(), [], ""
     if not question.is_small_talk:
-        depth = 0 if question.looks_back and not request.profile.is_small else 1 if question.is_asking else 2
-        limit, skip = (
-            max(request.tokens // _TOKENS_PER_HIT[depth], 2),
-            {*_hidden(request), *(each.id for each in window)},
-        )
+        limit, skip = _most_hits(request, question), {*_hidden(request), *(each.id for each in window)}
         recalled = await evidence.find(
             pool, embedder, person_id, question, limit=limit, tokens=request.tokens, skip=skip
         )
@@ -148,6 +142,13 @@ async def load_memories(
         extracts=extracts,
         excerpts=Excerpts.of(question, recalled, messages, outdated),
     )
+
+
+def _most_hits(request: PromptRequest, question: Question) -> int:
+    """As many as could fit for a question that looks back, a dozen for any other, and a few for a remark."""
+    if question.looks_back and not request.profile.is_small:
+        return request.tokens // 20
+    return max(min(request.tokens // 400, 12) if question.is_asking else request.tokens // 1600, 2)
 
 
 def last_talk(request: PromptRequest, found: Found) -> Message | None:
