@@ -62,23 +62,17 @@ TABLES = MEMORY_TABLES.extended(
         backup=_TRANSIENT,
         expires="expires_at",
     ),
-    PersonTable(
-        name="uploads",
-        merge=Delete(),
-        export=_NOT_MEMORY,
-        forget_words=(Delete(),),
-        forget_everything=Delete(),
-        backup=_TRANSIENT,
-        expires="expires_at",
-    ),
-    PersonTable(
-        name="unread_files",
-        merge=Delete(),
-        export=_NOT_MEMORY,
-        forget_words=(Delete(),),
-        forget_everything=Delete(),
-        backup=_TRANSIENT,
-        expires="expires_at",
+    *(
+        PersonTable(
+            name=name,
+            merge=Delete(),
+            export=_NOT_MEMORY,
+            forget_words=(Delete(),),
+            forget_everything=Delete(),
+            backup=_TRANSIENT,
+            expires="expires_at",
+        )
+        for name in ("uploads", "unread_files")
     ),
     Table(name="receipts", backup=Copy(without=("private_id",))),
     Table(name="platforms", backup=Copy()),

@@ -36,10 +36,9 @@ def _fitting(extract: Extract, tokens: int, has_tools: bool) -> list[DocumentPas
     while shown and count_tokens(_written(extract, shown, has_tools)) >= tokens:
         shown.pop()
     # Reading on starts at a page, so one that is read in order is not left half shown.
-    if len(pages := {each.page for each in shown}) > 1 and _cut(extract, shown) == [shown[-1].page] == [
-        max(pages)
-    ]:
-        return [each for each in shown if each.page != shown[-1].page] if _is_in_order(shown) else shown
+    earlier = [each for each in shown if each.page != shown[-1].page]
+    if earlier and _is_in_order(shown) and _cut(extract, shown) == [shown[-1].page]:
+        return earlier
     return shown
 
 

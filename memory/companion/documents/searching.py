@@ -65,12 +65,12 @@ async def search(
     by_id, pages = {each["id"]: each for each in known}, _pages_named(question.text)
     found = []
     for id_ in chosen:
-        own = [row["id"] for row in matches if row["document_id"] == id_]
+        own = [row for row in matches if row["document_id"] == id_]
         is_short = by_id[id_]["bytes"] <= tokens * _BYTES_PER_TOKEN // 2
-        is_sure = any(row["is_sure"] for row in matches if row["document_id"] == id_)
+        is_sure = any(row["is_sure"] for row in own)
         is_read_on = id_ in meant or (is_short and is_sure and question.is_asking)
-        own = own if is_sure or id_ in meant else own[:_MOST_UNSURE]
-        passages = await _passages(pool, person_id, id_, pages, own, tokens, is_read_on=is_read_on)
+        matched = [row["id"] for row in (own if is_sure or id_ in meant else own[:_MOST_UNSURE])]
+        passages = await _passages(pool, person_id, id_, pages, matched, tokens, is_read_on=is_read_on)
         found.append(extract(by_id[id_], passages, is_meant=id_ in meant))
     unshown = [each for each in known if each["id"] not in chosen and now - each["at"] < JUST_SENT]
     return found + [extract(each, ()) for each in unshown[-_MOST_DOCUMENTS:]]
@@ -123,12 +123,11 @@ def _meant(
     )
     if question.period and not is_looked_into:  # "what did I do in March?" is not about march.csv
         text = text.replace(question.period.phrase, " ")
-    is_own_question = question.is_asking and question.role != "assistant"
     named = [
         each["id"]
         for each in known
         if each["id"] in attached
-        or _is_named(each["name"], text, by_one_word=is_looked_into or is_own_question)
+        or _is_named(each["name"], text, by_one_word=is_looked_into or _is_own_question(question))
     ]
     if named or not is_looked_into or (is_of_the_talk and not is_referred_to):
         return named
@@ -137,6 +136,11 @@ def _meant(
     has_no_subject = len(question.keywords) <= 2 or bool(cue("refers_back").search(text))
     is_the_latest = is_worked_on and has_no_subject and bool(known) and now - known[-1]["at"] < _SENT_TODAY
     return just_sent or [each["id"] for each in known[-1:] if is_referred_to or is_the_latest]
+
+
+def _is_own_question(question: Question) -> bool:
+    """Rather than one about the bot, such as "how was your day?"."""
+    return question.is_asking and question.role != "assistant"
 
 
 def _is_of_kind(name: str, text: str) -> bool:
@@ -193,7 +197,7 @@ async def _matches(
         query_vector.vector if query_vector else None,
         query_vector.model_id if query_vector else None,
         [terms.any_of([*each.forms, *each.bridged]) for each in question.keywords[:_MOST_TERMS]],
-        (question.is_asking and question.role != "assistant") or len(question.text.split()) == 1,
+        _is_own_question(question) or len(question.text.split()) == 1,
     )
 
 
