@@ -27,7 +27,7 @@ async def watch(app: App) -> None:
     while True:
         if alarm.is_needed:
             await alarm.sound()
-        else:
+        if not alarm.is_needed:
             alarm.told_at = -math.inf  # the next time is news again
         await alarm.find_owner(_REFRESH_SECONDS)
         await asyncio.sleep(_CHECK_SECONDS)

@@ -11,6 +11,7 @@ from typing import Any, TextIO
 from memory.text.files import Unreadable, check_decoded
 
 LARGEST_VALUE = 32 * 10**6  # characters
+_MOST_BRACKETS = 2 * 10**6  # in one value; each costs some 70 bytes once it is decoded
 _CHUNK = 2**18
 _SPACE = re.compile(r"[\s\ufeff]*")
 _LONGEST_TOKEN = 32
@@ -102,6 +103,11 @@ class JsonStream:
         more = check_decoded(self._name, self._file.read(max(_CHUNK, min(held, LARGEST_VALUE - held))))
         if more:
             self._text, self._at = self._text[self._at :] + more, 0
+        if self._text.count("[") + self._text.count("{") > _MOST_BRACKETS:
+            raise Unreadable(
+                "unsafe",
+                f"{self._name} has over {_MOST_BRACKETS:,} lists and objects in one, as no export has.",
+            )
         return bool(more)
 
     def _damaged(self) -> Unreadable:

@@ -91,3 +91,15 @@ async def test_what_was_sent_before_going_private_is_kept(sari, model, db, hold)
     assert (
         await db.fetchval("SELECT (SELECT count(*) FROM documents) + (SELECT count(*) FROM reminders)") == 2
     )
+
+
+async def test_what_is_said_after_a_private_talk_is_not_in_its_prompt(sari, model, db, hold):
+    await sari.say("hello")
+    await until(lambda: model.replies, "the model to be asked")
+    for text in ("/private", f"about {SECRET}", "/private", "and now the weather"):
+        await sari.say(text)
+    await queued(db, 5)
+    hold.set()
+    await emptied(db, "inbox", "outbox")
+    prompts = [" ".join(text for _, text in each.turns) for each in model.replies]
+    assert [(SECRET in each, "the weather" in each) for each in prompts[1:]] == [(True, False), (False, True)]

@@ -62,3 +62,14 @@ async def test_a_minutes_allowance_does_not_last_an_hour(db, clock):
     assert [await limit.take(db, "a", "b", clock()) for _ in range(2)] == [True, False]
     clock.advance(hours=-1)
     assert [await limit.take(db, "a", "b", clock()) for _ in range(2)] == [True, False]
+
+
+async def test_health_goes_by_who_is_listening_when_the_last_word_is_in_the_future(kenang, telegram, db):
+    kenang.env |= telegram.env | {"KENANG_ALLOW": "telegram:1=me"}
+    async with kenang.running(telegram):
+        await telegram.user(1).ask("hello")
+        await db.execute("UPDATE platforms SET heard_at = heard_at + interval '1 hour'")
+        assert await kenang.ok("health") == "Healthy.\n"
+    await db.execute("UPDATE platforms SET heard_at = now() + interval '1 hour'")
+    outcome = await kenang("health")
+    assert (outcome.status, "Nothing has been heard from Telegram" in outcome.err) == (1, True)

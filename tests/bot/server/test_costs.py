@@ -14,6 +14,10 @@ async def problems(bot):
     return [each.text for each in await health.problems(bot.pool, bot.settings, Translator("en"))]
 
 
+async def is_well(bot):
+    return not await problems(bot)
+
+
 @pytest.mark.parametrize("tables", [["outbox"], ["token_use", "traces", "troubles", "outbox"]])
 async def test_on_a_full_disk_a_paid_answer_is_kept_and_the_owner_is_told(bot, sari, budi, model, db, tables):
     await sari.ask("/help")
@@ -28,12 +32,18 @@ async def test_on_a_full_disk_a_paid_answer_is_kept_and_the_owner_is_told(bot, s
         == len(model.replies)
         == 1
     )
-
-    async def is_well():
-        return not await problems(bot)
-
-    await eventually(is_well)
+    await eventually(lambda: is_well(bot))
     assert len(sari.received) == 2
+
+
+async def test_the_owner_is_told_each_time_that_the_disk_fills(bot, sari, monkeypatch):
+    await sari.ask("/help")
+    for _ in range(2):
+        with monkeypatch.context() as patch:
+            patch.setattr("memory.machine.free_disk", lambda _: 0)
+            assert "can't store anything" in (await sari.next_message()).text
+            assert "can't store anything" in await sari.ask("/status")
+        await eventually(lambda: is_well(bot))
 
 
 @pytest.mark.parametrize("table", ["token_use", "statements"])

@@ -53,9 +53,16 @@ def test_the_archives_in_an_archive_count_together_and_each_once(tmp_path, monke
             file.read()
 
 
-async def test_millions_of_tiny_items_take_too_much_memory(load):
+@pytest.mark.parametrize("is_confined", [True, False])
+async def test_millions_of_tiny_items_are_refused_before_they_are_decoded(load, is_confined):
+    with pytest.raises(Unreadable, match="over 2,000,000 lists and objects"):
+        await load(files.zip_of_tiny_items(8), is_confined=is_confined)
+
+
+async def test_an_export_that_no_count_stops_still_has_only_so_much_memory(load):
+    words = '[{"mapping": [' + '"ab",' * 6_300_000 + '"\U0001f600"]}]'
     with pytest.raises(Unreadable, match=r"too much memory to read \(the limit is 400 MB\)"):
-        await load(files.zip_of_tiny_items(8), is_confined=True)
+        await load(zipped({"conversations.json": words}, zipfile.ZIP_DEFLATED), is_confined=True)
 
 
 async def test_only_a_sent_export_has_a_most_messages(load, monkeypatch):
