@@ -56,6 +56,7 @@ _REACH = {
     "bot.platforms.formatting|bot.platforms.discord.text|memory.models|cue promises": _REPLY,
     "memory.lifecycle.importers.formats": 2**16,  # the start of a file
     "memory.lifecycle.importers.(whatsapp_(headers|senders|dates)|calendars|date_words)": 600,  # of a line
+    "memory.lifecycle.importers.whatsapp_placeholders._(pattern|DOCUMENT)": 400,  # of a line
     "memory.text.periods|memory.recall.question": _QUESTION,
     "cue (bots|recalls|asks_|refers_back|\\w+_platform|range_|before|since|after$|span|page)": _QUESTION,
     "cue (\\w*a_document|works_on_text|requests)": _QUESTION,

@@ -9,7 +9,7 @@ from memory.models import wire
 _QUOTING_FIELDS = ("failed_generation", "input", "prompt", "messages", "body", "flagged_input")
 _LONGEST = 4000  # characters
 _WORD = re.compile(r"\w+")
-_ESCAPE = re.compile(r"\\+[nrt]")
+_ESCAPE = re.compile(r"(?<!\\)\\+[nrt]")
 _ECHO = 6  # words in a row; fewer can be the same by chance
 
 
