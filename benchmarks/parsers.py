@@ -25,7 +25,8 @@ from memory import prompts
 from memory.archive import TEXT_LIMIT, Message, passages
 from memory.archive.traits import Traits
 from memory.companion import reminders
-from memory.companion.reminders import reading
+from memory.companion.reminders import phrases
+from memory.companion.reminders.when import UnclearTime
 from memory.learning.writeback import evidence, proposal
 from memory.learning.writeback.conversation import Exchange
 from memory.learning.writeback.outcomes import Rejected
@@ -60,10 +61,11 @@ _REACH = {
     "memory.text.periods|memory.recall.question": _QUESTION,
     "cue (bots|recalls|asks_|refers_back|\\w+_platform|range_|before|since|after$|span|page)": _QUESTION,
     "cue (\\w*a_document|works_on_text|requests)": _QUESTION,
-    "cue (own|asks|tells_time|remind_me|changes_reminder)": 2000,
+    "cue (own|asks|tells_time|remind_me|changes_reminder|snoozes)": 2000,
     "cue (crisis|past|future|negates|sign of|\\w+_record|names_the_bot|thanks|laughs)": 4000,
     "cue (forget_|after_request|backs_out)": 2 * LONGEST_PHRASE,
-    "memory.companion.reminders|cue (joins_reminder|half_read)": reminders.LONGEST,
+    "memory.companion.reminders|cue ((opens|joins)_reminder|measure|numbered)": reminders.LONGEST,
+    "cue (leads_to_time|\\w+_times|sets_time_apart|time_word|beside_time|stands_for_)": reminders.LONGEST,
 }
 
 
@@ -149,8 +151,8 @@ _PARSERS = [
     Parser("finding a quote", _quote),
     Parser("questions", partial(question.read, now=_NOW), literals=_TIMES),
     Parser("periods", partial(periods.find, now=_NOW), _QUESTION, _TIMES),
-    Parser("reminder phrases", partial(reading.read, now=_NOW), reminders.LONGEST, _TIMES),
-    Parser("a reminder's text", lambda text: reading.read(f"{text} at 7", _NOW), reminders.LONGEST, _TIMES),
+    Parser("reminder phrases", partial(phrases.read, now=_NOW), reminders.LONGEST, _TIMES),
+    Parser("a reminder's text", lambda text: phrases.read(f"{text} at 7", _NOW), reminders.LONGEST, _TIMES),
     Parser("time zones", zones.find),
     Parser("commands", parse_command, literals=("/a",)),
     Parser("link codes", codes.as_command, literals=("/link",)),
@@ -184,7 +186,7 @@ def _seconds(parser: Parser, text: str) -> float:
     """A run is stopped after `_GIVE_UP` seconds."""
     start = time.thread_time()
     signal.setitimer(signal.ITIMER_PROF, _GIVE_UP)
-    with suppress(TimeoutError, Unreadable, InvalidAnswer, Rejected, reading.UnclearTime):
+    with suppress(TimeoutError, Unreadable, InvalidAnswer, Rejected, UnclearTime):
         parser.read(text)
     signal.setitimer(signal.ITIMER_PROF, 0)
     return time.thread_time() - start

@@ -6,12 +6,19 @@ from functools import cache
 from importlib.resources import files
 from zoneinfo import ZoneInfo, available_timezones
 
-_INDONESIAN = {
-    "wib": "Asia/Jakarta",
-    "wita": "Asia/Makassar",
-    "wit": "Asia/Jayapura",
-    "bali": "Asia/Makassar",
-}
+# Each stands for a place, since people write PST in summer too. IST, CST and AST could be several.
+_ABBREVIATED = {
+    "Asia/Jakarta": "wib", "Asia/Makassar": "wita", "Asia/Jayapura": "wit",
+    "America/Los_Angeles": "pt pst pdt", "America/Denver": "mt mst mdt", "America/Chicago": "ct cdt",
+    "America/New_York": "et est edt", "America/Anchorage": "akst akdt", "Pacific/Honolulu": "hst",
+    "America/Sao_Paulo": "brt", "Europe/London": "bst", "Europe/Paris": "cet cest",
+    "Europe/Athens": "eet eest", "Africa/Johannesburg": "sast", "Asia/Singapore": "sgt",
+    "Asia/Kuala_Lumpur": "myt", "Asia/Hong_Kong": "hkt", "Asia/Manila": "pht", "Asia/Tokyo": "jst",
+    "Asia/Seoul": "kst", "Australia/Perth": "awst", "Australia/Adelaide": "acst acdt",
+    "Australia/Sydney": "aet aest aedt", "Pacific/Auckland": "nzt nzst nzdt",
+}  # fmt: skip
+ABBREVIATIONS = {each: zone for zone, names in _ABBREVIATED.items() for each in names.split()}
+_OTHER_NAMES = {"bali": "Asia/Makassar", "uk": "Europe/London"}
 # No Etc/GMT zone has minutes, so each stands for the place that has it, summer time and all.
 _PART_HOURS = {
     "-9:30": "marquesas", "-3:30": "st_johns", "-2:30": "st_johns", "+3:30": "tehran", "+4:30": "kabul",
@@ -27,12 +34,13 @@ def _known() -> dict[str, str]:
     return (
         {name.rpartition("/")[2].lower(): name for name in names}
         | {name.lower(): name for name in names}
-        | _INDONESIAN
+        | ABBREVIATIONS
+        | _OTHER_NAMES
     )
 
 
 def find(name: str) -> ZoneInfo | None:
-    """The zone for "Asia/Jakarta", "new york", "WITA" or "UTC+7"."""
+    """The zone for "Asia/Jakarta", "new york", "WITA", "PT" or "UTC+7"."""
     key = "_".join(name.lower().split())
     if offset := _OFFSET.fullmatch(key):
         sign = "-" if offset[1] == "+" else "+"  # the Etc/GMT zones are named with the opposite sign

@@ -30,17 +30,12 @@ def compile_phrases(table: Mapping[str, Any], phrases: Iterable[Mapping[str, Any
         "weekday": _spellings(enumerate(table["weekdays"], 1)),
         "count": _spellings(enumerate(table["counts"], 1)),
         "unit": _spellings(table["units"].items()),
-        "span": _spellings((table["units"] | table["short_units"]).items()),
-        "part": _spellings(table["parts"].items()),
         "occasion": _spellings(table["occasions"].items()),
-        "hour": _spellings(enumerate((words.split("|")[0] for words in table["counts"]), 1)),
     }
     meanings["years_back"] = meanings["count"]
     alternatives = {name: "|".join(sorted(words, key=len, reverse=True)) for name, words in meanings.items()}
     alternatives["count"] += "|[0-9]{1,3}"
     alternatives["years_back"] += "|[0-9]{1,2}"
-    alternatives["hour"] += "|[012]?[0-9]"
-    alternatives["minute"] = "[0-5][0-9]"
     alternatives |= {"day": "[0-3]?[0-9]", "month_number": "1[0-2]|0?[1-9]", "year": "(?:19|20)[0-9]{2}"}
     alternatives |= {"first": "[0-3]?[0-9]", "second": "[0-3]?[0-9]", "short_year": "[0-9]{2}"}
     groups = {name: f"(?P<{name}>{words})" for name, words in alternatives.items()}

@@ -1,25 +1,28 @@
 """Whatever the words, a reader of times gives a sane result, none, or its own error."""
 
+import random
 from contextlib import suppress
-from datetime import UTC, datetime, time, timedelta
+from datetime import UTC, datetime, time
 from functools import cache
 from zoneinfo import ZoneInfo
 
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
-from memory.companion.reminders.reading import UnclearTime, read
+from memory.companion.reminders.phrases import read
+from memory.companion.reminders.planning import plan
+from memory.companion.reminders.when import UnclearTime
 from memory.text import languages, one_line, periods
 
 # With a skipped midnight, a skipped day, half an hour of summer time, and the south's seasons.
 ZONES = ["Asia/Jakarta", "America/New_York", "America/Santiago", "Pacific/Apia", "Australia/Lord_Howe"]
 AWKWARD_MOMENTS = ["2028-02-29 23:59", "2026-12-31 23:30", "2026-03-08 06:45", "2026-11-01 05:45"]
 NUMBERS = {
-    "count": "0 1 2 13 999", "years_back": "0 1 99", "hour": "0 00 7 07 12 13 24 29", "minute": "00 30 59",
+    "count": "0 1 2 13 999", "years_back": "0 1 99",
     "day": "0 1 29 30 31 39", "month_number": "1 02 12", "year": "1900 1970 2026 2028 2099",
     "first": "0 2 13 31", "second": "0 2 12 29", "short_year": "00 26 99",
 }  # fmt: skip
-JOINS = "between|from|and|to|before|since|after|antara|dari|sampai|sejak|sebelum|setelah|remind me|,|-|was"
+JOINS = "between|from|and|to|before|since|after|antara|dari|sampai|sejak|sebelum|setelah|,|-|was"
 NOW = datetime(2026, 11, 12, 9, 30, tzinfo=ZoneInfo("Asia/Jakarta"))
 
 moments = st.builds(
@@ -78,14 +81,24 @@ def test_any_words_name_whole_days_in_order_or_no_period(words, now):
         assert period.phrase in text
 
 
-@settings(max_examples=200)
-@given(sentences("schedule"), moments)
-def test_any_words_set_a_reminder_that_is_to_come_or_are_unclear(words, now):
-    with suppress(UnclearTime):
-        reminder = read(words, now)
-        schedule, due_at = reminder.schedule, reminder.due_at
-        assert due_at.astimezone(UTC) > now.astimezone(UTC)
-        assert len(reminder.text) < len(words)
-        if schedule.repeat:
-            assert schedule.after(due_at, now.tzinfo) - due_at >= timedelta(hours=22)
-            assert due_at.astimezone(now.tzinfo).isoweekday() in (schedule.weekdays or range(1, 8))
+PIECES = """
+every|each other|tiap|mulai|starting|until|sampai|from|for|selama|in|at|jam|and|dan|to|-|,|remind me|0|1|7|
+12|31|999|1.5|12:30|07.00|24:00|5/1|30/2|2028|8am|12am|11pm|noon|midnight|setengah|quarter to|kurang|
+half an hour|10m|2 hours|3 days|2 minggu|sekali|lagi|and a half|day|month|year|twice a day|weekdays|Friday|
+next Monday|senin-kamis|minggu|depan|tomorrow|tonight|besok|malam|pagi|morning|the 31st|29 Feb|tanggal 5|
+last day of|first Monday of|the month|next week|next month|next year|PT|WIB|UTC+5:30|tea
+"""
+
+
+def test_any_words_set_reminders_that_are_to_come_or_are_unclear():
+    chance, pieces, understood = random.Random(0), PIECES.replace("\n", "").split("|"), 0
+    for _ in range(3000):
+        words = " ".join(chance.choices(pieces, k=chance.randint(1, 5)))
+        zone = ZoneInfo(chance.choice(ZONES))
+        now = datetime.fromisoformat(f"{chance.choice(AWKWARD_MOMENTS)}Z").astimezone(zone)
+        with suppress(UnclearTime):
+            for reminder in plan(read(words, now), now, zone):
+                assert reminder.due_at.astimezone(UTC) > now.astimezone(UTC), words
+                assert len(reminder.text) < len(words), words
+                understood += 1
+    assert understood > 100

@@ -16,3 +16,19 @@ from memory.text import zones
 )
 def test_an_offset_may_have_minutes(name, key):
     assert str(zones.find(name)) == key
+
+
+@pytest.mark.parametrize(
+    ("name", "key"),
+    [
+        ("PT", "America/Los_Angeles"),
+        ("est", "America/New_York"),
+        ("AEDT", "Australia/Sydney"),
+        ("CET", "Europe/Paris"),
+        ("WITA", "Asia/Makassar"),
+        ("IST", "None"),
+        ("CST", "None"),
+    ],
+)
+def test_an_abbreviation_stands_for_its_place_if_it_has_only_one(name, key):
+    assert str(zones.find(name)) == key
