@@ -6,12 +6,15 @@ from bot.messages import File
 from bot.pipeline.attachments.base import Outcome
 from bot.services import importing
 from bot.services.importing import Upload
+from memory.companion.documents import reading
 from memory.lifecycle import importers
 from memory.text.files import Unreadable
 
 
 async def read(request: Request, file: File) -> Outcome | None:
     if file.name.lower().endswith((".md", ".markdown", ".pdf")):  # notes may quote a chat
+        return None
+    if await reading.is_office(file.name, file.content):  # a zip, as many exports are
         return None
     item = request.item
     upload = Upload(

@@ -1,4 +1,4 @@
-"""A text, Markdown or PDF file becomes a document of the active project."""
+"""A text, Markdown, PDF, CSV, Word, Excel or PowerPoint file becomes a document of the active project."""
 
 from bot.commands.base import Request
 from bot.messages import File

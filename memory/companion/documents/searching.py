@@ -2,12 +2,13 @@
 
 import re
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from pathlib import PurePath
 
 from asyncpg import Record
 
+from memory.companion.documents import tables
 from memory.companion.documents.store import COLUMNS, PAGE, DocumentPassage
 from memory.database.connection import Db, Pool
 from memory.models.embedder import Embedder
@@ -25,6 +26,7 @@ _MOST_MATCHES = 12
 _MOST_UNSURE = 2  # passages that share only one word with a question
 _MOST_DOCUMENTS = 3
 _BYTES_PER_TOKEN = 3
+_AS_WRITTEN = (".md", ".markdown", ".pdf")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -230,7 +232,28 @@ async def _passages(
         is_read_on,
         tokens * _BYTES_PER_TOKEN,
     )
-    return [DocumentPassage(**row) for row in rows]
+    return await _with_headers(db, person_id, document_id, [DocumentPassage(**row) for row in rows])
+
+
+async def _with_headers(
+    db: Db, person_id: int, document_id: int, passages: list[DocumentPassage]
+) -> list[DocumentPassage]:
+    """Put a table's header before each run of passages that begins in the middle of it."""
+    numbers = {each.number for each in passages}
+    starts = {each.number for each in passages if each.number - 1 not in numbers and "|" in each.text} - {0}
+    if not starts or passages[0].name.lower().endswith(_AS_WRITTEN):
+        return passages
+    texts = await db.fetchval(
+        """
+        SELECT array_agg(text ORDER BY number) FROM passages
+        WHERE (person_id, document_id) = ($1, $2) AND number < $3
+        """,
+        person_id,
+        document_id,
+        max(starts),
+    )
+    leads = {number: tables.lead_in("".join((texts or [])[:number])) for number in starts}
+    return [replace(each, text=leads.get(each.number, "") + each.text) for each in passages]
 
 
 async def read(db: Db, person_id: int, document: Record, first_page: int, tokens: int) -> Extract:

@@ -41,7 +41,8 @@ async def test_a_total_has_every_row_unbroken(roomy, sari, model):
     await sari.upload("spending.csv", "\n".join(rows).encode())
     await sari.ask("what is the total?")
     assert "[spending.csv: all of it]" in model.replies[-1].notes
-    assert set(rows) <= {line.strip() for line in model.replies[-1].notes.splitlines()}
+    written = {f"| {row.replace(',', ' | ')} |" for row in rows}
+    assert written <= {line.strip() for line in model.replies[-1].notes.splitlines()}
 
 
 async def test_one_that_does_not_fit_says_which_part_is_shown(manual, sari, model):
