@@ -8,6 +8,8 @@ from typing import Any, Literal, Self
 Style = Literal[
     "bold", "italic", "strikethrough", "spoiler", "code", "pre", "link", "quote", "heading", "bullet"
 ]
+FINAL = "!"
+MOST_ROWS = MOST_IN_A_ROW = 5  # of buttons, on Discord
 
 
 def in_topic(chat: str, topic: object) -> str:
@@ -43,6 +45,17 @@ class File:
 
 
 @dataclass(frozen=True)
+class Button:
+    label: str
+    key: str  # which comes back as an Incoming's `pressed`; at most 25 characters
+
+
+def is_final(key: str) -> bool:
+    """Whether pressing this button settles its message, whose buttons can then be taken away."""
+    return key.endswith(FINAL)
+
+
+@dataclass(frozen=True)
 class Span:
     """A formatted stretch of some text."""
 
@@ -69,6 +82,7 @@ class Incoming:
     quoted: str | None = None  # the words that it replies to
     replies_to: str | None = None  # and the id of their message, as an Incoming has or would have it
     revises: str | None = None  # the id of the Incoming that it edits or, if it has no text, deletes
+    pressed: str | None = None  # the key of a Button; it then has no text
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -85,3 +99,5 @@ class Outgoing:
     tried_at: datetime | None = None  # when an earlier attempt was made, which may have arrived
     picture: bytes | None = None  # a PNG or JPEG, which is left out where it cannot be shown
     file: File | None = None  # something to download, which the text introduces
+    voice: bytes | None = field(default=None, repr=False)  # Ogg Opus, which is sent in place of the text
+    buttons: tuple[tuple[Button, ...], ...] = ()  # in rows

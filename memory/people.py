@@ -4,6 +4,7 @@ import itertools
 import unicodedata
 from collections.abc import Iterable
 from dataclasses import dataclass
+from typing import Literal
 from zoneinfo import ZoneInfo
 
 import asyncpg
@@ -18,6 +19,8 @@ NAME_LIMIT = 64
 LONGEST_COMPANION_NAME = 40
 NAME_RULE = f"a name of 1 to {NAME_LIMIT} characters with no colon"
 
+Voice = Literal["on", "off", "always"]  # when replies are spoken; "on" is in answer to a voice note
+
 
 @dataclass(frozen=True, kw_only=True)
 class Person:
@@ -25,7 +28,9 @@ class Person:
     name: str
     is_owner: bool
     timezone: str | None  # an IANA name, if they have told theirs
-    language: str | None  # the one that they last wrote in
+    language: str | None  # the one that they last wrote in, or that they have fixed
+    is_language_fixed: bool = False
+    voice: Voice = "on"
     companion_name: str | None = None  # what they call the bot
     manner: str | None = None  # how they have asked it to talk
 
@@ -33,11 +38,14 @@ class Person:
         return ZoneInfo(self.timezone) if self.timezone else default
 
 
-_COLUMNS = "id, name, is_owner, timezone, language, companion_name, manner"
+_COLUMNS = """
+    id, name, is_owner, timezone, language, is_language_fixed IS TRUE AS is_language_fixed,
+    coalesce(voice, 'on') AS voice, companion_name, manner
+"""
 # What a merge and an export carry over, beside the rows that belong to a person.
 PROFILE = (
     "timezone", "language", "consolidated_at", "companion_name", "manner",
-    "wants_checkins", "quiet_from", "quiet_until", "checked_in_at",
+    "wants_checkins", "quiet_from", "quiet_until", "checked_in_at", "is_language_fixed", "voice",
 )  # fmt: skip
 
 
@@ -120,13 +128,25 @@ async def rename(db: Db, person: Person, name: str) -> None:
         raise KenangError(f"Somebody is already called {name}: choose another name.") from None
 
 
-def set_language_query(person_id: int, language: str | None) -> Query[None]:
+def note_language_query(person_id: int, language: str | None) -> Query[None]:
     """Store the language that a person writes in. The row is locked only if that is a change."""
     return Query(
-        "UPDATE people SET language = $2 WHERE id = $1 AND language IS DISTINCT FROM coalesce($2, language)",
+        """
+        UPDATE people SET language = $2
+        WHERE id = $1 AND language IS DISTINCT FROM coalesce($2, language) AND is_language_fixed IS NOT TRUE
+        """,
         person_id,
         language,
     )
+
+
+async def set_language(db: Db, person_id: int, language: str | None, *, is_fixed: bool) -> None:
+    query = "UPDATE people SET (language, is_language_fixed) = ($2, $3) WHERE id = $1"
+    await db.execute(query, person_id, language, is_fixed)
+
+
+async def set_voice(db: Db, person_id: int, voice: Voice) -> None:
+    await db.execute("UPDATE people SET voice = $2 WHERE id = $1", person_id, voice)
 
 
 async def set_timezone(db: Db, person_id: int, zone: ZoneInfo) -> None:

@@ -12,8 +12,11 @@ from memory.models.chat import ChatModel, ChatTurn, Completion, ModelFailed
 from memory.models.embedder import Embedder
 from memory.models.profile import ModelProfile
 
-Purpose = Literal["replies", "photos", "check-ins", "learning", "summaries", "relearning"]
+Purpose = Literal[
+    "replies", "photos", "check-ins", "reminders", "routines", "learning", "summaries", "relearning"
+]
 
+_LEARNING: tuple[Purpose, ...] = ("learning", "summaries")
 _UNKNOWN = ModelProfile(context_tokens=3000)  # a prompt that any server has room for
 
 
@@ -32,8 +35,22 @@ async def check_ceiling(db: Db, ceiling: int | None, now: datetime) -> None:
         raise CeilingReached
 
 
+async def check_allowance(db: Db, person_id: int, purpose: Purpose, allowance: int, now: datetime) -> None:
+    """Learning and summaries share a person's daily allowance. Any other work has one of its own."""
+    used = await tokens(db, person_id, since=now - timedelta(days=1))
+    if sum(used.get(each, 0) for each in (_LEARNING if purpose in _LEARNING else [purpose])) >= allowance:
+        raise TokenLimitReached("A person's KENANG_BACKGROUND_TOKENS are spent for the day.")
+
+
 async def record(db: Db, person_id: int, purpose: Purpose, completion: Completion, at: datetime) -> None:
     await record_query(person_id, purpose, completion, at).run(db)
+
+
+async def record_paid(
+    pool: Pool, person_id: int, purpose: Purpose, completion: Completion, at: datetime
+) -> None:
+    """The same, however long the database is away or full."""
+    await persistently(pool, lambda: record(pool, person_id, purpose, completion, at))
 
 
 def record_query(person_id: int, purpose: Purpose, completion: Completion, at: datetime) -> Query[None]:
@@ -85,27 +102,20 @@ class BackgroundModel:
     profile: ModelProfile = _UNKNOWN
     daily_tokens: int | None = None  # for each person, in any 24 hours
     ceiling: int | None = None  # for everyone and everything, in any 24 hours
+    limits_relearning: bool = False  # it need not, once the owner has seen the cost and agreed
 
     async def extract(
         self, person_id: int, purpose: Purpose, turns: Sequence[ChatTurn], schema: Mapping[str, object]
     ) -> str:
-        # Relearning is outside the limit: the owner has seen its cost, and agreed.
-        if self.daily_tokens is not None and purpose != "relearning":
-            used = await tokens(self.pool, person_id, since=self.clock() - timedelta(days=1))
-            if used.get("learning", 0) + used.get("summaries", 0) >= self.daily_tokens:
-                raise TokenLimitReached("A person's KENANG_BACKGROUND_TOKENS are spent for the day.")
+        if self.daily_tokens is not None and (purpose != "relearning" or self.limits_relearning):
+            await check_allowance(self.pool, person_id, purpose, self.daily_tokens, self.clock())
         await check_ceiling(self.pool, self.ceiling, self.clock())
-
-        async def count(completion: Completion) -> None:
-            await persistently(
-                self.pool, lambda: record(self.pool, person_id, purpose, completion, self.clock())
-            )
 
         try:
             completion = await self.model.extract(turns, schema)
         except ModelFailed as error:
             if error.spent:
-                await count(error.spent)
+                await record_paid(self.pool, person_id, purpose, error.spent, self.clock())
             raise
-        await count(completion)
+        await record_paid(self.pool, person_id, purpose, completion, self.clock())
         return completion.text

@@ -14,7 +14,7 @@ from bot.pipeline import failed_turns, ingest
 from bot.pipeline.deliver import OutboxSender
 from bot.pipeline.turn import run_turns
 from bot.platforms.terminal import Terminal
-from bot.services import proactive, reminding, upgrading
+from bot.services import import_jobs, proactive, reminding, upgrading
 from bot.services.private_talk import end_idle
 from bot.store import inbox, outbox, queue
 from bot.store.outbox import Recipient
@@ -46,12 +46,12 @@ async def chat(cli: CliContext, name: str) -> int:
             print("Kenang is listening. /help lists the commands, and Ctrl-D leaves.\n", file=sys.stderr)
         await _clean_up_dead_terminals(app.pool)
         await _announce_private_mode(app.memory, person)
-        await _send_reminders(app.memory, terminal, person)
+        await _send_reminders(app, terminal, person)
         if person.is_owner and (notice := await upgrading.take_notice(app.pool, app.settings, person)):
             print(notice, file=sys.stderr)  # not among the replies, which a script may be reading
         background_tasks = [asyncio.create_task(_consolidate_if_due(app, person))]
         if terminal.interactive:
-            background_tasks.append(asyncio.create_task(_poll_reminders(app.memory, terminal, person)))
+            background_tasks.append(asyncio.create_task(_poll_reminders(app, terminal, person)))
         try:
             await _read_and_answer(app, terminal, person)
         finally:
@@ -95,6 +95,7 @@ async def _clean_up_dead_terminals(pool: Pool) -> None:
 
 
 async def _answer_line(app: App, terminal: Terminal, person: Person, text: str, number: int) -> None:
+    pressed = terminal.take_press(text)
     incoming = Incoming(
         platform=terminal.name,
         id=f"{terminal.address}:{number}",
@@ -102,7 +103,8 @@ async def _answer_line(app: App, terminal: Terminal, person: Person, text: str, 
         sender_name=person.name,
         address=terminal.address,
         at=app.memory.clock(),
-        text=text,
+        text="" if pressed else text,
+        pressed=pressed,
     )
     async with transaction(app.pool) as db:
         if not await people.get(db, person.id):
@@ -114,6 +116,9 @@ async def _answer_line(app: App, terminal: Terminal, person: Person, text: str, 
         await asyncio.sleep(_POLL_SECONDS)  # another process has the person's turn
         await run_turns(app, person.id)
     await _deliver(app.memory, terminal)
+    if await import_jobs.is_waiting_at(app.pool, person.id, terminal.address):  # there may be no server
+        await import_jobs.run(app.background, person.id, app.memory.default_zone)
+        await _deliver(app.memory, terminal)
 
 
 async def _deliver(memory: Memory, terminal: Terminal) -> None:
@@ -133,19 +138,20 @@ async def _announce_private_mode(memory: Memory, person: Person) -> None:
 # The functions below do a server's background work, since there may be no server.
 
 
-async def _send_reminders(memory: Memory, terminal: Terminal, person: Person) -> None:
-    """Print the reminders that are due, unless the person has an account to get them on."""
-    if not await proactive.recipient(memory.pool, person.id):
+async def _send_reminders(app: App, terminal: Terminal, person: Person) -> None:
+    """Print the reminders and routines that are due, unless the person has an account to get them on."""
+    if not await proactive.recipient(app.pool, person.id):
         here = Recipient(person_id=person.id, platform=terminal.name, address=terminal.address)
-        await reminding.send_due_to(memory, person.id, here)
-        await _deliver(memory, terminal)
+        if any(each.is_routine for each in await reminding.send_due_to(app.memory, person.id, here)):
+            await run_turns(app, person.id)
+        await _deliver(app.memory, terminal)
 
 
-async def _poll_reminders(memory: Memory, terminal: Terminal, person: Person) -> None:
+async def _poll_reminders(app: App, terminal: Terminal, person: Person) -> None:
     while True:
         await asyncio.sleep(_REMINDER_POLL_SECONDS)
         with suppress(*TRANSIENT_ERRORS):
-            await _send_reminders(memory, terminal, person)
+            await _send_reminders(app, terminal, person)
 
 
 async def _learn(app: App, person: Person) -> None:

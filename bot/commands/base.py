@@ -12,6 +12,7 @@ from bot.locales import Translator
 from bot.messages import File, Incoming
 from bot.models import Models
 from bot.settings import Settings
+from bot.store.buttons import Choice
 from bot.store.inbox import InboxItem
 from bot.store.queue import Wake
 from memory import Memory, Person
@@ -59,6 +60,7 @@ class Request:
     person: Person
     item: InboxItem
     argument: str = ""
+    choices: list[list[Choice]] = field(default_factory=list, init=False)  # the buttons under its answer
     _exit_stack: AsyncExitStack = field(default_factory=AsyncExitStack, init=False)
     _db: Connection | None = field(default=None, init=False)
 
@@ -93,6 +95,13 @@ class Request:
     def now(self) -> datetime:
         return self.memory.clock()
 
+    def offer(self, *row: Choice) -> None:
+        """Put a row of buttons under the answer."""
+        self.choices += [list(row)] if row else []
+
+    def choice(self, name: str, command: str, *, is_final: bool = False) -> Choice:
+        return Choice(self.say(f"button.{name}"), command, is_final)
+
     def refuse_if_private(self) -> None:
         """Call this before storing anything that was sent."""
         if self.item.is_private:
@@ -107,7 +116,8 @@ class Request:
         return self.say.stamp(self.local(at), *platforms)
 
 
-Handler = Callable[[Request], Awaitable[str | Answer]]
+Handler = Callable[[Request], Awaitable[str | Answer | None]]
+"""It gives None if the answer will come from a turn."""
 
 
 @dataclass(frozen=True)
@@ -115,6 +125,10 @@ class Command:
     name: str  # its description is "menu.NAME" in the catalogues
     run: Handler
     argument: str | None = None  # what its argument is called, if it takes one
+    reads_argument: bool = False  # though the menu offers none; any other such command refuses one
+    is_listed: bool = True  # or else only buttons send it
+    # Whether a message is the answer that `run` asked for. With none, any statement is.
+    takes_answer: Callable[[str], bool] | None = None
     confirmed: Handler | None = None  # runs on /confirm, if `run` asked for that
     keeps_its_place: bool = False  # it bears on the messages before it, so it never passes a slow reply
     # Runs when the command is received, before it is queued. It takes the person's id, the argument, the

@@ -22,6 +22,11 @@ async def show_or_set(request: Request) -> str:
             chosen = replace(chosen, is_on=False)
         else:
             chosen = replace(chosen, quiet_from=start, quiet_until=end)
+    elif argument:
+        return f"{say('notice.not_understood')} {say('checkins.usage')}"
+    if not argument:
+        wanted = "off" if chosen.is_on else "on"
+        request.offer(request.choice(f"turn_{wanted}", f"/checkins {wanted}"))
     await checkins.save_preferences(db, request.person.id, chosen)
     summary = say(
         f"checkins.{'on' if chosen.is_on else 'off'}",

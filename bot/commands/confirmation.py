@@ -1,17 +1,27 @@
-"""Asking before something that cannot be undone. Each chat has at most one open question."""
+"""Asking for /confirm, or for an answer in words. Each chat has at most one open question."""
 
 from bot.commands.base import Request
+from bot.services import questions
 from bot.store import confirmations
 
 
 async def ask(request: Request, command: str, argument: str) -> None:
     """Have /confirm call the command's `confirmed` with this argument."""
-    await confirmations.put(await request.transaction(), request.item, command, argument, request.now)
+    db, chat = await request.transaction(), request.item.sender
+    request.offer(*await questions.ask(db, chat, command, argument, request.now, request.say))
 
 
-async def take(request: Request) -> tuple[str, str] | None:
+async def ask_for_words(request: Request, unfinished: str, *, can_cancel: bool = True) -> None:
+    """Have the next message complete a command, if it looks like an answer."""
+    db, chat = await request.transaction(), request.item.sender
+    key = await confirmations.put(db, chat, confirmations.ANSWER, unfinished, request.now)
+    if can_cancel:
+        request.offer(request.choice("cancel", f"/cancel #{key}", is_final=True))
+
+
+async def take(request: Request, key: str | None = None) -> tuple[str, str] | None:
     """Close this chat's open question, and return its command and argument."""
-    return await confirmations.take(await request.transaction(), request.item, request.now)
+    return await confirmations.take(await request.transaction(), request.item.sender, request.now, key)
 
 
 async def withdraw(request: Request) -> None:

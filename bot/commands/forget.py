@@ -3,7 +3,7 @@
 import re
 from datetime import datetime
 
-from bot.commands import confirmation
+from bot.commands import confirmation, lists
 from bot.commands.base import Request
 from bot.messages import Incoming
 from bot.services import erasing, forget_question
@@ -79,7 +79,7 @@ async def _meant(request: Request, phrase: str) -> Selection | None:
 
 
 async def _open_question(request: Request) -> Question | None:
-    action, argument = await confirmations.get(request.pool, request.item, request.now) or ("", "")
+    action, argument = await confirmations.get(request.pool, request.item.sender, request.now) or ("", "")
     return Question.loads(argument) if action == "forget" and argument not in _EVERYTHING else None
 
 
@@ -102,6 +102,10 @@ async def ask(request: Request, question: Question, page: int = 0) -> str:
         await confirmation.ask(request, "forget", question.dumps())
     else:
         await confirmation.withdraw(request)
+    if (pages := forget_question.pages(shown)) > 1 and page:
+        lists.offer_pages(request, "/forget list", min(page, pages), has_more=page < pages)
+    elif not page and forget_question.is_abridged(shown):
+        request.offer(request.choice("show_all", "/forget list 1"))
     text = forget_question.describe(request.say, shown, question, request.local(request.now), page)
     if number := parse_id(request.argument):
         is_meant = request.argument.startswith("#")

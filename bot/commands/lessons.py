@@ -1,8 +1,10 @@
 """/lessons: what the bot has been taught, and pinning, rewording or dropping it."""
 
-from bot.commands import entries
+from bot.commands import confirmation, entries, lists
 from bot.commands.base import Request
+from bot.store.buttons import Choice
 from memory import lessons
+from memory.lessons import Lesson
 from memory.lifecycle import correcting
 from memory.text import one_line, sensitive
 from memory.text.ids import parse_id
@@ -14,29 +16,54 @@ async def show_or_change(request: Request) -> str:
     known = {lesson.id: lesson for lesson in await lessons.in_force(db, person_id)}
     if not known:
         return say("lessons.nothing")
-    if not request.argument:
-        listed = [entries.lesson(request, lesson) for lesson in known.values()]
-        return "\n\n".join([say("lessons.heading"), *listed, say("lessons.usage", number=min(known))])
-
-    change, _, rest = one_line(request.argument).partition(" ")
-    number, _, rule = rest.partition(" ")
+    change, number, rest = [*one_line(request.argument).split(" ", 2), "", ""][:3]
     lesson = known.get(parse_id(number) or 0)
-    match change.lower():
-        case "pin" | "unpin" as change if lesson:
-            await correcting.change_lesson(db, person_id, lesson.id)
-            await lessons.pin(db, person_id, lesson.id, pinned=change == "pin")
+    match change.lower(), rest:
+        case "" | "page", "" if not change or parse_id(number):
+            return _list(request, known, parse_id(number) or 1)
+        case "show", "" if lesson:
+            request.offer(*_actions(request, lesson))
+            return entries.lesson(request, lesson)
+        case "pin" | "unpin" as change, "" if lesson:
+            if lesson.pinned != (change == "pin"):  # or a second tap would be what /memory undo takes back
+                await correcting.change_lesson(db, person_id, lesson.id)
+                await lessons.pin(db, person_id, lesson.id, pinned=change == "pin")
             return say(f"lessons.{change}", rule=lesson.rule)
-        case "drop" if lesson:
+        case "drop", "" if lesson:
             await correcting.change_lesson(db, person_id, lesson.id)
             await lessons.drop(db, person_id, lesson.id, request.now)
-            return say("lessons.drop", rule=lesson.rule)
-        case "fix" if lesson and len(rule) > lessons.LONGEST_RULE:
-            return say("notice.too_long_to_note", limit=lessons.LONGEST_RULE)
-        case "fix" if lesson and sensitive.is_secret(rule):
-            return say("remember.secret")
-        case "fix" if lesson and rule:
-            request.refuse_if_private()
-            await correcting.change_lesson(db, person_id, lesson.id)
-            await lessons.reword(db, person_id, lesson.id, rule)
-            return say("lessons.fix", rule=rule)
+            return f"{say('lessons.drop', rule=lesson.rule)}\n{say('memory.can_undo')}"
+        case "fix", _ if lesson:
+            return await _reword(request, lesson, rest)
     return f"{say('lessons.unknown')} {say('lessons.usage', number=min(known))}"
+
+
+def _list(request: Request, known: dict[int, Lesson], page: int) -> str:
+    shown, paging = lists.page_of(request, list(known.values()), "/lessons page", page)
+    lists.offer_items(
+        request, [each.id for each in shown], lambda id_: _actions(request, known[id_]), "/lessons show"
+    )
+    listed = [entries.lesson(request, lesson) for lesson in shown]
+    return "\n\n".join(
+        [request.say("lessons.heading"), *listed, *paging, request.say("lessons.usage", number=shown[0].id)]
+    )
+
+
+def _actions(request: Request, lesson: Lesson) -> list[Choice]:
+    changes = ("unpin" if lesson.pinned else "pin", "fix", "drop")
+    return [request.choice(each, f"/lessons {each} {lesson.id}") for each in changes]
+
+
+async def _reword(request: Request, lesson: Lesson, rule: str) -> str:
+    say, db = request.say, await request.transaction()
+    request.refuse_if_private()
+    if not rule:
+        await confirmation.ask_for_words(request, f"/lessons fix {lesson.id}")
+        return say("lessons.new_rule", rule=lesson.rule)
+    if len(rule) > lessons.LONGEST_RULE:
+        return say("notice.too_long_to_note", limit=lessons.LONGEST_RULE)
+    if sensitive.is_secret(rule):
+        return say("remember.secret")
+    await correcting.change_lesson(db, request.person.id, lesson.id)
+    await lessons.reword(db, request.person.id, lesson.id, rule)
+    return say("lessons.fix", rule=rule)

@@ -1,12 +1,14 @@
 """/memory: the claims, each with the words that it came from, and changing one."""
 
 import math
+from collections.abc import Sequence
 from typing import get_args
 
-from bot.commands import entries, forget
+from bot.commands import confirmation, entries, forget, lists
 from bot.commands.base import Request
 from bot.services import correcting as wording
 from bot.services.forget_question import Question
+from bot.store.buttons import Choice
 from memory import claims
 from memory.claims import Claim
 from memory.claims.timeline import ClaimType
@@ -17,10 +19,9 @@ from memory.lifecycle.forgetting.selection import Selection, key
 from memory.text import one_line
 from memory.text.ids import parse_id
 
-_PAGE = 12
+_PAGE = lists.PAGE
 _EDITS = ("fix", "label", "kind", "about")
 _CHANGES = ("show", "retire", "restore", "forget", *_EDITS)
-_MISTAKEN = ("edit", "change", "delete", "remove", "drop")  # what people try for those
 
 
 async def show_or_change(request: Request) -> str:
@@ -39,7 +40,9 @@ async def _answer(request: Request) -> str:
             return await _page(request, int(page))
         case [number] if parse_id(number):
             return await _change(request, "show", number, "")
-        case [change, number, *value] if change in _CHANGES and parse_id(number):
+        case [change, number, *value] if change in _CHANGES and parse_id(number.rstrip(",")):
+            if change not in _EDITS and value:
+                return _with_changes(request, request.say("memory.one_at_a_time"), number.strip("#,"))
             return await _change(request, change, number, "".join(value))
         case ["past", *words]:
             return await _past(request, " ".join(words))
@@ -47,12 +50,34 @@ async def _answer(request: Request) -> str:
             return _undone(
                 request, await correcting.undo(await request.transaction(), request.person.id, request.now)
             )
-        case [change, *_] if (change in _CHANGES and not rest) or (
-            rest and parse_id(rest[0]) and change in _MISTAKEN
-        ):
-            return request.say("memory.changes", number=parse_id("".join(rest[:1])) or 12)
-    found = await claims.search(request.pool, request.person.id, request.argument[:1000], _PAGE)
+        case [change] if change in _CHANGES:
+            return request.say("memory.changes", number=12)
+        # "iphone 15" is a search if some fact has that word, and otherwise a change that we do not know.
+        case [word, number, *_] if (id_ := parse_id(number)) and not await _search(request, word):
+            for claim in await claims.fetch(request.pool, request.person.id, [id_]):
+                request.offer(*_actions(request, claim))
+            return _with_changes(request, request.say("memory.unknown_change", word=word[:40]), str(id_))
+    found = await _search(request, request.argument)
+    _offer(request, found)
     return "\n\n".join(entries.claim(request, claim) for claim in found) or request.say("memory.no_match")
+
+
+def _with_changes(request: Request, refusal: str, number: str) -> str:
+    return f"{refusal}\n{request.say('memory.changes', number=number)}"
+
+
+async def _search(request: Request, words: str) -> list[Claim]:
+    return await claims.search(request.pool, request.person.id, words[:1000], _PAGE)
+
+
+def _actions(request: Request, claim: Claim) -> list[Choice]:
+    changes = ("restore", "forget") if claim.ending else ("fix", "retire", "forget")
+    return [request.choice(each, f"/memory {each} {claim.id}") for each in changes]
+
+
+def _offer(request: Request, listed: Sequence[Claim]) -> None:
+    by_id = {claim.id: claim for claim in listed}
+    lists.offer_items(request, list(by_id), lambda id_: _actions(request, by_id[id_]), "/memory show")
 
 
 async def _page(request: Request, number: int) -> str:
@@ -65,6 +90,8 @@ async def _page(request: Request, number: int) -> str:
         listed = [entries.claim(request, claim) for claim in known if claim.type == kind]
         if listed:
             sections.append("\n".join([say(f"memory.types.{kind}"), *listed]))
+    _offer(request, sorted(known, key=lambda claim: get_args(ClaimType).index(claim.type)))
+    lists.offer_pages(request, "/memory", number, has_more=number < pages)
     if pages > 1:
         sections.append(say("memory.page", page=number, pages=pages, next=number % pages + 1))
     if known:
@@ -84,6 +111,9 @@ async def _past(request: Request, words: str) -> str:
     if not found:
         return say("memory.no_past")
     sections = [say("memory.past"), *(entries.claim(request, each) for each in found[:_PAGE])]
+    _offer(request, found[:_PAGE])
+    if page or not words:
+        lists.offer_pages(request, "/memory past", page or 1, has_more=len(found) > _PAGE)
     if len(found) > _PAGE and (page or not words):
         sections.append(say("memory.more_past", next=(page or 1) + 1))
     return "\n\n".join([*sections, say("memory.past_usage", number=found[0].id)])
@@ -99,6 +129,7 @@ async def _change(request: Request, change: str, number: str, words: str) -> str
         return await forget.ask(request, Question(Selection.of(key("fact", claim.id))))
     db = await request.transaction()
     if change == "show":
+        request.offer(*_actions(request, claim))
         return await _details(request, claim)
     if change == "retire":
         return _told(
@@ -117,6 +148,10 @@ async def _change(request: Request, change: str, number: str, words: str) -> str
 
 async def _edit(request: Request, claim: Claim, part: str, words: str) -> str:
     say, db = request.say, await request.transaction()
+    if not words and part == "fix" and not claim.ending:
+        request.refuse_if_private()
+        await confirmation.ask_for_words(request, f"/memory fix {claim.id}")
+        return say("memory.new_value", fact=claim.wording)
     if not words:
         return say("memory.changes", number=claim.id)
     if part == "kind" and not wording.kind_named(words):

@@ -3,7 +3,7 @@
 import itertools
 import math
 
-from bot.commands import entries
+from bot.commands import entries, lists
 from bot.commands.base import Request
 from bot.services import correcting as wording
 from bot.services import notes
@@ -54,6 +54,7 @@ def _listed(request: Request, known: list[Entity], page: int) -> str:
     page = min(page, pages)
     known.sort(key=lambda each: (each.kind not in ("person", "pet"), terms.fold(each.name), each.id))
     lines = [_line(request, each) for each in known[(page - 1) * _PAGE : page * _PAGE]]
+    lists.offer_pages(request, "/people page", page, has_more=page < pages)
     paging = [say("people.page", page=page, pages=pages, next=page % pages + 1)] if pages > 1 else []
     return "\n\n".join([say("people.heading"), "\n".join(lines), *paging, say("people.usage")])
 
@@ -63,7 +64,9 @@ def _looked_up(request: Request, known: list[Entity], words: str) -> str:
     return "\n".join(lines[:_PAGE]) or f"{request.say('people.no_match')}\n\n{request.say('people.usage')}"
 
 
-async def _show(request: Request, entity: Entity, _: list[str], __: dict[int, Entity]) -> str:
+async def _show(request: Request, entity: Entity, words: list[str], _: dict[int, Entity]) -> str:
+    if words:
+        return _not_understood(request)
     facts = await claims.about(await request.transaction(), request.person.id, entity.key, _PAGE)
     return "\n\n".join([_line(request, entity), *(entries.claim(request, each) for each in facts)])
 
@@ -81,8 +84,13 @@ async def _rename(request: Request, entity: Entity, words: list[str], _: dict[in
 
 async def _merge(request: Request, entity: Entity, words: list[str], known: dict[int, Entity]) -> str:
     number = parse_id(words[-1]) if words else None  # "merge 3 into 5" will do too
-    if not number or number == entity.id:
-        return request.say("people.usage")
+    if (
+        not number
+        or number == entity.id
+        or len(words) > 2
+        or parse_id(words[0].rstrip(",")) not in (None, number)
+    ):
+        return _not_understood(request)
     if not (into := known.get(number)):
         return request.say("people.unknown", number=number)
     await correcting.merge(await request.transaction(), request.person.id, entity, into, request.now)
@@ -103,6 +111,10 @@ async def _split(request: Request, entity: Entity, words: list[str], _: dict[int
         return refusal
     new = await correcting.split(db, person_id, entity, moved, name, request.now)
     return say("people.split", name=name, number=new.id)
+
+
+def _not_understood(request: Request) -> str:
+    return f"{request.say('notice.not_understood')}\n{request.say('people.usage')}"
 
 
 def _why_refused(request: Request, name: str) -> str | None:

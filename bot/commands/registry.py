@@ -1,15 +1,18 @@
 """The list of commands, and running one."""
 
 import difflib
+import re
 from datetime import datetime
 
 from bot import locales
 from bot.commands import (
     checkins,
     confirmation,
+    conversation,
     export,
     forget,
     imports,
+    language,
     lessons,
     link,
     memory,
@@ -24,7 +27,9 @@ from bot.commands import (
     status,
     threads,
     timezone,
+    voice,
     web,
+    welcome,
     why,
 )
 from bot.commands.base import Answer, Command, Markdown, OffTheRecord, Request, parse_command
@@ -32,12 +37,17 @@ from bot.locales import Translator
 from bot.messages import Incoming
 from bot.platforms.base import MenuEntry
 from bot.store import inbox, outbox
+from bot.store.buttons import Choice
 from memory.database.connection import Connection
+from memory.text.languages import cue
+
+_QUESTION = re.compile(r"(?:#[0-9a-f]{8})?")  # the one that a button was under, or else whichever is open
+_LONGEST_REFUSAL = 30  # characters, as in "no, never mind"
 
 
 async def _start(request: Request) -> str:
     # An invite link reaches us as "/start CODE".
-    return await link.link(request) if request.argument else request.say("start.welcome")
+    return await link.link(request) if request.argument else welcome.begin(request)
 
 
 async def _help(request: Request) -> str:
@@ -45,25 +55,32 @@ async def _help(request: Request) -> str:
     return "\n".join([request.say("help.heading"), "", *lines])
 
 
-async def _confirm(request: Request) -> str | Answer:
-    name, request.argument = await confirmation.take(request) or ("", "")
-    confirmed = COMMANDS[name].confirmed if name else None
+async def _confirm(request: Request) -> str | Answer | None:
+    if not _QUESTION.fullmatch(request.argument):
+        return _takes_nothing(request, "confirm")
+    name, request.argument = await confirmation.take(request, request.argument[1:] or None) or ("", "")
+    confirmed = COMMANDS[name].confirmed if name in COMMANDS else None
     return await confirmed(request) if confirmed else request.say("confirm.nothing")
 
 
 async def _cancel(request: Request) -> str:
-    return request.say(
-        "confirm.cancelled" if await confirmation.take(request) else "confirm.nothing_to_cancel"
-    )
+    if not _QUESTION.fullmatch(request.argument):
+        return f"{_takes_nothing(request, 'cancel')} {request.say('confirm.not_reminders')}"
+    is_open = await confirmation.take(request, request.argument[1:] or None)
+    return request.say("confirm.cancelled" if is_open else "confirm.nothing_to_cancel")
 
 
-COMMANDS: dict[str, Command] = {
+_ALL: dict[str, Command] = {
     command.name: command
     for command in (
-        Command("start", _start),
+        Command("start", _start, reads_argument=True),
+        Command("welcome", welcome.go_on, reads_argument=True, is_listed=False, takes_answer=welcome.is_zone),
         Command("help", _help),
+        Command("new", conversation.new, keeps_its_place=True),
+        Command("retry", conversation.retry, keeps_its_place=True),
+        Command("stop", conversation.stop),
         Command("search", search.search, argument="words"),
-        Command("threads", threads.show),
+        Command("threads", threads.show, argument="when"),
         Command("why", why.show, keeps_its_place=True),
         Command("memory", memory.show_or_change, argument="what"),
         Command("people", people.show_or_change, argument="what"),
@@ -78,13 +95,18 @@ COMMANDS: dict[str, Command] = {
             on_arrival=forget.point,
             keeps_its_place=True,
         ),
-        Command("private", private.announce, on_arrival=private.switch, keeps_its_place=True),
-        Command("remind", remind.show_or_change, argument="when"),
+        Command(
+            "private", private.announce, reads_argument=True, on_arrival=private.switch, keeps_its_place=True
+        ),
+        Command("remind", remind.show_or_change, argument="when", takes_answer=remind.has_time),
+        Command("routine", remind.routine, argument="when", takes_answer=remind.has_time),
         Command("checkins", checkins.show_or_set, argument="change"),
         Command(
             "project", project.show_or_change, argument="what", confirmed=project.delete, keeps_its_place=True
         ),
         Command("persona", persona.show_or_set, argument="change"),
+        Command("voice", voice.show_or_set, argument="when"),
+        Command("language", language.show_or_set, argument="language", keeps_its_place=True),
         Command("timezone", timezone.show_or_set, argument="zone", keeps_its_place=True),
         Command("status", status.show),
         Command("web", web.link),
@@ -92,10 +114,11 @@ COMMANDS: dict[str, Command] = {
         Command("import", imports.answer, argument="answer", confirmed=imports.begin),
         Command("link", link.link, argument="code", confirmed=link.merge_confirmed, keeps_its_place=True),
         Command("unlink", link.unlink, keeps_its_place=True),
-        Command("confirm", _confirm, keeps_its_place=True),
-        Command("cancel", _cancel, keeps_its_place=True),
+        Command("confirm", _confirm, reads_argument=True, keeps_its_place=True),
+        Command("cancel", _cancel, reads_argument=True, keeps_its_place=True),
     )
 }
+COMMANDS = {name: command for name, command in _ALL.items() if command.is_listed}
 
 
 def menu() -> list[MenuEntry]:
@@ -119,6 +142,18 @@ async def on_arrival(db: Connection, person_id: int, text: str, incoming: Incomi
     return text
 
 
+def completed(unfinished: str, text: str) -> str:
+    """The whole command, if a message answers what that asked; or else the message as it is."""
+    words = text.strip()
+    if not words or words.endswith("?") or parse_command(words):
+        return text
+    if len(words) < _LONGEST_REFUSAL and cue("backs_out").fullmatch(words.lower().rstrip(".!")):
+        return "/cancel"
+    name, _ = parse_command(unfinished) or ("", "")
+    takes_answer = _ALL[name].takes_answer
+    return f"{unfinished} {words}" if not takes_answer or takes_answer(words) else text
+
+
 def keeps_its_place(name: str) -> bool:
     return name in COMMANDS and COMMANDS[name].keeps_its_place
 
@@ -126,23 +161,36 @@ def keeps_its_place(name: str) -> bool:
 async def run(request: Request) -> None:
     """Run a command, and put its answer in the request's transaction."""
     name, request.argument = parse_command(request.item.command or "") or ("", "")
-    command = COMMANDS.get(name)
     try:
-        answer = await command.run(request) if command else _unknown(request, name)
+        answer = await _answer(request, name)
     except OffTheRecord:
         answer = request.say("remember.private")
-    if isinstance(answer, str):
-        answer = Answer(answer)
     db = await request.transaction()
     await inbox.finish(db, [request.item])
-    await outbox.add(
-        db,
-        request.item.sender,
-        answer.text,
-        markdown=isinstance(answer.text, Markdown),
-        picture=answer.picture,
-        file=answer.file,
-    )
+    if answer is not None:
+        answer = Answer(answer) if isinstance(answer, str) else answer
+        await outbox.add(
+            db,
+            request.item.sender,
+            answer.text,
+            markdown=isinstance(answer.text, Markdown),
+            picture=answer.picture,
+            file=answer.file,
+            choices=request.choices,
+        )
+
+
+async def _answer(request: Request, name: str) -> str | Answer | None:
+    if (command := _ALL.get(name)) is None:
+        return _unknown(request, name)
+    if request.argument and not (command.argument or command.reads_argument):
+        request.offer(Choice(f"/{name}", f"/{name}"))
+        return _takes_nothing(request, name)
+    return await command.run(request)
+
+
+def _takes_nothing(request: Request, name: str) -> str:
+    return request.say("notice.takes_nothing", name=name)
 
 
 def _unknown(request: Request, name: str) -> str:

@@ -55,6 +55,9 @@ class Translator:
     def day(self, at: date) -> str:
         return f"{at.day} {self('months').split()[at.month - 1]} {at.year}"
 
+    def weekday_and_day(self, at: date) -> str:
+        return f"{self('weekdays').split()[at.weekday()]} {self.day(at)}"
+
     def stamp(self, at: datetime, *platforms: str | None) -> str:
         """When and where, as in "12 Nov 2026 09:30 · Telegram"."""
         where = ", ".join(platform_name(platform) for platform in platforms if platform)

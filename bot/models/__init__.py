@@ -1,7 +1,15 @@
 """The models that the settings ask for."""
 
 from bot.models.in_use import Models
-from bot.models.opening import check_room, keeps_older_builtin, name, open_embedder, open_models, transcriber
+from bot.models.opening import (
+    check_room,
+    keeps_older_builtin,
+    name,
+    open_embedder,
+    open_models,
+    speaker,
+    transcriber,
+)
 
 __all__ = [
     "Models",
@@ -10,5 +18,6 @@ __all__ = [
     "name",
     "open_embedder",
     "open_models",
+    "speaker",
     "transcriber",
 ]

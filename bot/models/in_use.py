@@ -10,6 +10,7 @@ from memory import ChatModel
 from memory.models.chat import ModelFailed, ModelRefused
 from memory.models.limits import Limits
 from memory.models.profile import ModelProfile
+from memory.models.speech import Speaker
 from memory.models.transcribers import Transcriber
 
 log = logging.getLogger(__name__)
@@ -37,6 +38,7 @@ class Models:
     chat_limits: Limits = field(default_factory=Limits)
     writeback_limits: Limits = field(default_factory=Limits)
     transcriber: Transcriber | None = None
+    speaker: Speaker | None = None
     fallback: "Models | None" = None
     outage: Outage = field(default_factory=Outage)
 

@@ -20,6 +20,7 @@ from memory.models.limits import Limits
 from memory.models.local_transcriber import LocalTranscriber
 from memory.models.priority import RepliesFirst
 from memory.models.profile import ModelProfile
+from memory.models.speech import Speaker
 from memory.models.transcribers import RemoteTranscriber, Transcriber
 
 
@@ -41,6 +42,13 @@ def transcriber(settings: Settings) -> Transcriber | None:
         return None
     key = settings.transcription_api_key or (settings.llm_api_key if url == settings.llm_base_url else None)
     return RemoteTranscriber(Endpoint(url, reveal(key), settings.transcription_model or ""))
+
+
+def speaker(settings: Settings) -> Speaker | None:
+    if not ((url := settings.speech_base_url) and settings.speech_model):
+        return None
+    key = settings.speech_api_key or (settings.llm_api_key if url == settings.llm_base_url else None)
+    return Speaker(Endpoint(url, reveal(key), settings.speech_model), settings.speech_voice)
 
 
 def check_room(settings: Settings) -> None:
@@ -75,7 +83,7 @@ async def open_models(settings: Settings) -> AsyncIterator[Models]:
         opened = await (_on_server if settings.llm_base_url else _built_in)(settings, stack)
         other = settings.with_fallback_first
         fallback = await _on_server(other, stack) if other else None
-        yield replace(opened, transcriber=transcriber(settings), fallback=fallback)
+        yield replace(opened, transcriber=transcriber(settings), speaker=speaker(settings), fallback=fallback)
 
 
 async def _on_server(settings: Settings, stack: AsyncExitStack) -> Models:

@@ -9,6 +9,7 @@ from bot.services import linking
 from bot.settings.values import AllowList
 from bot.store import accounts, codes, inbox, outbox
 from bot.store.accounts import Account
+from bot.store.buttons import Choice
 from bot.store.outbox import Recipient
 from bot.store.rate_limits import RateLimit
 from memory import Person, people
@@ -67,8 +68,11 @@ async def handle_stranger(db: Connection, incoming: Incoming, now: datetime) -> 
             account = await accounts.attach(db, outcome.id, incoming)
             await linking.tell_other_accounts(db, outcome, account, "link.told")
             say = Translator(outcome.language or say.language)
-            outcome = say("link.done", name=say.name(outcome))
-        await outbox.add(db, recipient, outcome)
+            welcome = [[Choice(say("button.begin"), "/start", is_final=True)]]
+            text = say("link.done", name=say.name(outcome))
+            await outbox.add(db, Recipient.answering(incoming, outcome.id), text, choices=welcome)
+        else:
+            await outbox.add(db, recipient, outcome)
 
 
 def _code_in(text: str) -> str | None:

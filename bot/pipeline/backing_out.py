@@ -21,11 +21,11 @@ async def handle(
     """Close the question if these messages refuse it, and say whether they need no other answer."""
     texts = [lowered(each.text[:_MOST_SCANNED]).strip() for each in asked]
     refusals = [text for text in texts if cue("backs_out").search(text)]
-    if not refusals or not await confirmations.get(lease.pool, turn[-1], now):
+    if not refusals or not await confirmations.get(lease.pool, turn[-1].sender, now):
         return False
     is_bare = refusals == texts and all(len(terms.words(text)) <= _BARE for text in texts)
     async with lease.transaction() as db:
-        await confirmations.take(db, turn[-1], now)
+        await confirmations.take(db, turn[-1].sender, now)
         await outbox.add(db, turn[-1].sender, Translator(person.language)("confirm.cancelled"))
         if is_bare:
             await archive.set_aside(db, person.id, inbox.message_ids(turn))

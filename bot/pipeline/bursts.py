@@ -49,13 +49,15 @@ async def wait_for_pause(db: Db, person_id: int, pause: float) -> Waiting | None
 
 
 def next_turn(queue: Sequence[InboxItem]) -> list[InboxItem]:
-    """One command, or the messages that came in a row from one place and get one reply.
+    """One command, one routine, or the messages that came in a row from one place and get one reply.
 
     Messages that were put off keep their order: a new one brings them all back, and only commands pass them.
     """
-    messages_due = any(item.is_due for item in queue if not item.command)
-    ready = [item for item in queue if (item.is_due if item.command else messages_due)]
-    if not ready or ready[0].command:
+    if stop := stop_in(queue):
+        return [stop]
+    messages_due = any(item.is_due for item in queue if not item.is_alone)
+    ready = [item for item in queue if (item.is_due if item.is_alone else messages_due)]
+    if not ready or ready[0].is_alone:
         return passing(queue) if ready and ready[0].is_fetching else ready[:1]
     turn: list[InboxItem] = []
     for item in ready:
@@ -63,10 +65,17 @@ def next_turn(queue: Sequence[InboxItem]) -> list[InboxItem]:
         changes_privacy = item.is_message and any(
             bool(item.private_id) != bool(each.private_id) for each in turn if each.is_message
         )
-        if item.command or is_elsewhere or changes_privacy:
+        if item.is_alone or is_elsewhere or changes_privacy:
             break
         turn.append(item)
     return passing(queue) if any(item.is_fetching for item in turn) else turn
+
+
+def stop_in(queue: Sequence[InboxItem]) -> InboxItem | None:
+    """A /stop, which waits for nothing."""
+    return next(
+        (each for each in queue if parse_command(each.command or "") == ("stop", "") and each.is_due), None
+    )
 
 
 def passing(queue: Sequence[InboxItem]) -> list[InboxItem]:

@@ -11,6 +11,8 @@ _PHRASES = prompts.table("context")["situation"]
 
 
 def in_words(known: Sequence[Circumstance], item: InboxItem, now: datetime) -> Iterator[str]:
+    if item.is_again:
+        yield _PHRASES["again"]
     for each in known:
         if not each.expires_at or each.expires_at <= now:
             continue

@@ -8,12 +8,14 @@ from functools import partial
 
 from bot.locales import Translator
 from bot.messages import Outgoing
+from bot.pipeline import speaking
 from bot.platforms.base import Blocked, Outlet, SendLater, Undeliverable
 from bot.platforms.formatting import Styled
 from bot.store import accounts, outbox
 from bot.store.outbox import OutboxItem
 from memory.clock import Clock
 from memory.database.connection import Pool
+from memory.models.speech import Speaker
 
 log = logging.getLogger(__name__)
 
@@ -25,11 +27,12 @@ _ATTEMPTS_AT_WORDS = 8  # which take two minutes, and outlast a platform's hiccu
 class OutboxSender:
     """Sends for one platform. The caller sees to it that only one `deliver` runs for an address."""
 
-    def __init__(self, pool: Pool, clock: Clock, outlet: Outlet) -> None:
+    def __init__(self, pool: Pool, clock: Clock, outlet: Outlet, speaker: Speaker | None = None) -> None:
         self.is_leader = True
         self._pool = pool
         self._clock = clock
         self._outlet = outlet
+        self._speaker = speaker
         self._last_sent: dict[str, str] = {}  # by address, until the database has heard of it
 
     async def deliver(self, address: str) -> None:
@@ -41,6 +44,9 @@ class OutboxSender:
             and self.is_leader
             and (item := await outbox.claim_next(pool, platform, address, self._clock()))
         ):
+            if item.is_spoken:
+                await speaking.deliver(pool, self._outlet, self._speaker, item, self._clock())
+                continue
             try:
                 if item.content.key != key:
                     key, pieces = item.content.key, await self._split(item.content)
@@ -109,7 +115,7 @@ class OutboxSender:
         key, is_last = f"{content.key}-{number}", number >= len(pieces)
         if number <= len(pieces) and self._last_sent.get(content.address) != key:
             piece = replace(content, text=pieces[number - 1].text, spans=pieces[number - 1].spans, key=key)
-            await self._outlet.send(piece if is_last else replace(piece, picture=None, file=None))
+            await self._outlet.send(piece if is_last else replace(piece, picture=None, file=None, buttons=()))
             self._last_sent[content.address] = key
         return is_last
 

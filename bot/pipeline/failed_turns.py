@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from datetime import datetime
 
 from bot.locales import Translator
+from bot.pipeline import routines
 from bot.services import alerts
 from bot.store import inbox, outbox
 from bot.store.inbox import InboxItem
@@ -14,7 +15,7 @@ from memory.database.connection import Connection
 from memory.database.leases import Lease
 from memory.learning.writeback import backlog
 from memory.models.chat import ModelFailed, ModelRefused, OutOfCredit
-from memory.usage import CeilingReached
+from memory.usage import CeilingReached, TokenLimitReached
 
 log = logging.getLogger(__name__)
 
@@ -28,9 +29,11 @@ async def handle(
     say = Translator(person.language)
     at_terminal = turn[0].account_id is None  # where nobody can be answered later
     async with lease.transaction() as db:
-        if (
-            isinstance(error, ModelFailed) and error.cause == "hearing"
-        ):  # its reader gives up soon, and says so
+        if turn[0].routine_id:
+            is_known = isinstance(error, ModelFailed | TokenLimitReached)
+            log.warning("A routine failed. %s", error if is_known else "", exc_info=not is_known and error)
+            await routines.fail(db, person, turn[0], error, now)
+        elif isinstance(error, ModelFailed) and error.cause == "hearing":  # its reader soon gives up
             log.warning("%s", error)
             await inbox.retry_later(db, person.id, turn)
         elif isinstance(error, ModelFailed):
@@ -83,12 +86,12 @@ async def abandon(db: Connection, platform: str, address: str) -> None:
 async def _give_up(db: Connection, turn: Sequence[InboxItem], notice: str) -> None:
     await inbox.finish(db, turn)
     await outbox.add(db, turn[-1].sender, notice, is_error=True)
-    await backlog.enqueue(db, turn[0].person_id, inbox.message_ids(turn))
+    await backlog.enqueue(db, turn[0].person_id, inbox.unlearned_ids(turn))
 
 
 async def _wait_for_model(db: Connection, person: Person, notice: str) -> None:
     """Put off all of the person's messages, and say so once to each account that is waiting."""
-    messages = [item for item in await inbox.waiting(db, person.id) if not item.command]
+    messages = [item for item in await inbox.waiting(db, person.id) if not (item.command or item.routine_id)]
     await inbox.retry_later(db, person.id, messages)
     told = {item.account_id for item in messages if item.failures}
     for item in messages:

@@ -1,7 +1,7 @@
 """What code adds under a reply, because it must not depend on the model."""
 
 from bot.pipeline.tools.context import ToolContext
-from bot.pipeline.tools.reminders import requests
+from bot.pipeline.tools.plain_requests import requests
 from memory import Completion
 from memory.text import lowered
 from memory.text.languages import cue
@@ -17,8 +17,9 @@ def under(answer: Completion, context: ToolContext) -> list[str]:
         notes.append(say("notice.cut_off"))
     if context.is_without_memory:
         notes.append(say("notice.without_memory"))
+    is_promised = cue("promises_reminder").search(reply) and not (context.is_routine or context.is_again)
     expects_receipt = (
-        requests(context) or requests(context, "changes_reminder") or cue("promises_reminder").search(reply)
+        context.refusal or requests(context) or requests(context, "changes_reminder") or is_promised
     )
     if expects_receipt and not context.receipts():
         notes.append(" ".join(filter(None, [context.refusal, say("remind.unchanged")])))

@@ -11,7 +11,7 @@ from bot.locales import Translator
 from bot.messages import Incoming
 from bot.pipeline import admission, revisions
 from bot.settings.values import AllowList
-from bot.store import codes, inbox, outbox
+from bot.store import buttons, codes, confirmations, inbox, outbox
 from bot.store.outbox import Recipient
 from bot.store.rate_limits import RateLimit
 from memory import archive, people
@@ -50,21 +50,34 @@ async def store(
     db: Connection, incoming: Incoming, person_id: int, account_id: int | None, now: datetime
 ) -> None:
     """Queue an admitted message for its turn."""
-    is_new, person = await together(db, inbox.is_new_query(incoming), people.get_query(person_id))
+    chat = Recipient.answering(incoming, person_id)
+    is_new, person, unfinished = await together(
+        db,
+        inbox.is_new_query(incoming),
+        people.get_query(person_id),
+        confirmations.unfinished_query(chat, now),
+    )
     if not is_new:
         return
     assert person  # the caller has found them in this transaction
+    if incoming.pressed:
+        if (press := await buttons.press(db, person_id, incoming.pressed, now)).is_double:
+            return
+        incoming = replace(incoming, text=press.command or "")
+    if unfinished:
+        incoming = await _as_answer(db, chat, incoming, unfinished, now)
     link = codes.as_command(incoming.text)
     text = link or storable(incoming.text)
     kind = next((each.kind for each in incoming.attachments if each.size <= media.LARGEST), "")
     is_command = bool(
         link or (not incoming.forwarded and kind not in media.PLACEHOLDERS and parse_command(text))
     )
-    written_in = None if is_command or incoming.forwarded else languages.detect(text)
+    is_telling = not (is_command or incoming.forwarded or person.is_language_fixed)
+    written_in = languages.detect(text) if is_telling else None
     language = written_in or person.language or locales.supported(incoming.language)
     _, used, talk_id, present = await together(
         db,
-        people.set_language_query(person_id, language) if language != person.language else known(None),
+        people.note_language_query(person_id, language) if language != person.language else known(None),
         # By the time of sending, so that what piled up during downtime is not taken for a flood.
         RATE.use_query(incoming.platform, incoming.sender, incoming.at) if account_id else known(0),
         private.open_talk_query(person_id, at=incoming.at),
@@ -72,10 +85,13 @@ async def store(
     )
 
     say = Translator(language)
-    refuse = partial(outbox.add, db, Recipient.answering(incoming, person_id), is_error=True)
+    refuse = partial(outbox.add, db, chat, is_error=True)
     if used > RATE.allowance:
         if used == RATE.allowance + 1:
             await refuse(say("notice.too_fast", limit=RATE.allowance))
+        return
+    if incoming.pressed and not text:
+        await outbox.add(db, chat, say("button.lapsed"))
         return
     if len(text) > archive.TEXT_LIMIT:
         await refuse(say("notice.too_long", limit=archive.TEXT_LIMIT))
@@ -105,6 +121,17 @@ async def store(
         await queue(private_id=await private.add(db, person_id, talk_id, message))
     else:
         await queue(message_id=await archive.add(db, person_id, message))
+
+
+async def _as_answer(
+    db: Connection, chat: Recipient, incoming: Incoming, unfinished: str, now: datetime
+) -> Incoming:
+    """The command that a message completes, if it does. Only the very next one can."""
+    if not (incoming.forwarded or incoming.attachments):
+        incoming = replace(incoming, text=commands.completed(unfinished, incoming.text))
+    if (parse_command(incoming.text) or [""])[0] != "cancel":  # which closes the question itself
+        await confirmations.take(db, chat, now)
+    return incoming
 
 
 def _quoted(incoming: Incoming) -> str | None:

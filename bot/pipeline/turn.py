@@ -1,8 +1,8 @@
 """Stage two: run a command or make a reply. In order for one person, and at once for different people."""
 
 import asyncio
-from collections.abc import AsyncIterator, Sequence
-from contextlib import asynccontextmanager, nullcontext, suppress
+from collections.abc import Sequence
+from contextlib import suppress
 from functools import partial
 
 from bot import commands
@@ -23,6 +23,8 @@ from memory.database.connection import TRANSIENT_ERRORS
 from memory.database.leases import Lease, LeaseLost
 from memory.models.chat import ModelRefused
 
+_LOOK_SECONDS = 1.0
+
 
 async def run_turns(app: App, person_id: int) -> None:
     """Answer all that a person has waiting, unless another worker is doing so."""
@@ -33,39 +35,32 @@ async def run_turns(app: App, person_id: int) -> None:
             waiting = await bursts.wait_for_pause(app.pool, person_id, app.settings.burst_seconds)
             if not waiting or not (turn := bursts.next_turn(waiting.items)):
                 return
-            async with nullcontext() if turn[0].command else _letting_commands_pass(app, lease):
-                await _run_turn(app, lease, waiting, turn)
+            await (_run_turn if turn[0].command else _run_beside_commands)(app, lease, waiting, turn)
         # A released lease means that the inbox was emptied. What came since wakes a worker's own turn again;
         # beside a terminal's turn, which hears nothing, it is left to the sweep.
         if lease.is_released or not bursts.next_turn(await inbox.waiting(app.pool, person_id)):
             return
 
 
-@asynccontextmanager
-async def _letting_commands_pass(app: App, lease: Lease) -> AsyncIterator[None]:
-    """Run the person's commands beside the block, if it turns out to be slow."""
-    is_over = asyncio.Event()
-
-    async def run_commands() -> None:
-        pause = bursts.PATIENCE
-        while not is_over.is_set():
-            with suppress(TimeoutError):
-                await asyncio.wait_for(is_over.wait(), pause)
-                return
-            pause = bursts.PATIENCE / 2
-            with suppress(LeaseLost, *TRANSIENT_ERRORS):
-                waiting = await bursts.wait_for_pause(app.pool, lease.person_id, 0)
-                if waiting and (passing := bursts.passing(waiting.items)):
-                    await _run_turn(app, lease, waiting, passing)
-                    pause = 0
-
-    beside = asyncio.create_task(run_commands())
+async def _run_beside_commands(app: App, lease: Lease, waiting: Waiting, turn: Sequence[InboxItem]) -> None:
+    """While a turn is slow, run the person's commands that may pass it, and break it off at a /stop."""
+    answering = asyncio.create_task(_run_turn(app, lease, waiting, turn))
     try:
-        yield
-        is_over.set()
-        await beside
+        pause = _LOOK_SECONDS
+        while (await asyncio.wait([answering], timeout=pause))[1]:
+            pause = _LOOK_SECONDS
+            with suppress(LeaseLost, *TRANSIENT_ERRORS):
+                later = await bursts.wait_for_pause(app.pool, lease.person_id, 0)
+                if later and bursts.stop_in(later.items):
+                    break
+                if later and (passing := bursts.passing(later.items)):
+                    await _run_turn(app, lease, later, passing)
+                    pause = 0
     finally:
-        beside.cancel()
+        if answering.cancel():
+            await asyncio.wait([answering])
+    if not answering.cancelled():
+        answering.result()
 
 
 async def _run_turn(app: App, lease: Lease, waiting: Waiting, turn: Sequence[InboxItem]) -> None:

@@ -47,6 +47,7 @@ class Terminal:
         self.interactive = sys.stdin.isatty() and sys.stdout.isatty()
         self.saw_error = self.last_was_error = False
         self.printing = asyncio.Lock()
+        self._keys: dict[str, str] = {}  # of the last message's buttons, by number
         self._console = Console(highlight=False, markup=False, emoji=False)
 
     @staticmethod
@@ -90,6 +91,16 @@ class Terminal:
             self._console.print()
         else:
             print(text, flush=True)
+        numbered = list(enumerate((each for row in piece.buttons for each in row), start=1))
+        self._keys = {str(number): each.key for number, each in numbered}
+        if numbered:
+            choices = printable("  ".join(f"[{number}] {each.label}" for number, each in numbered))
+            print(choices, end="\n\n" if self.interactive else "\n", flush=True)
+
+    def take_press(self, line: str) -> str | None:
+        """The key of the button that a line chooses by its number. Only the very next line can."""
+        keys, self._keys = self._keys, {}
+        return keys.get(line.strip())
 
     @asynccontextmanager
     async def typing(self, address: str) -> AsyncIterator[Callable[[str], None] | None]:

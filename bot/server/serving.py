@@ -12,11 +12,10 @@ from bot.platforms.base import Platform, Unreachable
 from bot.platforms.retry import backoff_delays
 from bot.server import leader, schedules, worker
 from bot.server.hosting import PlatformHost
-from bot.settings.values import AllowList
 from bot.store.platforms import note_connected
 from bot.web import site
 from bot.web.context import Site
-from memory import KenangError, Memory
+from memory import KenangError
 from memory.archive import platform_name
 from memory.database.connection import TRANSIENT_ERRORS, Db
 
@@ -31,10 +30,7 @@ async def connect(db: Db, platform: Platform) -> None:
 async def run(app: App, platforms: Sequence[Platform], away: Sequence[Platform] = ()) -> None:
     """Serve until cancelled, or until no platform can go on. One that is `away` joins when it answers."""
     url = app.memory.database.url
-    services = [
-        _Service(app.memory, each, app.settings.allow, is_connected=each not in away)
-        for each in (*platforms, *away)
-    ]
+    services = [_Service(app, each, is_connected=each not in away) for each in (*platforms, *away)]
     async with asyncio.TaskGroup() as tasks:
         others = [
             tasks.create_task(worker.work(app)),
@@ -55,13 +51,13 @@ async def run(app: App, platforms: Sequence[Platform], away: Sequence[Platform] 
 class _Service:
     """Receiving from one platform, and sending to it."""
 
-    def __init__(self, memory: Memory, platform: Platform, allow: AllowList, *, is_connected: bool) -> None:
+    def __init__(self, app: App, platform: Platform, *, is_connected: bool) -> None:
         self.name = platform_name(platform.name)
-        self._memory = memory
+        self._memory = app.memory
         self._platform = platform
         self._is_connected = is_connected
-        self._host = PlatformHost(memory, platform, allow)
-        self._sender = OutboxSender(memory.pool, memory.clock, platform)
+        self._host = PlatformHost(app.memory, platform, app.settings.allow)
+        self._sender = OutboxSender(app.pool, app.memory.clock, platform, app.models.speaker)
 
     async def serve(self) -> None:
         self._sender.is_leader = True

@@ -15,7 +15,7 @@ from bot.pipeline.turn import run_turns
 from bot.platforms.base import Platform
 from bot.platforms.retry import backoff_delays
 from bot.server import storage_alarm
-from bot.services import checking_in, importing
+from bot.services import checking_in, import_jobs, importing
 from bot.store import inbox, outbox, queue
 from memory.database import Database
 from memory.database.connection import TRANSIENT_ERRORS, Db, noting_refusals
@@ -70,6 +70,11 @@ async def work(app: App) -> None:
             lambda person: importing.import_confirmed(memory, int(person)),
             asyncio.Semaphore(2),
             due=importing.people_due,
+        ),
+        "import job": _Kind(
+            lambda person: import_jobs.run(app.background, int(person), memory.default_zone),
+            asyncio.Semaphore(4),
+            due=import_jobs.people_due,
         ),
         "check in": _Kind(
             lambda person: checking_in.check_in(memory, app.models, app.settings, int(person)),

@@ -2,6 +2,7 @@
 
 import logging
 from dataclasses import replace
+from datetime import date
 
 from bot.locales import Translator
 from bot.models import Models
@@ -10,12 +11,13 @@ from bot.settings import Settings
 from bot.store import inbox
 from bot.store.queue import Wake
 from memory import Completion, Memory, Message, Person, context, people, prompts, usage
-from memory.claims import Claim
+from memory.claims import Claim, entities
 from memory.companion import checkins
 from memory.companion.checkins import CheckInReason
+from memory.companion.occasions import Occasion
 from memory.context import persona
 from memory.database import leases
-from memory.database.connection import Pool, persistently
+from memory.database.connection import Pool
 from memory.models.chat import ModelFailed
 
 log = logging.getLogger(__name__)
@@ -37,9 +39,7 @@ async def check_in(memory: Memory, models: Models, settings: Settings, person_id
         if reason is None:
             return
         say, written = Translator(person.language), await _compose(memory, models, settings, person, reason)
-        plain = (
-            say("checkins.plan", quote=_in_their_words(reason.plan)) if reason.plan else say("checkins.hello")
-        )
+        plain = _in_fixed_words(say, reason, memory.clock().astimezone(zone).date())
         async with lease.transaction() as db:
             now = memory.clock()
             # They may have written meanwhile.
@@ -52,6 +52,22 @@ async def check_in(memory: Memory, models: Models, settings: Settings, person_id
                 )
 
 
+def _in_fixed_words(say: Translator, reason: CheckInReason, today: date) -> str:
+    if reason.occasions:
+        return "\n".join(_occasion(say, each, today) for each in reason.occasions)
+    return say("checkins.plan", quote=_in_their_words(reason.plan)) if reason.plan else say("checkins.hello")
+
+
+def _occasion(say: Translator, occasion: Occasion, today: date) -> str:
+    fact = occasion.fact
+    when = say("checkins.today") if occasion.day == today else say.weekday_and_day(occasion.day)
+    if fact.subject_key != entities.USER:
+        return say("checkins.of_someone", when=when, name=fact.subject, what=say.attribute(fact.attribute))
+    if fact.attribute == "birthday":
+        return say("checkins.birthday")
+    return say("checkins.own", when=when, what=say.attribute(fact.attribute))
+
+
 def _in_their_words(plan: Claim) -> str:
     return plan.quote or plan.wording  # an edit has no quote
 
@@ -60,27 +76,31 @@ async def _compose(
     memory: Memory, models: Models, settings: Settings, person: Person, reason: CheckInReason
 ) -> Completion | None:
     """Have the model write the check-in. None if the fixed wording will have to do."""
+    models = models.answering
     if models.chat_profile.is_small:
         return None
-    now, plan = memory.clock(), reason.plan
-    cue = prompts.table("checkins")["plan" if plan else "silence"]
-    text = cue.format(quote=plan and _in_their_words(plan), language=Translator(person.language)("language"))
+    now, plan, zone = memory.clock(), reason.plan, person.zone(memory.default_zone)
+    cue = prompts.table("checkins")["occasions" if reason.occasions else "plan" if plan else "silence"]
+    text = cue.format(
+        quote=plan and _in_their_words(plan),
+        listed="; ".join(f"{each.fact.wording} (next on {each.day:%A %d %B})" for each in reason.occasions),
+        language=Translator(person.language)("language"),
+    )
     request = context.PromptRequest(
         person=person,
         asked=[Message(id=0, thread_id=0, at=now, role="user", text=text)],
         now=now,
-        zone=person.zone(memory.default_zone),
+        zone=zone,
         profile=models.chat_profile,
         tokens=models.chat_abilities.context_tokens,
         character=persona.owners(settings.home),
-        private=(),  # the cue is in no archive
     )
     prompt = await context.build(memory.pool, memory.embedder, request)
     try:
         await usage.check_ceiling(memory.pool, settings.daily_tokens, now)
-        written = await models.answering.chat.reply(prompt.turns)
+        written = await models.chat.reply(prompt.turns)
     except ModelFailed as error:
         log.warning("A check-in goes in plain words. %s", error)
         return None
-    await persistently(memory.pool, lambda: usage.record(memory.pool, person.id, "check-ins", written, now))
+    await usage.record_paid(memory.pool, person.id, "check-ins", written, now)
     return written

@@ -2,6 +2,7 @@
 
 import itertools
 import json
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime
@@ -35,6 +36,16 @@ class Question:
         return Question(preview.selection, list(dict.fromkeys([*self.numbered, *keys])))
 
 
+def pages(preview: Preview) -> int:
+    return -(-(len(preview.items) + len(preview.offers)) // _PAGE)
+
+
+def is_abridged(preview: Preview) -> bool:
+    """Whether the start of each group leaves some out."""
+    sizes = (Counter(each.group for each in items).values() for items in (preview.items, preview.offers))
+    return max(itertools.chain(*sizes), default=0) > _SHOWN + 1
+
+
 def describe(say: Translator, preview: Preview, question: Question, now: datetime, page: int = 0) -> str:
     """The start of each group or, with a page, that much of the whole list. `now` is in the person's zone."""
     numbers = {key: number for number, key in enumerate(question.numbered, 1)}
@@ -48,11 +59,11 @@ def describe(say: Translator, preview: Preview, question: Question, now: datetim
 
     items, offers, paging = preview.items, preview.offers, []
     if page:
-        pages = -(-(len(items) + len(offers)) // _PAGE)
-        page = min(page, pages)
+        last = pages(preview)
+        page = min(page, last)
         shown = [*items, *offers][(page - 1) * _PAGE : page * _PAGE]
         items, offers = ([each for each in shown if each in some] for some in (items, offers))
-        paging = [say("forget.page", page=page, pages=pages, next=page % pages + 1)]
+        paging = [say("forget.page", page=page, pages=last, next=page % last + 1)]
 
     is_empty = preview.plan.is_empty
     sections = [

@@ -14,13 +14,14 @@ from zoneinfo import ZoneInfo
 
 from bot.locales import Translator
 from bot.store import accounts, outbox
+from bot.store.buttons import Choice
 from bot.store.outbox import Recipient
 from bot.store.tables import TABLES
 from memory import Memory, Person, people
 from memory.database import leases
 from memory.database.connection import TRANSIENT_ERRORS, Db
 from memory.lifecycle import importers
-from memory.lifecycle.importers import Options
+from memory.lifecycle.importers import Options, ledger
 from memory.lifecycle.importers.entries import DateOrder, Omission
 from memory.lifecycle.importers.report import Report
 from memory.text.files import Unreadable
@@ -62,6 +63,9 @@ class Upload:
             await asyncio.to_thread(path.write_bytes, self.content)
             yield path
 
+    def origin(self, person: Person) -> str:
+        return f"{person.id} {self.name}"
+
     async def run(self, memory: Memory, person: Person, *, is_dry_run: bool) -> Report:
         options = replace(
             await options_for(memory.pool, person.name, memory.default_zone),
@@ -71,7 +75,7 @@ class Upload:
             is_confined=True,
         )
         async with self.on_disk() as path:
-            origin = f"{person.id} {self.name}"
+            origin = self.origin(person)
             return await importers.import_path(memory.pool, path, options, origin=origin, now=memory.clock())
 
 
@@ -125,11 +129,14 @@ async def import_confirmed(memory: Memory, person_id: int) -> None:
             lease and person and (upload := await find_upload(memory.pool, person_id, is_confirmed=True))
         ):
             return
-        say = Translator(person.language)
+        say, choices = Translator(person.language), []
         try:
             report = await upload.run(memory, person, is_dry_run=False)
             offer = say("import.afterwards", name=shlex.quote(person.name))
             text = f"{describe(say, report, 'import.done')}\n\n{offer}"
+            if stored := await ledger.latest(memory.pool, person_id, upload.origin(person)):
+                undo = Choice(say("button.undo_import"), f"/import undo {stored.id}")
+                choices = [[Choice(say("button.learn"), "/import learn"), undo]]
         except TRANSIENT_ERRORS:
             raise
         except Exception as error:
@@ -137,9 +144,8 @@ async def import_confirmed(memory: Memory, person_id: int) -> None:
             text = refusal(say, error) if isinstance(error, Unreadable) else say("notice.crashed")
         async with lease.transaction() as db:
             await db.execute("DELETE FROM uploads WHERE person_id = $1", person_id)
-            await outbox.add(
-                db, Recipient(person_id=person_id, platform=upload.platform, address=upload.address), text
-            )
+            chat = Recipient(person_id=person_id, platform=upload.platform, address=upload.address)
+            await outbox.add(db, chat, text, choices=choices)
 
 
 def refusal(say: Translator, error: Unreadable) -> str:

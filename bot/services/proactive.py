@@ -3,6 +3,7 @@
 from datetime import datetime
 
 from bot.store import accounts, outbox
+from bot.store.buttons import Choices
 from bot.store.outbox import Recipient
 from memory import archive
 from memory.archive import NewMessage
@@ -18,9 +19,16 @@ async def recipient(db: Db, person_id: int) -> Recipient | None:
 
 
 async def send(
-    db: Connection, person_id: int, to: Recipient, text: str, now: datetime, *, markdown: bool = False
+    db: Connection,
+    person_id: int,
+    to: Recipient,
+    text: str,
+    now: datetime,
+    *,
+    markdown: bool = False,
+    choices: Choices = (),
 ) -> None:
     at = await archive.present_query(person_id, now).run(db)
     message = NewMessage(at=at, role="assistant", origin="scheduled", text=text, platform=to.platform)
     await archive.add(db, person_id, message)
-    await outbox.add(db, to, text, markdown=markdown)
+    await outbox.add(db, to, text, markdown=markdown, choices=choices)

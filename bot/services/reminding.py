@@ -1,62 +1,19 @@
-"""Parsing, describing and sending reminders."""
+"""Sending the reminders that are due, and starting the routines."""
 
-from dataclasses import replace
-from datetime import datetime, timedelta
-from zoneinfo import ZoneInfo
+from datetime import timedelta
 
 from bot.locales import Translator
 from bot.services import proactive
+from bot.store import inbox
+from bot.store.buttons import Choice, Choices
 from bot.store.outbox import Recipient
 from memory import Memory, people
 from memory.companion import reminders
-from memory.companion.reminders import reading
-from memory.companion.reminders.reading import NewReminder, UnclearTime
-from memory.database.connection import Db, transaction
-from memory.text import one_line
+from memory.companion.reminders import Reminder
+from memory.database.connection import transaction
 
 _LATE = timedelta(minutes=2)
-
-
-class Refused(Exception):
-    """A reminder cannot be set. The message is the reason, in the person's language."""
-
-
-async def parse(
-    db: Db, person_id: int, words: str, now: datetime, say: Translator, *, about: str | None = None
-) -> NewReminder:
-    """Make a reminder from the person's words, or raise Refused.
-
-    `now` is in the person's zone. If `about` is given, it is the reminder's text and the words are only the
-    time.
-    """
-    if (
-        len(words) + len(about or "") > reminders.LONGEST
-        or len(await reminders.pending(db, person_id)) >= reminders.MOST
-    ):
-        raise Refused(say("remind.limits", length=reminders.LONGEST, count=reminders.MOST))
-    try:
-        reminder = reading.read(words, now)
-    except UnclearTime as unclear:
-        raise Refused(say(f"remind.{unclear.cause}")) from None
-    if about is not None and reminder.text:
-        raise Refused(say("remind.no_time"))
-    return reminder if about is None else replace(reminder, text=one_line(about))
-
-
-def describe(say: Translator, reminder: NewReminder, zone: ZoneInfo) -> str:
-    when = describe_time(say, reminder, zone)
-    return f"{when}: {reminder.text}" if reminder.text else when
-
-
-def describe_time(say: Translator, reminder: NewReminder, zone: ZoneInfo) -> str:
-    at, schedule, names = reminder.due_at.astimezone(zone), reminder.schedule, say("weekdays").split()
-    due = f"{names[at.weekday()]} {say.stamp(at)} ({zone.key})"
-    if not schedule.repeat:
-        return due
-    unit = f"{schedule.repeat}s" if schedule.every > 1 else schedule.repeat
-    how_often = say(f"remind.every.{unit}", count=schedule.every)
-    days = ", ".join(names[day - 1] for day in schedule.weekdays)
-    return say("remind.repeating", when=due, how_often=f"{how_often} ({days})" if days else how_often)
+_SNOOZES = {"minutes": 10, "hour": 60, "day": 24 * 60}
 
 
 async def send_due(memory: Memory) -> None:
@@ -65,15 +22,29 @@ async def send_due(memory: Memory) -> None:
             await send_due_to(memory, person_id, recipient)
 
 
-async def send_due_to(memory: Memory, person_id: int, recipient: Recipient) -> None:
+async def send_due_to(memory: Memory, person_id: int, recipient: Recipient) -> list[Reminder]:
     """Send a person's due reminders. Rescheduling and queueing share a transaction, so each is sent once."""
     async with transaction(memory.pool) as db:
         await people.lock_row(db, person_id)
         if (person := await people.get(db, person_id)) is None:
-            return
+            return []
         now, zone, say = memory.clock(), person.zone(memory.default_zone), Translator(person.language)
-        for reminder in await reminders.take_due(db, person_id, now, zone):
+        due = await reminders.take_due(db, person_id, now, zone)
+        for reminder in due:
+            if reminder.is_routine:
+                await inbox.add_routine(db, recipient, reminder.id)
+                continue
             text = say("remind.fire", text=reminder.text) if reminder.text else say("remind.fire_bare")
             if now - reminder.due_at > _LATE:
                 text += f"\n{say('remind.late', when=say.stamp(reminder.due_at.astimezone(zone)))}"
-            await proactive.send(db, person_id, recipient, text, now)
+            await proactive.send(db, person_id, recipient, text, now, choices=_choices(say, reminder))
+        return due
+
+
+def _choices(say: Translator, reminder: Reminder) -> Choices:
+    snoozes = [
+        Choice(say(f"button.snooze_{name}"), f"/remind snooze {reminder.id} {minutes}", is_final=True)
+        for name, minutes in _SNOOZES.items()
+        if name != "day" or reminder.schedule.repeat in (None, "month", "year")  # it would skip the next
+    ]
+    return [[Choice(say("button.done"), f"/remind done {reminder.id}", is_final=True)], snoozes]

@@ -107,7 +107,10 @@ class Settings(BaseModel):
     background_tokens: Annotated[
         int,
         values.at_least(0),
-        About("The most that learning and summaries may use for one person in 24 hours"),
+        About(
+            "The most that learning and summaries may use for one person in 24 hours. Their routines may use "
+            "as much again, and so may a guest's `/import learn`."
+        ),
     ] = 300_000
     daily_tokens: Annotated[
         Annotated[int, values.at_least(0)] | None,
@@ -132,6 +135,12 @@ class Settings(BaseModel):
     transcription_api_key: Annotated[
         Credential | None, About("Its key", "the chat key, if it is the chat server")
     ] = None
+    speech_base_url: Annotated[HttpUrl | None, About("A speech server, for spoken replies", "off")] = None
+    speech_api_key: Annotated[
+        Credential | None, About("Its key", "the chat key, if it is the chat server")
+    ] = None
+    speech_model: Annotated[str | None, About("A model on that server")] = None
+    speech_voice: Annotated[str, About("One of that model's voices")] = "alloy"
 
     telegram_token: Annotated[Credential | None, About("The token from @BotFather", "off")] = None
     telegram_api_url: Annotated[
@@ -199,6 +208,10 @@ class Settings(BaseModel):
         if self.embedding_base_url and "embedding_model" not in self.model_fields_set:
             raise ValueError(
                 "KENANG_EMBEDDING_BASE_URL is set without KENANG_EMBEDDING_MODEL: name the model too"
+            )
+        if bool(self.speech_base_url) != bool(self.speech_model):
+            raise ValueError(
+                "KENANG_SPEECH_BASE_URL and KENANG_SPEECH_MODEL go together: set both, or neither"
             )
         for name in ("fallback_base_url", "fallback_api_key"):
             if getattr(self, name) and not self.fallback_model:

@@ -31,7 +31,9 @@ class InboxItem:
     incoming_id: str
     message_id: int | None  # a message in the archive,
     private_id: int | None  # or one that is off the record,
-    command: str | None  # or else a command
+    command: str | None  # or a command,
+    routine_id: int | None  # or else a routine whose time has come
+    is_again: bool  # it has had its turn before
     is_private: bool  # it arrived while the person was off the record, whatever they are by now
     file_kind: str | None  # of what came with it, until that has been read
     is_fetching: bool
@@ -42,6 +44,11 @@ class InboxItem:
     @property
     def is_message(self) -> bool:
         return bool(self.message_id or self.private_id)
+
+    @property
+    def is_alone(self) -> bool:
+        """Whether it shares its turn with no other."""
+        return bool(self.command or self.routine_id)
 
     @property
     def sender(self) -> Recipient:
@@ -121,6 +128,41 @@ async def add(
     )
 
 
+async def add_again(db: Db, asking: InboxItem, ids: Sequence[int]) -> None:
+    """Queue messages once more, to be answered where `asking` came from, and as privately."""
+    await db.execute(
+        f"""
+        INSERT INTO inbox (
+            person_id, account_id, platform, address, incoming_id, is_private, is_again,
+            {"private_id" if asking.is_private else "message_id"}
+        )
+        SELECT $1, $2, $3, $4, $5, $6, true, unnest($7::bigint[])
+        """,
+        asking.person_id,
+        asking.account_id,
+        asking.platform,
+        asking.address,
+        asking.incoming_id,
+        asking.is_private,
+        ids,
+    )
+
+
+async def add_routine(db: Db, to: Recipient, routine_id: int) -> None:
+    """Queue a routine's turn, unless its last one is still waiting. The sweep finds it."""
+    await db.execute(
+        """
+        INSERT INTO inbox (person_id, platform, address, incoming_id, routine_id)
+        SELECT $1, $2, $3, 'routine', $4
+        WHERE NOT EXISTS (SELECT FROM inbox WHERE person_id = $1 AND routine_id = $4)
+        """,
+        to.person_id,
+        to.platform,
+        to.address,
+        routine_id,
+    )
+
+
 async def wake(db: Db, person_id: int) -> None:
     """Have the workers look at a person's inbox, once the transaction commits."""
     await db.execute("SELECT pg_notify($1, $2)", TURNS, str(person_id))
@@ -177,7 +219,8 @@ def waiting_query(person_id: int) -> Query[list[InboxItem]]:
     return Query(
         f"""
         SELECT id, person_id, account_id, platform, address, incoming_id, message_id, private_id, command,
-            file_kind, file_reference IS NOT NULL AND arrived_at > now() - $2::interval AS is_fetching,
+            routine_id, is_again, file_kind,
+            file_reference IS NOT NULL AND arrived_at > now() - $2::interval AS is_fetching,
             failures, {_IS_DUE} AS is_due, is_private,
             abs(date_part('epoch', now() - arrived_at)) AS waited  -- the clock may have gone back
         FROM inbox WHERE person_id = $1 ORDER BY id
@@ -261,6 +304,10 @@ async def people_due(db: Db) -> list[int]:
 
 def message_ids(items: Sequence[InboxItem]) -> list[int]:
     return [item.message_id for item in items if item.message_id]
+
+
+def unlearned_ids(items: Sequence[InboxItem]) -> list[int]:
+    return message_ids([item for item in items if not item.is_again])
 
 
 async def addresses(db: Db, platform: str) -> set[str]:

@@ -1,14 +1,17 @@
 """Replies and notices that are committed and not yet delivered."""
 
+import itertools
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from typing import Self
 
-from bot.messages import File, Incoming, Outgoing
+from bot.messages import Button, File, Incoming, Outgoing
+from bot.store import buttons
 from bot.store.accounts import Account
+from bot.store.buttons import Choices
 from memory.database import waits
 from memory.database.connection import Db
-from memory.database.query import Query
+from memory.database.query import Query, first
 from memory.text import storable
 
 _FIRST_RETRY = timedelta(seconds=1)
@@ -41,6 +44,7 @@ class OutboxItem:
     pieces_sent: int
     failures: int
     language: str | None
+    is_spoken: bool
 
 
 async def add(
@@ -52,8 +56,11 @@ async def add(
     is_error: bool = False,
     picture: bytes | None = None,
     file: File | None = None,
+    choices: Choices = (),
 ) -> None:
-    await add_query(to, text, markdown=markdown, is_error=is_error, picture=picture, file=file).run(db)
+    key = await add_query(to, text, markdown=markdown, is_error=is_error, picture=picture, file=file).run(db)
+    if choices and to.person_id:
+        await buttons.add(db, to.person_id, key, choices)
 
 
 def add_query(
@@ -62,16 +69,18 @@ def add_query(
     *,
     markdown: bool = False,
     is_error: bool = False,
+    is_spoken: bool = False,
     picture: bytes | None = None,
     file: File | None = None,
-) -> Query[None]:
-    """Queue a message, and wake the process that sends to its platform."""
+) -> Query[str]:
+    """Queue a message, wake the process that sends to its platform, and give its key."""
     return Query(
         """
         INSERT INTO outbox (
-            person_id, platform, address, answers, text, markdown, is_error, picture, file_name, file
+            person_id, platform, address, answers, text, markdown, is_error, picture, file_name, file,
+            is_spoken
         )
-        VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10) RETURNING pg_notify($11, address)
+        VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11) RETURNING key, pg_notify($12, address)::text
         """,
         to.person_id,
         to.platform,
@@ -83,7 +92,9 @@ def add_query(
         picture,
         file.name if file else None,
         file.content if file else None,
+        is_spoken,
         channel(to.platform),
+        read=first("key"),
     )
 
 
@@ -100,7 +111,11 @@ async def claim_next(db: Db, platform: str, address: str, now: datetime) -> Outb
         FROM (SELECT id, tried_at FROM outbox WHERE platform = $1 AND address = $2 ORDER BY id LIMIT 1) oldest
         WHERE outbox.id = oldest.id AND {_IS_DUE}
         RETURNING outbox.id, pieces_sent, failures, address, key, text, markdown, answers, is_error, picture,
-            file_name, file, oldest.tried_at, (SELECT language FROM people WHERE id = person_id)
+            file_name, file, oldest.tried_at, (SELECT language FROM people WHERE id = person_id), is_spoken,
+            ARRAY(
+                SELECT (line, label, buttons.key) FROM buttons WHERE outbox_key = outbox.key
+                ORDER BY buttons.key COLLATE "C"
+            ) AS buttons
         """,
         platform,
         address,
@@ -109,9 +124,18 @@ async def claim_next(db: Db, platform: str, address: str, now: datetime) -> Outb
     if row is None:
         return None
     fields = dict(row)
-    own = {name: fields.pop(name) for name in ("id", "pieces_sent", "failures", "language")}
+    own = {name: fields.pop(name) for name in ("id", "pieces_sent", "failures", "language", "is_spoken")}
     name, content = fields.pop("file_name"), fields.pop("file")
-    return OutboxItem(**own, content=Outgoing(**fields, file=File(name, content) if name else None))
+    fields["buttons"] = tuple(
+        tuple(Button(label, key) for _, label, key in line)
+        for _, line in itertools.groupby(fields["buttons"], lambda each: each[0])
+    )
+    file, voice = File(name, content) if name else None, content if own["is_spoken"] else None
+    return OutboxItem(**own, content=Outgoing(**fields, file=file, voice=voice))
+
+
+async def add_sound(db: Db, item: OutboxItem, sound: bytes) -> None:
+    await db.execute("UPDATE outbox SET file = $2, tried_at = NULL WHERE id = $1", item.id, sound)
 
 
 async def mark_progress(db: Db, item: OutboxItem, pieces_sent: int) -> None:
@@ -127,7 +151,8 @@ async def replace_with_error(db: Db, item: OutboxItem, text: str) -> None:
         """
         UPDATE outbox
         SET (text, is_error, markdown, picture, file_name, file, pieces_sent, failures, tried_at, key)
-            = ($2, true, false, NULL, NULL, NULL, 0, 0, NULL, DEFAULT)
+            = ($2, true, false, NULL, NULL, NULL, 0, 0, NULL, DEFAULT),
+            is_spoken = false
         WHERE id = $1
         """,
         item.id,

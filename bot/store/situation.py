@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
+from bot.store.confirmations import ANSWER
 from memory.database.connection import Db
 from memory.database.query import Query, rows_as
 
@@ -24,9 +25,9 @@ async def note_unread_file(db: Db, person_id: int, notice: str, now: datetime) -
 
 def query(person_id: int) -> Query[list[Circumstance]]:
     return Query(
-        """
+        f"""
         SELECT 'question' AS kind, action AS detail, address, expires_at
-        FROM confirmations WHERE person_id = $1
+        FROM confirmations WHERE person_id = $1 AND action <> '{ANSWER}'
         UNION
         SELECT 'unread', notice, NULL, max(expires_at) FROM unread_files WHERE person_id = $1 GROUP BY notice
         UNION

@@ -34,7 +34,7 @@ TABLES = MEMORY_TABLES.extended(
         forget_everything=Delete(),
         backup=_TRANSIENT,
     ),
-    # A merge deletes these five, since they were given for a smaller memory.
+    # A merge deletes these, since they were given for a smaller memory.
     PersonTable(
         name="link_codes",
         merge=Delete(),
@@ -61,6 +61,23 @@ TABLES = MEMORY_TABLES.extended(
         forget_everything=Delete(),
         backup=_TRANSIENT,
         expires="expires_at",
+    ),
+    PersonTable(
+        name="buttons",
+        merge=Delete(),
+        export=_NOT_MEMORY,
+        forget_words=(DeleteMatching("command"), DeleteMatching("label")),
+        forget_everything=Delete(),
+        backup=_TRANSIENT,
+        expires="expires_at",
+    ),
+    PersonTable(
+        name="import_jobs",
+        merge=Delete(),
+        export=_NOT_MEMORY,
+        forget_words=(_NO_WORDS,),
+        forget_everything=Delete(),
+        backup=_TRANSIENT,
     ),
     *(
         PersonTable(

@@ -93,12 +93,18 @@ def fetch_query(person_id: int, ids: Collection[int]) -> Query[list[Message]]:
 def latest_query(
     person_id: int, limit: int, *, until: datetime, skip: Collection[int] = (), answering: int | None = None
 ) -> Query[list[Message]]:
-    """The last messages on any platform, newest first. Of the user's, none that came after `answering`."""
+    """The last messages on any platform since a thread was closed, newest first.
+
+    Of the user's, none that came after `answering`.
+    """
+    closed = "FROM threads WHERE person_id = $1 AND is_closed ORDER BY ended_at DESC LIMIT 1"
     return Query(
         f"""
         SELECT {COLUMNS} FROM messages
         WHERE person_id = $1 AND at <= $2::timestamptz + $6::interval AND (at <= $2 OR import_id IS NULL)
             AND id <> ALL($3) AND NOT is_aside
+            AND at >= coalesce((SELECT started_at {closed}), '-infinity')
+            AND thread_id IS DISTINCT FROM (SELECT id {closed})
             AND (role = 'assistant' OR origin = 'imported' OR id < $5 IS NOT FALSE)
         ORDER BY at DESC, id DESC LIMIT $4
         """,

@@ -113,3 +113,9 @@ async def talk_around(db: Db, person_id: int, message_id: int) -> list[Message]:
         message_id,
     )
     return [Message(**row) for row in rows]
+
+
+async def latest(db: Db, person_id: int) -> list[Message]:
+    """The person's oldest talk that is not yet erased, newest first."""
+    first_id = await db.fetchval("SELECT min(id) FROM private_messages WHERE person_id = $1", person_id)
+    return (await talk_around(db, person_id, first_id or 0))[::-1]

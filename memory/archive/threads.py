@@ -23,7 +23,8 @@ NEAREST = """
         UPDATE threads SET started_at = least(started_at, $2), ended_at = greatest(ended_at, $3)
         WHERE started_at <= $3::timestamptz + $4::interval AND id = (
             SELECT id FROM threads
-            WHERE person_id = $1 AND import_key IS NULL AND ended_at >= $2::timestamptz - $4::interval
+            WHERE person_id = $1 AND import_key IS NULL AND NOT is_closed
+                AND ended_at >= $2::timestamptz - $4::interval
             ORDER BY ended_at LIMIT 1
         )
         RETURNING id
@@ -77,6 +78,28 @@ async def assign(db: Connection, person_id: int, moments: Sequence[tuple[datetim
     return [thread_of[index] for index in range(len(moments))]
 
 
+async def close(db: Connection, person_id: int, thread_id: int, waiting: Sequence[int]) -> None:
+    """End a conversation. Those of its messages that are still `waiting` for an answer begin the next."""
+    await db.execute(
+        "UPDATE threads SET is_closed = true WHERE (person_id, id) = ($1, $2)", person_id, thread_id
+    )
+    await db.execute(
+        """
+        WITH moving AS (
+            SELECT id, at FROM messages WHERE (person_id, thread_id) = ($1, $2) AND id = ANY($3)
+        ), begun AS (
+            INSERT INTO threads (person_id, started_at, ended_at)
+            SELECT $1, min(at), max(at) FROM moving HAVING count(*) > 0 RETURNING id
+        )
+        UPDATE messages SET thread_id = (TABLE begun) WHERE id IN (SELECT id FROM moving)
+        """,
+        person_id,
+        thread_id,
+        waiting,
+    )
+    await trim(db, person_id, [thread_id])
+
+
 async def trim(db: Db, person_id: int, ids: Sequence[int]) -> None:
     """Fit threads to the messages that they have left, and remove those that have none."""
     await db.execute(
@@ -120,13 +143,22 @@ async def clear_summaries(db: Db, person_id: int, ids: Collection[int]) -> None:
 
 
 async def latest(
-    db: Db, person_id: int, limit: int, offset: int = 0, *, before: datetime | None = None
+    db: Db,
+    person_id: int,
+    limit: int,
+    offset: int = 0,
+    *,
+    since: datetime | None = None,
+    before: datetime | None = None,
 ) -> list[Thread]:
-    """The threads that ended last, of those that began `before` some time."""
+    """The threads that ended last, of those that began `before` some time, and had talk from `since`."""
     rows = await db.fetch(
         """
         SELECT started_at, ended_at, title, summary, contents.*, first.* FROM (
             SELECT * FROM threads WHERE person_id = $1 AND started_at < coalesce($4, 'infinity'::timestamptz)
+                AND ($5::timestamptz IS NULL OR ended_at >= $5 AND EXISTS (
+                    SELECT FROM messages WHERE thread_id = threads.id AND at >= $5 AND at < $4
+                ))
             ORDER BY ended_at DESC, id DESC LIMIT $2 OFFSET $3
         ) thread, LATERAL (
             SELECT count(*) AS messages, array_remove(array_agg(DISTINCT platform), NULL) AS platforms
@@ -142,5 +174,6 @@ async def latest(
         limit,
         offset,
         before,
+        since,
     )
     return [Thread(**row) for row in rows]

@@ -1,11 +1,14 @@
 """Deciding whether and when the bot should write first. It is never to keep someone talking."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime, time, timedelta
 
 from memory import claims, state
 from memory.archive import private
-from memory.claims import Claim
+from memory.claims import Claim, entities
+from memory.companion import occasions
+from memory.companion.occasions import Occasion
 from memory.database.connection import Db
 from memory.state import channels
 from memory.text import periods, terms
@@ -14,6 +17,7 @@ QUIET_FROM, QUIET_UNTIL = time(21), time(9)
 _DAY = timedelta(days=1)
 _RECENT_PLAN = timedelta(days=3)
 _MID_CHAT = timedelta(hours=2)
+_NOTICE_DAYS = 3  # before an occasion: time to buy something
 _LONG_SILENCE = timedelta(days=7)
 _SILENCE_AFTER_A_LOW = timedelta(days=2)
 
@@ -33,7 +37,10 @@ class Preferences:
 
 @dataclass(frozen=True, kw_only=True)
 class CheckInReason:
-    plan: Claim | None = None  # one that has just ended; if None, the reason is a long silence
+    """With neither, it is a long silence."""
+
+    occasions: Sequence[Occasion] = ()
+    plan: Claim | None = None  # one that has just ended
 
 
 async def preferences(db: Db, person_id: int) -> Preferences:
@@ -80,16 +87,33 @@ async def find_reason(db: Db, person_id: int, now: datetime) -> CheckInReason | 
     )
     if not chosen.is_on or chosen.is_quiet(now.time()) or not wrote_at or now - wrote_at < _MID_CHAT:
         return None
-    if chosen.last_at and (now - chosen.last_at < _DAY or wrote_at < chosen.last_at):
+    if chosen.last_at and chosen.last_at.astimezone(now.tzinfo).date() >= now.date():
         return None
     is_irritated = "friction_high" in channels.notable((await state.read(db, person_id, now)).levels)
     if is_irritated or await private.open_talk(db, person_id):
+        return None
+    if due := await _occasions_to_mention(db, person_id, now):  # which cannot wait for an answer
+        return CheckInReason(occasions=due)
+    if chosen.last_at and (now - chosen.last_at < _DAY or wrote_at < chosen.last_at):
         return None
     if plan := await _recent_plan(db, person_id, now, chosen.last_at):
         return CheckInReason(plan=plan)
     [levels] = await state.course(db, person_id, [wrote_at])
     was_low = {"mood_low", "stress_high"}.intersection(channels.notable(levels))
     return CheckInReason() if now - wrote_at >= (_SILENCE_AFTER_A_LOW if was_low else _LONG_SILENCE) else None
+
+
+async def _occasions_to_mention(db: Db, person_id: int, now: datetime) -> list[Occasion]:
+    """Each is mentioned on its day and, unless it is their own birthday, a few days before."""
+    return [
+        each
+        for each in await occasions.coming(db, person_id, now, _NOTICE_DAYS)
+        if each.day == now.date()
+        or (
+            (each.day - now.date()).days == _NOTICE_DAYS
+            and (each.fact.subject_key, each.fact.attribute) != (entities.USER, "birthday")
+        )
+    ]
 
 
 async def _recent_plan(db: Db, person_id: int, now: datetime, asked_at: datetime | None) -> Claim | None:

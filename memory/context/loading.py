@@ -61,7 +61,8 @@ class Found:
 async def load_conversation(pool: Pool, request: PromptRequest) -> Found:
     """Read what does not depend on the question, and the pictures that came with it."""
     person_id, is_archived = request.person.id, request.private is None
-    newest = max(each.id for each in request.asked) if is_archived else None  # more may be arriving even now
+    # More may be arriving even now. What the app itself asks is in no archive, and has the id 0.
+    newest = (max(each.id for each in request.asked) or None) if is_archived else None
     project, has_documents, archived, corrected, current_state, window_start = await together(
         pool,
         projects.active_query(person_id),

@@ -13,7 +13,7 @@ from memory.text.files import open_text
 log = logging.getLogger(__name__)
 
 FILE = "persona.md"
-LONGEST_MANNER = 300
+LONGEST_MANNER = 4000
 _LONGEST_FILE = 100_000
 
 
@@ -22,12 +22,19 @@ def text(person: Person | None, tokens: int, character: str | None = None, *, is
     phrases = prompts.table("context")["persona"]
     default = prompts.text("persona_brief" if is_brief else "persona")
     ground_rules = prompts.text("ground_rules_brief" if is_brief else "ground_rules")
-    parts = [clip(character, tokens // 4) if character else default]
+    parts = [clip(character, room(tokens)) if character else default]
     if person and person.companion_name:
         parts.append(phrases["name"].format(name=prompts.quoted(person.companion_name)))
     if person and person.manner:
-        parts.append(phrases["manner"].format(manner=prompts.quoted(clip(person.manner, tokens // 6))))
+        parts.append(phrases["manner"].format(manner=prompts.quoted(clip(person.manner, room(tokens)))))
+    if person and person.is_language_fixed and (language := phrases["languages"].get(person.language)):
+        parts.append(phrases["language"].format(language=language))
     return "\n".join([*parts, ground_rules])
+
+
+def room(tokens: int) -> int:
+    """How much of a prompt's budget a character can take."""
+    return tokens // 4
 
 
 def owners(home: Path) -> str | None:

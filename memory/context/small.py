@@ -23,7 +23,8 @@ _ROOM_FOR_EXAMPLES = 500  # they take a quarter of this, and with less would cro
 
 def examples(request: PromptRequest, found: Found, budget: Budget) -> Part:
     """Made-up first turns in the user's language. It copies their manner, where it ignores a rule."""
-    language = languages.detect(wording.asked(request.asked)) or request.person.language
+    written_in = None if request.person.is_language_fixed else languages.detect(wording.asked(request.asked))
+    language = written_in or request.person.language
     turns = [
         turn
         for said, answer in _PHRASES["examples"].get(language, ())

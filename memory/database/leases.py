@@ -14,7 +14,7 @@ from typing import Literal, get_args
 from memory.database import waits
 from memory.database.connection import TRANSIENT_ERRORS, Connection, Db, Pool, transaction
 
-Work = Literal["turn", "learn", "relearn", "consolidate", "import", "check in"]
+Work = Literal["turn", "learn", "relearn", "consolidate", "import", "import job", "check in"]
 
 TERM = timedelta(seconds=10)  # how long a killed worker holds a person up
 

@@ -35,6 +35,8 @@ class Received:
     entities: list[dict] = field(default_factory=list)  # Telegram's formatting
     picture: bytes | None = None
     file: tuple[str, bytes] | None = None
+    voice: bytes | None = None
+    buttons: dict[str, str] = field(default_factory=dict)  # keys by label, until the bot takes them away
 
 
 @dataclass(frozen=True)
@@ -64,6 +66,16 @@ class User(ABC):
     @abstractmethod
     async def send_file(self, name, content, caption="", size=None, **options):
         """A .jpg goes as a photo and a .ogg as a voice note. With no content, it cannot be downloaded."""
+
+    @abstractmethod
+    async def tap(self, message, key):
+        """Press a button, or what an app that is out of date still shows as one."""
+
+    async def press(self, label, message=None):
+        """Press a button under this message or the last, and return the answer's text."""
+        message = message or self.received[-1]
+        await self.tap(message, message.buttons[label])
+        return (await self.next_message()).text
 
     async def upload(self, *file, **options):
         await self.send_file(*file, **options)

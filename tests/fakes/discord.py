@@ -16,6 +16,7 @@ from tests.fakes.discord_gateway import DIRECT_MESSAGES, FakeGateway
 
 BOT = {"id": "9000000001", "username": "kenang_test_bot", "discriminator": "0", "avatar": None, "bot": True}
 TOKEN = "fake-discord.token.for-loopback-use"
+VOICE_MESSAGE = 1 << 13
 EPOCH_MS = 1420070400000
 CHANNEL_OFFSET = 10**15  # keeps a DM's id apart from its user's
 CODE_OR_ESCAPE = re.compile(r"\\([^\w\s]|_)|(`+).+?\2", re.DOTALL)
@@ -48,6 +49,7 @@ class Interaction:
     user: User
     began: float = field(default_factory=time.monotonic)
     state: str = "new"  # then "answered", perhaps by way of "deferred"
+    message: Received | None = None  # whose button was pressed
 
 
 class DiscordUser(User):
@@ -106,13 +108,21 @@ class DiscordUser(User):
         data = {"id": command["id"], "name": name, "type": 1}
         if argument is not None:
             data["options"] = [{"name": command["options"][0]["name"], "type": 3, "value": argument}]
+        return await self._interact(Interaction(self), type=2, data=data)
+
+    async def tap(self, message, key):
+        shown = {"id": self.service.snowflake(), "channel_id": self.address, "type": 0, "author": BOT}
+        data = {"custom_id": key, "component_type": 2}
+        fields = {"type": 3, "data": data, "message": shown | {"content": message.text}}
+        return await self._interact(Interaction(self, message=message), **fields)
+
+    async def _interact(self, interaction, **fields):
         interaction_id = self.service.snowflake()
         token = f"interaction-{interaction_id}"
-        interaction = self.service.interactions[token] = Interaction(self)
+        self.service.interactions[token] = interaction
         event = {
             "id": interaction_id,
             "application_id": BOT["id"],
-            "type": 2,
             "token": token,
             "version": 1,
             "attachment_size_limit": 10 * 2**20,
@@ -120,7 +130,7 @@ class DiscordUser(User):
             "locale": {"en": "en-US"}.get(self.language, self.language),
             "user": self.profile,
             "channel": {"id": self.address, "type": 1},
-            "data": data,
+            **fields,
         }
         await self.service.gateway.dispatch("INTERACTION_CREATE", event)
         return interaction
@@ -255,6 +265,10 @@ class FakeDiscord(FakeChat):
             raise Refusal(404, 10062, "Unknown interaction")
         if body["type"] == 5:
             interaction.state = "deferred"
+        elif body["type"] in (6, 7):  # a button's, which may edit its message
+            interaction.state = "answered"
+            if body.get("data", {}).get("components") == []:
+                interaction.message.buttons.clear()
         else:
             await self._answer(interaction, body["data"])
         return {"interaction": {"id": path["id"], "type": 2}}
@@ -274,17 +288,30 @@ class FakeDiscord(FakeChat):
         if failure := self._scripted_failure():
             code = (50007 if failure.status == 403 else 0) if failure.code is None else failure.code
             raise Refusal(failure.status, code, "Scripted failure", retry_after=failure.retry_after)
+        rows = [row["components"] for row in body.get("components", ())]
+        keys = [each["custom_id"] for row in rows for each in row]
+        if len(rows) > 5 or not all(0 < len(row) <= 5 for row in rows) or len(set(keys)) < len(keys):
+            raise Refusal(400, 50035, "Invalid Form Body: components")
+        if body.get("flags", 0) & VOICE_MESSAGE:
+            [sound] = body["attachments"]
+            if body.get("content") or not (sound.get("duration_secs") and sound.get("waveform")):
+                raise Refusal(400, 50161, "Voice messages must have supporting metadata, and no content")
+            return
         if not (body.get("content") or "").strip():
             raise Refusal(400, 50006, "Cannot send an empty message")
         if utf16_length(body["content"]) > 2000:
             raise Refusal(400, 50035, "Invalid Form Body: content")
 
     async def _deliver(self, user, body):
-        shown = CODE_OR_ESCAPE.sub(lambda match: match[1] or match[0], body["content"])
+        text = body.get("content") or ""
+        shown = CODE_OR_ESCAPE.sub(lambda match: match[1] or match[0], text)
         name, content = file = body.get("file") or (None, None)
         sent = {"picture": content} if name == "picture.png" else {"file": name and file}
-        user.received.append(Received(text=shown, raw=body, **sent))
-        return await self.post(user.address, BOT, content=body["content"])
+        sent = {"voice": content} if body.get("flags", 0) & VOICE_MESSAGE else sent
+        rows = body.get("components", ())
+        buttons = {each["label"]: each["custom_id"] for row in rows for each in row["components"]}
+        user.received.append(Received(text=shown, raw=body, buttons=buttons, **sent))
+        return await self.post(user.address, BOT, content=text)
 
     def _recipient(self, path):
         if user := self._users.get(int(path["channel"]) - CHANNEL_OFFSET):

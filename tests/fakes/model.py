@@ -4,6 +4,7 @@ import asyncio
 import inspect
 import json
 import re
+import struct
 from collections import deque
 from contextlib import suppress
 from dataclasses import dataclass
@@ -116,6 +117,13 @@ def error(status, message, **fields):
     return web.json_response({"error": {"message": message, **fields}}, status=status)
 
 
+def ogg(text):
+    """Two seconds of Ogg, with the start of the text where the sound would be."""
+    packets = [b"OpusHead", b"OpusTags", text.encode()[:200]]
+    header = struct.pack("<4sBBQIIIB", b"OggS", 0, 0, 96_000, 1, 0, 0, len(packets))
+    return header + bytes(map(len, packets)) + b"".join(packets)
+
+
 class FakeModel:
     def __init__(self):
         self.replies = []  # the prompts that asked for a reply
@@ -128,6 +136,10 @@ class FakeModel:
         self.summary = lambda prompt: json.dumps({"title": "A chat", "summary": prompt.last[6:60]})
         self.photos = []
         self.photo = lambda prompt: "A brown dog running on a sandy beach."
+        self.readings = []  # the prompts that asked what a request for a reminder means
+        self.reading = lambda prompt: "I cannot say."  # which leaves that to the phrase reader
+        self.spoken = []  # the requests for speech
+        self.speech = lambda text: web.Response(body=ogg(text))
         self.takes_tools = True
         self.recordings = []  # file names
         self.transcript = lambda sound: web.json_response(
@@ -146,6 +158,7 @@ class FakeModel:
                 web.post("/v1/chat/completions", self._complete),
                 web.get("/v1/models", self._list),
                 web.post("/v1/audio/transcriptions", self._transcribe),
+                web.post("/v1/audio/speech", self._speak),
                 web.route("*", "/{path:api/.*|props}", self._own_route),
             ]
         )
@@ -183,6 +196,10 @@ class FakeModel:
         with upload.file as file:
             return self.transcript(file.read())
 
+    async def _speak(self, request):
+        self.spoken.append(body := await request.json())
+        return error(400, "Too long") if len(body["input"]) > 4096 else self.speech(body["input"])
+
     async def _complete(self, request):
         body = await request.json()
         self.keys_seen.add(request.headers.get("Authorization"))
@@ -209,6 +226,7 @@ class FakeModel:
         seen, respond = {
             prompts.text("writeback"): (self.writebacks, self.writeback),
             prompts.text("writeback_small"): (self.writebacks, self.writeback),
+            prompts.text("reminder"): (self.readings, self.reading),
             prompts.text("summary"): (self.summaries, self.summary),
         }.get(prompt.system, (self.replies, self.reply))
         if prompt.system.startswith(prompts.text("photo")[:40]):

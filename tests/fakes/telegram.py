@@ -46,6 +46,14 @@ class TelegramUser(User):
         self.service.push(message=message)
         return message
 
+    async def tap(self, message, key):
+        query_id = str(next(self.service.query_ids))
+        shown = self.service.message(self.id, BOT)
+        self.service.open_queries.add(query_id)
+        self.service.tapped[self.id, shown["message_id"]] = message
+        query = {"id": query_id, "from": self.message()["from"], "chat_instance": "1", "data": key}
+        self.service.push(callback_query=query | {"message": shown})
+
     async def reply(self, message, text):
         return await self.say(text, reply_to_message=message)
 
@@ -77,6 +85,9 @@ class FakeTelegram(FakeChat):
         self.draft_wait = 0  # if set, every draft earns a flood wait of so many seconds
         self.serves_files = True  # a self-hosted server does not
         self.local_folder = None  # where one that runs with --local puts them
+        self.query_ids = itertools.count(1)
+        self.open_queries = set()  # whose buttons are still spinning
+        self.tapped = {}
         self._update_ids = itertools.count(500)
         self._message_ids = {}  # each chat counts for itself
         self._poll = None  # the future that ends the long poll in progress
@@ -123,7 +134,10 @@ class FakeTelegram(FakeChat):
             "getFile": self._get_file,
             "sendDocument": self._send_document,
             "sendPhoto": self._send_photo,
+            "sendVoice": self._send_voice,
             "sendMessageDraft": self._send_draft,
+            "answerCallbackQuery": self._answer_query,
+            "editMessageReplyMarkup": self._edit_keyboard,
         }
         try:
             if request.match_info["token"] != self.token:
@@ -161,6 +175,8 @@ class FakeTelegram(FakeChat):
                 async with asyncio.timeout(min(int(form.get("timeout", 0)), 50)):
                     if await self._poll == "replaced":
                         raise Refusal(409, "terminated by other getUpdates request")
+        kinds = json.loads(form.get("allowed_updates", "[]"))
+        self.unconfirmed = [each for each in self.unconfirmed if "callback_query" not in each.keys() - kinds]
         return self.unconfirmed[: int(form.get("limit", 100))]
 
     async def _set_my_commands(self, form):
@@ -189,7 +205,7 @@ class FakeTelegram(FakeChat):
         text, entities = _formatted(form, "text", "entities", 4096)
         if not text.strip():
             raise Refusal(400, "message text is empty")
-        user.received.append(Received(text=text, entities=entities, raw=form))
+        user.received.append(Received(text=text, entities=entities, raw=form, buttons=_buttons(form)))
         return self.message(user.id, BOT, text=text)
 
     async def _send_draft(self, form):
@@ -224,8 +240,27 @@ class FakeTelegram(FakeChat):
         if failure := self._scripted_failure():
             raise Refusal(failure.status, "scripted failure")
         user, (caption, _) = self._recipient(form), _formatted(form, "caption", "caption_entities", 1024)
-        user.received.append(Received(text=caption, raw=form, picture=picture))
+        user.received.append(Received(text=caption, raw=form, picture=picture, buttons=_buttons(form)))
         return self.message(user.id, BOT, caption=caption)
+
+    async def _send_voice(self, form):
+        sound = _uploaded(form["voice"], 50 * 2**20)
+        if failure := self._scripted_failure():
+            wait = {"parameters": {"retry_after": failure.retry_after}} if failure.status == 429 else {}
+            raise Refusal(failure.status, "scripted failure", **wait)
+        user = self._recipient(form)
+        user.received.append(Received(text="", raw=form, voice=sound))
+        return self.message(user.id, BOT)
+
+    async def _answer_query(self, form):
+        if form["callback_query_id"] not in self.open_queries:
+            raise Refusal(400, "query is too old and response timeout expired or query ID is invalid")
+        self.open_queries.remove(form["callback_query_id"])
+        return True
+
+    async def _edit_keyboard(self, form):
+        self.tapped[int(form["chat_id"]), int(form["message_id"])].buttons.clear()
+        return self.message(int(form["chat_id"]), BOT)
 
     def _recipient(self, form):
         if not (form["chat_id"].isdecimal() and (user := self._users.get(int(form["chat_id"])))):
@@ -233,6 +268,14 @@ class FakeTelegram(FakeChat):
         if "message_thread_id" in form and int(form["message_thread_id"]) not in self.topics:
             raise Refusal(400, "message thread not found")
         return user
+
+
+def _buttons(form):
+    rows = json.loads(form.get("reply_markup", '{"inline_keyboard": []}'))["inline_keyboard"]
+    buttons = {each["text"]: each["callback_data"] for row in rows for each in row}
+    if not all(label and 1 <= len(key.encode()) <= 64 for label, key in buttons.items()):
+        raise Refusal(400, "BUTTON_DATA_INVALID")
+    return buttons
 
 
 def _uploaded(field, limit):

@@ -186,6 +186,11 @@ async def _fill_bot(db, add, person, words, message_id):
     await add(
         "uploads", **chat, incoming_id="5", name=words, content=words.encode(), me=words, expires_at=EXPIRY
     )
+    button = {"outbox_key": "1", "line": 0, "expires_at": EXPIRY}
+    await add("buttons", **button, key=f"{person.id}a", label=words, command="/help")
+    await add("buttons", **button, key=f"{person.id}b", label=harmless, command=f"/import {words}")
+    await add("buttons", **button, key=f"{person.id}c", label=harmless, command="/help")
+    await add("import_jobs", platform="telegram", address=TRANSIENT, due_at="infinity")
     await add("unread_files", notice=words, expires_at=EXPIRY)
     await add("link_codes", digest=f"{TRANSIENT} {person.id}", expires_at=EXPIRY)
     await add("web_keys", digest=f"{TRANSIENT} {person.id}", is_link=False, expires_at=EXPIRY)

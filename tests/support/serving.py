@@ -5,7 +5,7 @@ from contextlib import AsyncExitStack, asynccontextmanager
 
 import pytest
 
-from bot import server
+from bot import models, server
 from bot.app import App
 from bot.models import Models
 from bot.platforms.discord import Discord
@@ -27,17 +27,10 @@ async def serving(memory, chat_model, telegram, discord, home, **settings):
         Telegram(telegram.env["KENANG_TELEGRAM_TOKEN"], telegram.env["KENANG_TELEGRAM_API_URL"]),
         Discord(*(discord.env[f"KENANG_DISCORD_{name}"] for name in ("TOKEN", "API_URL", "GATEWAY_URL"))),
     ]
+    usual = {"home": home, "allow": ALLOWED, "timezone": "Asia/Jakarta", "burst_seconds": 0}
+    chosen = Settings(**usual | {"web_port": free_port()} | settings)
     app = App(
-        settings=Settings(
-            **{
-                "home": home,
-                "allow": ALLOWED,
-                "timezone": "Asia/Jakarta",
-                "burst_seconds": 0,
-                "web_port": free_port(),
-            }
-            | settings
-        ),
+        settings=chosen,
         memory=memory,
         models=Models(
             chat=chat_model,
@@ -46,6 +39,7 @@ async def serving(memory, chat_model, telegram, discord, home, **settings):
             writeback_profile=ModelProfile(context_tokens=3000),
             chat_limits=chat_model.limits,
             transcriber=RemoteTranscriber(chat_model.endpoint),
+            speaker=models.speaker(chosen),
         ),
         outlets={platform.name: platform for platform in platforms},
         wake=queue.enqueue,

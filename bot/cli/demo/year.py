@@ -14,7 +14,7 @@ from memory.claims.dates import with_dates
 from memory.claims.statements import Source
 from memory.claims.timeline import Fact
 from memory.companion import reminders
-from memory.companion.reminders import reading
+from memory.companion.reminders import phrases, planning
 from memory.context import traces
 from memory.database.connection import Connection, transaction
 from memory.learning import embeddings
@@ -46,7 +46,8 @@ async def fill(memory: Memory) -> Person:
         if len(scenes) - number <= _TRACED_REPLIES:
             await _record_trace(memory, person, ids)
     for words in year["reminders"]:
-        await reminders.add(memory.pool, person.id, reading.read(words, now), now)
+        for reminder in planning.plan(phrases.read(words, now), now, ZONE):
+            await reminders.add(memory.pool, person.id, reminder, now)
     await embeddings.catch_up(memory.pool, memory.embedder)
     return person
 

@@ -33,6 +33,8 @@ async def doctor() -> None:
         await report.check("Fallback model", model_probes.fallback(fallback))
     await report.check("Embedder", probes.embedder(settings))
     await report.check("Transcription", probes.transcription(settings))
+    if speaker := models.speaker(settings):
+        await report.check("Speech", probes.speech(speaker))
     for platform in configured(settings):
         await report.check(platform_name(platform.name), probes.token(platform))
     if settings.telegram_token and settings.telegram_api_url:

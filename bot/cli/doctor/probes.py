@@ -1,10 +1,11 @@
-"""Real requests to the embedder, the transcriber and the platforms."""
+"""Real requests to the embedder, the voice models and the platforms."""
 
 from bot import models
 from bot.cli.doctor.findings import Caveat
 from bot.platforms.base import Platform
 from bot.settings import Settings
 from memory import KenangError
+from memory.models.speech import Speaker
 from memory.models.transcribers import RemoteTranscriber, TranscriptionFailed, silence
 
 _BATCH = [f"Note {number} is about the garden." for number in range(99)] + ["It has grown a lot. " * 200]
@@ -34,6 +35,11 @@ async def transcription(settings: Settings) -> str:
     if isinstance(transcriber, RemoteTranscriber) and (shutdown := await transcriber.shutdown()):
         return Caveat(f"{name} took a recording, but is to be shut down on {shutdown}.")
     return f"{name} took a recording."
+
+
+async def speech(speaker: Speaker) -> str:
+    await speaker.speak("Hello.")
+    return f"{speaker.endpoint.model} spoke as {speaker.voice}."
 
 
 async def token(platform: Platform) -> str:

@@ -62,7 +62,7 @@ async def _commit(request: Request, file: File | None, outcome: Outcome, sent_no
         await inbox.finish(db, [item])
     if outcome.notice and outcome.notice not in sent_notices:  # once for an album
         sent_notices.add(outcome.notice)
-        await outbox.add(db, item.sender, outcome.notice)
+        await outbox.add(db, item.sender, outcome.notice, choices=request.choices)
         if not outcome.first_line and not outcome.is_kept:
             await situation.note_unread_file(db, item.person_id, outcome.notice, request.now)
 

@@ -34,5 +34,5 @@ async def read(request: Request, file: File) -> Outcome:
     if not transcript:
         return Outcome(notice=say("voice.silent"), extension=extension)
     db = await request.transaction()
-    await people.set_language_query(request.person.id, languages.detect(transcript)).run(db)
+    await people.note_language_query(request.person.id, languages.detect(transcript)).run(db)
     return Outcome(first_line=transcript, extension=extension)

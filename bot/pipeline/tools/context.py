@@ -8,11 +8,11 @@ from zoneinfo import ZoneInfo
 
 from bot.locales import Translator, catalogues
 from bot.models import Models
-from bot.services import reminding
+from bot.services import reminder_wording
+from bot.services.reminder_requests import Reader
 from memory import Completion, Memory, Message, Person, archive
 from memory.companion import reminders
-from memory.companion.reminders import Reminder
-from memory.companion.reminders.reading import NewReminder
+from memory.companion.reminders import NewReminder, Reminder
 from memory.database.connection import Connection
 
 
@@ -23,9 +23,12 @@ class ToolContext:
     person: Person
     asked: Sequence[Message]
     is_private: bool
+    is_routine: bool = False
+    is_again: bool = False  # it was answered before
     tokens_left: int = 0  # for results
     found: list[int] = field(default_factory=list)  # messages
     to_set: list[NewReminder] = field(default_factory=list)
+    to_move: dict[int, NewReminder] = field(default_factory=dict)  # what each becomes
     to_cancel: list[Reminder] = field(default_factory=list)
     to_forget: list[str] = field(default_factory=list)  # words or a day; or "", for what was just said
     spent: list[Completion] = field(default_factory=list)  # every call of the turn, whatever came of it
@@ -46,15 +49,22 @@ class ToolContext:
     def say(self) -> Translator:
         return Translator(self.person.language)
 
+    @property
+    def reader(self) -> Reader:
+        """Words such as "in an hour" count from when they were said, however long the answer took."""
+        said_at = min(self.asked[-1].at, self.now)
+        return Reader(models=self.models, say=self.say, zone=self.zone, now=said_at, spent=self.spent)
+
     def clear(self, *, tokens_left: int) -> None:
         self.tokens_left = tokens_left
-        self.found, self.to_set, self.to_cancel, self.to_forget = [], [], [], []
+        self.found, self.to_set, self.to_move, self.to_cancel, self.to_forget = [], [], {}, [], []
 
     def receipts(self) -> list[str]:
         """Confirm each change that will be committed, in our words and not the model's."""
         changes: dict[str, Sequence[NewReminder]] = {
-            "remind.cancelled": self.to_cancel,
-            "remind.set": self.to_set,
+            "cancelled": self.to_cancel,
+            "moved": list(self.to_move.values()),
+            "set": self.to_set,
         }
         return [self.receipt(key, each) for key, changed in changes.items() for each in changed]
 
@@ -65,14 +75,16 @@ class ToolContext:
         ).strip()
         return "\n\n".join(filter(None, [own, *self.receipts()])) or reply
 
-    def receipt(self, key: str, reminder: NewReminder) -> str:
-        return self.say(key, reminder=reminding.describe(self.say, reminder, self.zone))
+    def receipt(self, change: str, reminder: NewReminder) -> str:
+        return reminder_wording.receipt(self.say, change, reminder, self.zone)
 
     async def commit(self, db: Connection) -> None:
         if self.to_set_aside:
             await archive.set_aside(db, self.person.id, self.to_set_aside)
         for reminder in self.to_cancel:
             await reminders.cancel(db, self.person.id, reminder.id)
+        for reminder_id, new in self.to_move.items():
+            await reminders.change(db, self.person.id, reminder_id, new)
         for new in self.to_set:
             await reminders.add(db, self.person.id, new, self.now)
 
@@ -80,5 +92,6 @@ class ToolContext:
 @cache
 def _receipt_prefixes() -> tuple[str, ...]:
     """How a receipt begins, in every language."""
-    forms = [each[key] for each in catalogues().values() for key in ("remind.cancelled", "remind.set")]
+    keys = [f"{kind}.{change}" for kind in ("remind", "routine") for change in ("cancelled", "moved", "set")]
+    forms = [each[key] for each in catalogues().values() for key in keys]
     return tuple(filter(None, (form.partition("{")[0] for form in forms)))

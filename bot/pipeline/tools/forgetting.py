@@ -6,9 +6,9 @@ from pydantic import Field
 
 from bot.pipeline.tools.context import ToolContext
 from bot.pipeline.tools.function import Text
-from bot.services import erasing, forget_question
+from bot.services import erasing, forget_question, questions
 from bot.services.forget_question import Question
-from bot.store import confirmations, inbox, outbox
+from bot.store import inbox, outbox
 from bot.store.inbox import InboxItem
 from memory import archive, prompts
 from memory.archive import media
@@ -58,9 +58,12 @@ async def ask(
 ) -> None:
     if is_bare(context):  # as a command would be, so that another "forget that" does not mean it
         await archive.set_aside(db, request.person_id, inbox.message_ids([request]))
-    await outbox.add(db, request.sender, text)
+    choices = []
     if question:
-        await confirmations.put(db, request, "forget", question.dumps(), context.now)
+        choices = [
+            await questions.ask(db, request.sender, "forget", question.dumps(), context.now, context.say)
+        ]
+    await outbox.add(db, request.sender, text, choices=choices)
 
 
 def _plainly_asked(context: ToolContext) -> list[str]:
@@ -68,7 +71,7 @@ def _plainly_asked(context: ToolContext) -> list[str]:
     last = context.asked[-1]
     text = one_line(media.own_words(last)[: 2 * LONGEST_PHRASE]).rstrip(".!? ")
     request = cue("forget_request").match(lowered(text))
-    if not request or last.origin == "forwarded":
+    if not request or last.origin in ("forwarded", "scheduled"):
         return []
     rest, _, more = text[request.end() :].strip().partition(",")
     if len(more.split()) > _AFTERTHOUGHT:  # "forget that, I'll cook" only changes the subject

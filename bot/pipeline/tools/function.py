@@ -18,6 +18,8 @@ from memory.text import storable
 Text = Annotated[str, BeforeValidator(lambda value: storable(str(value or "")))]
 """A string parameter. Models also send numbers, and null for nothing."""
 
+Flag = Annotated[bool, BeforeValidator(lambda value: value or False)]
+
 
 class FunctionTool:
     def __init__(self, function: Callable[Concatenate[ToolContext, ...], Awaitable[str]]) -> None:

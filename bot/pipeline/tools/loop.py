@@ -1,5 +1,6 @@
 """A chat model that can look things up and set reminders before it replies, in a bounded number of steps."""
 
+import asyncio
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
@@ -18,11 +19,13 @@ MOST_CALLS = 5  # in one step
 _NO_TOOLS_AFTER = 2  # failures
 _PHRASES = prompts.table("tools")
 
+_READING = [
+    FunctionTool(each) for each in (search.search_memory, search.read_document, reminders.list_reminders)
+]
 _FUNCTIONS = [
-    FunctionTool(search.search_memory),
-    FunctionTool(search.read_document),
+    *_READING,
     FunctionTool(reminders.set_reminder),
-    FunctionTool(reminders.list_reminders),
+    FunctionTool(reminders.move_reminder),
     FunctionTool(reminders.cancel_reminder),
     FunctionTool(forgetting.offer_to_forget),
 ]
@@ -48,6 +51,7 @@ class WithTools:
         self._model = context.models.chat
         self._context = context
         self._failures = failures
+        self._functions = _READING if context.is_routine else _FUNCTIONS  # nobody is there to see a change
 
     async def extract(self, turns: Sequence[ChatTurn], schema: Mapping[str, object]) -> Completion:
         return await self._model.extract(turns, schema)
@@ -58,7 +62,8 @@ class WithTools:
         models = self._context.models
         spent = sum(count_tokens(turn.text) for turn in turns)
         self._context.clear(tokens_left=int(prompt_budget(models) * (1 + _RESULTS_SHARE)) - spent)
-        offered = TOOLS if models.chat_abilities.has_tools and self._failures < _NO_TOOLS_AFTER else []
+        has_tools = models.chat_abilities.has_tools and self._failures < _NO_TOOLS_AFTER
+        offered = [each.definition for each in self._functions if has_tools]
         steps: list[ChatTurn] = []
         is_refused = False
         for _ in range(MOST_STEPS if offered else 1):
@@ -97,7 +102,11 @@ class WithTools:
         return replace(answer, text=words, calls=())
 
     async def _ask(self, turns: Sequence[ChatTurn], draft: Draft | None, tools: Sequence[Tool]) -> Completion:
+        so_far = ""
+
         def show(text: str) -> None:
+            nonlocal so_far
+            so_far = text
             if draft:
                 draft(written_calls.before_any(text, _NAMES))
 
@@ -107,13 +116,19 @@ class WithTools:
         except ModelFailed as error:
             self._context.spent += [error.spent] if error.spent else []
             raise
+        except asyncio.CancelledError:  # the server never says what that cost, so it is estimated
+            read, wrote = sum(count_tokens(turn.text) for turn in turns), count_tokens(so_far)
+            self._context.spent.append(
+                Completion(text="", model="stopped", tokens_read=read, tokens_written=wrote)
+            )
+            raise
         self._context.spent.append(answer)
         words, written = written_calls.taken_out(answer.text, _NAMES)
         return replace(answer, text=words, calls=answer.calls or written)
 
     async def _run(self, call: ToolCall) -> str:
         try:
-            [tool] = [each for each in _FUNCTIONS if each.definition.name == call.name]
+            [tool] = [each for each in self._functions if each.definition.name == call.name]
             arguments = tool.parse(call.arguments)
         except (ValueError, RecursionError):
             return str(_PHRASES["misused"])

@@ -1,96 +1,124 @@
-"""The tools that set, list and cancel reminders, and the same for a plain request that no tool took."""
+"""The tools that set, list, move and cancel reminders."""
 
-import re
-from contextlib import suppress
-from datetime import datetime
+from collections.abc import Sequence
 from typing import Annotated
 
 from pydantic import Field
 
 from bot.pipeline.tools.context import ToolContext
-from bot.pipeline.tools.function import Text
-from bot.services import reminding
+from bot.pipeline.tools.function import Flag, Text
+from bot.services import reminder_wording
+from bot.services.reminder_requests import Refused
 from memory import prompts
-from memory.archive import media
-from memory.archive.traits import is_question
 from memory.companion import reminders
-from memory.text import clip, lowered, sentences
+from memory.companion.reminders import NewReminder, Reminder
+from memory.companion.reminders.when import UnclearTime
+from memory.text import clip, one_line
 from memory.text.ids import parse_id
-from memory.text.languages import cue
 
 _LIST_TOKENS = 600
-_SENTENCE_END = re.compile(r"\n|(?<=[!?]) |(?<=\w{4}\.) (?=[A-Z])")  # not after "Dr." or "p.m."
-_WHEN = (
-    "In the user's local time: "
-    "'2030-01-31 07:00', 'in 20 minutes', 'every day 21:00' or 'every Tuesday 09:00'"
-)
+_PHRASES = prompts.table("tools")
+_When = Annotated[
+    Text,
+    Field(
+        description="The time and any repeat, in the user's own words, with what they refer to spelled out"
+    ),
+]
+_Number = Annotated[Text, Field(description="From list_reminders")]
 
 
 async def set_reminder(
     context: ToolContext,
-    when: Annotated[Text, Field(description=_WHEN)],
+    when: _When,
     what: Annotated[Text, Field(description="In the user's language")],
+    is_routine: Annotated[
+        Flag, Field(description="`what` is for you to do then, as in 'tell me what's on'")
+    ] = False,
 ) -> str:
-    """Set a reminder that the user has asked for."""
-    return await _set(context, when, what)
+    """Set a reminder or a routine that the user has asked for."""
+    return await hold_new(context, when, one_line(what), is_routine=is_routine)
 
 
-async def _set(context: ToolContext, when: str, what: str | None) -> str:
-    """Hold a reminder for the commit, and return its receipt or why not. With no `what`, `when` has both."""
-    with suppress(ValueError, OverflowError):  # with a day alone, the usual hour is better than midnight
-        if ":" in when:
-            at = datetime.fromisoformat(when)
-            when = f"{at.astimezone(context.zone) if at.tzinfo else at:%Y-%m-%d %H:%M}"
+async def hold_new(context: ToolContext, when: str, what: str | None, *, is_routine: bool = False) -> str:
+    """Hold reminders for the commit, and give their receipts or why not. With no `what`, `when` has it."""
     if context.is_private:
         return context.say("remember.private")
     try:
-        reminder = await reminding.parse(
-            context.memory.pool, context.person.id, when, context.now, context.say, about=what
+        new = await context.reader.new(when, about=what, is_routine=is_routine)
+        await _hold(context, new)
+    except (UnclearTime, Refused) as error:
+        return _why_not(context, error)
+    return prompts.inert("\n".join(context.receipt("set", each) for each in new))
+
+
+async def _hold(context: ToolContext, new: Sequence[NewReminder]) -> None:
+    held = [(each.text, each.due_at) for each in context.to_set]
+    new = [each for each in new if (each.text, each.due_at) not in held]
+    pending = await reminders.pending(context.memory.pool, context.person.id)
+    if new:
+        context.reader.check_room(
+            [*(each for each in pending if each not in context.to_cancel), *context.to_set, *new]
         )
-    except reminding.Refused as refusal:
-        return str(refusal)
-    if all((each.text, each.due_at) != (reminder.text, reminder.due_at) for each in context.to_set):
-        context.to_set.append(reminder)
-    return prompts.inert(context.receipt("remind.set", reminder))
+    context.to_set += new
+
+
+def _why_not(context: ToolContext, error: UnclearTime | Refused) -> str:
+    return prompts.inert(
+        reminder_wording.question(context.say, error) if isinstance(error, UnclearTime) else str(error)
+    )
 
 
 async def list_reminders(context: ToolContext) -> str:
-    """List the user's reminders, with their numbers."""
-    pending = await reminders.pending(context.memory.pool, context.person.id)
+    """List the user's reminders and routines, with their numbers, and those that have just been sent."""
+    pool, person_id = context.memory.pool, context.person.id
+    sent = await reminders.just_sent(pool, person_id, context.now)
     lines = [
-        f"#{each.id} {reminding.describe(context.say, each, context.zone)}"
-        for each in pending
+        f"#{each.id} "
+        + reminder_wording.describe(context.say, context.to_move.get(each.id, each), context.zone)
+        + (f" {_PHRASES['just_sent']}" if each in sent else "")
+        for each in [*sent, *(each for each in await reminders.pending(pool, person_id) if each not in sent)]
         if each not in context.to_cancel
     ]
-    lines += [context.receipt("remind.set", each) for each in context.to_set]
-    return prompts.inert(clip("\n".join(lines), _LIST_TOKENS)) or str(prompts.table("tools")["no_reminders"])
+    lines += [context.receipt("set", each) for each in context.to_set]
+    return prompts.inert(clip("\n".join(lines), _LIST_TOKENS)) or str(_PHRASES["no_reminders"])
 
 
-async def cancel_reminder(
-    context: ToolContext, number: Annotated[Text, Field(description="From list_reminders")]
+async def move_reminder(
+    context: ToolContext,
+    number: _Number,
+    when: _When,
+    is_snooze: Annotated[Flag, Field(description="Only this once, and then as before")] = False,
 ) -> str:
-    """Cancel a reminder, when the user asks for that."""
-    for each in await reminders.pending(context.memory.pool, context.person.id):
-        if each.id == parse_id(number.strip()) and each not in context.to_cancel:
-            context.to_cancel.append(each)
-            return prompts.inert(context.receipt("remind.cancelled", each))
-    return context.say("remind.unknown")
+    """Move or snooze a reminder, when the user asks for that."""
+    if not (old := await _numbered(context, number)):
+        return context.say("remind.unknown")
+    return await hold_move(context, old, when, is_snooze=is_snooze)
 
 
-def requests(context: ToolContext, cue_name: str = "remind_me") -> list[str]:
-    """The user's own sentences that ask for a reminder."""
-    own = [
-        media.own_words(each)[: 4 * reminders.LONGEST] for each in context.asked if each.origin != "forwarded"
-    ]
-    return [each for text in own for each in _SENTENCE_END.split(text) if cue(cue_name).search(lowered(each))]
+async def hold_move(context: ToolContext, old: Reminder, when: str, *, is_snooze: bool) -> str:
+    if context.is_private:
+        return context.say("remember.private")
+    try:
+        reader = context.reader
+        moved, *more = (
+            [await reader.snoozed(old, when)] if is_snooze else await reader.moved(old, when, keeps_text=True)
+        )
+        await _hold(context, more)
+    except (UnclearTime, Refused) as error:
+        return _why_not(context, error)
+    context.to_move[old.id] = moved
+    return prompts.inert(context.receipt("moved", moved))
 
 
-async def set_requested_reminders(context: ToolContext, reply: str) -> None:
-    """Set what the user plainly asked for and no tool set. "Ingatkan aku besok jam 7" needs no model."""
-    is_asking_when = any(
-        is_question(each) and cue("asks_time").search(each) for each in sentences(lowered(reply))
-    )
-    if not (context.to_set or context.to_cancel or is_asking_when):
-        for sentence in requests(context):
-            result = await _set(context, sentence, None)
-            context.refusal = None if context.to_set else result
+async def cancel_reminder(context: ToolContext, number: _Number) -> str:
+    """Cancel a reminder or a routine, when the user asks for that."""
+    if not (old := await _numbered(context, number)) or old.is_over:
+        return context.say("remind.unknown")
+    context.to_move.pop(old.id, None)
+    context.to_cancel.append(old)
+    return prompts.inert(context.receipt("cancelled", old))
+
+
+async def _numbered(context: ToolContext, number: str) -> Reminder | None:
+    found = await reminders.get(context.memory.pool, context.person.id, parse_id(number.strip()) or 0)
+    return None if found in context.to_cancel else found

@@ -16,6 +16,7 @@ from yarl import URL
 
 from bot.messages import Outgoing
 from bot.platforms.base import Blocked, Host, MenuEntry, SendLater, Undeliverable, Unreachable
+from bot.platforms.discord import buttons, voice
 from bot.platforms.discord.arrivals import Arrivals
 from bot.platforms.discord.client import DirectMessageClient
 from bot.platforms.discord.slash import definition, files_of
@@ -186,9 +187,15 @@ class Discord:
         try:
             if piece.tried_at and await self._client.has_arrived(piece.address, content, piece.tried_at):
                 return
-            if not await self._answer_command(piece, content):
+            if piece.voice:
+                await voice.send(self._client, piece, piece.voice)
+            elif not await self._answer_command(piece, content):
                 await self._client.chat(piece.address).send(
-                    content, files=files_of(piece), nonce=piece.key, suppress_embeds=True
+                    content,
+                    files=files_of(piece),
+                    view=buttons.view_of(piece),
+                    nonce=piece.key,
+                    suppress_embeds=True,
                 )
         except discord.RateLimited as error:
             raise SendLater(error.retry_after) from None

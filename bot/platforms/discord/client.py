@@ -8,7 +8,7 @@ import discord
 
 from bot.messages import Attachment, Incoming
 from bot.platforms.base import Host
-from bot.platforms.discord import content
+from bot.platforms.discord import buttons, content
 from bot.platforms.discord.slash import SlashCommand
 
 _WRITTEN_BY_A_PERSON = (discord.MessageType.default, discord.MessageType.reply)
@@ -109,9 +109,12 @@ class DirectMessageClient(discord.Client):
             self.arrivals.put_nowait(deletion)
 
     async def on_interaction(self, interaction: discord.Interaction) -> None:
-        if interaction.type is not discord.InteractionType.application_command:
-            return
         if not interaction.context.dm_channel:
+            return
+        if interaction.type is discord.InteractionType.component:
+            self.arrivals.put_nowait(buttons.incoming(interaction, pressed=buttons.key_of(interaction)))
+            await buttons.acknowledge(interaction)
+        if interaction.type is not discord.InteractionType.application_command:
             return
         command = SlashCommand(interaction)
         self.unanswered = {key: other for key, other in self.unanswered.items() if not other.expired}

@@ -10,8 +10,9 @@ from typing import Any, cast
 import aiohttp
 import discord
 
-from bot.messages import File, Incoming, Outgoing
+from bot.messages import File, Outgoing
 from bot.platforms.base import MenuEntry
+from bot.platforms.discord import buttons
 
 log = logging.getLogger(__name__)
 
@@ -54,16 +55,7 @@ class SlashCommand:
     def __init__(self, interaction: discord.Interaction) -> None:
         data = cast("dict[str, Any]", interaction.data)
         arguments = [str(option["value"]) for option in data.get("options", ())]
-        self.message = Incoming(
-            platform="discord",
-            id=str(interaction.id),
-            sender=str(interaction.user.id),
-            sender_name=interaction.user.display_name,
-            address=str(interaction.channel_id),
-            at=interaction.created_at,
-            text=" ".join([f"/{data['name']}", *arguments]),
-            language=str(interaction.locale.value),
-        )
+        self.message = buttons.incoming(interaction, text=" ".join([f"/{data['name']}", *arguments]))
         self.stored = asyncio.Event()
         self._interaction = interaction
         self._arrived = time.monotonic()
@@ -92,11 +84,11 @@ class SlashCommand:
             try:
                 if self._interaction.response.is_done():
                     await self._interaction.followup.send(
-                        content, files=files_of(piece), suppress_embeds=True
+                        content, files=files_of(piece), view=buttons.view_of(piece), suppress_embeds=True
                     )
                 else:
                     await self._interaction.response.send_message(
-                        content, files=files_of(piece), suppress_embeds=True
+                        content, files=files_of(piece), view=buttons.view_of(piece), suppress_embeds=True
                     )
             except discord.HTTPException as error:
                 if error.status == 429 or error.status >= 500:

@@ -20,6 +20,7 @@ from bot.messages import Incoming, Outgoing, chat_and_topic
 from bot.platforms.base import Blocked, FilesNotServed, Host, MenuEntry, SendLater, Undeliverable, Unreachable
 from bot.platforms.formatting import Styled, parse, split, utf16_length
 from bot.platforms.retry import LONGEST_DELAY, accept_with_retry, backoff_delays
+from bot.platforms.telegram import buttons
 from bot.platforms.telegram.text import MAX_LENGTH, entities, sent_length
 from bot.platforms.telegram.updates import PollingBot, direct_message
 from bot.platforms.typing_indicator import PendingReply, TypingIndicator
@@ -58,6 +59,7 @@ class Telegram:
         self._no_signals_until: dict[str, float] = {}
         self._typing = TypingIndicator(self._signal_typing, _pause_between_signals)
         self._has_drafts = True
+        self._acknowledging: set[asyncio.Task[None]] = set()
         # The token is in every URL, and these libraries log URLs, messages and error pages.
         logging.getLogger("httpx").setLevel(logging.WARNING)
         logging.getLogger("telegram").setLevel(logging.CRITICAL + 1)
@@ -94,6 +96,9 @@ class Telegram:
 
     async def close(self) -> None:
         await self._typing.close()
+        for task in self._acknowledging:
+            task.cancel()
+        await asyncio.gather(*self._acknowledging, return_exceptions=True)
         if bot := self._connected_bot:
             self._connected_bot = None
             await bot.shutdown()
@@ -108,6 +113,10 @@ class Telegram:
             for update in updates:
                 if message := self._parse(update):
                     await accept_with_retry(message, host)
+                    if message.pressed:  # beside the loop, so that nobody's message waits for it
+                        task = asyncio.create_task(buttons.acknowledge(self._bot, update["callback_query"]))
+                        self._acknowledging.add(task)
+                        task.add_done_callback(self._acknowledging.discard)
             # Polling with this offset makes Telegram forget the batch. It is used for no longer than
             # that, because ids start afresh, perhaps lower, after a quiet week.
             offset = updates[-1]["update_id"] + 1 if updates else None
@@ -185,7 +194,10 @@ class Telegram:
                 await self._send(piece, chat, None)  # the topic has been deleted meanwhile
 
     async def _send(self, piece: Outgoing, chat: str, topic: int | None) -> None:
-        styled = Styled(piece.text, piece.spans)
+        styled, keyboard = Styled(piece.text, piece.spans), buttons.keyboard(piece)
+        if piece.voice:
+            await self._bot.send_voice(chat, piece.voice, filename="voice.ogg", message_thread_id=topic)
+            return
         if file := piece.file:
             await self._bot.send_document(
                 chat, file.content, piece.text, filename=file.name, message_thread_id=topic, write_timeout=300
@@ -199,6 +211,7 @@ class Telegram:
                     piece.picture,
                     caption.text,
                     caption_entities=entities(caption),
+                    reply_markup=keyboard if caption is styled else None,
                     message_thread_id=topic,
                 )
                 if caption is styled:
@@ -207,7 +220,13 @@ class Telegram:
                 if not isinstance(error, BadRequest) and not _TOO_LARGE.search(error.message):
                     raise
         no_preview = LinkPreviewOptions(is_disabled=True)
-        send = partial(self._bot.send_message, chat, link_preview_options=no_preview, message_thread_id=topic)
+        send = partial(
+            self._bot.send_message,
+            chat,
+            link_preview_options=no_preview,
+            reply_markup=keyboard,
+            message_thread_id=topic,
+        )
         try:
             await send(styled.text, entities=entities(styled))
         except BadRequest as error:

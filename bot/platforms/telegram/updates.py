@@ -39,7 +39,7 @@ class PollingBot(Bot):
 
         `get_updates` would refuse the whole batch, for ever, over one update that it cannot parse.
         """
-        kinds = [Update.MESSAGE, Update.EDITED_MESSAGE]
+        kinds = [Update.MESSAGE, Update.EDITED_MESSAGE, Update.CALLBACK_QUERY]
         query = {"offset": offset, "timeout": POLL_SECONDS if long_poll else 0, "allowed_updates": kinds}
         updates = await self._post("getUpdates", query, read_timeout=POLL_SECONDS + 10)
         return cast("list[dict[str, Any]]", updates)
@@ -47,6 +47,8 @@ class PollingBot(Bot):
 
 def direct_message(update: dict[str, Any], bot: Bot) -> Incoming | None:
     """Translate an update, if it is something that a person sent in a private chat."""
+    if query := update.get("callback_query"):
+        return _press(query, bot)
     is_edit = "edited_message" in update
     message = update.get("edited_message" if is_edit else "message")
     if not message or not (sender := message.get("from")) or message["chat"]["type"] != "private":
@@ -65,10 +67,8 @@ def direct_message(update: dict[str, Any], bot: Bot) -> Incoming | None:
         platform="telegram",
         id=f"{message_id} edit {update['update_id']}" if is_edit else message_id,
         sender=str(sender["id"]),
-        sender_name=" ".join(filter(None, [sender["first_name"], sender.get("last_name")])),
-        address=in_topic(
-            chat_id, message.get("message_thread_id") if message.get("is_topic_message") else None
-        ),
+        sender_name=_name(sender),
+        address=_address(message),
         at=datetime.fromtimestamp(message["date"], UTC),
         text=_without_bot_name(text, bot.username),
         language=sender.get("language_code"),
@@ -79,6 +79,32 @@ def direct_message(update: dict[str, Any], bot: Bot) -> Incoming | None:
         replies_to=f"{chat}:{earlier['message_id']}" if earlier else None,
         revises=message_id if is_edit else None,
     )
+
+
+def _press(query: dict[str, Any], bot: Bot) -> Incoming | None:
+    message, sender = query.get("message"), query["from"]
+    if not message or message["chat"]["type"] != "private" or not query.get("data"):
+        return None
+    return Incoming(
+        platform="telegram",
+        id=f"{bot.id}:press {query['id']}",
+        sender=str(sender["id"]),
+        sender_name=_name(sender),
+        address=_address(message),
+        at=datetime.now(UTC),  # Telegram does not say
+        text="",
+        language=sender.get("language_code"),
+        pressed=query["data"],
+    )
+
+
+def _name(sender: dict[str, Any]) -> str:
+    return " ".join(filter(None, [sender["first_name"], sender.get("last_name")]))
+
+
+def _address(message: dict[str, Any]) -> str:
+    topic = message.get("message_thread_id") if message.get("is_topic_message") else None
+    return in_topic(str(message["chat"]["id"]), topic)
 
 
 def _contents(message: dict[str, Any]) -> tuple[str, tuple[Attachment, ...]]:

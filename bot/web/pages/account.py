@@ -9,7 +9,7 @@ from aiohttp import web
 
 from bot import locales
 from bot.locales import Translator
-from bot.services import reminding
+from bot.services import reminder_wording
 from bot.store import web_keys
 from bot.store.tables import TABLES
 from bot.web import guards
@@ -26,7 +26,9 @@ async def show(context: PageContext) -> web.Response:
     pending = await reminders.pending(context.pool, context.person.id)
     return context.render(
         "account",
-        reminders=[(each, reminding.describe_time(context.say, each, context.zone)) for each in pending],
+        reminders=[
+            (each, reminder_wording.describe_time(context.say, each, context.zone)) for each in pending
+        ],
         tokens=await usage.tokens(
             context.pool, context.person.id, since=context.now - timedelta(days=_USAGE_DAYS)
         ),

@@ -313,7 +313,14 @@ MEMORY_TABLES = Registry(
         name="reminders",
         merge=Move(),
         export=JsonLines(
-            fields="id text set_at due_at repeat every weekdays starts", key="set_at starts text"
+            fields="id text set_at due_at repeat every weekdays starts zone months month_days positions "
+            "times until is_routine sent_at",
+            key="set_at starts text",
+            defaults={
+                **dict.fromkeys(("zone", "until", "sent_at")),
+                **dict.fromkeys(("months", "month_days", "positions", "times"), ()),
+                "is_routine": False,
+            },
         ),
         forget_words=(_DELETE_TEXT,),
         forget_everything=Delete(),

@@ -1,6 +1,6 @@
 """The names in an export. docs/formats.md describes the format, and a change to it needs a new VERSION."""
 
-VERSION = 2
+VERSION = 3
 MANIFEST = "kenang-export.json"
 MESSAGES = "messages.jsonl"
 THREADS = "threads.jsonl"

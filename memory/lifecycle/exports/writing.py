@@ -79,7 +79,7 @@ _MESSAGES = f"""
     WHERE message.person_id = $1 ORDER BY at, message.id
 """
 _THREADS = f"""
-    SELECT {_THREAD} AS thread, title, summary, summarised_until FROM threads thread
+    SELECT {_THREAD} AS thread, title, summary, summarised_until, is_closed FROM threads thread
     WHERE person_id = $1 ORDER BY id
 """
 

@@ -162,6 +162,11 @@ class _Loader:
         async with self._rows(layout.THREADS) as batches:
             async for batch in batches:
                 await self._add_titles(db, batch)
+                await db.execute(
+                    "UPDATE threads SET is_closed = true WHERE person_id = $1 AND import_key = ANY($2)",
+                    person_id,
+                    [row["thread"] for row in batch if row.get("is_closed")],
+                )
         await self._reopen_threads(db)
         for table, export in tables.exported:
             if export.since <= version:
@@ -206,6 +211,7 @@ class _Loader:
             await db.execute(statement, self._person_id)
 
     async def _add_profile(self, db: Connection, profile: dict[str, Any]) -> None:
+        profile = dict.fromkeys(("is_language_fixed", "voice")) | profile  # since version 3
         if profile["timezone"]:
             ZoneInfo(profile["timezone"])
         names = ("companion_name", "manner")

@@ -41,17 +41,21 @@ async def finish(db: Db, import_id: int) -> None:
     await db.execute("UPDATE imports SET is_finished = true WHERE id = $1", import_id)
 
 
-async def latest(db: Db, person_id: int | None, origin: str | None) -> Import | None:
-    """Find the last import that still has messages: this person's, and from this origin, if given."""
+async def latest(
+    db: Db, person_id: int | None, origin: str | None, import_id: int | None = None
+) -> Import | None:
+    """Find the last import that still has messages: this person's, of this origin and id, if given."""
     row = await db.fetchrow(
         """
-        SELECT id, formats, at FROM imports WHERE origin = coalesce($2, origin) AND EXISTS (
+        SELECT id, formats, at FROM imports WHERE origin = coalesce($2, origin) AND id = coalesce($3, id)
+        AND EXISTS (
             SELECT FROM messages WHERE import_id = imports.id AND person_id = coalesce($1, person_id)
         )
         ORDER BY at DESC, id DESC LIMIT 1
         """,
         person_id,
         origin and _digest(origin),
+        import_id,
     )
     if row is None:
         return None
@@ -65,13 +69,23 @@ async def latest(db: Db, person_id: int | None, origin: str | None) -> Import | 
     return Import(**row, messages={each[0]: each[1] for each in counts})
 
 
-async def undo(pool: Pool, import_id: int) -> None:
-    """Delete an import's messages, whoever's they are, in batches so that the bot goes on answering."""
+async def undo(pool: Pool, import_id: int, person_id: int | None = None) -> None:
+    """Delete an import's messages, or one person's of them, in batches so that the bot goes on answering."""
     while rows := await pool.fetch(
-        "SELECT person_id, id FROM messages WHERE import_id = $1 LIMIT $2", import_id, _UNDO_BATCH_SIZE
+        """
+        SELECT person_id, id FROM messages WHERE import_id = $1 AND person_id = coalesce($3, person_id)
+        LIMIT $2
+        """,
+        import_id,
+        _UNDO_BATCH_SIZE,
+        person_id,
     ):
-        for person_id in {row["person_id"] for row in rows}:
+        for each in {row["person_id"] for row in rows}:
             async with transaction(pool) as db:
-                ids = [row["id"] for row in rows if row["person_id"] == person_id]
-                await forgetting.remove_messages(db, person_id, ids)
-    await pool.execute("DELETE FROM imports WHERE id = $1", import_id)
+                await forgetting.remove_messages(
+                    db, each, [row["id"] for row in rows if row["person_id"] == each]
+                )
+    await pool.execute(
+        "DELETE FROM imports WHERE id = $1 AND NOT EXISTS (SELECT FROM messages WHERE import_id = $1)",
+        import_id,
+    )

@@ -121,7 +121,7 @@ async def test_check_ins_are_asked_for_timely_and_never_nag(owner, checks_in, mo
 
 
 async def test_a_request_that_set_nothing_says_so_and_a_question_sets_nothing(sari, model, db):
-    assert "once a day at most" in await sari.ask("remind me every 8 hours to take pills")
+    assert "every 15 minutes at most" in await sari.ask("remind me every 5 minutes to blink")
     assert "haven't set or changed" in await sari.ask("cancel my reminder about the bins")
     assert await sari.ask("Remind me, what did I do on Monday?") == "Reply 3."
     assert "no reminders" in await sari.ask("/remind cancel tomorrow 9am")

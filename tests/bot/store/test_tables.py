@@ -38,7 +38,7 @@ from tests.support.filler import EXPIRY, HARMLESS, NOW, SHARED, TRANSIENT
 SARIS_WORD, BUDIS_WORD = "zorro", "wombat"
 
 COUNTS = {"archive_sizes", "term_counts"}
-GRANTS = {"link_codes", "web_keys", "confirmations", "uploads", "unread_files"}
+GRANTS = {"link_codes", "web_keys", "confirmations", "uploads", "unread_files", "buttons", "import_jobs"}
 NOT_MOVED = {"last_changes", "overviews", "people", "leases", "state", "claims", "entities", *COUNTS, *GRANTS}
 NOT_EXPORTED = {
     "last_changes",
@@ -67,6 +67,7 @@ WORDLESS = {
     "reminders.repeat", "accounts.sender", "accounts.name", "accounts.last_incoming_id",
     "confirmations.action", "inbox.file_kind", "inbox.file_reference", "outbox.key", "outbox.answers",
     "uploads.dates", "subject_key", "entities.key", "entities.kind", "outcomes.outcome", "overviews.key",
+    "people.voice", "confirmations.key", "buttons.key", "buttons.outbox_key", "reminders.zone",
 }  # fmt: skip
 
 
@@ -308,7 +309,7 @@ async def test_rows_expire_when_their_time_is_up(db, filled):
     await expiry.delete_expired(db, TABLES, EXPIRY)
     assert await snapshot(db) == before
     await expiry.delete_expired(db, TABLES, EXPIRY + timedelta(seconds=1))
-    assert await snapshot(db) == before | {table: [] for table in (*GRANTS, "rations")}
+    assert await snapshot(db) == before | {table: [] for table in (*GRANTS - {"import_jobs"}, "rations")}
 
 
 async def test_a_backup_restores_all_but_what_is_private_or_transient(

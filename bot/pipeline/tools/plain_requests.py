@@ -1,0 +1,63 @@
+"""A plain request for a reminder that no tool took. "Ingatkan aku besok jam 7" works with any model."""
+
+import re
+from contextlib import suppress
+
+from bot.pipeline.tools.context import ToolContext
+from bot.pipeline.tools.reminders import hold_move, hold_new
+from memory.archive import media
+from memory.archive.traits import is_question
+from memory.companion import reminders
+from memory.companion.reminders import phrases
+from memory.companion.reminders.when import UnclearTime
+from memory.text import lowered, one_line, sentences
+from memory.text.languages import cue
+
+_SENTENCE_END = re.compile(r"\n|(?<=[!?]) |(?<=\w{4}\.) (?=[A-Z])")  # not after "Dr." or "p.m."
+_MOST = 3  # requests in one turn, since each may take a model's call
+
+
+def requests(context: ToolContext, cue_name: str = "remind_me") -> list[str]:
+    """The user's own sentences that ask for a reminder."""
+    if context.is_routine or context.is_again:
+        return []
+    own = [
+        media.own_words(each)[: 4 * reminders.LONGEST] for each in context.asked if each.origin != "forwarded"
+    ]
+    return [each for text in own for each in _SENTENCE_END.split(text) if cue(cue_name).search(lowered(each))]
+
+
+async def set_requested_reminders(context: ToolContext, reply: str) -> None:
+    is_asking_when = any(
+        is_question(each) and cue("asks_time").search(each) for each in sentences(lowered(reply))
+    )
+    if context.receipts() or is_asking_when or await _snooze(context):
+        return
+    wanted = requests(context) or [
+        each for each in requests(context, "asks_bot") if _is_routine(context, each)
+    ]
+    for sentence in wanted[:_MOST]:
+        result = await hold_new(context, sentence, None)
+        context.refusal = None if context.to_set else result
+
+
+def _is_routine(context: ToolContext, sentence: str) -> bool:
+    """Only with a rule, since "tell me what's on tomorrow" wants its answer now."""
+    with suppress(UnclearTime):
+        reading = phrases.read(sentence[: reminders.LONGEST], context.now)
+        return reading.is_routine and bool(reading.when.rule and reading.when.times)
+    return False
+
+
+async def _snooze(context: ToolContext) -> bool:
+    """Take "snooze 10 minutes" to mean the reminder that has just come."""
+    for sentence in map(one_line, requests(context, "snoozes")):
+        opening = cue("snoozes").match(lowered(sentence))
+        if opening and (
+            sent := await reminders.just_sent(context.memory.pool, context.person.id, context.now)
+        ):
+            when = sentence[opening.end() :].strip(" ,.!?")
+            result = await hold_move(context, sent[0], when, is_snooze=True)
+            context.refusal = None if context.to_move else result
+            return True
+    return False

@@ -1,0 +1,127 @@
+"""From a person's words to the reminders that they mean: by an able model, or else by the phrase reader."""
+
+import asyncio
+import logging
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from datetime import datetime, timedelta
+from zoneinfo import ZoneInfo
+
+from bot.locales import Translator
+from bot.models import Models
+from bot.services import reminder_wording
+from memory import Completion
+from memory.companion import reminders
+from memory.companion.reminders import NewReminder, Reminder, phrases, planning, understanding
+from memory.companion.reminders.when import Day, Reading, UnclearTime, When
+from memory.models.answers import InvalidAnswer
+from memory.models.chat import ModelFailed
+from memory.text.ids import parse_id
+
+log = logging.getLogger(__name__)
+
+USUAL_SNOOZE = timedelta(minutes=10)
+_SECONDS = 45  # that a model gets to read a request
+
+
+class Refused(Exception):
+    """A request is past a limit. The message says which, in the person's language."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Reader:
+    """Its methods raise UnclearTime and Refused, and store nothing."""
+
+    models: Models | None  # none, if no model may be asked
+    say: Translator
+    zone: ZoneInfo
+    now: datetime
+    spent: list[Completion] = field(default_factory=list)
+
+    async def new(
+        self, words: str, *, about: str | None = None, is_routine: bool = False
+    ) -> list[NewReminder]:
+        """If `about` is given, that is the text, and the words are only the time."""
+        self._check_length(words + (about or ""))
+        reading = await self._read(words, is_time_alone=about is not None)
+        if about is not None:
+            reading = replace(reading, text=about, is_routine=False)
+        return planning.plan(
+            replace(reading, is_routine=is_routine or reading.is_routine), self.now, self.zone
+        )
+
+    async def moved(self, old: Reminder, words: str, *, keeps_text: bool = False) -> list[NewReminder]:
+        """Words with no time in them are a new text, unless it `keeps_text`."""
+        self._check_length(words)
+        try:
+            reading = await self._read(words, is_time_alone=keeps_text, changing=old)
+        except UnclearTime as unclear:
+            if unclear.cause != "no_time":
+                raise
+            reading = Reading(when=When(), text=words)
+        reading = replace(reading, text="") if keeps_text else reading
+        if reading.when == When() and (old.is_over or not reading.text):
+            raise UnclearTime("no_time")
+        return planning.moved(old, reading, self.now, self.zone)
+
+    async def snoozed(self, old: Reminder, words: str) -> NewReminder:
+        """The words are a number of minutes, any other time, or nothing."""
+        self._check_length(words)
+        if not words or (len(words) < 6 and parse_id(words)):
+            until = self.now + (timedelta(minutes=parse_id(words) or 0) or USUAL_SNOOZE)
+        else:
+            reading = await self._read(words, is_time_alone=True)
+            if reading.when.rule:
+                raise UnclearTime("unclear", words)
+            until = planning.plan(reading, self.now, self.zone)[0].due_at
+        return reminders.snooze(old, until, self.zone)
+
+    def check_room(self, pending: Sequence[NewReminder]) -> None:
+        """For all that the person would have."""
+        if (
+            len(pending) > reminders.MOST
+            or sum(each.is_routine for each in pending) > reminders.MOST_ROUTINES
+        ):
+            raise self._past_limits()
+
+    def _check_length(self, words: str) -> None:
+        if len(words) > reminders.LONGEST:
+            raise self._past_limits()
+
+    def _past_limits(self) -> Refused:
+        limits = {"length": reminders.LONGEST, "count": reminders.MOST, "routines": reminders.MOST_ROUTINES}
+        return Refused(self.say("remind.limits", **limits))
+
+    async def _read(
+        self, words: str, *, is_time_alone: bool = False, changing: Reminder | None = None
+    ) -> Reading:
+        now = self.now.astimezone(self.zone)
+        if exact := _exact(words, self.zone):
+            return exact
+        if self.models and not self.models.chat_profile.is_small:
+            old = reminder_wording.describe(Translator("en"), changing, self.zone) if changing else ""
+            try:
+                async with asyncio.timeout(_SECONDS):
+                    turns = understanding.turns(words, now, changing=old)
+                    self.spent.append(answer := await self.models.chat.extract(turns, understanding.SCHEMA))
+                return understanding.parse(answer.text)
+            except (ModelFailed, InvalidAnswer, TimeoutError) as error:
+                if isinstance(error, ModelFailed) and error.spent:
+                    self.spent.append(error.spent)
+                log.info("The model did not read a reminder (%s), so its phrases are.", type(error).__name__)
+        reading = phrases.read(words, now)
+        if is_time_alone and reading.text:
+            raise UnclearTime("unclear", reading.text)
+        return reading
+
+
+def _exact(words: str, zone: ZoneInfo) -> Reading | None:
+    """A date and time in ISO 8601, as models like to give one."""
+    with suppress(ValueError, OverflowError):
+        if ":" in words:  # with a day alone, the usual hour is better than midnight
+            at = datetime.fromisoformat(words)
+            at = at.astimezone(zone) if at.tzinfo else at
+            day = Day(year=at.year, month=at.month, day=at.day)
+            return Reading(when=When(days=[day], times=[f"{at:%H:%M}"]), text="")
+    return None
