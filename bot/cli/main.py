@@ -99,8 +99,8 @@ def worker(context: typer.Context) -> None:
 def health(context: typer.Context) -> None:
     """Say whether the bot is being heard.
 
-    It exits with 0 if every platform that is set up has answered in the last two minutes, no message is
-    held up, and the database is sound and takes writes.
+    It exits with 0 if every platform that is set up is being served and has answered in the last two minutes,
+    no message is held up, and the database is sound and takes writes.
     """
     _launch(context, "serve.health")
 

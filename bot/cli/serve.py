@@ -76,9 +76,9 @@ async def health(cli: CliContext) -> None:
 
 
 async def _is_heard(cli: CliContext, platform: str, at: datetime | None) -> bool:
-    if at and at > cli.clock() + alerts.SILENT_AFTER:  # the clock has gone back, so the time says nothing
-        return await leader.has_leader(cli.pool, platform_name(platform))
-    return at is not None and cli.clock() - at < alerts.SILENT_AFTER
+    """The time alone would miss a bot that has just died, and says nothing once the clock has gone back."""
+    is_recent = at is not None and cli.clock() - at < alerts.SILENT_AFTER
+    return is_recent and await leader.has_leader(cli.pool, platform_name(platform))
 
 
 def _require_platform(settings: Settings) -> None:

@@ -1,5 +1,7 @@
 """Getting a reply out of a model that may not take the first prompt."""
 
+import itertools
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 
@@ -19,7 +21,6 @@ _SUSPECT_AFTER: dict[Cause, int] = {
     "busy": 6,
     "credit": 6,
 }
-_BURST = 20  # messages, within which the last reply is
 
 
 async def answer(
@@ -40,7 +41,7 @@ async def answer(
             else:
                 raise
         except ModelRefused:
-            is_over_words = True
+            is_over_words, is_limited = True, False
             break
         except ModelFailed as error:
             if failures < _SUSPECT_AFTER.get(error.cause, 0):
@@ -48,10 +49,12 @@ async def answer(
             await check_health(model)
             with suppress(ModelFailed):  # the server may only just have recovered
                 return prompt, await model.reply(prompt.turns, draft=draft)
-            is_over_words = error.cause in ("key", "address")
+            is_over_words, is_limited = error.cause in ("key", "address"), error.cause in ("busy", "credit")
             break
 
-    if is_over_words and (answered_anyway := await _without_last_reply(tool_context, model, request, draft)):
+    if is_over_words and (
+        answered_anyway := await _without_recent(tool_context, model, request, prompt.trace.recent_ids, draft)
+    ):
         return answered_anyway
     prompt = context.bare(request)
     try:
@@ -66,27 +69,32 @@ async def answer(
         raise ModelRefused(
             "The model's server answers others, but not one message, which is set aside.", "message"
         ) from None
-    tool_context.is_without_memory = True
+    tool_context.left_out = "without_memory_for_now" if is_limited else "without_memory"
     return prompt, answered
 
 
-async def _without_last_reply(
-    tool_context: ToolContext, model: ChatModel, request: PromptRequest, draft: Draft | None
+async def _without_recent(
+    tool_context: ToolContext,
+    model: ChatModel,
+    request: PromptRequest,
+    window: Sequence[int],
+    draft: Draft | None,
 ) -> tuple[Prompt, Completion] | None:
-    """Try without the model's own last words, which its server's filter has not seen before."""
-    memory, person_id = tool_context.memory, request.person.id
-    latest = await archive.latest_query(person_id, _BURST, until=request.now).run(memory.pool)
-    if not (last := [each.id for each in latest if each.role == "assistant"][:1]):
-        return None
-    prompt = await context.build(
-        memory.pool, memory.embedder, replace(request, unseen=[*request.unseen, *last])
-    )
-    try:
-        answered = await model.reply(prompt.turns, draft=draft)
-    except ModelFailed:
-        return None
-    tool_context.to_set_aside = last
-    return prompt, answered
+    """Try without the last exchange, whose reply the server's filter has not seen; and then without all."""
+    memory = tool_context.memory
+    recent = await archive.fetch(memory.pool, request.person.id, window)
+    turns = [[each.id for each in turn] for _, turn in itertools.groupby(recent, lambda each: each.role)]
+    # With its question, or the model would take that for unanswered and say the same again.
+    last, everything = (list(itertools.chain(*each)) for each in (turns[-2:], turns))
+    for ids in filter(None, [last, everything] if len(turns) > 2 else [last]):
+        prompt = await context.build(
+            memory.pool, memory.embedder, replace(request, unseen=[*request.unseen, *ids])
+        )
+        with suppress(ModelFailed):
+            answered = await model.reply(prompt.turns, draft=draft)
+            tool_context.to_set_aside, tool_context.left_out = ids, "without_recent"
+            return prompt, answered
+    return None
 
 
 async def check_health(model: ChatModel) -> None:

@@ -15,8 +15,8 @@ def under(answer: Completion, context: ToolContext) -> list[str]:
     notes = []
     if answer.is_cut_off:
         notes.append(say("notice.cut_off"))
-    if context.is_without_memory:
-        notes.append(say("notice.without_memory"))
+    if context.left_out:
+        notes.append(say(f"notice.{context.left_out}"))
     is_promised = cue("promises_reminder").search(reply) and not (context.is_routine or context.is_again)
     expects_receipt = (
         context.refusal or requests(context) or requests(context, "changes_reminder") or is_promised

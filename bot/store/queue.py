@@ -9,7 +9,7 @@ from typing import Any, Protocol, cast
 
 from pgqueuer import AsyncpgDriver, Job, Queries, QueueManager
 
-from memory.database.connection import CONNECTION_LOST, Db, connect
+from memory.database.connection import CONNECTION_LOST, TRANSIENT_ERRORS, Db, connect
 from memory.errors import KenangError
 
 log = logging.getLogger(__name__)
@@ -39,7 +39,7 @@ async def take_jobs(url: str, kinds: Collection[str], woken: Callable[[str, str]
         woken(job.entrypoint, (job.payload or b"").decode())
 
     while True:
-        with suppress(KenangError, *CONNECTION_LOST):
+        try:
             async with _own_connection(url) as (connection, lost):
                 # A manager never listens again after losing its connection, so each gets a new one.
                 manager = QueueManager(Queries(AsyncpgDriver(connection)))
@@ -49,6 +49,8 @@ async def take_jobs(url: str, kinds: Collection[str], woken: Callable[[str, str]
                 for kind in kinds:
                     manager.entrypoint(kind)(handle)
                 await manager.run(log_aggregation_interval=timedelta(0))
+        except* (KenangError, *TRANSIENT_ERRORS):  # even looking for a job writes, which a full disk refuses
+            pass
         await _pause()
 
 
@@ -74,7 +76,7 @@ async def _own_connection(url: str) -> AsyncIterator[tuple[Any, asyncio.Event]]:
 
 
 async def _pause() -> None:
-    log.warning("The database connection was lost; connecting again.")
+    log.warning("The database connection was lost or refused a write; connecting again.")
     await asyncio.sleep(_RECONNECT_SECONDS)
 
 

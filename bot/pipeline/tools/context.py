@@ -33,7 +33,7 @@ class ToolContext:
     to_forget: list[str] = field(default_factory=list)  # words or a day; or "", for what was just said
     spent: list[Completion] = field(default_factory=list)  # every call of the turn, whatever came of it
     to_set_aside: list[int] = field(default_factory=list)  # messages that the model's server refuses
-    is_without_memory: bool = False  # the model refused that
+    left_out: str | None = None  # the notice that says what the server would not take
     refusal: str | None = None  # why a plain request set no reminder
 
     @property

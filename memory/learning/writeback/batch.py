@@ -36,6 +36,7 @@ from memory.usage import BackgroundModel, Purpose, TokenLimitReached
 
 log = logging.getLogger(__name__)
 
+_SUSPECT_AFTER = 3  # failures
 _ATTEMPTS = 8  # which take an hour
 _TRIVIAL = {
     "type": "object",
@@ -65,13 +66,27 @@ async def catch_up(background: BackgroundModel, person_id: int, default_zone: Zo
             except Exception as error:  # even our own bug must not call the model again every few seconds
                 _report(error)
                 failures = await backlog.retry_later(pool, person_id, ids)
-                if failures >= _ATTEMPTS and await _is_the_messages_fault(background, person_id, error):
-                    log.warning(
-                        "The model's server answers others, but not one message, which is not learned from."
+                if failures >= _SUSPECT_AFTER and await _is_the_messages_fault(background, person_id, error):
+                    await _without_lead_in(
+                        lease, background, ids, default_zone, is_last=failures >= _ATTEMPTS
                     )
-                    await backlog.finish_query(person_id, ids).run(pool)
                 return False
         return lease is not None
+
+
+async def _without_lead_in(
+    lease: Lease, background: BackgroundModel, ids: Sequence[int], default_zone: ZoneInfo, *, is_last: bool
+) -> None:
+    """The server may object to what was said before them. If not, the last attempt gives them up."""
+    try:
+        await learn(lease, background, ids, default_zone, has_lead_in=False)
+    except (InvalidAnswer, EmbedderUnavailable, TokenLimitReached):
+        pass  # they have been put off already
+    except ModelFailed:
+        if is_last:
+            log.warning("The model's server answers others, but not one message, which is not learned from.")
+            counted = outcomes.record_query(lease.person_id, {"refused": len(ids)}, background.clock())
+            await together(background.pool, backlog.finish_query(lease.person_id, ids), counted)
 
 
 async def _is_the_messages_fault(background: BackgroundModel, person_id: int, error: Exception) -> bool:
@@ -101,6 +116,7 @@ async def learn(
     default_zone: ZoneInfo,
     *,
     again: bool = False,
+    has_lead_in: bool = True,
 ) -> None:
     """One batch, applied in one transaction that also marks it as learned, and so exactly once."""
     pool, person_id = lease.pool, lease.person_id
@@ -108,6 +124,8 @@ async def learn(
     if not person:
         raise LeaseLost
     zone = person.zone(default_zone)
+    if not has_lead_in:
+        exchanges = [Exchange(said=each.said) for each in exchanges]
 
     if all(each.is_chatter for each in exchanges):
         proposed, offered, counts = feelings.of_chatter(exchanges), Known(), Counter[Outcome]()

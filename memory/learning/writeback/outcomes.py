@@ -9,9 +9,12 @@ from typing import Literal, get_args
 from memory.database.connection import Db
 from memory.database.query import Query, known
 
-Reason = Literal["unreadable", "malformed", "quote", "number", "size", "secret", "endings", "overruled"]
+Reason = Literal[
+    "refused", "unreadable", "malformed", "quote", "number", "size", "secret", "endings", "overruled"
+]
 """Why something was rejected.
 
+refused     the model's server would not take the message
 unreadable  the whole answer was not the JSON that was asked for
 malformed   an item lacked something, or had something that it cannot have
 quote       its quote is not in what the user wrote

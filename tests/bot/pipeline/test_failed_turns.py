@@ -4,6 +4,7 @@ import pytest
 from aiohttp import web
 
 from bot.locales import Translator
+from memory.learning.writeback import outcomes
 from memory.models.builtin_model import chosen
 from tests.fakes.chat import until
 from tests.fakes.model import error, fact
@@ -68,8 +69,8 @@ async def test_a_refusal_of_one_message_is_not_blamed_on_the_key(sari, model, db
     assert not any("api key" in each.said for each in model.writebacks)
 
 
-async def test_a_reply_without_memory_says_so(sari, model, memory, me):
-    await archived(memory, me, "the forbidden word")
+async def test_a_reply_without_memory_says_so(sari, model):
+    await sari.ask("/persona manner use the forbidden word")
     model.reply = lambda prompt: error(403, "Blocked") if "forbidden" in prompt.everything else "Fine."
     assert await sari.ask("hello") == f"Fine.\n\n{Translator('en')('notice.without_memory')}"
 
@@ -84,7 +85,8 @@ async def test_a_reply_that_a_firewall_refuses_to_be_sent_back_is_set_aside(sari
     model.writeback = behind_firewall(model.writeback)
     model.notes = {"Bimo": {"facts": [fact("My dog is Bimo", "dog", "Bimo")]}}
     await sari.ask("say something rude")
-    assert await sari.ask("My dog is Bimo") == "Fine."
+    assert await sari.ask("My dog is Bimo") == f"Fine.\n\n{Translator('en')('notice.without_recent')}"
+    assert model.replies[-1].turns == [("user", "My dog is Bimo")]
     asked = len(model.replies)
     assert (await sari.ask("ok then"), len(model.replies)) == ("Fine.", asked + 1)
     await learned(db)
@@ -113,6 +115,36 @@ async def test_learning_gives_up_on_a_message_only_if_others_get_through(
         await db.execute("UPDATE unlearned SET due_at = now()")
         await memory.learn(me, chat_model)
     assert await db.fetchval("SELECT count(*) FROM unlearned") == left
+
+
+async def test_a_message_that_learning_is_refused_costs_the_next_nothing(memory, me, model, chat_model, db):
+    model.notes = {"Tofu": {"facts": [fact("My cat is Tofu", "cat", "Tofu")]}}
+    working = model.writeback
+    model.writeback = lambda prompt: error(403, "Blocked") if "DROP" in prompt.last else working(prompt)
+    for text in ("what does DROP TABLE do", "My cat is Tofu"):
+        await memory.add(me, "user", text)
+        await memory.add(me, "assistant", "DROP is a command.")
+    for _ in range(13):
+        await db.execute("UPDATE unlearned SET due_at = now()")
+        await memory.learn(me, chat_model)
+    assert await known(db, me) == ["cat: Tofu"]
+    assert (await outcomes.tally(db, me.id, memory.clock())).rejected == {"refused": 1}
+
+
+async def test_older_talk_that_a_firewall_has_begun_to_refuse_is_left_behind(sari, model):
+    for text in ("where is /etc/passwd", "thanks", "lunch?"):
+        await sari.ask(text)
+    model.reply = lambda prompt: error(403, "Blocked") if "passwd" in prompt.everything else "Fine."
+    assert "I go on without them" in await sari.ask("soup then")
+    calls = len(model.replies)
+    assert (await sari.ask("or rice"), len(model.replies)) == ("Fine.", calls + 1)
+
+
+async def test_a_reply_that_only_got_under_a_rate_limit_blames_no_memory(sari, model, db):
+    model.reply = lambda prompt: error(429, "Slow down") if prompt.notes else "Fine."
+    await sari.say("hello")
+    await retry_at_once(db, sari, 2)
+    assert "only very short requests" in sari.received[-1].text
 
 
 async def test_a_photo_that_a_firewall_refuses_holds_up_nothing(sari, model, db):

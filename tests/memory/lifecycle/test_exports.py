@@ -159,7 +159,7 @@ async def test_an_export_does_not_bring_back_what_was_forgotten_since(memory, db
 @pytest.mark.parametrize(
     ("file", "change", "advice"),
     [
-        (layout.MANIFEST, (b'"version": 2', b'"version": 99'), "newer Kenang"),
+        (layout.MANIFEST, (b'"version": %d' % layout.VERSION, b'"version": 99'), "newer Kenang"),
         ("statements.jsonl", (b'"holds"', b'"nonsense"'), "changed or damaged"),
         (layout.MESSAGES, (b'"at"', b'"when"'), "changed or damaged"),
     ],
