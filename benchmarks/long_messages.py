@@ -20,6 +20,7 @@ import aiohttp.web
 
 from benchmarks import awkward, common
 from benchmarks.awkward import Run
+from bot.cli.launch import tune_gc
 from bot.messages import Incoming
 from bot.pipeline.ingest import ingest
 from memory import Memory
@@ -42,7 +43,7 @@ _OPENING = "My sister Sinta lives in Bandung. "
 _COMMANDS = (
     "search", "memory", "memory fix 1", "people", "people rename", "remember", "lessons", "lessons fix 1",
     "forget", "remind", "checkins", "project new", "project pin", "persona", "persona name", "timezone",
-    "import", "link", "unknown",
+    "import", "link", "threads", "routine", "remind edit 1", "language", "unknown",
 )  # fmt: skip
 
 
@@ -222,6 +223,7 @@ async def main(kinds: Iterable[str], lengths: Iterable[int], home: Path) -> None
         client = OpenAIChat(Endpoint(model.url, fake_model.KEY, fake_model.NAME), max_tokens=500)
         stack.push_async_callback(client.close)
         app = await enter(serving(memory, client, telegram, await enter(FakeDiscord()), home))
+        tune_gc()  # as `kenang run` does
         visit = _Visit(app, model, telegram.user(1), clock, probe)
         stack.callback(asyncio.create_task(probe.run()).cancel)
         async with visit.step("The first messages, which load code"):

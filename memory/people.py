@@ -39,13 +39,13 @@ class Person:
 
 
 _COLUMNS = """
-    id, name, is_owner, timezone, language, is_language_fixed IS TRUE AS is_language_fixed,
-    coalesce(voice, 'on') AS voice, companion_name, manner
+    id, name, is_owner, timezone, coalesce(fixed_language, language) AS language,
+    fixed_language IS NOT NULL AS is_language_fixed, coalesce(voice, 'on') AS voice, companion_name, manner
 """
 # What a merge and an export carry over, beside the rows that belong to a person.
 PROFILE = (
     "timezone", "language", "consolidated_at", "companion_name", "manner",
-    "wants_checkins", "quiet_from", "quiet_until", "checked_in_at", "is_language_fixed", "voice",
+    "wants_checkins", "quiet_from", "quiet_until", "checked_in_at", "fixed_language", "voice",
 )  # fmt: skip
 
 
@@ -131,18 +131,14 @@ async def rename(db: Db, person: Person, name: str) -> None:
 def note_language_query(person_id: int, language: str | None) -> Query[None]:
     """Store the language that a person writes in. The row is locked only if that is a change."""
     return Query(
-        """
-        UPDATE people SET language = $2
-        WHERE id = $1 AND language IS DISTINCT FROM coalesce($2, language) AND is_language_fixed IS NOT TRUE
-        """,
+        "UPDATE people SET language = $2 WHERE id = $1 AND language IS DISTINCT FROM coalesce($2, language)",
         person_id,
         language,
     )
 
 
-async def set_language(db: Db, person_id: int, language: str | None, *, is_fixed: bool) -> None:
-    query = "UPDATE people SET (language, is_language_fixed) = ($2, $3) WHERE id = $1"
-    await db.execute(query, person_id, language, is_fixed)
+async def fix_language(db: Db, person_id: int, language: str | None) -> None:
+    await db.execute("UPDATE people SET fixed_language = $2 WHERE id = $1", person_id, language)
 
 
 async def set_voice(db: Db, person_id: int, voice: Voice) -> None:

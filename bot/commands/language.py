@@ -12,10 +12,10 @@ _AUTOMATIC = ("auto", "automatic", "otomatis", "reset")
 async def show_or_set(request: Request) -> str:
     person, wanted = request.person, " ".join(request.argument.lower().split())
     if wanted in _AUTOMATIC:
-        await people.set_language(await request.transaction(), person.id, person.language, is_fixed=False)
+        await people.fix_language(await request.transaction(), person.id, None)
         return request.say("languages.automatic")
     if code := _named(wanted):
-        await people.set_language(await request.transaction(), person.id, code, is_fixed=True)
+        await people.fix_language(await request.transaction(), person.id, code)
         return Translator(code)("languages.fixed")
     request.offer(*choices("/language"), request.choice("automatic", "/language auto"))
     state = "unknown" if wanted else "fixed" if person.is_language_fixed else "automatic"

@@ -28,7 +28,8 @@ async def go_on(request: Request) -> str:
     step, _, answer = request.argument.partition(" ")
     if step == "language" and (code := locales.supported(answer)):
         db, person = await request.transaction(), request.person
-        await people.set_language(db, person.id, code, is_fixed=person.is_language_fixed)
+        await people.note_language_query(person.id, code).run(db)
+        await people.fix_language(db, person.id, code if person.is_language_fixed else None)
         request.person = replace(person, language=code)
         return await _ask_zone(request)
     if step == "zone" and (zone := zones.find(answer)):

@@ -72,8 +72,7 @@ async def store(
     is_command = bool(
         link or (not incoming.forwarded and kind not in media.PLACEHOLDERS and parse_command(text))
     )
-    is_telling = not (is_command or incoming.forwarded or person.is_language_fixed)
-    written_in = languages.detect(text) if is_telling else None
+    written_in = None if is_command or incoming.forwarded else languages.detect(text)
     language = written_in or person.language or locales.supported(incoming.language)
     _, used, talk_id, present = await together(
         db,
@@ -84,7 +83,7 @@ async def store(
         archive.present_query(person_id, now),
     )
 
-    say = Translator(language)
+    say = Translator(person.language if person.is_language_fixed else language)
     refuse = partial(outbox.add, db, chat, is_error=True)
     if used > RATE.allowance:
         if used == RATE.allowance + 1:

@@ -18,11 +18,12 @@ from memory.companion.reminders.when import Day, Reading, UnclearTime, When
 from memory.models.answers import InvalidAnswer
 from memory.models.chat import ModelFailed
 from memory.text.ids import parse_id
+from memory.text.languages import cue
 
 log = logging.getLogger(__name__)
 
 USUAL_SNOOZE = timedelta(minutes=10)
-_SECONDS = 45  # that a model gets to read a request
+SECONDS = 45  # that a model gets to read a request
 
 
 class Refused(Exception):
@@ -102,7 +103,7 @@ class Reader:
         if self.models and not self.models.chat_profile.is_small:
             old = reminder_wording.describe(Translator("en"), changing, self.zone) if changing else ""
             try:
-                async with asyncio.timeout(_SECONDS):
+                async with asyncio.timeout(SECONDS):
                     turns = understanding.turns(words, now, changing=old)
                     self.spent.append(answer := await self.models.chat.extract(turns, understanding.SCHEMA))
                 return understanding.parse(answer.text)
@@ -110,10 +111,16 @@ class Reader:
                 if isinstance(error, ModelFailed) and error.spent:
                     self.spent.append(error.spent)
                 log.info("The model did not read a reminder (%s), so its phrases are.", type(error).__name__)
-        reading = phrases.read(words, now)
+        reading = phrases.read(_without_lead(words) if changing or is_time_alone else words, now)
         if is_time_alone and reading.text:
             raise UnclearTime("unclear", reading.text)
         return reading
+
+
+def _without_lead(words: str) -> str:
+    """Of "to 8am", as in "move 3 to 8am"."""
+    first, _, rest = words.partition(" ")
+    return rest if cue("spans_times").fullmatch(first.lower()) else words
 
 
 def _exact(words: str, zone: ZoneInfo) -> Reading | None:

@@ -107,10 +107,7 @@ class Settings(BaseModel):
     background_tokens: Annotated[
         int,
         values.at_least(0),
-        About(
-            "The most that learning and summaries may use for one person in 24 hours. Their routines may use "
-            "as much again, and so may a guest's `/import learn`."
-        ),
+        About("The most that learning and summaries, or routines, may use for one person in 24 hours"),
     ] = 300_000
     daily_tokens: Annotated[
         Annotated[int, values.at_least(0)] | None,

@@ -111,7 +111,8 @@ async def claim_next(db: Db, platform: str, address: str, now: datetime) -> Outb
         FROM (SELECT id, tried_at FROM outbox WHERE platform = $1 AND address = $2 ORDER BY id LIMIT 1) oldest
         WHERE outbox.id = oldest.id AND {_IS_DUE}
         RETURNING outbox.id, pieces_sent, failures, address, key, text, markdown, answers, is_error, picture,
-            file_name, file, oldest.tried_at, (SELECT language FROM people WHERE id = person_id), is_spoken,
+            file_name, file, oldest.tried_at, is_spoken,
+            (SELECT coalesce(fixed_language, language) FROM people WHERE id = person_id) AS language,
             ARRAY(
                 SELECT (line, label, buttons.key) FROM buttons WHERE outbox_key = outbox.key
                 ORDER BY buttons.key COLLATE "C"

@@ -27,7 +27,7 @@ def lowered(text: str) -> str:
 
 def sentences(text: str) -> list[str]:
     """Split a text into sentences, dropping nothing."""
-    return _SENTENCE.findall(text)
+    return [each[0] for each in _SENTENCE.finditer(text)]  # `findall` would hold every thread
 
 
 def count_tokens(text: str) -> int:

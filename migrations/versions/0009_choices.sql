@@ -1,6 +1,7 @@
 ALTER TABLE people
-    ADD is_language_fixed boolean,
+    ADD fixed_language text,
     ADD voice text CHECK (voice IN ('on', 'off', 'always')),
+    ALTER fixed_language SET STATISTICS 0,
     ALTER voice SET STATISTICS 0;
 
 ALTER TABLE threads ADD is_closed boolean NOT NULL DEFAULT false;  -- by /new

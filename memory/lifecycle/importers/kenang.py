@@ -211,7 +211,7 @@ class _Loader:
             await db.execute(statement, self._person_id)
 
     async def _add_profile(self, db: Connection, profile: dict[str, Any]) -> None:
-        profile = dict.fromkeys(("is_language_fixed", "voice")) | profile  # since version 3
+        profile = dict.fromkeys(("fixed_language", "voice")) | profile  # since version 3
         if profile["timezone"]:
             ZoneInfo(profile["timezone"])
         names = ("companion_name", "manner")

@@ -27,13 +27,15 @@ async def test_a_sound_install_passes_every_check(kenang, model, telegram, disco
     model.reply = reply
     model.notes = {"Bimo": {"facts": [fact("My dog is called Bimo", "dog", "Bimo")]}}
     await kenang.ok("backup", "home/backups/by-hand.zip")
-    outcome = await kenang("doctor", **telegram.env, **discord.env)
+    outcome = await kenang(
+        "doctor", **telegram.env, **discord.env, KENANG_SPEECH_BASE_URL=model.url, KENANG_SPEECH_MODEL="mouth"
+    )
     assert outcome.status == 0
     assert {subject: text.partition(":")[0] for subject, text in findings(outcome).items()} == dict.fromkeys(
         (
             *("Database", "Migrations", "Backlog", "Learning", "Last backup", "Chat model"),
             *("Structured output", "Context size", "Embedder", "Telegram", "Discord", "Disk"),
-            *("Model list", "Tools", "Transcription"),
+            *("Model list", "Tools", "Transcription", "Speech"),
         ),
         "ok",
     ) | {"Telegram's files": "note"}

@@ -1,13 +1,14 @@
 """Reminders, tools and check-ins, on both platforms. It is Thursday 12 November 2026, 09:30 in Jakarta."""
 
 import asyncio
+import json
 
 import pytest
 
 from bot.pipeline import tools
 from bot.services import checking_in, reminding
 from memory.companion import reminders
-from tests.fakes.model import Calls, fact
+from tests.fakes.model import Calls, error, fact
 from tests.support.helpers import archived, emptied, learned, let_time_pass
 
 
@@ -136,3 +137,80 @@ async def test_a_receipt_that_the_model_makes_up_is_neither_sent_nor_archived(sa
     reply = await sari.ask("I like the mornings")
     assert reply.startswith("Oke!\n\n(I haven't set or changed")
     assert await db.fetchval("SELECT text FROM messages WHERE role = 'assistant'") == "Oke!"
+
+
+async def test_an_able_model_reads_the_command_and_its_question_can_be_answered(owner, model, db):
+    def reading(prompt):
+        if "7.15" not in prompt.last:
+            return json.dumps({"question": "What time is the ferry?"})
+        return json.dumps({"when": {"days": [{"weekdays": [6]}], "times": ["06:15"]}, "text": "pack"})
+
+    model.reading = reading
+    assert await owner.ask("/remind an hour before Saturday's ferry, pack") == "What time is the ferry?"
+    assert await owner.ask("7.15") == "Reminder set for Saturday 14 Nov 2026 06:15 (Asia/Jakarta): pack"
+    assert "Thursday 12 November 2026, 09:30 (Asia/Jakarta)" in model.readings[0].last
+    assert await db.fetchval("SELECT count(*) FROM token_use WHERE purpose = 'reminders'") == 2
+
+
+async def test_the_phrase_reader_stands_in_for_a_model_that_fails_and_asks_what_it_must(owner, model):
+    model.reading = lambda _: error(402, "No credit")
+    assert (await owner.ask("/remind call the bank")).startswith("When?")
+    assert (await owner.ask("tomorrow 10am")).endswith("13 Nov 2026 10:00 (Asia/Jakarta): call the bank")
+    assert await owner.ask("/remind 2/3 at 9am renew") == "Do you mean 2 March 2027 or 3 February 2027?"
+    assert "Wednesday 3 Feb 2027 09:00" in await owner.press("3 February 2027")
+    assert "haven't set anything" in await owner.ask("/remind tomorrow after lunch stretch")
+
+
+async def test_a_reminder_is_edited_by_its_number(sari, db):
+    await sari.ask("/remind every Monday and Friday 6pm yoga")
+    assert await sari.ask("/remind edit 1 8am") == (
+        "Reminder moved to Friday 13 Nov 2026 08:00 (Asia/Jakarta), then every week (Monday, Friday): yoga"
+    )
+    assert (await sari.ask("/remind edit 1 pilates")).endswith("(Monday, Friday): pilates")
+    assert "13 Nov 2026 07:00" in await sari.ask("/remind move 1 to 7am")
+    assert (await sari.ask("/remind change 1 bulb at 5pm")).endswith(": change 1 bulb")
+    await sari.press("Change")
+    assert "moved to Friday 13 Nov 2026 17:00" in await sari.ask("tomorrow")
+    assert (await sari.ask("/remind cancel 1 2")).count("Cancelled") == 2
+
+
+async def test_a_reminder_is_snoozed_and_done_by_its_buttons(owner, clock):
+    await owner.ask("/remind every day 10am pills")
+    clock.advance(minutes=30)
+    await owner.next_message()
+    assert "moved to Thursday 12 Nov 2026 10:10 (Asia/Jakarta), then every day at 10:00" in await owner.press(
+        "In 10 min"
+    )
+    clock.advance(minutes=11)
+    again = await owner.next_message()
+    assert again.text == "Reminder: pills"
+    assert "next comes on Friday 13 Nov 2026 10:00" in await owner.press("Done")
+
+
+async def test_a_late_press_brings_no_cancelled_rule_back(sari, clock):
+    await sari.ask("/remind every day 10am pills")
+    clock.advance(minutes=30)
+    sent = await sari.next_message()
+    await sari.ask("/remind cancel 1")
+    assert (await sari.press("In an hour", sent)).endswith("11:00 (Asia/Jakarta): pills")
+    assert await sari.ask("/remind done 1") == "Done."
+    assert "no reminders" in await sari.ask("/remind")
+
+
+async def test_a_reminder_is_moved_and_snoozed_by_talking(sari, model, clock):
+    await sari.ask("/remind in 1 hour oven")
+    script(model, Calls([("move_reminder", {"number": 1, "when": "at 11:45am"})]), "Sure.", "OK.")
+    assert await sari.ask("make that quarter to twelve") == (
+        "Sure.\n\nReminder moved to Thursday 12 Nov 2026 11:45 (Asia/Jakarta): oven"
+    )
+    clock.advance(hours=2, minutes=15)
+    await sari.next_message()
+    assert await sari.ask("snooze 20 minutes") == (
+        "OK.\n\nReminder moved to Thursday 12 Nov 2026 12:05 (Asia/Jakarta): oven"
+    )
+
+
+async def test_a_rule_that_names_a_zone_stays_in_it(sari):
+    await sari.ask("/remind every day 9am WITA stand-up")
+    assert "Asia/Kolkata" in await sari.ask("/timezone UTC+5:30")
+    assert "06:30 (Asia/Kolkata), then every day at 09:00 (Asia/Makassar)" in await sari.ask("/remind")

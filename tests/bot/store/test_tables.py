@@ -67,7 +67,8 @@ WORDLESS = {
     "reminders.repeat", "accounts.sender", "accounts.name", "accounts.last_incoming_id",
     "confirmations.action", "inbox.file_kind", "inbox.file_reference", "outbox.key", "outbox.answers",
     "uploads.dates", "subject_key", "entities.key", "entities.kind", "outcomes.outcome", "overviews.key",
-    "people.voice", "confirmations.key", "buttons.key", "buttons.outbox_key", "reminders.zone",
+    "people.voice", "people.fixed_language", "confirmations.key", "buttons.key", "buttons.outbox_key",
+    "reminders.zone",
 }  # fmt: skip
 
 

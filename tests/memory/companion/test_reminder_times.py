@@ -154,6 +154,7 @@ def test_only_what_was_said_is_given(words, when):
         ("today 8am run", "past", ""),
         ("every 5 minutes blink", "too_often", ""),
         ("wensday 5pm", "unclear", "wensday"),
+        ("jam 7 malam cetak undangan arisan sabtu", "unclear", "sabtu"),
         ("tomorrow at 7 30", "unclear", "30"),
         ("every day except Sunday", "unclear", "except"),
         ("9am NPT", "unclear", "NPT"),

@@ -75,6 +75,7 @@ def _waiting(request: Request, after: Found) -> Found:
 
 def _when(request: Request, found: Sequence[Found], hints: Sequence[str]) -> When:
     _check_lists(request, found)
+    _check_stray_weekdays(request, found)
     if rules.repeats(found):
         return _repeating(request, found, hints)
     if any(each.role or each.kind == "length" for each in found):
@@ -116,6 +117,14 @@ def _check_lists(request: Request, found: Sequence[Found]) -> None:
         same = [each for each, its in zip(found, slots, strict=True) if its == slot]
         if same[0].kind == "day" and (runs.count(slot) > 1 or not all(each.link for each in same[1:])):
             raise request.unclear(*same)
+
+
+def _check_stray_weekdays(request: Request, found: Sequence[Found]) -> None:
+    """A bare one, apart from the time, may be part of the text: "at 8 prepare for the meeting Monday"."""
+    for each, following in itertools.zip_longest(found[1:], found[2:]):
+        is_alone = not each.link and not (following and following.link)
+        if is_alone and "weekday" in each.fields and " " not in request.words[each.start : each.end]:
+            raise request.unclear(each)
 
 
 def _zone(request: Request, found: Sequence[Found]) -> str | None:
