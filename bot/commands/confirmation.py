@@ -14,9 +14,9 @@ async def ask(request: Request, command: str, argument: str) -> None:
 async def ask_for_words(request: Request, unfinished: str, *, can_cancel: bool = True) -> None:
     """Have the next message complete a command, if it looks like an answer."""
     db, chat = await request.transaction(), request.item.sender
-    key = await confirmations.put(db, chat, confirmations.ANSWER, unfinished, request.now)
+    cancel = await questions.ask_for_words(db, chat, unfinished, request.now, request.say)
     if can_cancel:
-        request.offer(request.choice("cancel", f"/cancel #{key}", is_final=True))
+        request.offer(cancel)
 
 
 async def take(request: Request, key: str | None = None) -> tuple[str, str] | None:

@@ -4,7 +4,7 @@ import itertools
 from collections.abc import Sequence
 
 from bot.commands.base import Request
-from bot.store import inbox
+from bot.store import inbox, outbox
 from memory import Message, archive
 from memory.archive import private, threads
 from memory.learning.writeback import backlog
@@ -34,7 +34,9 @@ async def retry(request: Request) -> str | None:
         latest = [each for each in await private.latest(db, person_id) if each.id not in waiting]
     else:
         skip = inbox.message_ids(queue)
-        latest = await archive.latest_query(person_id, _LONGEST_BURST, until=request.now, skip=skip).run(db)
+        latest = await archive.latest_query(
+            person_id, _LONGEST_BURST, until=request.now, skip=skip, with_aside=True
+        ).run(db)
     replies, asked = _last_exchange(latest)
     if not asked:
         return request.say("conversation.nothing_to_retry")
@@ -43,7 +45,10 @@ async def retry(request: Request) -> str | None:
             await private.revise(db, person_id, reply.id, None)
         else:
             await forgetting.remove_messages(db, person_id, [reply.id])
-    await inbox.add_again(db, item, [each.id for each in reversed(asked)])
+    ids = [each.id for each in reversed(asked)]
+    await archive.set_aside(db, person_id, [] if item.is_private else ids, is_aside=False)
+    await outbox.discard_spoken(db, person_id)
+    await inbox.add_again(db, item, ids)
     return None
 
 
@@ -62,9 +67,11 @@ async def stop(request: Request) -> str:
     ahead = [
         each for each in await inbox.waiting(db, person_id) if each.id < request.item.id and not each.command
     ]
+    was_speaking = await outbox.discard_spoken(db, person_id)
     if not ahead:
-        return request.say("conversation.nothing_to_stop")
+        return request.say("conversation.silenced" if was_speaking else "conversation.nothing_to_stop")
     await inbox.finish(db, ahead)
+    await archive.set_aside(db, person_id, inbox.message_ids(ahead))  # or the next reply would answer them
     await backlog.enqueue(db, person_id, inbox.unlearned_ids(ahead))
     return request.say(
         "conversation.stopped_file" if any(each.file_kind for each in ahead) else "conversation.stopped"

@@ -30,7 +30,7 @@ async def answer(request: Request) -> str:
             return await _offer_to_learn(request)
         case ["undo" | "batalkan"]:
             return await _offer_to_undo(request, None)
-        case ["undo", number] if parse_id(number):
+        case ["undo" | "batalkan", number] if parse_id(number):
             return await _offer_to_undo(request, parse_id(number))
     upload = await importing.find_upload(request.pool, request.person.id, is_confirmed=False)
     if upload is None:

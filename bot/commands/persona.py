@@ -12,7 +12,7 @@ async def show_or_set(request: Request) -> str:
     say, name, manner = request.say, request.person.companion_name, request.person.manner
     verb, rest = [*request.argument.split(maxsplit=1), "", ""][:2]
     match verb.lower().removesuffix(":"):
-        case "" | "help" if not rest:
+        case "" | "help" | "character" | "karakter" if not rest:
             return f"{_describe(request, name, manner)}\n\n{say('persona.usage')}"
         case "reset" | "default" if not rest:
             name = manner = None
@@ -20,7 +20,7 @@ async def show_or_set(request: Request) -> str:
             name = one_line(rest) or None
         case "manner" | "gaya" | "character" | "karakter":
             manner = rest or None
-        case _ if _could_be_a_name(request.argument):
+        case _ if _could_be_a_name(request.argument) or _would_lose_much(request):
             return _ask_which(request, one_line(request.argument))
         case _:
             manner = request.argument
@@ -37,6 +37,11 @@ async def show_or_set(request: Request) -> str:
 
 def _could_be_a_name(words: str) -> bool:
     return len(words) <= people.LONGEST_COMPANION_NAME and (len(words.split()) <= 2 or words.istitle())
+
+
+def _would_lose_much(request: Request) -> bool:
+    """A few words that we may have misunderstood do not take the place of a whole character."""
+    return len(request.argument) <= _SHOWN < len(request.person.manner or "")
 
 
 def _ask_which(request: Request, words: str) -> str:

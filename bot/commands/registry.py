@@ -39,6 +39,7 @@ from bot.platforms.base import MenuEntry
 from bot.store import inbox, outbox
 from bot.store.buttons import Choice
 from memory.database.connection import Connection
+from memory.text import terms
 from memory.text.languages import cue
 
 _QUESTION = re.compile(r"(?:#[0-9a-f]{8})?")  # the one that a button was under, or else whichever is open
@@ -147,8 +148,11 @@ def completed(unfinished: str, text: str) -> str:
     words = text.strip()
     if not words or words.endswith("?") or parse_command(words):
         return text
-    if len(words) < _LONGEST_REFUSAL and cue("backs_out").fullmatch(words.lower().rstrip(".!")):
-        return "/cancel"
+    if len(words) < _LONGEST_REFUSAL:
+        refusal = cue("backs_out").match(words.lower())
+        rest = terms.content_words(words[refusal.end() :]) if refusal else terms.words(words)
+        if all(map(terms.is_chatter, rest)):  # "no thanks", but not "no emoji"
+            return "/cancel" if refusal else text
     name, _ = parse_command(unfinished) or ("", "")
     takes_answer = _ALL[name].takes_answer
     return f"{unfinished} {words}" if not takes_answer or takes_answer(words) else text

@@ -2,11 +2,12 @@
 
 from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager, suppress
+from dataclasses import replace
 from datetime import UTC, datetime
 
 from bot.commands import confirmation, lists
 from bot.commands.base import Request
-from bot.services import reminder_wording
+from bot.services import questions, reminder_wording
 from bot.services.reminder_requests import Reader, Refused
 from bot.store.buttons import Choice
 from memory import usage
@@ -31,6 +32,8 @@ _VERBS = {
     for word in words.split()
 }
 _LONGEST_ANSWER = 60  # characters, to "when?"
+_WORDS_IN_A_VAGUE_ANSWER = 3  # as in "after lunch tomorrow", which a model may understand
+_NEW_TEXT = ("text", "teks")
 
 
 async def show_or_change(request: Request) -> str:
@@ -44,9 +47,9 @@ async def routine(request: Request) -> str:
 def has_time(text: str) -> bool:
     """Whether a message can be the answer to "when?"."""
     try:
-        return len(text) <= _LONGEST_ANSWER and len(phrases.read(text, datetime.now(UTC)).text.split()) <= 2
+        return len(text) <= _LONGEST_ANSWER and not phrases.read(text, datetime.now(UTC)).text
     except UnclearTime as unclear:
-        return unclear.cause != "no_time"
+        return unclear.cause != "no_time" and len(text.split()) <= _WORDS_IN_A_VAGUE_ANSWER
 
 
 async def _answer(request: Request, command: str) -> str:
@@ -56,10 +59,10 @@ async def _answer(request: Request, command: str) -> str:
     except Refused as refusal:
         return str(refusal)
     except UnclearTime as unclear:
-        for label, reworded in unclear.readings.items():
-            request.offer(Choice(label, f"/{command} {_head(argument)}{reworded}", is_final=True))
-        if unclear.cause in ("no_time", "asked"):
-            await confirmation.ask_for_words(request, f"/{command} {argument}")
+        db, chat, head = await request.transaction(), request.item.sender, _head(argument)
+        asked = f"/{command} {head}".strip(), argument.removeprefix(head)
+        for row in await questions.ask_when(db, chat, *asked, unclear, request.now, request.say):
+            request.offer(*row)
         return reminder_wording.question(request.say, unclear)
 
 
@@ -74,8 +77,11 @@ async def _act(request: Request, argument: str, *, is_routine: bool) -> str:
     verb, reminder_id = _VERBS.get(word.lower()), parse_id(number.rstrip(","))
     if not argument or (verb and not number) or (verb == "list" and reminder_id and not rest):
         return await _list(request, reminder_id or 1)
-    if verb == "cancel":
-        return await _cancel(request, f"{number} {rest}".replace(",", " ").split())
+    ids = [parse_id(each) or 0 for each in f"{number} {rest}".replace(",", " ").split()]
+    if verb == "cancel" and all(ids):
+        return await _cancel(request, ids)
+    if verb == "cancel" or (verb in ("edit", "snooze") and not reminder_id):
+        return _ask_if_new(request, argument)
     if verb in (None, "list") or not reminder_id or (verb == "move" and _has_text(request, rest)):
         return await _set(request, argument, is_routine=is_routine)
     if (reminder := await reminders.get(request.pool, request.person.id, reminder_id)) is None:
@@ -87,7 +93,17 @@ async def _act(request: Request, argument: str, *, is_routine: bool) -> str:
     if verb == "show":
         request.offer(*_actions(request, reminder.id))
         return _line(request, reminder)
+    if verb == "edit" and rest.partition(" ")[0].lower() in _NEW_TEXT and not reminder.is_over:
+        return await _reword(request, reminder, rest.partition(" ")[2])
     return await _move(request, reminder, rest, is_snooze=verb == "snooze")
+
+
+def _ask_if_new(request: Request, words: str) -> str:
+    """It is a change with no number, or else a reminder such as "edit photos at 5"."""
+    request.refuse_if_private()
+    as_new = request.say("remind.as_new", words=words)
+    request.offer(questions.for_now(request.say("button.as_new"), as_new), request.choice("list", "/remind"))
+    return request.say("remind.by_number")
 
 
 def _has_text(request: Request, words: str) -> bool:
@@ -118,12 +134,10 @@ async def _list(request: Request, page: int) -> str:
     return "\n".join([*lines, *paging, "", say("remind.usage"), *changes])
 
 
-async def _cancel(request: Request, numbers: Sequence[str]) -> str:
+async def _cancel(request: Request, numbers: Sequence[int]) -> str:
     person_id = request.person.id
     pending = {each.id: each for each in await reminders.pending(request.pool, person_id)}
-    ids = dict.fromkeys(parse_id(each) or 0 for each in numbers)
-    if 0 in ids:
-        return f"{request.say('remind.cancel_by_number')}\n\n{await _list(request, 1)}"
+    ids = dict.fromkeys(numbers)
     if ids.keys() - pending.keys():
         return request.say("remind.unknown")
     for each in ids:
@@ -164,6 +178,18 @@ async def _move(request: Request, old: Reminder, words: str, *, is_snooze: bool)
     await _add(request, reader, more)
     await reminders.change(await request.transaction(), request.person.id, old.id, moved)
     return "\n".join(filter(None, [_receipts(request, "moved", [moved]), _receipts(request, "set", more)]))
+
+
+async def _reword(request: Request, old: Reminder, text: str) -> str:
+    request.refuse_if_private()
+    if not 0 < len(text) <= reminders.LONGEST:
+        return request.say(
+            "notice.too_long_to_note" if text else "memory.refused.empty", limit=reminders.LONGEST
+        )
+    await reminders.change(
+        await request.transaction(), request.person.id, old.id, new := replace(old, text=text)
+    )
+    return _receipts(request, "set", [new])
 
 
 async def _add(request: Request, reader: Reader, new: Sequence[NewReminder]) -> list[int]:

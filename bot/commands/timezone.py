@@ -24,4 +24,6 @@ async def move_to(request: Request, zone: ZoneInfo) -> str:
 
 
 def _summary(request: Request, zone: ZoneInfo) -> str:
-    return request.say("timezone.now", zone=zone.key, time=request.say.stamp(request.now.astimezone(zone)))
+    return request.say(
+        "timezone.now", zone=zones.shown(zone), time=request.say.stamp(request.now.astimezone(zone))
+    )

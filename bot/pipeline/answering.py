@@ -1,7 +1,6 @@
 """Getting a reply out of a model that may not take the first prompt."""
 
 import itertools
-from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 
@@ -41,7 +40,7 @@ async def answer(
             else:
                 raise
         except ModelRefused:
-            is_over_words, is_limited = True, False
+            is_over_words = True
             break
         except ModelFailed as error:
             if failures < _SUSPECT_AFTER.get(error.cause, 0):
@@ -49,11 +48,11 @@ async def answer(
             await check_health(model)
             with suppress(ModelFailed):  # the server may only just have recovered
                 return prompt, await model.reply(prompt.turns, draft=draft)
-            is_over_words, is_limited = error.cause in ("key", "address"), error.cause in ("busy", "credit")
+            is_over_words = error.cause in ("key", "address")
             break
 
     if is_over_words and (
-        answered_anyway := await _without_recent(tool_context, model, request, prompt.trace.recent_ids, draft)
+        answered_anyway := await _without_recent(tool_context, model, request, prompt, draft)
     ):
         return answered_anyway
     prompt = context.bare(request)
@@ -69,7 +68,7 @@ async def answer(
         raise ModelRefused(
             "The model's server answers others, but not one message, which is set aside.", "message"
         ) from None
-    tool_context.left_out = "without_memory_for_now" if is_limited else "without_memory"
+    tool_context.left_out = "without_memory" if is_over_words else "without_memory_for_now"
     return prompt, answered
 
 
@@ -77,12 +76,12 @@ async def _without_recent(
     tool_context: ToolContext,
     model: ChatModel,
     request: PromptRequest,
-    window: Sequence[int],
+    whole: Prompt,
     draft: Draft | None,
 ) -> tuple[Prompt, Completion] | None:
     """Try without the last exchange, whose reply the server's filter has not seen; and then without all."""
     memory = tool_context.memory
-    recent = await archive.fetch(memory.pool, request.person.id, window)
+    recent = await archive.fetch(memory.pool, request.person.id, whole.trace.recent_ids)
     turns = [[each.id for each in turn] for _, turn in itertools.groupby(recent, lambda each: each.role)]
     # With its question, or the model would take that for unanswered and say the same again.
     last, everything = (list(itertools.chain(*each)) for each in (turns[-2:], turns))
@@ -92,9 +91,19 @@ async def _without_recent(
         )
         with suppress(ModelFailed):
             answered = await model.reply(prompt.turns, draft=draft)
-            tool_context.to_set_aside, tool_context.left_out = ids, "without_recent"
+            if await _is_still_refused(tool_context, whole):
+                tool_context.to_set_aside, tool_context.left_out = ids, "without_recent"
             return prompt, answered
     return None
+
+
+async def _is_still_refused(tool_context: ToolContext, prompt: Prompt) -> bool:
+    """The server may only just have recovered, and then no message was at fault."""
+    try:
+        tool_context.spent.append(await tool_context.models.chat.reply(prompt.turns))
+    except ModelFailed:
+        return True
+    return False
 
 
 async def check_health(model: ChatModel) -> None:

@@ -15,7 +15,6 @@ from bot.store import accounts, outbox
 from bot.store.outbox import OutboxItem
 from memory.clock import Clock
 from memory.database.connection import Pool
-from memory.models.speech import Speaker
 
 log = logging.getLogger(__name__)
 
@@ -27,12 +26,11 @@ _ATTEMPTS_AT_WORDS = 8  # which take two minutes, and outlast a platform's hiccu
 class OutboxSender:
     """Sends for one platform. The caller sees to it that only one `deliver` runs for an address."""
 
-    def __init__(self, pool: Pool, clock: Clock, outlet: Outlet, speaker: Speaker | None = None) -> None:
+    def __init__(self, pool: Pool, clock: Clock, outlet: Outlet) -> None:
         self.is_leader = True
         self._pool = pool
         self._clock = clock
         self._outlet = outlet
-        self._speaker = speaker
         self._last_sent: dict[str, str] = {}  # by address, until the database has heard of it
 
     async def deliver(self, address: str) -> None:
@@ -45,7 +43,7 @@ class OutboxSender:
             and (item := await outbox.claim_next(pool, platform, address, self._clock()))
         ):
             if item.is_spoken:
-                await speaking.deliver(pool, self._outlet, self._speaker, item, self._clock())
+                await speaking.send(pool, self._outlet, item, self._clock())
                 continue
             try:
                 if item.content.key != key:
@@ -55,7 +53,7 @@ class OutboxSender:
                 await self._handle(item, error)
                 continue
             if is_finished:
-                has_more = await outbox.remove(pool, item)
+                has_more = await outbox.remove(pool, item.id)
             else:
                 await outbox.mark_progress(pool, item, item.pieces_sent + 1)
             self._last_sent.pop(address, None)
@@ -106,9 +104,9 @@ class OutboxSender:
         if isinstance(error, Blocked):
             await accounts.note_blocking(pool, platform, address)
         if isinstance(error, Blocked) or item.content.is_error:
-            await outbox.remove(pool, item)
+            await outbox.remove(pool, item.id)
         else:
-            await outbox.replace_with_error(pool, item, _notice(item))
+            await outbox.replace_with_error(pool, item.id, _notice(item))
 
     async def _send_next_piece(self, item: OutboxItem, pieces: Sequence[Styled]) -> bool:
         content, number = item.content, item.pieces_sent + 1

@@ -22,8 +22,9 @@ from bot.pipeline.bursts import Waiting
 from bot.pipeline.tools import forgetting
 from bot.pipeline.tools.context import ToolContext
 from bot.pipeline.tools.plain_requests import set_requested_reminders
+from bot.services import questions
 from bot.settings.values import PLATFORMS
-from bot.store import inbox, outbox, troubles
+from bot.store import buttons, inbox, outbox, troubles
 from bot.store.inbox import InboxItem
 from memory import Completion, Message, archive, context, usage
 from memory.archive import NewMessage, private
@@ -140,9 +141,9 @@ async def _commit(
             is_aside=bool(forget) and forgetting.is_bare(tool_context),
         )
         writes: list[Query[object]] = [
+            outbox.add_query(last.sender, shown, markdown=True),
             *_costs(tool_context),
             inbox.finish_query(turn),
-            outbox.add_query(last.sender, shown, markdown=True),
         ]
         if tool_context.is_private:
             await private.add(db, person.id, asked[-1].thread_id, said)
@@ -155,7 +156,12 @@ async def _commit(
         await tool_context.commit(db)
         if answer.has_fallback:
             await falling_back.note(db, person, last.sender, answer.outage, written.model, now)
-        await together(db, *writes)
+        outbox_key, *_ = await together(db, *writes)
+        if tool_context.unclear:
+            choices = await questions.ask_when(
+                db, last.sender, "/remind", *tool_context.unclear, now, tool_context.say
+            )
+            await buttons.add(db, person.id, str(outbox_key), choices)
         if answer.can_speak and speaking.is_wanted(person, asked):
             await outbox.add_query(last.sender, text, is_spoken=True).run(db)
         if forget:

@@ -28,27 +28,46 @@ def is_wanted(person: Person, asked: Sequence[Message]) -> bool:
     return person.voice == "always" or (person.voice == "on" and is_heard)
 
 
-async def deliver(
-    pool: Pool, outlet: Outlet, speaker: Speaker | None, item: OutboxItem, now: datetime
+async def make_sounds(
+    pool: Pool, platform: str, speaker: Speaker | None, address: str, now: datetime
 ) -> None:
-    """Take the next step with a spoken item: make its sound, or send that."""
-    content = item.content
-    try:
-        if not content.voice:
-            if speaker is None or content.tried_at:  # a try that was broken off may have been paid for
+    while item := await outbox.claim_unspoken(pool, platform, address):
+        try:
+            if speaker is None or item["failures"]:  # a try that was broken off may have been paid for
                 raise SpeechFailed("It was not made before a restart.")
-            await outbox.add_sound(pool, item, await speaker.speak(await _in_plain_words(content.text)))
-            return
-        await outlet.send(replace(content, text=""))
-    except (SpeechFailed, SendLater, Undeliverable) as error:
+            sound = await speaker.speak(await _in_plain_words(item["text"]))
+        except SpeechFailed as error:
+            await _give_up(pool, platform, address, item["id"], item["language"], error, now)
+        else:
+            await outbox.add_sound(pool, platform, item["id"], sound)
+
+
+async def send(pool: Pool, outlet: Outlet, item: OutboxItem, now: datetime) -> None:
+    try:
+        await outlet.send(replace(item.content, text=""))
+    except (SendLater, Undeliverable) as error:
         if isinstance(error, SendLater) and error.seconds is not None:
             await outbox.retry_later(pool, item, error.seconds)
-            return
-        log.warning("A reply to %s:%s is not spoken. %s", outlet.name, content.address, error)
-        if await _APOLOGIES.take(pool, outlet.name, content.address, now):
-            await outbox.replace_with_error(pool, item, Translator(item.language)("speech.failed"))
-            return
-    await outbox.remove(pool, item)
+        else:
+            await _give_up(pool, outlet.name, item.content.address, item.id, item.language, error, now)
+    else:
+        await outbox.remove(pool, item.id)
+
+
+async def _give_up(
+    pool: Pool,
+    platform: str,
+    address: str,
+    item_id: int,
+    language: str | None,
+    error: Exception,
+    now: datetime,
+) -> None:
+    log.warning("A reply to %s:%s is not spoken. %s", platform, address, error)
+    if await _APOLOGIES.take(pool, platform, address, now):
+        await outbox.replace_with_error(pool, item_id, Translator(language)("speech.failed"))
+    else:
+        await outbox.remove(pool, item_id)
 
 
 async def _in_plain_words(markdown: str) -> str:

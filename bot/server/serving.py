@@ -53,17 +53,15 @@ class _Service:
 
     def __init__(self, app: App, platform: Platform, *, is_connected: bool) -> None:
         self.name = platform_name(platform.name)
-        self._memory = app.memory
+        self._app = app
         self._platform = platform
         self._is_connected = is_connected
         self._host = PlatformHost(app.memory, platform, app.settings.allow)
-        self._sender = OutboxSender(app.pool, app.memory.clock, platform, app.models.speaker)
+        self._sender = OutboxSender(app.pool, app.memory.clock, platform)
 
     async def serve(self) -> None:
         self._sender.is_leader = True
-        sending = asyncio.create_task(
-            worker.serve_platform(self._memory.database, self._platform, self._sender)
-        )
+        sending = asyncio.create_task(worker.serve_platform(self._app, self._platform, self._sender))
         try:
             await self._receive()
         except KenangError as error:
@@ -78,7 +76,7 @@ class _Service:
         pauses = backoff_delays()
         while not self._is_connected:
             with suppress(Unreachable, *TRANSIENT_ERRORS):
-                await connect(self._memory.pool, self._platform)
+                await connect(self._app.pool, self._platform)
                 break
             await asyncio.sleep(next(pauses))
         log.info("Listening on %s.", self.name)

@@ -9,7 +9,7 @@ from importlib import import_module
 from typing import Self
 
 from bot.app import App
-from bot.pipeline import downloads
+from bot.pipeline import downloads, speaking
 from bot.pipeline.deliver import OutboxSender
 from bot.pipeline.turn import run_turns
 from bot.platforms.base import Platform
@@ -89,7 +89,7 @@ async def work(app: App) -> None:
     ):
         tasks.create_task(queue.listen(memory.database.url, [inbox.TURNS], worker.wake))
         tasks.create_task(storage_alarm.watch(app))
-        tasks.create_task(queue.take_jobs(memory.database.url, kinds, worker.wake))
+        tasks.create_task(queue.take_jobs(memory.database, kinds, worker.wake))
 
 
 def _prepare_for_long_work() -> None:
@@ -100,15 +100,20 @@ def _prepare_for_long_work() -> None:
     import_module("openai.resources")
 
 
-async def serve_platform(database: Database, platform: Platform, sender: OutboxSender) -> None:
-    """Send to one platform and fetch its files, until cancelled."""
-    name = platform.name
+async def serve_platform(app: App, platform: Platform, sender: OutboxSender) -> None:
+    """Send to one platform, speak for it and fetch its files, until cancelled."""
+    name, database, speaker = platform.name, app.memory.database, app.models.speaker
     kinds = {
         outbox.channel(name): _Kind(
             sender.deliver,
             asyncio.Semaphore(16),
             finish_at_shutdown=True,
             due=lambda db: outbox.addresses_due(db, name),
+        ),
+        outbox.speech_channel(name): _Kind(
+            lambda address: speaking.make_sounds(database.pool, name, speaker, address, app.memory.clock()),
+            asyncio.Semaphore(4),
+            due=lambda db: outbox.addresses_to_speak(db, name),
         ),
         inbox.channel(name): _Kind(
             lambda person: downloads.fetch(database.pool, platform, int(person)),

@@ -5,7 +5,7 @@ import logging
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from datetime import datetime, timedelta
+from datetime import datetime
 from zoneinfo import ZoneInfo
 
 from bot.locales import Translator
@@ -22,7 +22,7 @@ from memory.text.languages import cue
 
 log = logging.getLogger(__name__)
 
-USUAL_SNOOZE = timedelta(minutes=10)
+_USUAL_SNOOZE = 10  # minutes
 SECONDS = 45  # that a model gets to read a request
 
 
@@ -52,16 +52,9 @@ class Reader:
             replace(reading, is_routine=is_routine or reading.is_routine), self.now, self.zone
         )
 
-    async def moved(self, old: Reminder, words: str, *, keeps_text: bool = False) -> list[NewReminder]:
-        """Words with no time in them are a new text, unless it `keeps_text`."""
+    async def moved(self, old: Reminder, words: str) -> list[NewReminder]:
         self._check_length(words)
-        try:
-            reading = await self._read(words, is_time_alone=keeps_text, changing=old)
-        except UnclearTime as unclear:
-            if unclear.cause != "no_time":
-                raise
-            reading = Reading(when=When(), text=words)
-        reading = replace(reading, text="") if keeps_text else reading
+        reading = await self._read(words, is_time_alone=True, changing=old)
         if reading.when == When() and (old.is_over or not reading.text):
             raise UnclearTime("no_time")
         return planning.moved(old, reading, self.now, self.zone)
@@ -70,13 +63,10 @@ class Reader:
         """The words are a number of minutes, any other time, or nothing."""
         self._check_length(words)
         if not words or (len(words) < 6 and parse_id(words)):
-            until = self.now + (timedelta(minutes=parse_id(words) or 0) or USUAL_SNOOZE)
-        else:
-            reading = await self._read(words, is_time_alone=True)
-            if reading.when.rule:
-                raise UnclearTime("unclear", words)
-            until = planning.plan(reading, self.now, self.zone)[0].due_at
-        return reminders.snooze(old, until, self.zone)
+            when = When(in_minutes=parse_id(words) or _USUAL_SNOOZE)
+        elif (when := (await self._read(words, is_time_alone=True)).when).rule:
+            raise UnclearTime("unclear", words)
+        return reminders.snooze(old, when, self.now, self.zone)
 
     def check_room(self, pending: Sequence[NewReminder]) -> None:
         """For all that the person would have."""
@@ -111,7 +101,7 @@ class Reader:
                 if isinstance(error, ModelFailed) and error.spent:
                     self.spent.append(error.spent)
                 log.info("The model did not read a reminder (%s), so its phrases are.", type(error).__name__)
-        reading = phrases.read(_without_lead(words) if changing or is_time_alone else words, now)
+        reading = phrases.read(_without_lead(words) if is_time_alone else words, now)
         if is_time_alone and reading.text:
             raise UnclearTime("unclear", reading.text)
         return reading

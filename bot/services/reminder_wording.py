@@ -7,6 +7,7 @@ from bot.locales import Translator
 from memory.companion.reminders import NewReminder, planning
 from memory.companion.reminders.schedule import Schedule
 from memory.companion.reminders.when import UnclearTime
+from memory.text import zones
 
 
 def receipt(say: Translator, change: str, reminder: NewReminder, zone: ZoneInfo) -> str:
@@ -28,7 +29,7 @@ def _line(say: Translator, reminder: NewReminder, zone: ZoneInfo) -> str:
 
 def describe_time(say: Translator, reminder: NewReminder, zone: ZoneInfo) -> str:
     at, schedule = reminder.due_at.astimezone(zone), reminder.schedule
-    due = f"{say.weekday_and_day(at)} {at:%H:%M} ({zone.key})"
+    due = f"{say.weekday_and_day(at)} {at:%H:%M} ({zones.shown(zone)})"
     if not schedule.repeat:
         return due
     unit = f"{schedule.repeat}s" if schedule.every > 1 else schedule.repeat

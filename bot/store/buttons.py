@@ -8,7 +8,6 @@ from bot.messages import FINAL, MOST_IN_A_ROW, MOST_ROWS, is_final
 from memory.database.connection import Db
 from memory.text import one_line, storable
 
-DAYS = 90  # for which one works
 _DOUBLE_TAP = timedelta(seconds=3)
 _LONGEST_LABEL = 40  # characters
 
@@ -18,6 +17,7 @@ class Choice:
     label: str
     command: str  # as it would be typed. It may come late, so it names what it acts on.
     is_final: bool = False  # only one of a message's final choices can be made, and only once
+    lasts: timedelta = timedelta(days=90)
 
 
 Choices = Sequence[Sequence[Choice]]
@@ -30,7 +30,7 @@ async def add(db: Db, person_id: int, outbox_key: str, rows: Choices) -> None:
     await db.executemany(
         """
         INSERT INTO buttons (key, person_id, outbox_key, line, label, command, expires_at)
-        VALUES ($1, $2, $3, $4, $5, $6, now() + make_interval(days => $7))
+        VALUES ($1, $2, $3, $4, $5, $6, now() + $7)
         """,
         [
             (
@@ -40,7 +40,7 @@ async def add(db: Db, person_id: int, outbox_key: str, rows: Choices) -> None:
                 line,
                 one_line(storable(each.label), _LONGEST_LABEL),
                 storable(each.command),
-                DAYS,
+                each.lasts,
             )
             for line, row in enumerate(rows)
             for place, each in enumerate(row)
@@ -58,7 +58,8 @@ async def press(db: Db, person_id: int, key: str, now: datetime) -> Press:
     rows = await db.fetch(
         """
         SELECT key, command, pressed_at FROM buttons
-        WHERE person_id = $1 AND outbox_key = split_part($2, '-', 1) ORDER BY key FOR UPDATE
+        WHERE person_id = $1 AND outbox_key = split_part($2, '-', 1) AND expires_at > now()
+        ORDER BY key FOR UPDATE
         """,
         person_id,
         storable(key),

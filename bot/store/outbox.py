@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 from typing import Self
 
+from asyncpg import Record
+
 from bot.messages import Button, File, Incoming, Outgoing
 from bot.store import buttons
 from bot.store.accounts import Account
@@ -17,6 +19,8 @@ from memory.text import storable
 _FIRST_RETRY = timedelta(seconds=1)
 _LONGEST_RETRY = timedelta(minutes=1)
 _IS_DUE = waits.is_over("due_at", "wait")
+_LANGUAGE = "(SELECT coalesce(fixed_language, language) FROM people WHERE id = person_id) AS language"
+_IS_UNSPOKEN = "(is_spoken AND file IS NULL)"  # which holds up nothing behind it
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -93,7 +97,7 @@ def add_query(
         file.name if file else None,
         file.content if file else None,
         is_spoken,
-        channel(to.platform),
+        (speech_channel if is_spoken else channel)(to.platform),
         read=first("key"),
     )
 
@@ -108,11 +112,14 @@ async def claim_next(db: Db, platform: str, address: str, now: datetime) -> Outb
     row = await db.fetchrow(
         f"""
         UPDATE outbox SET tried_at = coalesce(outbox.tried_at, $3)
-        FROM (SELECT id, tried_at FROM outbox WHERE platform = $1 AND address = $2 ORDER BY id LIMIT 1) oldest
+        FROM (
+            SELECT id, tried_at FROM outbox WHERE platform = $1 AND address = $2 AND NOT {_IS_UNSPOKEN}
+            ORDER BY id LIMIT 1
+        ) oldest
         WHERE outbox.id = oldest.id AND {_IS_DUE}
         RETURNING outbox.id, pieces_sent, failures, address, key, text, markdown, answers, is_error, picture,
             file_name, file, oldest.tried_at, is_spoken,
-            (SELECT coalesce(fixed_language, language) FROM people WHERE id = person_id) AS language,
+            {_LANGUAGE},
             ARRAY(
                 SELECT (line, label, buttons.key) FROM buttons WHERE outbox_key = outbox.key
                 ORDER BY buttons.key COLLATE "C"
@@ -135,10 +142,6 @@ async def claim_next(db: Db, platform: str, address: str, now: datetime) -> Outb
     return OutboxItem(**own, content=Outgoing(**fields, file=file, voice=voice))
 
 
-async def add_sound(db: Db, item: OutboxItem, sound: bytes) -> None:
-    await db.execute("UPDATE outbox SET file = $2, tried_at = NULL WHERE id = $1", item.id, sound)
-
-
 async def mark_progress(db: Db, item: OutboxItem, pieces_sent: int) -> None:
     await db.execute(
         "UPDATE outbox SET pieces_sent = $2, failures = 0, tried_at = NULL WHERE id = $1",
@@ -147,7 +150,7 @@ async def mark_progress(db: Db, item: OutboxItem, pieces_sent: int) -> None:
     )
 
 
-async def replace_with_error(db: Db, item: OutboxItem, text: str) -> None:
+async def replace_with_error(db: Db, item_id: int, text: str) -> None:
     await db.execute(
         """
         UPDATE outbox
@@ -156,12 +159,12 @@ async def replace_with_error(db: Db, item: OutboxItem, text: str) -> None:
             is_spoken = false
         WHERE id = $1
         """,
-        item.id,
+        item_id,
         text,
     )
 
 
-async def remove(db: Db, item: OutboxItem) -> bool:
+async def remove(db: Db, item_id: int) -> bool:
     """Remove an item, and return whether another may be waiting behind it."""
     return (
         await db.fetchval(
@@ -170,7 +173,7 @@ async def remove(db: Db, item: OutboxItem) -> bool:
                 SELECT FROM outbox WHERE (platform, address) = (sent.platform, sent.address) AND id <> $1
             )
             """,
-            item.id,
+            item_id,
         )
         is not False
     )
@@ -203,8 +206,8 @@ async def count_stuck(db: Db, overdue: timedelta) -> int:
 
 
 async def addresses_due(db: Db, platform: str) -> list[str]:
-    rows = await db.fetch(f"SELECT DISTINCT address FROM outbox WHERE platform = $1 AND {_IS_DUE}", platform)
-    return [row[0] for row in rows]
+    query = f"SELECT DISTINCT address FROM outbox WHERE platform = $1 AND {_IS_DUE} AND NOT {_IS_UNSPOKEN}"
+    return [row[0] for row in await db.fetch(query, platform)]
 
 
 async def addresses(db: Db, platform: str) -> set[str]:
@@ -217,3 +220,36 @@ async def discard(db: Db, platform: str, address: str) -> None:
     """Drop everything that is unsent for a chat, and its topics."""
     query = "DELETE FROM outbox WHERE platform = $1 AND split_part(address, '/', 1) = $2"
     await db.execute(query, platform, address)
+
+
+def speech_channel(platform: str) -> str:
+    return f"speech {platform}"
+
+
+async def addresses_to_speak(db: Db, platform: str) -> list[str]:
+    query = f"SELECT DISTINCT address FROM outbox WHERE platform = $1 AND {_IS_UNSPOKEN}"
+    return [row[0] for row in await db.fetch(query, platform)]
+
+
+async def claim_unspoken(db: Db, platform: str, address: str) -> Record | None:
+    """The oldest reply that has no sound yet, with how many `failures` it had before this try."""
+    return await db.fetchrow(
+        f"""
+        UPDATE outbox SET failures = failures + 1
+        WHERE id = (SELECT min(id) FROM outbox WHERE platform = $1 AND address = $2 AND {_IS_UNSPOKEN})
+        RETURNING id, text, failures - 1 AS failures, {_LANGUAGE}
+        """,
+        platform,
+        address,
+    )
+
+
+async def add_sound(db: Db, platform: str, item_id: int, sound: bytes) -> None:
+    query = "UPDATE outbox SET (file, failures) = ($2, 0) WHERE id = $1 RETURNING pg_notify($3, address)"
+    await db.execute(query, item_id, sound, channel(platform))
+
+
+async def discard_spoken(db: Db, person_id: int) -> bool:
+    """Drop a person's unsent voice notes, and say whether there were any."""
+    query = "DELETE FROM outbox WHERE person_id = $1 AND is_spoken RETURNING true"
+    return bool(await db.fetchval(query, person_id))

@@ -9,7 +9,8 @@ from typing import Any, Protocol, cast
 
 from pgqueuer import AsyncpgDriver, Job, Queries, QueueManager
 
-from memory.database.connection import CONNECTION_LOST, TRANSIENT_ERRORS, Db, connect
+from memory.database import Database
+from memory.database.connection import CONNECTION_LOST, TRANSIENT_ERRORS, Db, connect, noting_refusals
 from memory.errors import KenangError
 
 log = logging.getLogger(__name__)
@@ -32,7 +33,7 @@ async def no_wake(db: Db, work: str, key: int | str) -> None:
     """Wake nobody, in a process that runs its own stages. A server's sweep finds whatever it leaves."""
 
 
-async def take_jobs(url: str, kinds: Collection[str], woken: Callable[[str, str], None]) -> None:
+async def take_jobs(database: Database, kinds: Collection[str], woken: Callable[[str, str], None]) -> None:
     """Call `woken(work, key)` for this process's share of the jobs of these kinds, until cancelled."""
 
     async def handle(job: Job) -> None:
@@ -40,7 +41,7 @@ async def take_jobs(url: str, kinds: Collection[str], woken: Callable[[str, str]
 
     while True:
         try:
-            async with _own_connection(url) as (connection, lost):
+            async with _own_connection(database.url) as (connection, lost):
                 # A manager never listens again after losing its connection, so each gets a new one.
                 manager = QueueManager(Queries(AsyncpgDriver(connection)))
                 manager.shutdown = lost
@@ -48,7 +49,8 @@ async def take_jobs(url: str, kinds: Collection[str], woken: Callable[[str, str]
                 await connection.execute("SET synchronous_commit = off")  # nothing here must outlive a crash
                 for kind in kinds:
                     manager.entrypoint(kind)(handle)
-                await manager.run(log_aggregation_interval=timedelta(0))
+                with noting_refusals(database.pool):
+                    await manager.run(log_aggregation_interval=timedelta(0))
         except* (KenangError, *TRANSIENT_ERRORS):  # even looking for a job writes, which a full disk refuses
             pass
         await _pause()

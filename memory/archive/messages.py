@@ -72,6 +72,11 @@ _NEIGHBOURS = f"""
     ) neighbour
     WHERE anchor.person_id + 0 = $1::bigint AND anchor.id = ANY($2)
 """
+_CLOSED = "FROM threads WHERE person_id = $1 AND is_closed ORDER BY ended_at DESC LIMIT 1"
+_SINCE_CLOSED = f"""
+    at >= coalesce((SELECT started_at {_CLOSED}), '-infinity')
+    AND thread_id IS DISTINCT FROM (SELECT id {_CLOSED})
+"""
 
 
 async def fetch(db: Db, person_id: int, ids: Collection[int]) -> list[Message]:
@@ -91,21 +96,23 @@ def fetch_query(person_id: int, ids: Collection[int]) -> Query[list[Message]]:
 
 
 def latest_query(
-    person_id: int, limit: int, *, until: datetime, skip: Collection[int] = (), answering: int | None = None
+    person_id: int,
+    limit: int,
+    *,
+    until: datetime,
+    skip: Collection[int] = (),
+    answering: int | None = None,
+    with_closed: bool = False,
+    with_aside: bool = False,
 ) -> Query[list[Message]]:
-    """The last messages on any platform since a thread was closed, newest first.
-
-    Of the user's, none that came after `answering`.
-    """
-    closed = "FROM threads WHERE person_id = $1 AND is_closed ORDER BY ended_at DESC LIMIT 1"
+    """The last messages on any platform, newest first. Of the user's, none that came after `answering`."""
     return Query(
         f"""
         SELECT {COLUMNS} FROM messages
         WHERE person_id = $1 AND at <= $2::timestamptz + $6::interval AND (at <= $2 OR import_id IS NULL)
-            AND id <> ALL($3) AND NOT is_aside
-            AND at >= coalesce((SELECT started_at {closed}), '-infinity')
-            AND thread_id IS DISTINCT FROM (SELECT id {closed})
+            AND id <> ALL($3) AND {"origin <> 'noted'" if with_aside else "NOT is_aside"}
             AND (role = 'assistant' OR origin = 'imported' OR id < $5 IS NOT FALSE)
+            AND {with_closed or _SINCE_CLOSED}
         ORDER BY at DESC, id DESC LIMIT $4
         """,
         person_id,

@@ -112,11 +112,10 @@ async def edit(db: Connection, person_id: int, message: Message, text: str, at: 
     )
 
 
-async def set_aside(db: Db, person_id: int, ids: Collection[int]) -> None:
-    """Keep these messages out of the recent window of every prompt."""
-    await db.execute(
-        "UPDATE messages SET is_aside = true WHERE person_id = $1 AND id = ANY($2)", person_id, ids
-    )
+async def set_aside(db: Db, person_id: int, ids: Collection[int], *, is_aside: bool = True) -> None:
+    """Keep these messages out of the recent window of every prompt, or let them back in."""
+    query = "UPDATE messages SET is_aside = $3 WHERE person_id = $1 AND id = ANY($2) AND is_aside <> $3"
+    await db.execute(query, person_id, ids, is_aside)
 
 
 def _labels(message: Utterance) -> Iterator[str]:

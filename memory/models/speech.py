@@ -7,7 +7,7 @@ from memory.errors import KenangError
 from memory.models.endpoint import Endpoint
 
 LONGEST = 4096  # characters, as OpenAI takes
-_SECONDS = 45  # for which the chat's later messages wait
+_SECONDS = 90
 
 
 class SpeechFailed(KenangError):

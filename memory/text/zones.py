@@ -64,3 +64,9 @@ def country(zone: tzinfo | None) -> str:
 
 def latitude(zone: tzinfo | None) -> int:
     return _places().get(str(zone), ("", 0))[1]
+
+
+def shown(zone: ZoneInfo) -> str:
+    """Its name, but "UTC+7" for Etc/GMT-7, whose sign is the wrong way round."""
+    offset = zone.key.removeprefix("Etc/GMT")
+    return zone.key if offset == zone.key else f"UTC{offset.translate(str.maketrans('+-', '-+'))}"

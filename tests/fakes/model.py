@@ -198,7 +198,8 @@ class FakeModel:
 
     async def _speak(self, request):
         self.spoken.append(body := await request.json())
-        return error(400, "Too long") if len(body["input"]) > 4096 else self.speech(body["input"])
+        answer = error(400, "Too long") if len(body["input"]) > 4096 else self.speech(body["input"])
+        return await answer if inspect.isawaitable(answer) else answer
 
     async def _complete(self, request):
         body = await request.json()

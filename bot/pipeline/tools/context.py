@@ -13,6 +13,7 @@ from bot.services.reminder_requests import Reader
 from memory import Completion, Memory, Message, Person, archive
 from memory.companion import reminders
 from memory.companion.reminders import NewReminder, Reminder
+from memory.companion.reminders.when import UnclearTime
 from memory.database.connection import Connection
 
 
@@ -35,6 +36,7 @@ class ToolContext:
     to_set_aside: list[int] = field(default_factory=list)  # messages that the model's server refuses
     left_out: str | None = None  # the notice that says what the server would not take
     refusal: str | None = None  # why a plain request set no reminder
+    unclear: tuple[str, UnclearTime] | None = None  # its words, if a button or the next message can settle it
 
     @property
     def zone(self) -> ZoneInfo:

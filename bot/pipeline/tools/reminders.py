@@ -47,6 +47,8 @@ async def hold_new(context: ToolContext, when: str, what: str | None, *, is_rout
         new = await context.reader.new(when, about=what, is_routine=is_routine)
         await _hold(context, new)
     except (UnclearTime, Refused) as error:
+        if what is None and isinstance(error, UnclearTime):
+            context.unclear = when, error
         return _why_not(context, error)
     return prompts.inert("\n".join(context.receipt("set", each) for each in new))
 
@@ -55,6 +57,8 @@ async def _hold(context: ToolContext, new: Sequence[NewReminder]) -> None:
     held = [(each.text, each.due_at) for each in context.to_set]
     new = [each for each in new if (each.text, each.due_at) not in held]
     pending = await reminders.pending(context.memory.pool, context.person.id)
+    if context.is_again:  # the first reply set those, perhaps in other words
+        new = [each for each in new if all(each.due_at != other.due_at for other in pending)]
     if new:
         context.reader.check_room(
             [*(each for each in pending if each not in context.to_cancel), *context.to_set, *new]
@@ -100,9 +104,7 @@ async def hold_move(context: ToolContext, old: Reminder, when: str, *, is_snooze
         return context.say("remember.private")
     try:
         reader = context.reader
-        moved, *more = (
-            [await reader.snoozed(old, when)] if is_snooze else await reader.moved(old, when, keeps_text=True)
-        )
+        moved, *more = [await reader.snoozed(old, when)] if is_snooze else await reader.moved(old, when)
         await _hold(context, more)
     except (UnclearTime, Refused) as error:
         return _why_not(context, error)

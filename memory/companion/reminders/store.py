@@ -6,8 +6,9 @@ from zoneinfo import ZoneInfo
 
 from asyncpg import Record
 
-from memory.companion.reminders.planning import NewReminder, once
+from memory.companion.reminders.planning import NewReminder, once, plan
 from memory.companion.reminders.schedule import Schedule
+from memory.companion.reminders.when import Reading, When
 from memory.database.connection import Connection, Db
 
 MOST = 100  # pending, for one person
@@ -19,7 +20,7 @@ _WRITTEN = ", ".join(["text", "due_at", "is_routine", *_OF_SCHEDULE])
 _VALUES = ", ".join(f"${number}" for number in range(3, 6 + len(_OF_SCHEDULE)))
 _SELECT = f"""
     SELECT id, text, coalesce(due_at, sent_at, set_at) AS due_at, due_at IS NULL AS is_over, is_routine,
-        {", ".join(_OF_SCHEDULE)}
+        sent_at, {", ".join(_OF_SCHEDULE)}
     FROM reminders WHERE person_id = $1
 """
 
@@ -28,6 +29,7 @@ _SELECT = f"""
 class Reminder(NewReminder):
     id: int
     is_over: bool  # it has come for the last time, which `due_at` then is, or was cancelled
+    sent_at: datetime | None
 
 
 def _from_row(row: Record) -> Reminder:
@@ -63,11 +65,19 @@ async def change(db: Db, person_id: int, reminder_id: int, new: NewReminder) -> 
     await db.execute(query, person_id, reminder_id, *_values(new))
 
 
-def snooze(reminder: Reminder, until: datetime, zone: ZoneInfo) -> NewReminder:
-    """What a reminder becomes if it is next to come at this time. After that it goes on as it would have."""
+def snooze(reminder: Reminder, when: When, now: datetime, zone: ZoneInfo) -> NewReminder:
+    """What a reminder becomes if its next time is put off. After that it goes on as it would have.
+
+    So long means from now if it has just come, and otherwise from when it is due.
+    """
+    has_come = reminder.is_over or (reminder.sent_at is not None and now - reminder.sent_at < _JUST_SENT)
+    since = (now if has_come or when.times else max(now, reminder.due_at)).astimezone(zone)
+    if when.days and not when.times:
+        when = when.model_copy(update={"times": [f"{since:%H:%M}"]})
+    until = plan(Reading(when=when, text=""), since, zone)[0].due_at
     schedule = reminder.schedule
-    if reminder.is_over or not (schedule.repeat or schedule.zone):
-        schedule = once(reminder.due_at, zone, "", is_routine=False).schedule
+    if reminder.is_over or not (schedule.repeat or has_come):
+        schedule = once(reminder.due_at if has_come else until, zone, "", is_routine=False).schedule
     return NewReminder(text=reminder.text, schedule=schedule, due_at=until, is_routine=reminder.is_routine)
 
 

@@ -9,6 +9,7 @@ from memory import archive
 from memory.archive import Message
 from memory.claims import entities
 from memory.database.connection import Connection, Db
+from memory.database.query import together
 from memory.lifecycle.forgetting.selection import LONGEST_PHRASE
 from memory.text import off_loop, terms
 from memory.text.ids import parse_id
@@ -110,7 +111,14 @@ async def quoted(db: Db, person_id: int, quote: str) -> Message | None:
 
 async def last_said(db: Db, person_id: int, *, until: datetime, skip: Collection[int] = ()) -> list[int]:
     """The user's last message, with the rest of its burst."""
-    latest = await archive.latest_query(person_id, _BEFORE + _AFTER, until=until, skip=skip).run(db)
+    query = partial(
+        archive.latest_query, person_id, _BEFORE + _AFTER, until=until, skip=skip, with_closed=True
+    )
+    latest, with_aside = await together(db, query(), query(with_aside=True))
+    # What was stopped is aside. So are a request to forget and its "no", but their reply is aside too.
+    unanswered = list(itertools.takewhile(lambda each: each.role == "user", with_aside))
+    if all(each in latest for each in with_aside[len(unanswered) :][:1]):
+        latest = unanswered or latest
     from_theirs = list(itertools.dropwhile(lambda each: each.role != "user", latest))
     burst = itertools.takewhile(
         lambda each: each.role == "user" and from_theirs[0].at - each.at <= _SAME_EXCHANGE, from_theirs

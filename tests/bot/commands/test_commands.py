@@ -176,7 +176,7 @@ async def test_why_lists_what_the_last_reply_was_given(sari, model, memory, db, 
 )
 async def test_timezone_changes_the_time_in_the_prompt(sari, model, name, zone, time):
     assert "don't know that time zone" in await sari.ask("/timezone ../etc/passwd")
-    assert zone in await sari.ask(f"/timezone {name}")
+    assert f"is {zone.replace('Etc/GMT-', 'UTC+')}," in await sari.ask(f"/timezone {name}")
     await sari.ask("hello")
     assert model.replies[-1].briefing.endswith(f"{time} ({zone}).")
 

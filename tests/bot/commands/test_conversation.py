@@ -5,7 +5,7 @@ import asyncio
 import pytest
 
 from tests.fakes.chat import until
-from tests.fakes.model import KEEP_ALIVES, fact
+from tests.fakes.model import KEEP_ALIVES, Calls, fact
 from tests.support.helpers import dump, emptied, learned
 
 
@@ -58,10 +58,13 @@ async def test_a_retry_answers_again_and_the_first_reply_is_gone(owner, model, d
     assert len(model.writebacks) == 1
 
 
-async def test_a_retry_sets_no_reminder_twice(sari, db, clock):
+async def test_a_retry_sets_no_reminder_twice(sari, model, db, clock):
     await sari.ask("remind me in 20 minutes to stir")
     clock.advance(minutes=1)
     assert await sari.ask("/retry") == "Reply 2."
+    answers = iter([Calls([("set_reminder", {"when": "in 20 minutes", "what": "stir the pot"})]), "Done."])
+    model.reply = lambda _: next(answers)
+    await sari.ask("/retry")
     assert await db.fetchval("SELECT count(*) FROM reminders") == 1
 
 
@@ -88,6 +91,22 @@ async def test_a_stop_ends_the_reply_counts_it_and_keeps_the_message(owner, mode
     model.reply = working
     assert await owner.ask("/retry") == "Reply 2."
     assert model.replies[-1].turns == [("user", "tell me a long story")]
+
+
+async def test_what_was_stopped_is_not_answered_with_the_next_message(sari, model):
+    working, model.reply = model.reply, lambda _: KEEP_ALIVES
+    await sari.say("tell me a long story")
+    await sari.ask("/stop")
+    assert "a long story" in await sari.ask("/forget that")
+    model.reply = working
+    await sari.ask("what is 2+2")
+    assert model.replies[-1].turns == [("user", "what is 2+2")]
+
+
+async def test_what_was_said_just_before_new_can_still_be_pointed_at(sari):
+    await sari.ask("my locker is walrus")
+    await sari.ask("/new")
+    assert "walrus" in await sari.ask("/forget that")
 
 
 async def test_a_fixed_language_holds_until_it_is_automatic_again(owner, model):
@@ -170,5 +189,7 @@ async def test_a_persona_can_be_a_whole_character(bot, sari, model):
     vars(bot.models.chat_profile)["context_tokens"] = 8000
     await sari.ask("/persona Nara")
     assert (await sari.press("Your name")).endswith("My memory stays as it is.")
+    assert character in await sari.ask("/persona character")
+    assert "or my manner?" in await sari.ask("/persona please show it all")
     await sari.ask("hello")
     assert all(line in model.replies[-1].system for line in ('"Nara"', *character.split("\n")))

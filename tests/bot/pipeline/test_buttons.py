@@ -83,7 +83,12 @@ async def test_a_fact_is_fixed_retired_brought_back_and_forgotten(owner, tell, d
 
 async def test_only_a_plain_next_message_is_taken_for_the_value(sari, tell, db, me):
     await tell("I live in Solo", fact("I live in Solo", "lives in", "Solo"))
-    for instead, answer in [("wait, why?", "Reply"), ("never mind", "Cancelled"), ("/mood", "Things")]:
+    for instead, answer in [
+        ("wait, why?", "Reply"),
+        ("ga jadi deh", "Cancelled"),
+        ("thanks!", "Reply"),
+        ("/mood", "Things"),
+    ]:
         await sari.ask("/memory fix 1")
         assert (await sari.ask(instead)).startswith(answer)
         assert (await sari.ask("Bogor")).startswith("Reply")
@@ -114,7 +119,7 @@ async def test_a_lesson_is_pinned_reworded_and_dropped(owner, tell, db, me):
     await owner.ask("/lessons show 1")
     assert await owner.press("Pin") == "Pinned: No emoji."
     await owner.press("Fix #1", listed)
-    assert await owner.ask("One emoji at most.") == "Reworded: One emoji at most."
+    assert await owner.ask("No emoji, ever.") == "Reworded: No emoji, ever."
     await owner.press("Drop #1", listed)
     assert await rules(db, me) == []
 

@@ -86,7 +86,7 @@ async def test_a_reply_that_a_firewall_refuses_to_be_sent_back_is_set_aside(sari
     model.notes = {"Bimo": {"facts": [fact("My dog is Bimo", "dog", "Bimo")]}}
     await sari.ask("say something rude")
     assert await sari.ask("My dog is Bimo") == f"Fine.\n\n{Translator('en')('notice.without_recent')}"
-    assert model.replies[-1].turns == [("user", "My dog is Bimo")]
+    assert model.replies[-2].turns == [("user", "My dog is Bimo")]
     asked = len(model.replies)
     assert (await sari.ask("ok then"), len(model.replies)) == ("Fine.", asked + 1)
     await learned(db)
@@ -138,6 +138,14 @@ async def test_older_talk_that_a_firewall_has_begun_to_refuse_is_left_behind(sar
     assert "I go on without them" in await sari.ask("soup then")
     calls = len(model.replies)
     assert (await sari.ask("or rice"), len(model.replies)) == ("Fine.", calls + 1)
+
+
+async def test_a_refusal_that_passes_sets_no_talk_aside(sari, model, db):
+    await sari.ask("we go to Bali")
+    refusals = [error(403, "Blocked"), error(403, "Blocked")]
+    model.reply = lambda prompt: refusals.pop() if refusals and prompt.last != "Hi" else "Fine."
+    assert await sari.ask("in June") == "Fine."
+    assert not await db.fetchval("SELECT bool_or(is_aside) FROM messages")
 
 
 async def test_a_reply_that_only_got_under_a_rate_limit_blames_no_memory(sari, model, db):

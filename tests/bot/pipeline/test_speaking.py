@@ -1,8 +1,11 @@
 """Spoken replies, through both platforms' client libraries."""
 
+import asyncio
+
 import pytest
 from aiohttp import web
 
+from tests.fakes.chat import until
 from tests.fakes.model import error, ogg
 from tests.support.helpers import emptied
 from tests.support.serving import serving
@@ -41,6 +44,7 @@ async def test_if_speech_fails_the_text_still_arrives_and_that_is_said_once(owne
     assert "couldn't send that as a voice note" in (await owner.next_message()).text
     assert await owner.upload("a.ogg", b"OggSagain") == "Reply 2."
     assert await owner.ask("and now") == "Reply 3."
+    await emptied(db, "outbox")
     assert len(model.spoken) == 2
 
 
@@ -48,7 +52,8 @@ async def test_if_speech_fails_the_text_still_arrives_and_that_is_said_once(owne
 async def test_a_voice_note_that_is_turned_away_is_not_paid_for_again(
     sari, telegram, model, db, status, is_sent
 ):
-    def speech(text):
+    async def speech(text):
+        await until(lambda: sari.received, "the text to arrive")
         telegram.fail_sends(status)
         return web.Response(body=ogg(text))
 
@@ -65,3 +70,18 @@ async def test_a_long_reply_is_spoken_within_the_servers_limit(sari, model, db):
     await emptied(db, "inbox", "outbox")
     assert sari.received[-1].voice
     assert 3000 < len(model.spoken[0]["input"]) <= 4096
+
+
+async def test_slow_speech_holds_up_nothing_and_a_discarded_reply_is_not_spoken(sari, model, db):
+    released = asyncio.Event()
+
+    async def speech(text):
+        await released.wait()
+        return web.Response(body=ogg(text))
+
+    model.speech = speech
+    await sari.upload("a.ogg", b"OggShello")
+    await until(lambda: model.spoken, "speech to be asked for")
+    assert await sari.ask("/retry") == "Reply 2."
+    released.set()
+    assert (await sari.next_message()).voice == ogg("Reply 2.")

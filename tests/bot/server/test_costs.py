@@ -56,10 +56,12 @@ async def test_what_was_learned_on_a_full_disk_is_kept_too(sari, model, db, me, 
     assert (await known(db, me), len(model.writebacks)) == (["dog: Bimo"], 1)
 
 
-async def test_a_queue_that_cannot_write_stops_nothing(sari, db, caplog):
+async def test_a_queue_that_cannot_write_stops_nothing_and_is_reported(sari, db, caplog):
+    await sari.ask("/help")
     async with full_disk(db, "pgqueuer_log"):
         await db.execute("INSERT INTO pgqueuer (priority, status, entrypoint) VALUES (0, 'queued', 'embed')")
         await until(lambda: "refused a write" in caplog.text, "the queue to be refused")
+        assert "can't store anything" in (await sari.next_message()).text
     assert await sari.ask("hello") == "Reply 1."
 
 

@@ -125,7 +125,7 @@ async def test_a_request_that_set_nothing_says_so_and_a_question_sets_nothing(sa
     assert "every 15 minutes at most" in await sari.ask("remind me every 5 minutes to blink")
     assert "haven't set or changed" in await sari.ask("cancel my reminder about the bins")
     assert await sari.ask("Remind me, what did I do on Monday?") == "Reply 3."
-    assert "no reminders" in await sari.ask("/remind cancel tomorrow 9am")
+    assert "give its number" in await sari.ask("/remind cancel tomorrow 9am")
     script(model, "What time on Friday?", "Done, I've forgotten that.")
     assert "haven't set or changed" in await sari.ask("remind me on Friday to pay")
     assert "Only /forget" in await sari.ask("forget my address")
@@ -166,7 +166,7 @@ async def test_a_reminder_is_edited_by_its_number(sari, db):
     assert await sari.ask("/remind edit 1 8am") == (
         "Reminder moved to Friday 13 Nov 2026 08:00 (Asia/Jakarta), then every week (Monday, Friday): yoga"
     )
-    assert (await sari.ask("/remind edit 1 pilates")).endswith("(Monday, Friday): pilates")
+    assert (await sari.ask("/remind edit 1 text pilates")).endswith("(Monday, Friday): pilates")
     assert "13 Nov 2026 07:00" in await sari.ask("/remind move 1 to 7am")
     assert (await sari.ask("/remind change 1 bulb at 5pm")).endswith(": change 1 bulb")
     await sari.press("Change")
@@ -214,3 +214,50 @@ async def test_a_rule_that_names_a_zone_stays_in_it(sari):
     await sari.ask("/remind every day 9am WITA stand-up")
     assert "Asia/Kolkata" in await sari.ask("/timezone UTC+5:30")
     assert "06:30 (Asia/Kolkata), then every day at 09:00 (Asia/Makassar)" in await sari.ask("/remind")
+
+
+async def test_a_plain_request_takes_its_day_from_the_sentence_before(sari):
+    assert "Saturday 14 Nov 2026 05:00" in await sari.ask("We sail Saturday!\nremind me at 5am")
+    assert (await sari.ask("Long day today. Remind me tomorrow at 8am to run")).endswith(
+        "08:00 (Asia/Jakarta): run"
+    )
+
+
+@pytest.mark.parametrize(
+    "said",
+    [
+        "please don't remind me tomorrow at 7am",
+        "nggak usah ingetin aku besok jam 8 pagi",
+        "Tell me why the baby cries every night at 2am",
+        "Kasih aku ide sarapan tiap pagi",
+    ],
+)
+async def test_what_only_looks_like_a_request_sets_nothing(sari, said):
+    assert await sari.ask(said) == "Reply 1."
+
+
+async def test_a_question_under_a_reply_can_be_answered(owner, db):
+    assert "Do you mean at 05:00 or at 17:00?" in await owner.ask("remind me tomorrow at 5 to call mum")
+    assert "13 Nov 2026 17:00" in await owner.press("at 17:00")
+    assert "When?" in await owner.ask("remind me to water the fern")
+    assert (await owner.ask("at 5pm")).endswith("12 Nov 2026 17:00 (Asia/Jakarta): water the fern")
+    await owner.ask("/remind call dad")
+    assert await owner.ask("I am off work tomorrow") == "Reply 3."
+
+
+async def test_a_choice_of_times_is_not_taken_once_its_words_have_aged(sari, db):
+    await sari.ask("/remind tomorrow at 5 call Sam")
+    await db.execute("UPDATE buttons SET expires_at = expires_at - interval '11 minutes'")
+    assert "too old" in await sari.press("at 17:00")
+
+
+async def test_a_change_with_no_number_sets_nothing_unless_that_was_meant(sari):
+    assert "give its number" in await sari.ask("/remind edit photos at 8pm")
+    assert (await sari.press("Set it as a new one")).endswith("20:00 (Asia/Jakarta): edit photos")
+    assert (await sari.ask("/remind edit 1 sesuk")).startswith("When?")
+
+
+async def test_snoozing_what_is_not_yet_due_puts_it_off(sari, clock):
+    await sari.ask("/remind 20 December 3pm passport")
+    assert "21 Dec 2026 15:00" in await sari.ask("/remind snooze 1 1 day")
+    assert "21 Dec 2026 15:10" in await sari.ask("/remind snooze 1")

@@ -260,3 +260,8 @@ def times(schedule, count):
 )
 def test_clock_changes_and_short_months(starts, repeat, expected):
     assert times(Schedule(starts=datetime.fromisoformat(starts), repeat=repeat), 3) == expected
+
+
+@pytest.mark.parametrize("words", ["at 1 check the oven", "jam 12 minum obat"])
+def test_a_small_hour_that_is_named_late_at_night_is_asked_about(words):
+    assert unclear(words, NOW.replace(hour=23)).cause == "ambiguous"

@@ -100,7 +100,7 @@ def _likely(
     early, late = possible
     hour, now = early // 60, today.hour * 60 + today.minute if today else None
     if hour < _EARLIEST:
-        chosen, is_safe = late, now is None or now >= early
+        chosen, is_safe = late, now is None or early <= now < late
     elif now is not None and early <= now < late:
         chosen, is_safe = late, True
     else:
