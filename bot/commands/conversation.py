@@ -2,11 +2,13 @@
 
 import itertools
 from collections.abc import Sequence
+from functools import partial
 
 from bot.commands.base import Request
 from bot.store import inbox, outbox
 from memory import Message, archive
 from memory.archive import private, threads
+from memory.database.query import together
 from memory.learning.writeback import backlog
 from memory.lifecycle import forgetting
 
@@ -33,10 +35,11 @@ async def retry(request: Request) -> str | None:
         waiting = {each.private_id for each in queue}
         latest = [each for each in await private.latest(db, person_id) if each.id not in waiting]
     else:
-        skip = inbox.message_ids(queue)
-        latest = await archive.latest_query(
-            person_id, _LONGEST_BURST, until=request.now, skip=skip, with_aside=True
-        ).run(db)
+        query = partial(
+            archive.latest_query, person_id, _LONGEST_BURST, until=request.now, skip=inbox.message_ids(queue)
+        )
+        latest, with_aside = await together(db, query(), query(with_aside=True))
+        latest = latest if latest[:1] == with_aside[:1] else with_aside  # what was stopped is aside
     replies, asked = _last_exchange(latest)
     if not asked:
         return request.say("conversation.nothing_to_retry")

@@ -5,6 +5,7 @@ from memory import people
 from memory.context import persona
 from memory.text import count_tokens, one_line
 
+_SHOW = ("", "help", "character", "karakter")
 _SHOWN = 300  # characters of a character, when it is not asked for
 
 
@@ -12,7 +13,9 @@ async def show_or_set(request: Request) -> str:
     say, name, manner = request.say, request.person.companion_name, request.person.manner
     verb, rest = [*request.argument.split(maxsplit=1), "", ""][:2]
     match verb.lower().removesuffix(":"):
-        case "" | "help" | "character" | "karakter" if not rest:
+        case word if not rest and (
+            word in _SHOW or (word in ("manner", "gaya") and _would_lose_much(request))
+        ):
             return f"{_describe(request, name, manner)}\n\n{say('persona.usage')}"
         case "reset" | "default" if not rest:
             name = manner = None

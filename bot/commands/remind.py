@@ -14,7 +14,7 @@ from memory import usage
 from memory.companion import reminders
 from memory.companion.reminders import NewReminder, Reminder, phrases
 from memory.companion.reminders.when import UnclearTime
-from memory.text import one_line
+from memory.text import one_line, terms
 from memory.text.ids import parse_id
 from memory.usage import CeilingReached
 
@@ -47,7 +47,8 @@ async def routine(request: Request) -> str:
 def has_time(text: str) -> bool:
     """Whether a message can be the answer to "when?"."""
     try:
-        return len(text) <= _LONGEST_ANSWER and not phrases.read(text, datetime.now(UTC)).text
+        rest = phrases.read(text[:_LONGEST_ANSWER], datetime.now(UTC)).text
+        return len(text) <= _LONGEST_ANSWER and all(map(terms.is_chatter, terms.content_words(rest)))
     except UnclearTime as unclear:
         return unclear.cause != "no_time" and len(text.split()) <= _WORDS_IN_A_VAGUE_ANSWER
 

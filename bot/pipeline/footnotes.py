@@ -17,7 +17,7 @@ def under(answer: Completion, context: ToolContext) -> list[str]:
         notes.append(say("notice.cut_off"))
     if context.left_out:
         notes.append(say(f"notice.{context.left_out}"))
-    is_promised = cue("promises_reminder").search(reply) and not (context.is_routine or context.is_again)
+    is_promised = cue("promises_reminder").search(reply) and not context.is_routine
     expects_receipt = (
         context.refusal or requests(context) or requests(context, "changes_reminder") or is_promised
     )

@@ -41,11 +41,16 @@ class Reader:
     spent: list[Completion] = field(default_factory=list)
 
     async def new(
-        self, words: str, *, about: str | None = None, is_routine: bool = False
+        self, words: str, *, about: str | None = None, lead_in: str = "", is_routine: bool = False
     ) -> list[NewReminder]:
-        """If `about` is given, that is the text, and the words are only the time."""
+        """If `about` is given, that is the text, and the words are only the time.
+
+        `lead_in` is what was said with them, which may have their day: "I fly on Saturday. Remind me at 5am."
+        """
         self._check_length(words + (about or ""))
-        reading = await self._read(words, is_time_alone=about is not None)
+        reading = await self._read(
+            words, lead_in=lead_in[-reminders.LONGEST :], is_time_alone=about is not None
+        )
         if about is not None:
             reading = replace(reading, text=about, is_routine=False)
         return planning.plan(
@@ -85,7 +90,7 @@ class Reader:
         return Refused(self.say("remind.limits", **limits))
 
     async def _read(
-        self, words: str, *, is_time_alone: bool = False, changing: Reminder | None = None
+        self, words: str, *, lead_in: str = "", is_time_alone: bool = False, changing: Reminder | None = None
     ) -> Reading:
         now = self.now.astimezone(self.zone)
         if exact := _exact(words, self.zone):
@@ -94,7 +99,7 @@ class Reader:
             old = reminder_wording.describe(Translator("en"), changing, self.zone) if changing else ""
             try:
                 async with asyncio.timeout(SECONDS):
-                    turns = understanding.turns(words, now, changing=old)
+                    turns = understanding.turns(f"{lead_in} {words}".strip(), now, changing=old)
                     self.spent.append(answer := await self.models.chat.extract(turns, understanding.SCHEMA))
                 return understanding.parse(answer.text)
             except (ModelFailed, InvalidAnswer, TimeoutError) as error:
@@ -104,7 +109,25 @@ class Reader:
         reading = phrases.read(_without_lead(words) if is_time_alone else words, now)
         if is_time_alone and reading.text:
             raise UnclearTime("unclear", reading.text)
-        return reading
+        if (
+            reading.when.days
+            or reading.when.rule
+            or reading.when.in_minutes
+            or not _names_a_day(lead_in, now)
+        ):
+            return reading
+        if reading.text:  # only a model can tell whether the two are about one thing
+            raise UnclearTime("unclear", lead_in)
+        return phrases.read(f"{lead_in} {words}", now)
+
+
+def _names_a_day(words: str, now: datetime) -> bool:
+    """Whether they may name any but today."""
+    try:
+        when = phrases.read(words, now).when
+    except UnclearTime as unclear:
+        return unclear.cause != "no_time"
+    return bool(when.rule) or when.days not in ([], [Day()])
 
 
 def _without_lead(words: str) -> str:

@@ -30,7 +30,7 @@ TABLES = MEMORY_TABLES.extended(
         merge=Move(),
         export=_NOT_MEMORY,
         # Nobody can tell what words a file has.
-        forget_words=(DeleteMatching("text"), Delete(where="num_nonnulls(file, picture) > 0")),
+        forget_words=(DeleteMatching("text"), Delete(where="is_spoken OR num_nonnulls(file, picture) > 0")),
         forget_everything=Delete(),
         backup=_TRANSIENT,
     ),

@@ -1,6 +1,7 @@
 """The tools that set, list, move and cancel reminders."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Annotated
 
 from pydantic import Field
@@ -39,12 +40,14 @@ async def set_reminder(
     return await hold_new(context, when, one_line(what), is_routine=is_routine)
 
 
-async def hold_new(context: ToolContext, when: str, what: str | None, *, is_routine: bool = False) -> str:
+async def hold_new(
+    context: ToolContext, when: str, what: str | None, *, lead_in: str = "", is_routine: bool = False
+) -> str:
     """Hold reminders for the commit, and give their receipts or why not. With no `what`, `when` has it."""
     if context.is_private:
         return context.say("remember.private")
     try:
-        new = await context.reader.new(when, about=what, is_routine=is_routine)
+        new = await context.reader.new(when, about=what, lead_in=lead_in, is_routine=is_routine)
         await _hold(context, new)
     except (UnclearTime, Refused) as error:
         if what is None and isinstance(error, UnclearTime):
@@ -57,8 +60,11 @@ async def _hold(context: ToolContext, new: Sequence[NewReminder]) -> None:
     held = [(each.text, each.due_at) for each in context.to_set]
     new = [each for each in new if (each.text, each.due_at) not in held]
     pending = await reminders.pending(context.memory.pool, context.person.id)
-    if context.is_again:  # the first reply set those, perhaps in other words
-        new = [each for each in new if all(each.due_at != other.due_at for other in pending)]
+    if context.is_again:  # the first reply may have set them, perhaps in other words
+        texts = {each.due_at: each.text for each in pending}
+        new = [
+            replace(each, text=texts.get(each.due_at, each.text)) for each in new if each.due_at > context.now
+        ]
     if new:
         context.reader.check_room(
             [*(each for each in pending if each not in context.to_cancel), *context.to_set, *new]

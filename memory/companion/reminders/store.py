@@ -71,7 +71,7 @@ def snooze(reminder: Reminder, when: When, now: datetime, zone: ZoneInfo) -> New
     So long means from now if it has just come, and otherwise from when it is due.
     """
     has_come = reminder.is_over or (reminder.sent_at is not None and now - reminder.sent_at < _JUST_SENT)
-    since = (now if has_come or when.times else max(now, reminder.due_at)).astimezone(zone)
+    since = (now if has_come or (when.days and when.times) else max(now, reminder.due_at)).astimezone(zone)
     if when.days and not when.times:
         when = when.model_copy(update={"times": [f"{since:%H:%M}"]})
     until = plan(Reading(when=when, text=""), since, zone)[0].due_at

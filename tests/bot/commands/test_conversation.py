@@ -61,7 +61,7 @@ async def test_a_retry_answers_again_and_the_first_reply_is_gone(owner, model, d
 async def test_a_retry_sets_no_reminder_twice(sari, model, db, clock):
     await sari.ask("remind me in 20 minutes to stir")
     clock.advance(minutes=1)
-    assert await sari.ask("/retry") == "Reply 2."
+    assert (await sari.ask("/retry")).endswith("09:50 (Asia/Jakarta): stir")
     answers = iter([Calls([("set_reminder", {"when": "in 20 minutes", "what": "stir the pot"})]), "Done."])
     model.reply = lambda _: next(answers)
     await sari.ask("/retry")
@@ -100,7 +100,8 @@ async def test_what_was_stopped_is_not_answered_with_the_next_message(sari, mode
     assert "a long story" in await sari.ask("/forget that")
     model.reply = working
     await sari.ask("what is 2+2")
-    assert model.replies[-1].turns == [("user", "what is 2+2")]
+    await sari.ask("/retry")
+    assert model.replies[-2].turns == model.replies[-1].turns == [("user", "what is 2+2")]
 
 
 async def test_what_was_said_just_before_new_can_still_be_pointed_at(sari):

@@ -85,3 +85,11 @@ async def test_slow_speech_holds_up_nothing_and_a_discarded_reply_is_not_spoken(
     assert await sari.ask("/retry") == "Reply 2."
     released.set()
     assert (await sari.next_message()).voice == ogg("Reply 2.")
+
+
+async def test_a_forgotten_reply_is_not_spoken(sari, model, db):
+    model.speech = lambda _: asyncio.Event().wait()
+    await sari.upload("a.ogg", b"OggShello")
+    await sari.ask("/forget that")
+    await sari.press("Confirm")
+    assert await db.fetchval("SELECT count(*) FROM outbox WHERE is_spoken") == 0

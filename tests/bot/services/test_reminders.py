@@ -218,6 +218,11 @@ async def test_a_rule_that_names_a_zone_stays_in_it(sari):
 
 async def test_a_plain_request_takes_its_day_from_the_sentence_before(sari):
     assert "Saturday 14 Nov 2026 05:00" in await sari.ask("We sail Saturday!\nremind me at 5am")
+    assert "I haven't set" in await sari.ask("I swim every day. Remind me at 6pm to buy goggles")
+    assert (await sari.ask("Pagi! Ingetin aku jam 8 malam minum teh")).endswith(
+        "20:00 (Asia/Jakarta): minum teh"
+    )
+    assert "Pengingat dipasang" in await sari.ask("bisa ga ingetin aku besok jam 7 malam futsal")
     assert (await sari.ask("Long day today. Remind me tomorrow at 8am to run")).endswith(
         "08:00 (Asia/Jakarta): run"
     )
@@ -228,6 +233,7 @@ async def test_a_plain_request_takes_its_day_from_the_sentence_before(sari):
     [
         "please don't remind me tomorrow at 7am",
         "nggak usah ingetin aku besok jam 8 pagi",
+        "gausah kamu ingetin aku besok jam 8 pagi",
         "Tell me why the baby cries every night at 2am",
         "Kasih aku ide sarapan tiap pagi",
     ],
@@ -241,6 +247,8 @@ async def test_a_question_under_a_reply_can_be_answered(owner, db):
     assert "13 Nov 2026 17:00" in await owner.press("at 17:00")
     assert "When?" in await owner.ask("remind me to water the fern")
     assert (await owner.ask("at 5pm")).endswith("12 Nov 2026 17:00 (Asia/Jakarta): water the fern")
+    await owner.ask("/remind telepon ayah")
+    assert "13 Nov 2026 07:00" in await owner.ask("besok jam 7 pagi aja")
     await owner.ask("/remind call dad")
     assert await owner.ask("I am off work tomorrow") == "Reply 3."
 
@@ -261,3 +269,4 @@ async def test_snoozing_what_is_not_yet_due_puts_it_off(sari, clock):
     await sari.ask("/remind 20 December 3pm passport")
     assert "21 Dec 2026 15:00" in await sari.ask("/remind snooze 1 1 day")
     assert "21 Dec 2026 15:10" in await sari.ask("/remind snooze 1")
+    assert "21 Dec 2026 17:00" in await sari.ask("/remind snooze 1 5pm")
