@@ -66,20 +66,19 @@ async def write(url: str, tables: Registry, home: Path | None, path: Path) -> No
             noticing_damage(),
             zips.create_atomically(path, what="backup", hint=", as with KENANG_BACKUP_DIR") as archive,
         ):
-            async with db.transaction(isolation="repeatable_read", readonly=True):
-                copied = await _columns_by_table(
-                    db, left_out=[name for name in policies if name not in copies]
-                )
-                for table, columns in copied.items():
-                    policy = copies.get(table, Copy())
-                    copied[table] = [column for column in columns if column not in policy.without]
-                    await _copy_out(db, table, copied[table], policy.where, archive)
-                manifest = {
-                    "format": FORMAT,
-                    "revision": await migrate.revision(db),
-                    "tables": copied,
-                    "sequences": {row[0]: row[1] for row in await db.fetch(_SEQUENCES, list(copied))},
-                }
+            # Closing the connection ends it. A rollback would wait for ever after a cancelled COPY.
+            await db.execute("BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY")
+            copied = await _columns_by_table(db, left_out=[name for name in policies if name not in copies])
+            for table, columns in copied.items():
+                policy = copies.get(table, Copy())
+                copied[table] = [column for column in columns if column not in policy.without]
+                await _copy_out(db, table, copied[table], policy.where, archive)
+            manifest = {
+                "format": FORMAT,
+                "revision": await migrate.revision(db),
+                "tables": copied,
+                "sequences": {row[0]: row[1] for row in await db.fetch(_SEQUENCES, list(copied))},
+            }
             for file in _home_files(home) if home else ():
                 await asyncio.to_thread(archive.write, file, f"home/{file.relative_to(home or '')}")
             archive.writestr(MANIFEST, json.dumps(manifest, indent=1))

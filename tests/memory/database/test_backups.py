@@ -144,3 +144,16 @@ async def test_a_full_disk_is_not_damage(database_url, tmp_path, monkeypatch):
     with pytest.raises(KenangError, match="free some space") as raised:
         await backups.write(database_url, TABLES, None, tmp_path / "all.zip")
     assert raised.type is KenangError
+
+
+async def test_a_backup_that_is_cancelled_while_it_copies_ends(memory, database_url, tmp_path, monkeypatch):
+    async def cancelled_here(*_):
+        writing.cancel()
+        await asyncio.sleep(0)
+
+    await memory.person()
+    monkeypatch.setattr(asyncio, "to_thread", cancelled_here)
+    writing = asyncio.create_task(backups.write(database_url, TABLES, None, tmp_path / "a.zip"))
+    await asyncio.wait([writing], timeout=20)
+    assert writing.cancelled()
+    assert not list(tmp_path.rglob("*.zip*"))
