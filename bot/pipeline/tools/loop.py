@@ -12,7 +12,7 @@ from memory import ChatTurn, Completion, prompts
 from memory.context import SMALLEST_ABLE_BUDGET, SMALLEST_BUDGET
 from memory.models import wire, written_calls
 from memory.models.chat import Draft, ModelFailed, ModelRefused, PromptTooLong, Tool, ToolCall
-from memory.text import count_tokens
+from memory.text import count_tokens, off_loop
 
 MOST_STEPS = 3
 MOST_CALLS = 5  # in one step
@@ -123,7 +123,7 @@ class WithTools:
             )
             raise
         self._context.spent.append(answer)
-        words, written = written_calls.taken_out(answer.text, _NAMES)
+        words, written = await off_loop(lambda: written_calls.taken_out(answer.text, _NAMES), [answer.text])
         return replace(answer, text=words, calls=answer.calls or written)
 
     async def _run(self, call: ToolCall) -> str:

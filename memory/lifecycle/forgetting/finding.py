@@ -16,6 +16,7 @@ from memory.text.ids import parse_id
 from memory.text.languages import cue
 from memory.text.words import Words
 
+_QUOTABLE = 100_000  # characters, which is more than either platform shows of a message
 _SAME_EXCHANGE = timedelta(minutes=30)
 _BEFORE, _AFTER = 2, 8  # messages of an exchange
 
@@ -98,13 +99,16 @@ async def exchange_around(db: Db, person_id: int, message: Message) -> list[Mess
 
 async def quoted(db: Db, person_id: int, quote: str) -> Message | None:
     """The latest message that has these words in this order. A platform shows a reply without its markup."""
-    words = await off_loop(lambda: terms.words(quote)[: -1 if quote.endswith("…") else None], [quote])
+    words = await off_loop(
+        lambda: terms.words(quote[:_QUOTABLE])[: -1 if quote.endswith("…") else None], [quote]
+    )
     wanted = f" {' '.join(words[:30])} "
     candidates = await archive.containing(db, person_id, wanted, 200)
 
     def best() -> Message | None:
-        having = [each for each in candidates if wanted in f" {' '.join(terms.words(each.text))} "]
-        return max(having, key=lambda each: terms.words(each.text) == words, default=None)
+        starts = ((each, terms.words(each.text[:_QUOTABLE])) for each in candidates)
+        having = [(each, start == words) for each, start in starts if wanted in f" {' '.join(start)} "]
+        return max(having, key=lambda pair: pair[1])[0] if having else None
 
     return await off_loop(best, (each.text for each in candidates))
 
