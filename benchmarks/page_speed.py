@@ -26,10 +26,15 @@ from tests.support.command import Kenang
 MESSAGES = 100_000
 FRIENDS = 1000  # each in a town of their own, with eight likings
 REQUESTS = 30
+# The day is that of message 50,000.
 PAGES = (
-    "/", "/?q=town999", "/archive", "/archive?q=planning+a+trip+with+my+sister", "/archive?q=the",
-    "/messages/50000", "/facts", "/facts?q=friend7", "/facts/5000", "/lessons", "/state?days=365", "/why",
-    "/messages/50000/why", "/account",
+    "/", "/?q=town999", "/?q=my+friend", "/people/1", "/people/1?same=friend", "/people/1?mentions=1",
+    "/archive", "/archive?page=100", "/archive/{day:%Y}", "/archive/{day:%Y/%m}", "/archive/{day:%Y/%m/%d}",
+    "/archive?q=planning+a+trip+with+my+sister", "/archive?q=the", "/archive?q=family",
+    "/archive?q=trip&from={day:%Y}-01-01&to={day:%F}&speaker=user", "/archive?speaker=user",
+    "/messages/50000", "/messages/50000?back=1", "/facts", "/facts?q=friend7", "/facts?q=teman", "/facts/5000",
+    "/learned", "/lessons", "/state?days=365", "/state?month={day:%Y-%m}", "/why", "/messages/50000/why",
+    "/account",
 )  # fmt: skip
 
 
@@ -40,6 +45,9 @@ async def fill(memory: Memory, home: Path, sentences: list[str]) -> None:
     common.kenang(home, "import", "--no-wait", home / "filler.jsonl")
     await made.store_vectors(memory)
     await vector_index.update(memory.database)
+    await memory.pool.execute(  # a third of it is one imported chat
+        "UPDATE threads SET (chat, title, terms) = ('family', 'Family', 'famili') WHERE id % 3 = 0"
+    )
     me, chance = await memory.person(), random.Random(1)
     said = await memory.pool.fetch("SELECT id, at FROM messages WHERE role = 'user'")
     await memory.pool.executemany(
@@ -83,6 +91,7 @@ async def measure(data: Path, home: Path) -> list[tuple[str, str]]:
         if not await memory.pool.fetchval("SELECT true FROM claims LIMIT 1"):
             await fill(memory, home, sentences)
         process, rows = await Kenang(home, KENANG_HOME=str(home)).start("web"), []
+        day = await memory.pool.fetchval("SELECT at FROM messages WHERE id = 50000")
         try:
             link = (await process.stdout.readline()).decode().strip()
             jar, root = aiohttp.CookieJar(unsafe=True), link.partition("/sign-in")[0]
@@ -92,7 +101,7 @@ async def measure(data: Path, home: Path) -> list[tuple[str, str]]:
                     times = []
                     for _ in range(REQUESTS):
                         started = time.perf_counter()
-                        await (await client.get(path)).read()
+                        await (await client.get(path.format(day=day))).read()
                         times.append((time.perf_counter() - started) * 1000)
                     rows.append((path, common.percentiles(times)))
         finally:

@@ -117,9 +117,7 @@ class Memory:
     async def facts(self, person: Person, *, past: bool = False) -> list[Claim]:
         """The facts that hold now or, with `past`, those that no longer do."""
         return await (
-            claims.past(self.pool, person.id, "", None)
-            if past
-            else claims.current(self.pool, person.id, None)
+            claims.past(self.pool, person.id, None) if past else claims.current(self.pool, person.id, None)
         )
 
     async def correct(

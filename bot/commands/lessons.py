@@ -2,11 +2,12 @@
 
 from bot.commands import confirmation, entries, lists
 from bot.commands.base import Request
+from bot.services import correcting as wording
 from bot.store.buttons import Choice
 from memory import lessons
 from memory.lessons import Lesson
 from memory.lifecycle import correcting
-from memory.text import one_line, sensitive
+from memory.text import one_line
 from memory.text.ids import parse_id
 
 
@@ -25,13 +26,10 @@ async def show_or_change(request: Request) -> str:
             request.offer(*_actions(request, lesson))
             return entries.lesson(request, lesson)
         case "pin" | "unpin" as change, "" if lesson:
-            if lesson.pinned != (change == "pin"):  # or a second tap would be what /memory undo takes back
-                await correcting.change_lesson(db, person_id, lesson.id)
-                await lessons.pin(db, person_id, lesson.id, pinned=change == "pin")
+            await correcting.pin_lesson(db, person_id, lesson, pinned=change == "pin")
             return say(f"lessons.{change}", rule=lesson.rule)
         case "drop", "" if lesson:
-            await correcting.change_lesson(db, person_id, lesson.id)
-            await lessons.drop(db, person_id, lesson.id, request.now)
+            await correcting.drop_lesson(db, person_id, lesson, request.now)
             return f"{say('lessons.drop', rule=lesson.rule)}\n{say('memory.can_undo')}"
         case "fix", _ if lesson:
             return await _reword(request, lesson, rest)
@@ -60,10 +58,8 @@ async def _reword(request: Request, lesson: Lesson, rule: str) -> str:
     if not rule:
         await confirmation.ask_for_words(request, f"/lessons fix {lesson.id}")
         return say("lessons.new_rule", rule=lesson.rule)
-    if len(rule) > lessons.LONGEST_RULE:
-        return say("notice.too_long_to_note", limit=lessons.LONGEST_RULE)
-    if sensitive.is_secret(rule):
-        return say("remember.secret")
-    await correcting.change_lesson(db, request.person.id, lesson.id)
-    await lessons.reword(db, request.person.id, lesson.id, rule)
+    try:
+        await correcting.reword_lesson(db, request.person.id, lesson, rule)
+    except correcting.Refused as refused:
+        return wording.refusal(say, refused)
     return say("lessons.fix", rule=rule)

@@ -105,9 +105,10 @@ async def _past(request: Request, words: str) -> str:
     """Facts that no longer hold: a page of them, or those with some words."""
     say, page = request.say, parse_id(words) if len(words) < 4 else None
     offset = (max(page or 1, 1) - 1) * _PAGE
-    found = await claims.past(
-        request.pool, request.person.id, "" if page else words[:1000], _PAGE + 1, offset
-    )
+    if words and not page:
+        found = await claims.search(request.pool, request.person.id, words[:1000], _PAGE, only_past=True)
+    else:
+        found = await claims.past(request.pool, request.person.id, _PAGE + 1, offset)
     if not found:
         return say("memory.no_past")
     sections = [say("memory.past"), *(entries.claim(request, each) for each in found[:_PAGE])]

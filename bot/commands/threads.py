@@ -4,8 +4,8 @@ from datetime import datetime, timedelta
 
 from bot.commands import lists
 from bot.commands.base import Request
-from memory.archive import threads
-from memory.archive.threads import Thread
+from memory.archive import chats
+from memory.archive.chats import Conversation
 from memory.text import one_line, periods, terms
 from memory.text.ids import parse_id
 from memory.text.periods import Period
@@ -24,7 +24,7 @@ async def show(request: Request) -> str:
     if not page or (words and not period):
         return say("threads.unknown")
     since, before = (period.start, period.end) if period else (None, None)
-    found = await threads.latest(
+    found = await chats.conversations(
         request.pool, request.person.id, _THREADS + 1, (page - 1) * _THREADS, since=since, before=before
     )
     command, has_more = one_line(f"/threads {words} page"), len(found) > _THREADS
@@ -49,8 +49,8 @@ def _period(words: str, now: datetime) -> Period | None:
     return None
 
 
-def _entry(request: Request, thread: Thread) -> str:
+def _entry(request: Request, thread: Conversation) -> str:
     size = request.say("threads.size", count=thread.messages)
     about = thread.summary or one_line(thread.opening, _OPENING_CHARACTERS)
     about = f"{thread.title}: {about}" if thread.title else about
-    return f"{request.stamp(thread.started_at, *thread.platforms)} · {size}\n{about}"
+    return f"{request.stamp(thread.at, *thread.platforms)} · {size}\n{about}"

@@ -148,9 +148,9 @@ async def _commit(
         if tool_context.is_private:
             await private.add(db, person.id, asked[-1].thread_id, said)
         else:
-            trace = answer.prompt.trace.with_found(tool_context.found)
+            trace = traces.joined(tool_context.shown, answer.prompt.trace)  # /why has room for the first few
             writes += [
-                traces.record_query(person.id, await archive.add(db, person.id, said), trace),
+                *traces.record_queries(person.id, await archive.add(db, person.id, said), trace),
                 backlog.enqueue_query(person.id, inbox.unlearned_ids(turn)),
             ]
         await tool_context.commit(db)

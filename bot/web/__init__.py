@@ -1,1 +1,1 @@
-"""The memory page. `site` serves it, `guards` lets requests in, and `pages` has a module for each tab."""
+"""The memory page. `site` serves it, `guards` lets requests in, and `pages` has a module for each part."""

@@ -1,5 +1,6 @@
 """What a page's handler is given: who is asking, in what language, and how to answer."""
 
+import re
 from collections.abc import Awaitable, Callable, Mapping
 from contextlib import AbstractAsyncContextManager
 from dataclasses import dataclass
@@ -13,14 +14,17 @@ from yarl import URL
 from bot.locales import Translator
 from bot.settings import Settings
 from bot.web.rendering import render
+from bot.web.repeats import see_other
 from memory import Memory, Person
 from memory.database.connection import Connection, Pool, transaction
+from memory.lifecycle.correcting import last_change
 from memory.text import storable
 from memory.text.ids import parse_id
 
 PAGE_SIZE = 30
 _LAST_PAGE = 100_000
 _LONGEST_QUERY = 300
+_OWN_PAGE = re.compile(r"/([a-z][a-z0-9/]*)?(\?[a-z0-9=&-]*)?(#[a-z0-9-]+)?")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -28,6 +32,11 @@ class Site:
     memory: Memory
     settings: Settings
     is_demo: bool = False
+
+    @property
+    def cookie(self) -> str:
+        """A browser shares cookies between ports, so the demo's would otherwise replace the real one."""
+        return "kenang-demo" if self.is_demo else "kenang"
 
 
 SITE = web.AppKey("site", Site)
@@ -74,7 +83,9 @@ class PageContext:
 
     def with_query(self, **values: object) -> str:
         """This page's URL with these query values, and otherwise back at its first page."""
-        kept = {name: value for name, value in self.request.query.items() if name not in ("page", "done")}
+        kept = {
+            name: value for name, value in self.request.query.items() if name not in ("page", "done", "undo")
+        }
         query = {name: storable(str(value)) for name, value in (kept | values).items() if value}
         return str(URL(self.request.path).with_query(query))
 
@@ -87,12 +98,24 @@ class PageContext:
     def transaction(self) -> AbstractAsyncContextManager[Connection]:
         return transaction(self.pool)
 
-    def render(self, template: str, *, status: int = 200, **values: Any) -> web.Response:
-        return render(template, self.say, status=status, context=self, **values)
+    def number(self, number: int) -> str:
+        return f"{number:,}".replace(",", self.say("web.thousands"))
 
-    def redirect(self, path: str, notice: str) -> web.HTTPSeeOther:
-        """A redirect to raise after a change, so that a reload does not repeat it. It shows a notice."""
-        return web.HTTPSeeOther(URL(path).with_query(done=notice))
+    def back(self, otherwise: str) -> str:
+        """The page that the form asks to return to, if it is one of ours."""
+        return back if _OWN_PAGE.fullmatch(back := self.form.get("back", "")) else otherwise
+
+    def render(self, template: str, *, status: int = 200, **values: Any) -> web.Response:
+        return render(template, self.say, status=status, context=self, form=self.form, **values)
+
+    def redirect(self, path: str, notice: str) -> web.Response:
+        """The answer to a change, so that a reload does not repeat it. It shows a notice."""
+        return see_other(str(URL(path).update_query(done=notice)))
+
+    async def undoable(self, db: Connection, path: str, notice: str) -> web.Response:
+        """The same, with a button that takes back what this transaction has changed."""
+        stamp = await last_change.stamp(db, self.person.id)
+        return self.redirect(str(URL(path).update_query(undo=stamp)), notice)
 
 
 Page = Callable[[PageContext], Awaitable[web.StreamResponse]]

@@ -5,13 +5,14 @@ It is a tree from that entity outwards. Any other links between its nodes are dr
 
 import itertools
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from memory.claims.graph import Graph, Link, Vertex
 
 MOST_ROWS = 18
 _MOST_LEAVES = 2
-WIDTH, HEIGHT = 156, 46  # of a node
+WIDTH, HEIGHT = 156, 48  # of a node
+_TALL_WIDTH, _INDENT = 216, 36  # on a phone
 _ROW = 58  # from one node to the next
 _GAPS = 64, 34  # before the first ring, and the second
 _MARGIN = 10
@@ -33,6 +34,8 @@ class Node:
     link: Link | None  # that leads to it; the focus has none
     x: float  # of its middle
     y: float
+    width: float = WIDTH
+    height: float = HEIGHT
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -50,16 +53,30 @@ class Drawing:
     @property
     def box(self) -> tuple[float, float, float, float]:
         """The SVG viewBox: left, top, width and height."""
-        left = min(node.x for node in self.nodes) - WIDTH / 2 - _MARGIN
+        left = min(node.x - node.width / 2 for node in self.nodes) - _MARGIN
         top = min(node.y for node in self.nodes) - HEIGHT / 2 - _MARGIN
-        right = max(node.x for node in self.nodes) + WIDTH / 2 + _MARGIN
+        right = max(node.x + node.width / 2 for node in self.nodes) + _MARGIN
         return left, top, right - left, max(node.y for node in self.nodes) + HEIGHT / 2 + _MARGIN - top
 
 
-def branches(graph: Graph, focus: Vertex) -> list[Branch]:
+@dataclass(frozen=True, kw_only=True)
+class Picture:
+    focus: Vertex
+    drawings: dict[str, Drawing]  # by the shape of the screen
+    unshown: int  # of the focus's links
+
+
+def around(graph: Graph, focus: Vertex) -> Picture:
+    links = graph.links(focus.key)
+    tree = _branches(graph, focus, links)
+    drawings = {"wide": _wide(graph, focus, tree), "tall": _tall(focus, tree)}
+    return Picture(focus=focus, drawings=drawings, unshown=len(links) - len(tree))
+
+
+def _branches(graph: Graph, focus: Vertex, links: Sequence[Link]) -> list[Branch]:
     """Choose the links to show, each kind in turn, so that a hundred friends don't crowd out the dog."""
     by_kind: dict[str, list[Link]] = {}
-    for link in graph.links(focus.key):
+    for link in links:
         by_kind.setdefault(link.to.kind, []).append(link)
     round_robin = filter(None, itertools.chain.from_iterable(itertools.zip_longest(*by_kind.values())))
     chosen = [Branch(link=link) for link in itertools.islice(round_robin, MOST_ROWS)]
@@ -74,7 +91,7 @@ def branches(graph: Graph, focus: Vertex) -> list[Branch]:
     return sorted(chosen, key=lambda each: list(by_kind).index(each.link.to.kind))
 
 
-def wide(graph: Graph, focus: Vertex, tree: Sequence[Branch]) -> Drawing:
+def _wide(graph: Graph, focus: Vertex, tree: Sequence[Branch]) -> Drawing:
     """The focus in the middle, and branches on both sides."""
     ends = list(itertools.accumulate(each.rows for each in tree))
     # Split the branches where the two sides come closest in height.
@@ -88,12 +105,21 @@ def wide(graph: Graph, focus: Vertex, tree: Sequence[Branch]) -> Drawing:
     return Drawing(nodes=nodes, edges=[*_cross_edges(graph, nodes, pairs), *itertools.starmap(_curve, pairs)])
 
 
-def tall(focus: Vertex, tree: Sequence[Branch]) -> Drawing:
-    """Lay the graph out for a phone: the focus on top, and branches below it."""
-    centre = Node(entity=focus, link=None, x=0, y=0)
-    pairs = list(_column(centre, tree, 40, _ROW + 6, WIDTH + 20))
-    edges = [_elbow(node) if parent is centre else _curve(parent, node) for parent, node in pairs]
-    return Drawing(nodes=[centre, *(node for _, node in pairs)], edges=edges)
+def _tall(focus: Vertex, tree: Sequence[Branch]) -> Drawing:
+    """An outline, which is narrow enough for a phone to show at its full size."""
+    nodes, edges = [Node(entity=focus, link=None, x=0, y=0, width=_TALL_WIDTH)], []
+
+    def add(parent: Node, link: Link) -> Node:
+        node = replace(parent, entity=link.to, link=link, x=parent.x + _INDENT, y=_ROW * len(nodes))
+        nodes.append(node)
+        edges.append(_elbow(parent, node))
+        return node
+
+    for branch in tree:
+        node = add(nodes[0], branch.link)
+        for leaf in branch.leaves:
+            add(node, leaf)
+    return Drawing(nodes=nodes, edges=edges)
 
 
 def _column(
@@ -116,9 +142,9 @@ def _curve(parent: Node, node: Node) -> Edge:
     return Edge(path=path, is_past=bool(node.link and node.link.is_past))
 
 
-def _elbow(node: Node) -> Edge:
-    trunk = 18 - WIDTH / 2
-    path = f"M{trunk} 0V{node.y - 16}Q{trunk} {node.y} {trunk + 16} {node.y}H{node.x}"
+def _elbow(parent: Node, node: Node) -> Edge:
+    trunk = parent.x - parent.width / 2 + _INDENT / 2
+    path = f"M{trunk} {parent.y}V{node.y - 16}Q{trunk} {node.y} {trunk + 16} {node.y}H{node.x}"
     return Edge(path=path, is_past=bool(node.link and node.link.is_past))
 
 

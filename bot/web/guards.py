@@ -13,12 +13,14 @@ from bot.services import web_address
 from bot.store import web_keys
 from bot.web.context import SITE, Page, PageContext
 from bot.web.rendering import render
+from bot.web.repeats import REPEATS
 from memory import Person, people
 from memory.text import one_line, storable
 
 log = logging.getLogger(__name__)
 
-SESSION_COOKIE, LANGUAGE_COOKIE = "kenang", "kenang-language"
+PERSON: web.RequestKey[Person | None] = web.RequestKey("person")  # who is signed in
+FORM: web.RequestKey[Mapping[str, str]] = web.RequestKey("form")
 _HEADERS = {
     "Content-Security-Policy": (
         "default-src 'none'; style-src 'self'; img-src 'self'; media-src 'self'; "
@@ -30,7 +32,7 @@ _HEADERS = {
     "Cross-Origin-Opener-Policy": "same-origin",
     "X-Robots-Tag": "noindex",
 }
-_ERROR_PAGES = {401: "signed_out", 403: "forged", 404: "missing", 405: "missing", 421: "host"}
+_ERROR_PAGES = {401: "signed_out", 403: "forged", 404: "missing", 405: "missing", 413: "large", 421: "host"}
 
 
 async def add_headers(request: web.Request, response: web.StreamResponse) -> None:
@@ -39,31 +41,41 @@ async def add_headers(request: web.Request, response: web.StreamResponse) -> Non
 
 
 def translator(request: web.Request, person: Person | None = None) -> Translator:
-    """Choose the language: the cookie's, else the person's, else the browser's."""
+    """Choose the language: the person's, else the browser's."""
     accepted = (
         tag.partition(";")[0].strip() for tag in request.headers.get("Accept-Language", "").split(",")
     )
-    tags = request.cookies.get(LANGUAGE_COOKIE), person.language if person else None, *accepted
+    tags = person.language if person else None, *accepted
     return Translator(next(filter(None, map(locales.supported, tags)), locales.FALLBACK))
 
 
 @web.middleware
 async def check_request(request: web.Request, handler: Handler) -> web.StreamResponse:
     """Refuse an unknown host or a cross-origin POST, and turn any error into an error page."""
+    form: Mapping[str, str] = {}
     try:
         if not web_address.is_ours(request.app[SITE].settings, request.headers.get("Host", "")):
             raise web.HTTPMisdirectedRequest
         if request.method == "POST" and _is_cross_origin(request):
             raise web.HTTPForbidden
-        return await handler(request)
+        request[PERSON] = await _find_person(request)
+        request[FORM] = form = await _read_form(request)
+        return await request.app[REPEATS].once(request.path, form, lambda: handler(request))
     except web.HTTPClientError as error:
         status = error.status
-    except web.HTTPException:
-        raise
     except Exception:
         log.exception("The memory page failed.")
         status = 500
-    return render("problem", translator(request), status=status, problem=_ERROR_PAGES.get(status, "failed"))
+    say, problem = translator(request, request.get(PERSON)), _ERROR_PAGES.get(status, "failed")
+    return render("problem", say, status=status, problem=problem, form=form)
+
+
+async def _find_person(request: web.Request) -> Person | None:
+    site = request.app[SITE]
+    if not (session := request.cookies.get(site.cookie)) or request.path.startswith("/static/"):
+        return None
+    person_id = await web_keys.find_person_id(site.memory.pool, session, site.memory.clock(), is_link=False)
+    return await people.get(site.memory.pool, person_id) if person_id else None
 
 
 def _is_cross_origin(request: web.Request) -> bool:
@@ -84,13 +96,10 @@ def signed_in(page: Page) -> Handler:
     """
 
     async def handle(request: web.Request) -> web.StreamResponse:
-        site, session = request.app[SITE], request.cookies.get(SESSION_COOKIE, "")
-        person_id = await web_keys.find_person_id(
-            site.memory.pool, session, site.memory.clock(), is_link=False
-        )
-        if not person_id or not (person := await people.get(site.memory.pool, person_id)):
+        if not (person := request[PERSON]):
             raise web.HTTPUnauthorized
-        form, token = await _read_form(request), web_keys.form_token(session)
+        site = request.app[SITE]
+        form, token = request[FORM], web_keys.form_token(request.cookies[site.cookie])
         sent_token = form.get("token", "")
         if request.method == "POST" and not hmac.compare_digest(sent_token.encode(), token.encode()):
             raise web.HTTPForbidden

@@ -1,5 +1,7 @@
 """Rendering a Jinja template as a response."""
 
+import hashlib
+import secrets
 from functools import cache
 from typing import Any
 
@@ -7,8 +9,14 @@ import jinja2
 from aiohttp import web
 
 from bot.locales import Translator
+from bot.web import markup
 from memory.archive import platform_name
 from memory.text import one_line, storable
+
+
+def version(*shown: str) -> str:
+    """What a form says that it was filled from, so that it cannot overwrite a later change unseen."""
+    return hashlib.sha256(ascii(shown).encode()).hexdigest()[:12]
 
 
 @cache
@@ -21,10 +29,12 @@ def _templates() -> jinja2.Environment:
         lstrip_blocks=True,
         auto_reload=False,
     )
-    templates.filters |= {"platform": platform_name, "one_line": one_line}
+    templates.filters |= {"platform": platform_name, "one_line": one_line, "plain": markup.plain}
+    templates.globals["version"] = version
     return templates
 
 
 def render(template: str, say: Translator, *, status: int = 200, **values: Any) -> web.Response:
-    text = _templates().get_template(f"{template}.html").render({"context": None, "say": say} | values)
+    shared: dict[str, Any] = {"context": None, "say": say, "form": {}, "once": secrets.token_urlsafe(16)}
+    text = _templates().get_template(f"{template}.html").render(shared | values)
     return web.Response(text=storable(text), status=status, content_type="text/html")

@@ -13,7 +13,22 @@ from aiohttp import web
 from bot.services import web_address
 from bot.web import guards
 from bot.web.context import SITE, Page, Site
-from bot.web.pages import account, archive, facts, forget, graph, lessons, sign_in, state, why
+from bot.web.pages import (
+    account,
+    conversation,
+    facts,
+    forget,
+    graph,
+    journal,
+    learned,
+    lessons,
+    people,
+    sign_in,
+    state,
+    undo,
+    why,
+)
+from bot.web.repeats import REPEATS, Repeats
 from memory import KenangError
 
 log = logging.getLogger(__name__)
@@ -21,9 +36,16 @@ log = logging.getLogger(__name__)
 _RETRY_SECONDS = 10
 PAGES: list[tuple[str, str, Page]] = [
     ("GET", "/", graph.show),
-    ("GET", "/archive", archive.show),
-    ("GET", "/messages/{id}", archive.conversation),
-    ("GET", "/messages/{id}/media", archive.file),
+    ("GET", "/people/{id}", people.show),
+    ("POST", "/people/{id}/rename", people.rename),
+    ("POST", "/people/{id}/merge", people.merge),
+    ("POST", "/people/{id}/split", people.split),
+    ("GET", "/archive", journal.index),
+    ("GET", "/archive/{year}", journal.year),
+    ("GET", "/archive/{year}/{month}", journal.month),
+    ("GET", "/archive/{year}/{month}/{day}", journal.day),
+    ("GET", "/messages/{id}", conversation.show),
+    ("GET", "/messages/{id}/media", conversation.file),
     ("GET", "/messages/{id}/why", why.show),
     ("GET", "/why", why.index),
     ("GET", "/facts", facts.index),
@@ -31,7 +53,8 @@ PAGES: list[tuple[str, str, Page]] = [
     ("POST", "/facts/{id}/edit", facts.edit),
     ("POST", "/facts/{id}/retire", facts.retire),
     ("POST", "/facts/{id}/restore", facts.restore),
-    ("POST", "/undo", facts.undo),
+    ("GET", "/learned", learned.show),
+    ("POST", "/undo", undo.submit),
     ("POST", "/forget", forget.preview),
     ("POST", "/forget/confirm", forget.erase),
     ("GET", "/lessons", lessons.index),
@@ -50,8 +73,8 @@ class PortTaken(KenangError):
 
 
 def application(site: Site) -> web.Application:
-    app = web.Application(middlewares=[guards.check_request], client_max_size=2**16)
-    app[SITE] = site
+    app = web.Application(middlewares=[guards.check_request])
+    app[SITE], app[REPEATS] = site, Repeats()
     app.on_response_prepare.append(guards.add_headers)
     app.add_routes([web.route(method, path, guards.signed_in(page)) for method, path, page in PAGES])
     app.add_routes([web.get("/sign-in/{key}", sign_in.show), web.post("/sign-in/{key}", sign_in.submit)])

@@ -1,13 +1,12 @@
 """Messages, and reading them from the archive."""
 
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from typing import Literal
 
 from memory.database.connection import Db
 from memory.database.query import Query, Rows, known, rows_as
-from memory.text import terms
 
 Role = Literal["user", "assistant", "other"]  # the last: someone else, in an imported chat
 # "noted" is with /remember. "scheduled" is what the bot says unprompted.
@@ -185,23 +184,19 @@ async def around(db: Db, person_id: int, message: Message, before: int, after: i
     return [Message(**row) for row in rows]
 
 
-async def containing(db: Db, person_id: int, phrase: str, limit: int, offset: int = 0) -> list[Message]:
-    """Every message that has each of a phrase's search words, in some form. Newest first."""
-    if not (words := terms.search_words(phrase)):
-        return []
+async def as_of(db: Db, person_id: int, ids: Collection[int], at: datetime) -> list[Message]:
+    """These messages as they read at some time, before any later edit by their writer."""
     rows = await db.fetch(
         """
-        WITH found AS MATERIALIZED (
-            SELECT id, at FROM messages WHERE owned_terms(person_id, terms) @@ $1::text::tsquery
-        )
-        SELECT id FROM found ORDER BY at DESC, id DESC LIMIT $2 OFFSET $3
+        SELECT DISTINCT ON (message_id) message_id, text FROM earlier_texts
+        WHERE person_id = $1 AND message_id = ANY($2) AND edited_at > $3 ORDER BY message_id, edited_at
         """,
-        terms.owned(person_id, *(terms.any_of(terms.forms(word)) for word in words)),
-        limit,
-        offset,
+        person_id,
+        ids,
+        at,
     )
-    found = await fetch(db, person_id, [row["id"] for row in rows])
-    return sorted(found, key=lambda message: (message.at, message.id), reverse=True)
+    then = {row["message_id"]: row["text"] for row in rows}
+    return [replace(each, text=then.get(each.id, each.text)) for each in await fetch(db, person_id, ids)]
 
 
 async def size(db: Db, person_id: int) -> int:

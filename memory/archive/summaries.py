@@ -101,6 +101,41 @@ def fetch_query(
     )
 
 
+async def overview(db: Db, person_id: int, key: str) -> str | None:
+    """That of a month, as in "2026-03", or of an entity."""
+    query = "SELECT nullif(text, '') FROM overviews WHERE (person_id, key) = ($1, $2)"
+    text: str | None = await db.fetchval(query, person_id, key)
+    return text
+
+
+async def store_overview(
+    db: Db,
+    person_id: int,
+    key: str,
+    text: str,
+    first_at: datetime,
+    last_at: datetime,
+    thread_ids: Collection[int] = (),
+    digest: str = "",
+) -> None:
+    """With no text, one that is there already only gets the new digest of its sources."""
+    replaced = ", (text, first_at, last_at, thread_ids) = ($3, $4, $5, $6)"
+    await db.execute(
+        f"""
+        INSERT INTO overviews (person_id, key, text, first_at, last_at, thread_ids, digest)
+        VALUES ($1, $2, $3, $4, $5, $6, $7) ON CONFLICT (person_id, key)
+        DO UPDATE SET digest = $7{replaced if text else ""}
+        """,
+        person_id,
+        key,
+        text,
+        first_at,
+        last_at,
+        sorted(thread_ids),
+        digest,
+    )
+
+
 async def drop_overviews(
     db: Db, person_id: int, thread_ids: Collection[int], keys: Collection[str] = ()
 ) -> None:

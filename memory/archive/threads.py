@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass
 from datetime import datetime, timedelta
 
 from memory.database.connection import Connection, Db
@@ -11,7 +10,8 @@ from memory.text import terms
 SILENCE = timedelta(hours=3)
 
 _JOIN_NAMED = """
-    INSERT INTO threads AS thread (person_id, started_at, ended_at, import_key) VALUES ($1, $2, $3, $4)
+    INSERT INTO threads AS thread (person_id, started_at, ended_at, import_key, chat)
+    VALUES ($1, $2, $3, $4, chat_of($4))
     ON CONFLICT (person_id, import_key) DO UPDATE
     SET started_at = least(thread.started_at, $2), ended_at = greatest(thread.ended_at, $3)
     RETURNING id
@@ -36,18 +36,6 @@ NEAREST = """
         SELECT id FROM joined UNION ALL SELECT id FROM begun
     )
 """
-
-
-@dataclass(frozen=True, kw_only=True)
-class Thread:
-    started_at: datetime
-    ended_at: datetime
-    first_message_id: int
-    messages: int
-    platforms: list[str]
-    title: str | None
-    summary: str | None
-    opening: str  # the start of its first message
 
 
 async def assign(db: Connection, person_id: int, moments: Sequence[tuple[datetime, str | None]]) -> list[int]:
@@ -131,6 +119,23 @@ async def name(db: Db, person_id: int, titles: Mapping[str, str]) -> None:
     )
 
 
+async def summarise(
+    db: Db, person_id: int, thread_id: int, title: str, summary: str, until: datetime
+) -> None:
+    await db.execute(
+        """
+        UPDATE threads SET (title, summary, terms, summarised_until) = ($3, $4, $5::text::tsvector, $6)
+        WHERE (person_id, id) = ($1, $2)
+        """,
+        person_id,
+        thread_id,
+        title,
+        summary,
+        terms.index(f"{title} {summary}").tsvector,
+        until,
+    )
+
+
 async def clear_summaries(db: Db, person_id: int, ids: Collection[int]) -> None:
     await db.execute(
         """
@@ -140,40 +145,3 @@ async def clear_summaries(db: Db, person_id: int, ids: Collection[int]) -> None:
         person_id,
         ids,
     )
-
-
-async def latest(
-    db: Db,
-    person_id: int,
-    limit: int,
-    offset: int = 0,
-    *,
-    since: datetime | None = None,
-    before: datetime | None = None,
-) -> list[Thread]:
-    """The threads that ended last, of those that began `before` some time, and had talk from `since`."""
-    rows = await db.fetch(
-        """
-        SELECT started_at, ended_at, title, summary, contents.*, first.* FROM (
-            SELECT * FROM threads WHERE person_id = $1 AND started_at < coalesce($4, 'infinity'::timestamptz)
-                AND ($5::timestamptz IS NULL OR ended_at >= $5 AND EXISTS (
-                    SELECT FROM messages WHERE thread_id = threads.id AND at >= $5 AND at < $4
-                ))
-            ORDER BY ended_at DESC, id DESC LIMIT $2 OFFSET $3
-        ) thread, LATERAL (
-            SELECT count(*) AS messages, array_remove(array_agg(DISTINCT platform), NULL) AS platforms
-            FROM messages WHERE thread_id = thread.id
-        ) contents, LATERAL (
-            SELECT id AS first_message_id, left(text, 300) AS opening FROM messages
-            WHERE thread_id = thread.id
-            ORDER BY at, id LIMIT 1
-        ) first
-        ORDER BY ended_at DESC, thread.id DESC
-        """,
-        person_id,
-        limit,
-        offset,
-        before,
-        since,
-    )
-    return [Thread(**row) for row in rows]

@@ -1,9 +1,11 @@
 """Layer 2: typed facts, each with the words that it came from and the period in which it held.
 
 `statements` stores what was said, and `rebuilding` works the claims and `entities` out from that by the rules
-in `timeline`. `edits` and `entity_edits` make the owner's changes, and `queries` and `relevance` read.
+in `timeline`. `edits` and `entity_edits` make the owner's changes, and `queries`, `relevance` and
+`lookup` read.
 """
 
+from memory.claims.lookup import search
 from memory.claims.queries import (
     Claim,
     about,
@@ -13,12 +15,16 @@ from memory.claims.queries import (
     ending_quotes,
     everything,
     fetch,
+    from_messages,
     histories,
     history,
+    learned_between,
     past,
     source_quotes,
+    story_of,
+    successor,
 )
-from memory.claims.relevance import core_query, due_query, interleave, outdated_query, related_query, search
+from memory.claims.relevance import core_query, due_query, interleave, outdated_query, related_query
 
 __all__ = [
     "Claim",
@@ -31,12 +37,16 @@ __all__ = [
     "ending_quotes",
     "everything",
     "fetch",
+    "from_messages",
     "histories",
     "history",
     "interleave",
+    "learned_between",
     "outdated_query",
     "past",
     "related_query",
     "search",
     "source_quotes",
+    "story_of",
+    "successor",
 ]

@@ -89,6 +89,44 @@ async def by_key(db: Db, person_id: int, key: str) -> Entity | None:
     return Entity(**row) if row else None
 
 
+async def by_id(db: Db, person_id: int, entity_id: int) -> Entity | None:
+    row = await db.fetchrow(f"{_SELECT} AND id = $2", person_id, entity_id)
+    return Entity(**row) if row else None
+
+
+async def earlier_names(db: Db, person_id: int, entity: Entity) -> list[str]:
+    """What else statements have called it."""
+    rows = await db.fetch(
+        """
+        SELECT subject FROM statements WHERE (person_id, subject_key) = ($1, $2)
+        UNION SELECT value FROM statements WHERE (person_id, value_key) = ($1, $2) AND value_key ^@ '@'
+        """,
+        person_id,
+        entity.key,
+    )
+    names = {row[0].partition(" (")[0] for row in rows}
+    return sorted(each for each in names if not entity.is_called(each) and not roles.alone_in(each))
+
+
+async def source_ids(db: Db, person_id: int, key: str) -> list[int]:
+    """The messages that stated something of it."""
+    rows = await db.fetch(
+        """
+        SELECT DISTINCT message_id FROM statements
+        WHERE person_id = $1 AND (subject_key = $2 OR value_key = $2 AND value_key ^@ '@')
+            AND message_id IS NOT NULL
+        """,
+        person_id,
+        key,
+    )
+    return [row[0] for row in rows]
+
+
+async def labels(db: Db, person_id: int) -> list[str]:
+    query = "SELECT DISTINCT label FROM entities WHERE person_id = $1 ORDER BY 1"
+    return [row[0] for row in await db.fetch(query, person_id)]
+
+
 async def create(db: Connection, person_id: int, name: str, kind: Kind) -> str:
     """Add an entity, and return its key. A statement in the same transaction must mention it."""
     key = f"@{secrets.token_hex(8)}"

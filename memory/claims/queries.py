@@ -8,7 +8,6 @@ from datetime import datetime
 from memory.claims import attributes
 from memory.claims.timeline import ClaimType, Ending, Fact
 from memory.database.connection import Db
-from memory.text import terms
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -54,20 +53,55 @@ async def current(
     return [Claim(**row) for row in rows]
 
 
-async def past(db: Db, person_id: int, words: str, limit: int | None, offset: int = 0) -> list[Claim]:
-    """Claims that no longer hold, for whatever reason, the latest first. With words, those that have any."""
+async def past(db: Db, person_id: int, limit: int | None, offset: int = 0) -> list[Claim]:
+    """Claims that no longer hold, for whatever reason, the latest first."""
     rows = await db.fetch(
         f"""
-        SELECT {COLUMNS} FROM claims claim
-        WHERE person_id = $1 AND ending IS NOT NULL AND ($2 = '' OR terms @@ nullif($2, '')::tsquery)
-        ORDER BY valid_until DESC, id LIMIT $3 OFFSET $4
+        SELECT {COLUMNS} FROM claims claim WHERE person_id = $1 AND ending IS NOT NULL
+        ORDER BY valid_until DESC, id LIMIT $2 OFFSET $3
         """,
         person_id,
-        terms.any_of(terms.phrase_key(" ".join([*attributes.named_in(words), words]))),
         limit,
         offset,
     )
     return [Claim(**row) for row in rows]
+
+
+async def learned_between(
+    db: Db, person_id: int, since: datetime, before: datetime, limit: int, offset: int = 0
+) -> list[Claim]:
+    """Those that began in a period, or that something said in it ended. The latest first."""
+    rows = await db.fetch(
+        f"""
+        SELECT {COLUMNS} FROM claims claim, LATERAL (
+            SELECT CASE WHEN ending = 'ended' AND valid_until < $3 THEN valid_until ELSE valid_from END AS at
+        ) learned
+        WHERE person_id = $1 AND at >= $2 AND at < $3 AND ending IS DISTINCT FROM 'wrong'
+        ORDER BY at DESC, id LIMIT $4 OFFSET $5
+        """,
+        person_id,
+        since,
+        before,
+        limit,
+        offset,
+    )
+    return [Claim(**row) for row in rows]
+
+
+async def from_messages(db: Db, person_id: int, message_ids: Sequence[int]) -> dict[int, list[Claim]]:
+    """What each of these messages stated."""
+    found: dict[int, list[Claim]] = {}
+    for row in await db.fetch(
+        f"""
+        SELECT DISTINCT message_id, {COLUMNS} FROM statements JOIN claims claim ON claim.id = claim_id
+        WHERE message_id = ANY($2) AND claim.person_id + 0 = $1::bigint ORDER BY claim.id
+        """,
+        person_id,
+        message_ids,
+    ):
+        fields = dict(row)
+        found.setdefault(fields.pop("message_id"), []).append(Claim(**fields))
+    return found
 
 
 async def count_by_type(db: Db, person_id: int) -> dict[ClaimType, int]:
@@ -83,6 +117,22 @@ async def about(db: Db, person_id: int, key: str, limit: int, offset: int = 0) -
         WHERE person_id = $1 AND $2 IN (subject_key, value_key)
             AND coalesce(ending, '') NOT IN ('wrong', 'retired')
         ORDER BY ending IS NOT NULL, rank, said_at DESC, id LIMIT $3 OFFSET $4
+        """,
+        person_id,
+        key,
+        limit,
+        offset,
+    )
+    return [Claim(**row) for row in rows]
+
+
+async def story_of(db: Db, person_id: int, key: str, limit: int, offset: int = 0) -> list[Claim]:
+    """All those of which an entity is the subject or the value, the latest to begin first."""
+    rows = await db.fetch(
+        f"""
+        SELECT {COLUMNS} FROM claims claim
+        WHERE person_id = $1 AND (subject_key = $2 OR value_key = $2 AND value_key ^@ '@')
+        ORDER BY valid_from DESC, id LIMIT $3 OFFSET $4
         """,
         person_id,
         key,
@@ -122,6 +172,26 @@ async def fetch(db: Db, person_id: int, ids: Sequence[int]) -> list[Claim]:
 async def history(db: Db, person_id: int, claim: Claim) -> list[Claim]:
     """The values that a claim's attribute has stopped having, and any that took its place. Latest first."""
     return (await histories(db, person_id, [claim])).get(claim.id, [])
+
+
+async def successor(db: Db, person_id: int, claim: Claim) -> Claim | None:
+    """The current claim that has taken the place of one, through however many changes."""
+    row = await db.fetchrow(
+        f"""
+        WITH RECURSIVE line AS (
+            SELECT {COLUMNS} FROM claims claim WHERE (person_id, id) = ($1, $2)
+            UNION
+            SELECT {COLUMNS} FROM line, claims claim
+            WHERE person_id = $1 AND line.ending IN ('wrong', 'replaced')
+                AND (claim.valid_from, claim.attribute) = (line.valid_until, line.attribute)
+                AND (claim.subject_key = line.subject_key OR claim.value = line.value)
+        )
+        SELECT {COLUMNS} FROM line claim WHERE ending IS NULL LIMIT 1
+        """,
+        person_id,
+        claim.id,
+    )
+    return Claim(**row) if row else None
 
 
 async def histories(db: Db, person_id: int, anchors: Sequence[Claim]) -> dict[int, list[Claim]]:

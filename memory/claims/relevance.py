@@ -5,9 +5,8 @@ from collections.abc import Collection, Sequence
 from datetime import date, datetime
 
 from memory.claims import attributes, entities
-from memory.claims.queries import COLUMNS, Claim, past
+from memory.claims.queries import COLUMNS, Claim
 from memory.claims.rebuilding import LEAST_RANK
-from memory.database.connection import Db
 from memory.database.query import Query, Rows, known, rows_as
 from memory.text import terms
 
@@ -30,13 +29,6 @@ def keyword_queries(
     own = terms.keywords(" ".join([*attributes.named_in(text), text]))
     keywords = list(dict.fromkeys([*own, *also]))[:most]
     return [terms.owned(person_id, terms.any_of([keyword])) for keyword in keywords]
-
-
-async def search(db: Db, person_id: int, text: str, limit: int) -> list[Claim]:
-    """For the owner, who is also shown what was wrong or retired."""
-    related = await related_query(person_id, text, limit).run(db)
-    struck = await past(db, person_id, text, limit) if terms.words(text) else []
-    return list(dict.fromkeys([*related, *struck]))[:limit]
 
 
 def related_query(

@@ -1,6 +1,6 @@
 """Keeping a prompt within its tokens."""
 
-from collections.abc import Callable, Hashable, Iterable
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any, Generic, TypeVar
 
@@ -15,6 +15,7 @@ T = TypeVar("T")
 class Fitted(Generic[T]):
     text: str
     items: list[T]  # those that are in the text
+    lines: Sequence[tuple[T, str]] = ()  # how each reads there, if it is a list
 
 
 class Budget:
@@ -57,4 +58,4 @@ class Budget:
                 self.shown.add(item)
         lines = [line for _, line in sorted(kept, key=lambda pair: order(pair[0]))]
         text = self.spend("\n".join([heading, *lines, ending]).rstrip()) if kept else ""
-        return Fitted(text, [item for item, _ in kept])
+        return Fitted(text, [item for item, _ in kept], kept)

@@ -1,14 +1,14 @@
 """Building the prompt for one turn."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, fields, replace
-from typing import Any
+from dataclasses import dataclass, replace
 
 from memory.archive import Message
-from memory.context import loading, persona, sections, small, wording
+from memory.context import loading, persona, sections, small, traces, wording
 from memory.context.budget import Budget
 from memory.context.request import PromptRequest
 from memory.context.sections import Layout, Part, Priority, Section
+from memory.context.trace_lines import Line
 from memory.context.traces import Trace
 from memory.database.connection import Pool
 from memory.models.chat import ChatTurn, alternating
@@ -75,9 +75,10 @@ async def build(pool: Pool, embedder: Embedder, request: PromptRequest) -> Promp
     turns = [turn for part in opening for turn in part.turns]
     if noted := _joined(notes):
         turns.append(ChatTurn(role="user", text=layout.fence.format(notes=noted)))
-    conversation = alternating([*turns, *parts[sections.last_turn].turns])
+    every = [*opening, *notes, parts[sections.last_turn]]
+    conversation = alternating([*turns, *every[-1].turns])
     system = ChatTurn(role="system", text=_joined(opening))
-    return Prompt(turns=[system, *conversation], trace=_trace([*opening, *notes]))
+    return Prompt(turns=[system, *conversation], trace=traces.joined(*(each.shown for each in every)))
 
 
 def _joined(parts: Iterable[Part]) -> str:
@@ -92,21 +93,11 @@ def bare(request: PromptRequest) -> Prompt:
 def _without_memory(system: str, request: PromptRequest) -> Prompt:
     asked = clip(wording.asked(request.asked), request.tokens // 2)
     return Prompt(
-        turns=[ChatTurn(role="system", text=system), ChatTurn(role="user", text=asked)], trace=Trace()
+        turns=[ChatTurn(role="system", text=system), ChatTurn(role="user", text=asked)],
+        trace=traces.joined(Trace(lines=[Line("persona", system)]), sections.asked(request)),
     )
 
 
 def _sections(layout: Layout, *priorities: Priority) -> list[Section]:
     every = [*layout.system, *layout.notes, (sections.last_turn, Priority.ASKED)]
     return [section for wanted in priorities for section, priority in every if priority is wanted]
-
-
-def _trace(parts: Iterable[Part]) -> Trace:
-    """Join what each part showed."""
-    joined: dict[str, list[Any]] = {each.name: [] for each in fields(Trace)}
-    for part in parts:
-        for name, items in joined.items():
-            items.extend(
-                [each for each in getattr(part.shown, name) if name == "recent_ids" or each not in items]
-            )
-    return Trace(**joined)

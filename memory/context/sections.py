@@ -11,15 +11,16 @@ from enum import IntEnum, auto
 from memory import prompts
 from memory.archive import Message
 from memory.claims import Claim
-from memory.context import extracts, loading, persona, recent, wording
+from memory.context import extracts, loading, persona, recent, trace_lines, wording
 from memory.context.budget import Budget
 from memory.context.excerpts import Writer
 from memory.context.loading import Found
 from memory.context.request import PromptRequest
+from memory.context.trace_lines import EVER, Line
 from memory.context.traces import Trace
 from memory.lessons import Lesson
 from memory.models.chat import ChatTurn
-from memory.state import channels
+from memory.state import TOPICS_SPAN, channels
 from memory.text import clip
 
 _PHRASES = prompts.table("context")
@@ -55,17 +56,21 @@ class Layout:
     fence: str = "{notes}"
 
 
+def whole(section: trace_lines.Section, text: str, budget: Budget) -> Part:
+    """A part that is given whatever it costs."""
+    return Part(budget.spend(text), shown=Trace(lines=[Line(section, text)]))
+
+
 def identity(request: PromptRequest, found: Found, budget: Budget) -> Part:
     text = persona.text(request.person, request.tokens, request.character, is_brief=request.profile.is_small)
-    return Part(budget.spend(text))
+    return whole("persona", text, budget)
 
 
 def project(request: PromptRequest, found: Found, budget: Budget) -> Part:
     if not found.project:
         return Part()
-    return Part(
-        budget.spend(clip(wording.project(found.project), min(request.tokens // 4, budget.left // 2)))
-    )
+    text = clip(wording.project(found.project), min(request.tokens // 4, budget.left // 2))
+    return whole("project", text, budget)
 
 
 def pinned_lessons(request: PromptRequest, found: Found, budget: Budget) -> Part:
@@ -80,7 +85,8 @@ def _lessons(heading: str, lessons: Sequence[Lesson], found: Found, budget: Budg
     fitted = budget.fit(
         _PHRASES[heading], lessons, lambda each: wording.lesson(each, found.corrections), share=share
     )
-    return Part(fitted.text, shown=Trace(lesson_ids=[lesson.id for lesson in fitted.items]))
+    lines = [Line("lessons", text, each.id, each.learned_at, each.learned_at) for each, text in fitted.lines]
+    return Part(fitted.text, shown=Trace(lesson_ids=[lesson.id for lesson in fitted.items], lines=lines))
 
 
 def core_claims(request: PromptRequest, found: Found, budget: Budget) -> Part:
@@ -119,14 +125,23 @@ def _claims(
     fitted = budget.fit(
         _PHRASES[heading], [each for each in claims if again or each not in budget.shown], line, share=share
     )
-    return Part(fitted.text, shown=Trace(claim_ids=[claim.id for claim in fitted.items]))
+    lines = [Line("claims", text, each.id, each.valid_from, each.said_at) for each, text in fitted.lines]
+    return Part(fitted.text, shown=Trace(claim_ids=[claim.id for claim in fitted.items], lines=lines))
 
 
 def state(request: PromptRequest, found: Found, budget: Budget) -> Part:
     fitted = budget.fit(
         _PHRASES["state"]["heading"], wording.state(found.state, request.zone), str, share=0.2
     )
-    return Part(fitted.text, shown=Trace(channels=channels.notable(found.state.levels)[: len(fitted.items)]))
+    topics = [*found.state.exciting, *found.state.draining]
+    lines = [
+        Line("state", text, None, request.now - TOPICS_SPAN, request.now)
+        if any(map(text.count, topics))
+        else Line("state", text)
+        for text in fitted.items
+    ]
+    notable = channels.notable(found.state.levels)[: len(fitted.items)]
+    return Part(fitted.text, shown=Trace(channels=notable, lines=lines))
 
 
 def documents(request: PromptRequest, found: Found, budget: Budget) -> Part:
@@ -146,6 +161,10 @@ def summaries(request: PromptRequest, found: Found, budget: Budget) -> Part:
     shown = Trace(
         thread_ids=[each.id for each in fitted.items if each.kind == "thread"],
         overview_ids=[each.id for each in fitted.items if each.kind != "thread"],
+        lines=[
+            Line("summaries", text, None, EVER if each.kind == "person" else each.first_at, each.last_at)
+            for each, text in fitted.lines
+        ],
     )
     return Part(fitted.text, shown=shown)
 
@@ -161,15 +180,16 @@ def excerpts(request: PromptRequest, found: Found, budget: Budget) -> Part:
 def situation(request: PromptRequest, found: Found, budget: Budget) -> Part:
     last = loading.last_talk(request, found)
     lines = [
-        *([wording.last_talk(last, request.zone, request.now)] if last else []),
-        *([_PHRASES["situation"]["private"]] if request.private is not None else []),
-        *map(prompts.quoted, request.situation),
+        *([Line("situation", wording.last_talk(last, request.zone, request.now))] if last else []),
+        *([Line("situation", _PHRASES["situation"]["private"])] if request.private is not None else []),
+        *(Line("situation", prompts.quoted(each), None, EVER, request.now) for each in request.situation),
     ]
-    return Part(budget.fit("", lines, str, share=0.2).text.strip())
+    fitted = budget.fit("", lines, lambda each: each.text, share=0.2)
+    return Part(fitted.text.strip(), shown=Trace(lines=fitted.items))
 
 
 def local_time(request: PromptRequest, found: Found, budget: Budget) -> Part:
-    return Part(budget.spend(wording.local_time(request.now, request.zone)))
+    return whole("situation", wording.local_time(request.now, request.zone), budget)
 
 
 def recent_turns(request: PromptRequest, found: Found, budget: Budget) -> Part:
@@ -188,7 +208,15 @@ def as_turns(window: Sequence[Message], request: PromptRequest, budget: Budget) 
 
 def last_turn(request: PromptRequest, found: Found, budget: Budget) -> Part:
     text = budget.spend(clip(wording.asked(request.asked), budget.left // 2))
-    return Part(turns=[ChatTurn(role="user", text=text, images=found.pictures)])
+    return Part(turns=[ChatTurn(role="user", text=text, images=found.pictures)], shown=asked(request))
+
+
+def asked(request: PromptRequest) -> Trace:
+    """What the app itself asks is in no archive, and has the id 0."""
+    return Trace(
+        asked_ids=[each.id for each in request.asked if each.id],
+        lines=[Line("situation", each.text) for each in request.asked if not each.id],
+    )
 
 
 # In the order of the prompt. The last to spend takes whatever the others have left.

@@ -13,6 +13,8 @@ from memory.context.budget import Budget
 from memory.context.loading import Found
 from memory.context.request import PromptRequest
 from memory.context.sections import Layout, Part, Priority
+from memory.context.trace_lines import Line
+from memory.context.traces import Trace
 from memory.models.chat import ChatTurn
 from memory.text import languages
 
@@ -34,11 +36,12 @@ def examples(request: PromptRequest, found: Found, budget: Budget) -> Part:
         return Part()
     for turn in turns:
         budget.spend(turn.text)
-    return Part(budget.spend(_PHRASES["examples_note"]), turns)
+    shown = Line("persona", "\n".join([_PHRASES["examples_note"], *(turn.text for turn in turns)]))
+    return Part(budget.spend(_PHRASES["examples_note"]), turns, Trace(lines=[shown]))
 
 
 def local_hour(request: PromptRequest, found: Found, budget: Budget) -> Part:
-    return Part(budget.spend(wording.local_hour(request.now, request.zone)))
+    return sections.whole("situation", wording.local_hour(request.now, request.zone), budget)
 
 
 def recent_turns(request: PromptRequest, found: Found, budget: Budget) -> Part:

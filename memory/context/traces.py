@@ -1,9 +1,11 @@
 """What each reply was given, so that the person can ask why."""
 
-import dataclasses
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
+from typing import Any
 
+from memory.context import trace_lines
+from memory.context.trace_lines import Line
 from memory.database.connection import Db
 from memory.database.query import Query, first
 
@@ -15,35 +17,42 @@ class Trace:
     channels: Sequence[str] = ()  # those that stood out, as "stress_high"
     recalled_ids: Sequence[int] = ()
     recent_ids: Sequence[int] = ()
+    asked_ids: Sequence[int] = ()
     passage_ids: Sequence[int] = ()
     thread_ids: Sequence[int] = ()  # whose summaries it was given
     overview_ids: Sequence[int] = ()
+    lines: Sequence[Line] = ()
+    erased_lines: int = 0  # since it was recorded
 
-    def with_found(self, message_ids: Sequence[int]) -> "Trace":
-        """The trace, with what the model looked up for itself first, since /why shows only the first."""
-        return dataclasses.replace(self, recalled_ids=list(dict.fromkeys([*message_ids, *self.recalled_ids])))
+    def of(self, section: trace_lines.Section) -> list[Line]:
+        return [each for each in self.lines if each.section == section]
 
 
-def record_query(person_id: int, reply_id: int, trace: Trace) -> Query[None]:
-    return Query(
-        """
-        INSERT INTO traces (
-            reply_id, person_id, lesson_ids, claim_ids, channels, recalled_ids, recent_ids, passage_ids,
-            thread_ids, overview_ids
-        )
-        VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10)
+_COLUMNS = [each.name for each in fields(Trace) if not each.name.endswith("lines")]
+
+
+def joined(*traces: Trace) -> Trace:
+    """All that they showed, in order, and each thing once."""
+    shown: dict[str, Any] = {
+        name: list(dict.fromkeys(item for each in traces for item in getattr(each, name)))
+        for name in (*_COLUMNS, "lines")
+    }
+    return Trace(**shown)
+
+
+def record_queries(person_id: int, reply_id: int, trace: Trace) -> tuple[Query[None], Query[None]]:
+    values = ", ".join(f"${number}" for number in range(4, len(_COLUMNS) + 4))
+    record = Query(
+        f"""
+        INSERT INTO traces (reply_id, person_id, line_keys, {", ".join(_COLUMNS)})
+        VALUES ($1, $2, $3, {values})
         """,
         reply_id,
         person_id,
-        trace.lesson_ids,
-        trace.claim_ids,
-        trace.channels,
-        trace.recalled_ids,
-        trace.recent_ids,
-        trace.passage_ids,
-        trace.thread_ids,
-        trace.overview_ids,
+        list(dict.fromkeys(each.key(person_id) for each in trace.lines)),
+        *(getattr(trace, name) for name in _COLUMNS),
     )
+    return record, trace_lines.record_query(person_id, trace.lines)
 
 
 def window_start_query(person_id: int) -> Query[int | None]:
@@ -57,11 +66,16 @@ def window_start_query(person_id: int) -> Query[int | None]:
 
 async def of_reply(db: Db, person_id: int, reply_id: int) -> Trace | None:
     """A reply's trace, if it has one. It names nothing that has been forgotten."""
-    columns = ", ".join(field.name for field in dataclasses.fields(Trace))
     row = await db.fetchrow(
-        f"SELECT {columns} FROM traces WHERE (person_id, reply_id) = ($1, $2)", person_id, reply_id
+        f"SELECT line_keys, {', '.join(_COLUMNS)} FROM traces WHERE (person_id, reply_id) = ($1, $2)",
+        person_id,
+        reply_id,
     )
-    return Trace(**row) if row else None
+    if not row:
+        return None
+    keys = (columns := dict(row)).pop("line_keys")
+    lines = await trace_lines.fetch(db, person_id, keys)
+    return Trace(**columns, lines=lines, erased_lines=len(keys) - len(lines))
 
 
 async def latest(db: Db, person_id: int) -> Trace | None:

@@ -11,6 +11,7 @@ from memory.archive.summaries import Summary
 from memory.claims import Claim, attributes, corrections, dates
 from memory.claims.corrections import Correction
 from memory.companion.projects import Project
+from memory.context.trace_lines import Line
 from memory.lessons import Lesson
 from memory.models.chat import ChatTurn
 from memory.state import State, channels
@@ -167,6 +168,14 @@ def state(state: State, zone: ZoneInfo) -> Iterator[str]:
             yield prompts.quoted(phrases[name].format(topics=", ".join(topics)))
     if state.last_casual_at:
         yield phrases["last_casual"].format(date=_day(state.last_casual_at, zone))
+
+
+def topics_in(lines: Sequence[Line]) -> Iterator[tuple[str, str]]:
+    """The topics that `state` listed, after "exciting" or "draining"."""
+    for line, name in itertools.product(lines, ("exciting", "draining")):
+        start, _, end = _PHRASES["state"][name].partition("{topics}")
+        if line.text.startswith(start):
+            yield name, line.text.removeprefix(start).removesuffix(end)
 
 
 def local_time(now: datetime, zone: ZoneInfo) -> str:

@@ -11,6 +11,7 @@ from memory.lessons.store import (
     record,
     remove_sources,
     reword,
+    taught_by,
 )
 
 __all__ = [
@@ -28,4 +29,5 @@ __all__ = [
     "record",
     "remove_sources",
     "reword",
+    "taught_by",
 ]

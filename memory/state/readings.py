@@ -14,6 +14,7 @@ from memory.state.channels import Feeling, Levels
 _EXCITING: tuple[Feeling, ...] = ("excited", "happy", "curious")
 _DRAINING: tuple[Feeling, ...] = ("stressed", "sad", "tired", "bored")
 _INTEREST_HALF_LIFE = timedelta(days=7)
+TOPICS_SPAN = 4 * _INTEREST_HALF_LIFE
 _NOTABLE_INTEREST = 0.4
 _TOPICS = 3
 
@@ -37,6 +38,15 @@ class State:
     last_casual_at: datetime | None
 
 
+@dataclass(frozen=True, kw_only=True)
+class Felt:
+    """How some period felt. Each is in order, the strongest first."""
+
+    feelings: dict[Feeling, int]  # with how many exchanges had each
+    exciting: list[str]  # topics
+    draining: list[str]
+
+
 async def read(db: Db, person_id: int, now: datetime) -> State:
     return await read_query(person_id, now).run(db)
 
@@ -50,7 +60,7 @@ def read_query(person_id: int, now: datetime) -> Query[State]:
                 ((feelings && $3)::integer - (feelings && $4)::integer)
                 * 0.5 ^ (extract(epoch FROM $2::timestamptz - at) / extract(epoch FROM $5::interval))::float
             ) AS interest
-            FROM readings WHERE person_id = $1 AND topic IS NOT NULL AND at BETWEEN $2 - 4 * $5 AND $2
+            FROM readings WHERE person_id = $1 AND topic IS NOT NULL AND at BETWEEN $2 - $8::interval AND $2
             GROUP BY lower(topic)
         )
         SELECT levels, as_of,
@@ -66,6 +76,7 @@ def read_query(person_id: int, now: datetime) -> Query[State]:
         _INTEREST_HALF_LIFE,
         _NOTABLE_INTEREST,
         _TOPICS,
+        TOPICS_SPAN,
         read=lambda rows: _state(rows[0], now),
     )
 
@@ -76,6 +87,32 @@ def _state(row: Row, now: datetime) -> State:
         exciting=row["exciting"],
         draining=row["draining"],
         last_casual_at=row["last_casual_at"],
+    )
+
+
+async def felt(db: Db, person_id: int, since: datetime, before: datetime) -> Felt:
+    within = "WHERE person_id = $1 AND at >= $2 AND at < $3"
+    feelings = await db.fetch(
+        f"SELECT unnest(feelings), count(*) FROM readings {within} GROUP BY 1 ORDER BY 2 DESC, 1",
+        person_id,
+        since,
+        before,
+    )
+    topics = await db.fetch(
+        f"""
+        SELECT min(topic), sum((feelings && $4)::integer - (feelings && $5)::integer)
+        FROM readings {within} AND topic IS NOT NULL GROUP BY lower(topic) ORDER BY 2 DESC, 1
+        """,
+        person_id,
+        since,
+        before,
+        _EXCITING,
+        _DRAINING,
+    )
+    return Felt(
+        feelings={row[0]: row[1] for row in feelings},
+        exciting=[topic for topic, interest in topics if interest > 0][: 2 * _TOPICS],
+        draining=[topic for topic, interest in reversed(topics) if interest < 0][: 2 * _TOPICS],
     )
 
 
@@ -91,12 +128,12 @@ async def course(db: Db, person_id: int, moments: Sequence[datetime]) -> list[Le
     )
     kinds: dict[str, int] = {}  # each set of feelings is weighed once
     times = np.array([row[0] for row in rows])
-    felt = np.array([kinds.setdefault(row[1], len(kinds)) for row in rows], dtype=int)
+    sets = np.array([kinds.setdefault(row[1], len(kinds)) for row in rows], dtype=int)
     asked = np.array([moment.timestamp() for moment in moments])
     curves = []
     for channel in channels.CHANNELS:
         directions = np.array([channel.direction(set(each.split(","))) for each in kinds], dtype=int)
-        curves.append(channel.levels_at(times, directions[felt], asked))
+        curves.append(channel.levels_at(times, directions[sets], asked))
     return list(zip(*curves, strict=True))
 
 

@@ -127,6 +127,8 @@ async def _fill_archive(db, add, person, words):
 
     for key, text in (("2026-10", words), ("2026-11", HARMLESS)):
         await add("overviews", key=key, text=text, first_at=NOW, last_at=NOW, thread_ids=[], digest="1")
+    for number, text in enumerate((words, HARMLESS)):
+        await add("trace_lines", key=2 * person.id + number, section="project", text=text)
     await add("last_changes", before={"subject": words}, mentioned=[{"name": words}])
     await statement(harmless)
     await statement(harmless, attribute="retired")

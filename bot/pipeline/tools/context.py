@@ -14,6 +14,8 @@ from memory import Completion, Memory, Message, Person, archive
 from memory.companion import reminders
 from memory.companion.reminders import NewReminder, Reminder
 from memory.companion.reminders.when import UnclearTime
+from memory.context import traces
+from memory.context.traces import Trace
 from memory.database.connection import Connection
 
 
@@ -27,7 +29,7 @@ class ToolContext:
     is_routine: bool = False
     is_again: bool = False  # it was answered before
     tokens_left: int = 0  # for results
-    found: list[int] = field(default_factory=list)  # messages
+    shown: Trace = field(default_factory=Trace)  # by the tools
     to_set: list[NewReminder] = field(default_factory=list)
     to_move: dict[int, NewReminder] = field(default_factory=dict)  # what each becomes
     to_cancel: list[Reminder] = field(default_factory=list)
@@ -59,7 +61,10 @@ class ToolContext:
 
     def clear(self, *, tokens_left: int) -> None:
         self.tokens_left = tokens_left
-        self.found, self.to_set, self.to_move, self.to_cancel, self.to_forget = [], [], {}, [], []
+        self.shown, self.to_set, self.to_move, self.to_cancel, self.to_forget = Trace(), [], {}, [], []
+
+    def show(self, more: Trace) -> None:
+        self.shown = traces.joined(self.shown, more)
 
     def receipts(self) -> list[str]:
         """Confirm each change that will be committed, in our words and not the model's."""

@@ -10,6 +10,8 @@ from bot.pipeline.tools.context import ToolContext
 from bot.pipeline.tools.function import FunctionTool
 from memory import ChatTurn, Completion, prompts
 from memory.context import SMALLEST_ABLE_BUDGET, SMALLEST_BUDGET
+from memory.context.trace_lines import EVER, Line
+from memory.context.traces import Trace
 from memory.models import wire, written_calls
 from memory.models.chat import Draft, ModelFailed, ModelRefused, PromptTooLong, Tool, ToolCall
 from memory.text import count_tokens, off_loop
@@ -132,6 +134,11 @@ class WithTools:
             arguments = tool.parse(call.arguments)
         except (ValueError, RecursionError):
             return str(_PHRASES["misused"])
-        result = await tool.function(self._context, **arguments)
-        self._context.tokens_left -= count_tokens(result)
+        context, before = self._context, self._context.shown
+        result = await tool.function(context, **arguments)
+        context.tokens_left -= count_tokens(result)
+        told = f"{call.name}({', '.join(f'{name}: {value}' for name, value in arguments.items())})"
+        if context.shown == before:  # messages and passages are traced by their ids instead
+            told += f"\n{result}"
+        context.show(Trace(lines=[Line("tools", told, None, EVER, max(context.now, context.asked[-1].at))]))
         return result

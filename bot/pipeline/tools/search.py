@@ -15,6 +15,7 @@ from memory.companion import documents, projects
 from memory.context import excerpts, extracts
 from memory.context.budget import Budget
 from memory.context.excerpts import Excerpts, Writer
+from memory.context.traces import Trace
 from memory.database.query import together
 from memory.recall import evidence
 from memory.recall.question import Question, read
@@ -42,7 +43,10 @@ async def search_memory(
         period = _period(context, since, until)
     except ValueError:
         return str(_PHRASES["misused"])
-    shown = [*context.found, *(message.id for message in context.asked if not context.is_private)]
+    shown = [
+        *context.shown.recalled_ids,
+        *(message.id for message in context.asked if not context.is_private),
+    ]
     question = replace(
         question, period=period or question.period, text=question.text or ".", looks_back=False
     )
@@ -66,7 +70,7 @@ async def search_memory(
     writer = Writer(found=replace(found, hits=found.hits[:_HITS]), zone=context.zone, corrected=corrected)
     budget = Budget(context.tokens_left * 2 // 3)
     section = await off_loop(lambda: writer.fit(budget), (each.text for each in within))
-    context.found += section.items
+    context.show(Trace(recalled_ids=section.items))
     in_documents = "" if period else await _in_documents(context, question)
     return "\n\n".join(filter(None, [section.text, in_documents])) or str(_PHRASES["nothing_found"])
 
@@ -86,7 +90,13 @@ async def _in_documents(context: ToolContext, question: Question) -> str:
     found = await documents.search(
         memory.pool, memory.embedder, context.person.id, project_id, question, now=context.now, tokens=tokens
     )
-    return extracts.fit([each for each in found if each.passages], Budget(tokens), 1, has_tools=True).text
+    return _fitted(context, [each for each in found if each.passages], tokens)
+
+
+def _fitted(context: ToolContext, found: list[documents.Extract], tokens: int) -> str:
+    fitted = extracts.fit(found, Budget(tokens), 1, has_tools=True)
+    context.show(Trace(passage_ids=fitted.items))
+    return fitted.text
 
 
 def _period(context: ToolContext, since: str, until: str) -> Period | None:
@@ -129,4 +139,4 @@ async def read_document(
         listed = ", ".join(f"{each['name']} ({each['pages']})" for each in known[-20:])
         return prompts.inert(_PHRASES["documents"].format(listed=listed or "none"))
     extract = await documents.read(pool, person_id, named[-1], first, context.tokens_left)
-    return extracts.fit([extract], Budget(context.tokens_left), 1, has_tools=True).text
+    return _fitted(context, [extract], context.tokens_left)

@@ -12,9 +12,9 @@ from bot.locales import Translator
 from bot.services import reminder_wording
 from bot.store import web_keys
 from bot.store.tables import TABLES
-from bot.web import guards
 from bot.web.context import PageContext
-from memory import usage
+from bot.web.repeats import see_other
+from memory import people, usage
 from memory.companion import reminders
 from memory.lifecycle import exports
 
@@ -38,10 +38,10 @@ async def show(context: PageContext) -> web.Response:
 
 
 async def cancel_reminder(context: PageContext) -> web.Response:
-    if all(each.id != context.id for each in await reminders.pending(context.pool, context.person.id)):
+    if not await reminders.get(context.pool, context.person.id, context.id):
         raise web.HTTPNotFound
     await reminders.cancel(context.pool, context.person.id, context.id)
-    raise context.redirect("/account", "cancelled")
+    return context.redirect("/account", "cancelled")
 
 
 async def export(context: PageContext) -> web.StreamResponse:
@@ -58,14 +58,15 @@ async def export(context: PageContext) -> web.StreamResponse:
 
 
 async def set_language(context: PageContext) -> web.Response:
-    response = web.Response(status=303, headers={"Location": "/account"})
-    language = locales.supported(context.form.get("language")) or locales.FALLBACK
-    response.set_cookie(guards.LANGUAGE_COOKIE, language, max_age=365 * 86400, httponly=True, samesite="Lax")
-    return response
+    """As /language does."""
+    await people.fix_language(
+        context.pool, context.person.id, locales.supported(context.form.get("language"))
+    )
+    return see_other("/account")
 
 
 async def sign_out(context: PageContext) -> web.Response:
     await web_keys.sign_out_everywhere(context.pool, context.person.id)
-    response = web.Response(status=303, headers={"Location": "/"})
-    response.del_cookie(guards.SESSION_COOKIE)
+    response = see_other("/")
+    response.del_cookie(context.site.cookie)
     return response

@@ -4,8 +4,8 @@ from aiohttp import web
 
 from bot.services import erasing
 from bot.web.context import PageContext
-from bot.web.pages.archive import message_or_404
 from bot.web.pages.facts import claim_or_404
+from bot.web.transcript import message_or_404
 from memory.lifecycle.forgetting.selection import LONGEST_PHRASE, Selection, key
 from memory.text.ids import parse_id
 
@@ -50,4 +50,4 @@ async def erase(context: PageContext) -> web.Response:
     selection = await _selection(context)
     async with context.transaction() as db:
         await erasing.erase(db, context.person.id, selection)
-    raise context.redirect("/facts", "forgotten")
+    return context.redirect(context.back("/facts"), "forgotten")

@@ -1,10 +1,12 @@
 """What the model was given for any reply."""
 
+from collections.abc import Sequence
+
 from aiohttp import web
 
+from bot.web import transcript
 from bot.web.context import PAGE_SIZE, PageContext
-from bot.web.pages.archive import message_or_404, transcript
-from memory import archive, claims, lessons
+from memory import Message, archive, claims, lessons
 from memory.archive import summaries
 from memory.companion import documents
 from memory.context import traces
@@ -21,18 +23,33 @@ async def index(context: PageContext) -> web.Response:
 
 
 async def show(context: PageContext) -> web.Response:
-    pool, person_id, reply = context.pool, context.person.id, await message_or_404(context, context.id)
+    pool, person_id = context.pool, context.person.id
+    reply = await transcript.message_or_404(context, context.id)
     recorded = await traces.of_reply(pool, person_id, reply.id)
     trace = recorded or traces.Trace()
+
+    async def as_then(ids: Sequence[int]) -> list[Message]:
+        return await archive.as_of(pool, person_id, ids, reply.at)
+
+    exchange = (
+        [*await as_then(trace.asked_ids), reply]
+        if trace.lines
+        else await archive.around(pool, person_id, reply, 1, 0)
+    )
+    rules = {each.id: each for each in await lessons.fetch(pool, person_id, trace.lesson_ids)}
+    facts = {each.id: each for each in await claims.fetch(pool, person_id, trace.claim_ids)}
+    in_force = {each.id for each in await lessons.in_force(pool, person_id)}
+    unworded = summaries.fetch_query(person_id, trace.thread_ids, trace.overview_ids)
     return context.render(
         "why",
-        transcript=await transcript(context, await archive.around(pool, person_id, reply, 1, 0), reply),
+        exchange=await transcript.bubbles(context, exchange, reply),
         is_recorded=bool(recorded),
-        channels=[each for each in trace.channels if f"mood.{each}" in context.say],
-        lessons=await lessons.fetch(pool, person_id, trace.lesson_ids),
-        facts=await claims.fetch(pool, person_id, trace.claim_ids),
+        trace=trace,
+        lessons=rules,
+        in_force=in_force,
+        facts=facts,
+        summaries=[] if trace.of("summaries") else await unworded.run(pool),
         passages=await documents.fetch(pool, person_id, trace.passage_ids),
-        summaries=await summaries.fetch_query(person_id, trace.thread_ids, trace.overview_ids).run(pool),
-        recalled=await archive.fetch(pool, person_id, trace.recalled_ids),
-        recent=await archive.fetch(pool, person_id, trace.recent_ids),
+        recalled=await as_then(trace.recalled_ids),
+        recent=await as_then(trace.recent_ids),
     )

@@ -346,6 +346,14 @@ MEMORY_TABLES = Registry(
         backup=Copy(),
     ),
     PersonTable(
+        name="trace_lines",
+        merge=Move(),
+        export=Skip("it repeats what is exported, as that once read"),
+        forget_words=(ByCode("context.trace_lines.erase"), DeleteMatching("text")),
+        forget_everything=Delete(),
+        backup=Copy(),
+    ),
+    PersonTable(
         name="token_use",
         merge=Move(),
         export=JsonLines(

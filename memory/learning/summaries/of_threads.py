@@ -1,11 +1,11 @@
 """A title and a summary for each finished thread."""
 
+from memory.archive import threads
 from memory.archive.threads import SILENCE
 from memory.database.leases import Lease
 from memory.learning.summaries import writing
 from memory.learning.summaries.writing import FEWEST_MESSAGES, LINE, MOST_MESSAGES, SUMMARISED, Line
 from memory.models.answers import InvalidAnswer
-from memory.text import terms
 from memory.usage import BackgroundModel
 
 _ATTEMPTS = 3
@@ -56,15 +56,5 @@ async def summarise(lease: Lease, background: BackgroundModel, thread_id: int) -
     assert thread  # it had messages
     title = thread["title"] or written.title
     async with lease.transaction() as db:
-        await db.execute(
-            """
-            UPDATE threads SET (title, summary, terms, summarised_until) = ($3, $4, $5::text::tsvector, $6)
-            WHERE (person_id, id) = ($1, $2)
-            """,
-            *which,
-            title,
-            written.summary,
-            terms.index(f"{title} {written.summary}").tsvector,
-            thread["ended_at"],
-        )
+        await threads.summarise(db, *which, title, written.summary, thread["ended_at"])
     return True

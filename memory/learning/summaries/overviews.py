@@ -7,6 +7,7 @@ from datetime import datetime
 from zoneinfo import ZoneInfo
 
 from memory import claims, prompts
+from memory.archive import summaries
 from memory.claims import entities
 from memory.claims.entities import Entity
 from memory.database.connection import Db
@@ -161,20 +162,15 @@ async def summarise(lease: Lease, background: BackgroundModel, due: Due, zone: Z
         text = written.summary
     except InvalidAnswer:
         text = ""
-    replaced = ", (text, first_at, last_at, thread_ids) = ($3, $4, $5, $6)"
     async with lease.transaction() as db:
-        await db.execute(
-            f"""
-            INSERT INTO overviews (person_id, key, text, first_at, last_at, thread_ids, digest)
-            VALUES ($1, $2, $3, $4, $5, $6, $7) ON CONFLICT (person_id, key)
-            DO UPDATE SET digest = $7{replaced if text else ""}
-            """,
+        await summaries.store_overview(
+            db,
             lease.person_id,
             due.key,
             text,
             min(each.at for each in due.lines),
             max(each.at for each in due.lines),
-            sorted({each.thread_id for each in due.lines if each.thread_id}.union(due.other_threads)),
+            {each.thread_id for each in due.lines if each.thread_id}.union(due.other_threads),
             due.digest,
         )
     return bool(text)

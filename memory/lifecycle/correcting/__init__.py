@@ -1,4 +1,4 @@
-"""The owner's changes to facts and entities, as chat, the page and the library all make them.
+"""The owner's changes to facts, entities and lessons, as chat, the page and the library all make them.
 
 Each also strikes what repeats the old value, and the last can be undone.
 """
@@ -6,12 +6,14 @@ Each also strikes what repeats the old value, and the last can be undone.
 from memory.lifecycle.correcting.changes import (
     Changed,
     Refused,
-    change_lesson,
     correct,
+    drop_lesson,
     merge,
+    pin_lesson,
     rename,
     restore,
     retire,
+    reword_lesson,
     split,
     undo,
 )
@@ -19,12 +21,14 @@ from memory.lifecycle.correcting.changes import (
 __all__ = [
     "Changed",
     "Refused",
-    "change_lesson",
     "correct",
+    "drop_lesson",
     "merge",
+    "pin_lesson",
     "rename",
     "restore",
     "retire",
+    "reword_lesson",
     "split",
     "undo",
 ]

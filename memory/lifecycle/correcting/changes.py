@@ -132,10 +132,27 @@ async def split(
         return await entity_edits.split(db, person_id, entity, moved, name, changed.at)
 
 
-async def change_lesson(db: Connection, person_id: int, lesson_id: int) -> None:
-    """Call this before pinning, rewording or dropping a lesson, so that it is the last change."""
+async def pin_lesson(db: Connection, person_id: int, lesson: Lesson, *, pinned: bool) -> None:
+    if lesson.pinned != pinned:  # or a second tap would be what an undo takes back
+        await _before_changing(db, person_id, lesson)
+        await lessons.pin(db, person_id, lesson.id, pinned=pinned)
+
+
+async def reword_lesson(db: Connection, person_id: int, lesson: Lesson, rule: str) -> None:
+    if (rule := _checked(rule, lessons.LONGEST_RULE)) == lesson.rule:
+        raise Refused("same")
+    await _before_changing(db, person_id, lesson)
+    await lessons.reword(db, person_id, lesson.id, rule)
+
+
+async def drop_lesson(db: Connection, person_id: int, lesson: Lesson, now: datetime) -> None:
+    await _before_changing(db, person_id, lesson)
+    await lessons.drop(db, person_id, lesson.id, now)
+
+
+async def _before_changing(db: Connection, person_id: int, lesson: Lesson) -> None:
     await statements.lock(db, person_id)
-    await last_change.end(db, person_id, await last_change.begin(db, person_id, ()), [lesson_id])
+    await last_change.end(db, person_id, await last_change.begin(db, person_id, ()), [lesson.id])
 
 
 async def undo(db: Connection, person_id: int, now: datetime) -> Changed:

@@ -4,7 +4,7 @@ from collections.abc import Collection
 
 from memory.claims import rebuilding
 from memory.claims.rebuilding import Topic
-from memory.database.connection import Connection
+from memory.database.connection import Connection, Db
 
 _EDITED = (
     "subject, subject_key, attribute, value_key, type, is_kept"  # all of a statement that a change alters
@@ -46,6 +46,15 @@ async def end(db: Connection, person_id: int, last: int, lesson_ids: Collection[
         last,
         lesson_ids,
     )
+
+
+async def stamp(db: Db, person_id: int) -> str:
+    """What tells the last change from any other, so that a button from before cannot undo a later one."""
+    # xmin is the transaction that wrote a row.
+    query = (
+        "SELECT left(md5(string_agg(DISTINCT xmin::text, ' ')), 12) FROM last_changes WHERE person_id = $1"
+    )
+    return await db.fetchval(query, person_id) or ""
 
 
 async def _topics(db: Connection, person_id: int) -> set[Topic]:

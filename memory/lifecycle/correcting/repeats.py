@@ -72,12 +72,17 @@ async def in_lessons(db: Db, person_id: int, untrue: Collection[Untrue]) -> list
 
 async def clear_summaries(db: Db, person_id: int, untrue: Collection[Untrue]) -> None:
     """They are written again at night, by a model that is told of the correction."""
-    query = "SELECT id, title, summary FROM threads WHERE person_id = $1 AND summary IS NOT NULL"
+    query = """
+        SELECT id, import_key, chat, title, summary FROM threads WHERE person_id = $1 AND summary IS NOT NULL
+    """
     rows = await db.fetch(query, person_id) if untrue else []
-    stale = [
-        row["id"] for row in rows if any(old.value.are_in(row["title"], row["summary"]) for old in untrue)
-    ]
+    rows = [row for row in rows if any(old.value.are_in(row["title"], row["summary"]) for old in untrue)]
+    stale = [row["id"] for row in rows]
     await threads.clear_summaries(db, person_id, stale)
+    # An imported chat's name is no model's work, so nothing would write it again.
+    await threads.name(
+        db, person_id, {row["import_key"]: row["title"] for row in rows if row["chat"] and row["title"]}
+    )
     rows = await db.fetch("SELECT key, text FROM overviews WHERE person_id = $1", person_id) if untrue else []
     keys = [row["key"] for row in rows if any(old.value.are_in(row["text"]) for old in untrue)]
     await summaries.drop_overviews(db, person_id, stale, keys)

@@ -7,6 +7,7 @@ from memory import archive, people, state
 from memory.archive import summaries, threads
 from memory.claims import edits, rebuilding, statements
 from memory.claims.timeline import Effect, Ending
+from memory.context import trace_lines
 from memory.database import leases
 from memory.database.connection import Connection
 from memory.database.tables import Registry
@@ -32,6 +33,7 @@ async def forget(db: Connection, tables: Registry, person_id: int, selection: Se
     """Erase what is selected, with all that was derived from it. That includes what came since a preview."""
     await _stop_work(db, person_id)
     plan = await find(db, tables, person_id, selection)
+    await trace_lines.erase(db, person_id, plan.messages.keys(), [each.at for each in plan.statements])
     await _forget_facts(db, person_id, plan, revived=selection.chosen.ids("again"))
     await _forget_lessons(db, person_id, plan)
     await tombstones.mark_texts(db, person_id, plan.threads.values())
@@ -57,6 +59,11 @@ async def forget(db: Connection, tables: Registry, person_id: int, selection: Se
     await rows.forget(db, tables, person_id, plan.rows, repeats)
     await db.execute(
         """
+        WITH erased AS (
+            DELETE FROM trace_lines WHERE person_id = $1 AND CASE section
+                WHEN 'claims' THEN source_id = ANY($2) WHEN 'lessons' THEN source_id = ANY($3)
+            END
+        )
         UPDATE traces SET
             claim_ids = ARRAY(SELECT each FROM unnest(claim_ids) each WHERE each <> ALL($2)),
             lesson_ids = ARRAY(SELECT each FROM unnest(lesson_ids) each WHERE each <> ALL($3))
@@ -157,6 +164,7 @@ async def _remove_derived(
     related = await learned.statements_beside(db, person_id, ids)
     derived = {each for each in related if each.message_id in ids or each.accepted_id in ids}
     derived |= {each for each in learned.orphaned(related, derived) if each.effect != "names"}
+    await trace_lines.erase(db, person_id, ids, [each.at for each in derived])
     await statements.withdraw(db, person_id, [each.id for each in derived])
     summarised = await db.fetch(
         """

@@ -6,7 +6,7 @@ from datetime import UTC, datetime, timedelta
 from functools import partial
 
 from memory import archive
-from memory.archive import Message
+from memory.archive import Message, filtering
 from memory.claims import entities
 from memory.database.connection import Connection, Db
 from memory.database.query import together
@@ -103,7 +103,7 @@ async def quoted(db: Db, person_id: int, quote: str) -> Message | None:
         lambda: terms.words(quote[:_QUOTABLE])[: -1 if quote.endswith("…") else None], [quote]
     )
     wanted = f" {' '.join(words[:30])} "
-    candidates = await archive.containing(db, person_id, wanted, 200)
+    candidates = (await filtering.matching(db, person_id, filtering.Filter(phrases=[wanted]), 200)).messages
 
     def best() -> Message | None:
         starts = ((each, terms.words(each.text[:_QUOTABLE])) for each in candidates)

@@ -1,4 +1,5 @@
 import os
+import re
 import shutil
 
 import aiohttp
@@ -40,21 +41,28 @@ async def client(served):
 
 
 @pytest.fixture
-async def page(served):
-    """A browser's tab. Anything that it fetches from elsewhere, or that its policy blocks, fails the test."""
+async def browser():
     if not (program := next(filter(None, map(shutil.which, BROWSERS)), None)):
         (pytest.fail if os.environ.get("REQUIRE_BROWSER") else pytest.skip)("Chromium is not installed")
     async with async_playwright() as playwright:
         browser = await playwright.chromium.launch(executable_path=program)
-        root, trouble = web_address.root(served.settings), []
-        tab = await browser.new_page(base_url=root, viewport={"width": 1280, "height": 800}, locale="en-GB")
-        tab.set_default_timeout(15_000)
-        tab.on(
-            "request", lambda request: request.url.startswith((root, "data:")) or trouble.append(request.url)
-        )
-        tab.on("console", lambda message: "Content Security" in message.text and trouble.append(message.text))
-        yield tab
+        yield browser
         await browser.close()
+
+
+@pytest.fixture
+async def page(served, browser):
+    """A browser's tab. Anything that it fetches from elsewhere, or that its policy blocks, fails the test."""
+    root, trouble = web_address.root(served.settings), []
+    context = await browser.new_context(
+        base_url=root, viewport={"width": 1280, "height": 800}, locale="en-GB"
+    )
+    context.set_default_timeout(15_000)
+    context.on(
+        "request", lambda request: request.url.startswith((root, "data:")) or trouble.append(request.url)
+    )
+    context.on("console", lambda message: "Content Security" in message.text and trouble.append(message.text))
+    yield await context.new_page()
     assert trouble == []
 
 
@@ -66,3 +74,16 @@ def sign_in(page, link_for):
         await page.wait_for_url("/")
 
     return sign_in
+
+
+@pytest.fixture
+def token_for(client, link_for):
+    """Sign the client in, and return the token of its forms."""
+
+    async def token_for(person):
+        async with client.post(await link_for(person)) as response:
+            assert response.status == 200
+        async with client.get("/account") as response:
+            return re.search(r'name="token" value="(\w+)"', await response.text())[1]
+
+    return token_for

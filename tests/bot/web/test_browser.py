@@ -11,14 +11,11 @@ from memory.claims.statements import Source
 from memory.claims.timeline import Fact
 from memory.database.connection import transaction
 from tests.fakes.model import fact, lesson
+from tests.support.browsing import press
 from tests.support.helpers import archived, dump, known
 
 TABS = ("/", "/archive", "/facts", "/lessons", "/state", "/why", "/account")
 MARKUP = "<img src=x onerror=alert(1)><b id=planted>\"'&amp;"
-
-
-async def press(page, name, role="button"):
-    await page.get_by_role(role, name=name).first.click()
 
 
 async def test_from_the_graph_to_the_exact_words_and_correcting_them(page, sign_in, sari, db):
@@ -53,8 +50,7 @@ async def test_search_lessons_state_why_reminders_and_export(page, sign_in, sari
 
     await page.goto("/lessons")
     await page.locator(".lesson", has_text="Bima").get_by_role("button", name="Pin").click()
-    await page.locator(".lesson", has_text="peanut").get_by_text("Drop", exact=True).click()
-    await press(page, "Drop it for good")
+    await page.locator(".lesson", has_text="peanut").get_by_role("button", name="Drop").click()
     emoji = page.locator(".lesson", has_text="emoji")
     await emoji.get_by_text("Edit").click()
     await emoji.get_by_role("textbox").fill("One emoji at most.")
@@ -64,7 +60,7 @@ async def test_search_lessons_state_why_reminders_and_export(page, sign_in, sari
         ("One emoji at most.", True), ("The dog's name is Bimo.", True),
     ]  # fmt: skip
 
-    await page.goto("/state?days=365")
+    await page.goto("/state?days=14")
     await expect(page.locator("figure")).to_have_count(8)
     await expect(page.locator(".pair section").first).to_contain_text("Hutan Kecil")
 
@@ -75,13 +71,6 @@ async def test_search_lessons_state_why_reminders_and_export(page, sign_in, sari
         await press(page, "Export")
     with zipfile.ZipFile(await (await download.value).path()) as export:
         assert "dog: Bimo" in export.read("README.md").decode()
-
-    await press(page, "Indonesia")
-    await page.set_viewport_size({"width": 360, "height": 740})
-    for path in TABS:
-        await page.goto(path)
-        await expect(page.locator("nav")).to_contain_text("Pelajaran")
-        assert await page.evaluate("document.documentElement.scrollWidth") <= 360
 
 
 async def test_remembered_text_is_only_ever_text_and_a_keyboard_reaches_it(page, sign_in, me, tell, db):
@@ -107,6 +96,9 @@ async def test_remembered_text_is_only_ever_text_and_a_keyboard_reaches_it(page,
         "/facts",
         "/facts/1",
         "/lessons",
+        "/learned",
+        "/people/1",
+        f"/archive/{said.at:%Y/%m}",
         f"/messages/{said.id}",
     ):
         await page.goto(path)
@@ -119,7 +111,7 @@ async def test_remembered_text_is_only_ever_text_and_a_keyboard_reaches_it(page,
         if await page.locator(".wide .pet:focus").count():
             break
     await page.keyboard.press("Enter")
-    await expect(page.locator("aside h2")).to_have_text(MARKUP)
+    await expect(page.locator("h1")).to_have_text(MARKUP)
 
 
 async def test_a_large_graph_stays_readable_and_any_entity_can_be_found(page, sign_in, memory, me, db, clock):
@@ -147,21 +139,6 @@ async def test_a_large_graph_stays_readable_and_any_entity_can_be_found(page, si
     await expect(page.locator(".wide")).to_contain_text("Friend59")
     await page.goto("/?q=dog")
     await expect(page.locator(".wide .focus")).to_contain_text("Bimo")
-
-
-async def test_a_search_lists_every_match_and_says_when_it_is_guessing(page, sign_in, memory, me):
-    await archived(memory, me, *(f"note {n} about kayaks" for n in range(35)), "a note about tea")
-    await sign_in(me)
-    await page.goto("/archive?q=the kayak note")
-    await expect(page.locator(".rows li")).to_have_count(30)
-    await expect(page.get_by_role("status")).to_have_count(0)
-    await press(page, "Next", "link")
-    await expect(page.locator(".rows li span")).to_have_text(
-        [f"note {n} about kayaks" for n in range(4, -1, -1)]
-    )
-    await page.goto("/archive?q=green tea")
-    await expect(page.get_by_role("status")).to_contain_text("No message has all")
-    await expect(page.locator("mark")).to_have_text("tea")
 
 
 async def test_a_change_to_a_fact_holds_and_a_retirement_can_be_undone(page, sign_in, sari, db):

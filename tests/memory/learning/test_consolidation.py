@@ -5,7 +5,7 @@ import json
 import pytest
 
 from memory import claims, lessons
-from memory.archive import threads
+from memory.archive import chats
 from memory.database.connection import transaction
 from memory.learning import consolidation
 from memory.learning.consolidation import duplicates
@@ -114,11 +114,11 @@ async def test_finished_threads_are_summarised_once_and_a_garbled_answer_changes
     for answer in ('{"title": "Mortg', json.dumps({"title": "Crime", "summary": "They confessed to arson."})):
         model.summary = lambda _, answer=answer: answer
         assert (await night()).summarised.threads == 0
-        assert (await threads.latest(db, me.id, 1))[0].title is None
+        assert (await chats.conversations(db, me.id, 1))[0].title is None
 
     model.summary = lambda _: json.dumps({"title": "Home loan", "summary": "They chose a fixed mortgage."})
     assert [(await night()).summarised.threads for _ in range(2)] == [1, 0]
-    assert (await threads.latest(db, me.id, 1))[0].title == "Home loan"
+    assert (await chats.conversations(db, me.id, 1))[0].title == "Home loan"
     assert (len(model.summaries), "4321" in model.summaries[-1].everything) == (3, False)
 
 

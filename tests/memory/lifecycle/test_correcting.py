@@ -153,7 +153,7 @@ async def test_a_past_fact_is_found_and_comes_back_with_its_date_and_words(
     await tell("off tea now", verdict("off tea now", "ended", "likes: tea"))
     await memory.correct(me, await fact_of("son: Raka"), value="Rafa")
     messages = await db.fetchval("SELECT count(*) FROM messages")
-    assert [each.value for each in await claims.past(db, me.id, "tea", 9)] == ["tea"]
+    assert [each.value for each in await claims.search(db, me.id, "tea", 9, only_past=True)] == ["tea"]
     for past in await memory.facts(me, past=True):
         await memory.restore(me, past)
         assert await fact_of(past.wording) == dataclasses.replace(past, ending=None, valid_until=None)

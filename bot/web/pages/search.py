@@ -1,0 +1,167 @@
+"""Searching the archive: the best by words and meaning, and then every other message that has the words."""
+
+import asyncio
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from datetime import timedelta
+
+from aiohttp import web
+
+from bot.web import calendars, markup
+from bot.web.calendars import Span
+from bot.web.context import PAGE_SIZE, PageContext
+from memory import Hit, Message, archive, recall
+from memory.archive import Role, chats, filtering
+from memory.archive.filtering import Filter
+from memory.recall import question, snippets
+from memory.recall.question import Question
+from memory.text import one_line, periods, terms
+from memory.text.periods import Period
+
+_FIELDS = ("q", "from", "to", "platform", "speaker")
+_ROLES: dict[str, Role] = {"user": "user", "assistant": "assistant"}
+_OTHER = "other:"  # before a speaker's name
+_RANKED, _RANKED_TO_FILTER = 30, 60
+_BEST = 10  # of those that have the words
+_CLOSE, _CLOSE_ALONE = 5, 20  # of those that do not, beside some that do or by themselves
+_TITLES = 5
+_SNIPPET_TOKENS = 110
+
+
+@dataclass(frozen=True, kw_only=True)
+class Result:
+    message: Message
+    pieces: list[tuple[str, bool]]  # of its snippet, each with whether it matched
+    has_words: bool
+
+
+def is_asked(context: PageContext) -> bool:
+    return any(map(context.query, _FIELDS))
+
+
+async def choices(context: PageContext) -> dict[str, dict[str, str]]:
+    """For each field that is a list, its values and their labels."""
+    say, pool, person_id = context.say, context.pool, context.person.id
+    return {
+        "platform": {
+            each: archive.platform_name(each) for each in await filtering.platforms(pool, person_id)
+        },
+        "speaker": {
+            "user": say("speaker.user"),
+            "assistant": context.person.companion_name or say("speaker.assistant"),
+            **{_OTHER + each: each for each in await filtering.speakers(pool, person_id)},
+        },
+    }
+
+
+async def show(context: PageContext) -> web.Response:
+    pool, person_id = context.pool, context.person.id
+    wanted, period = _filter(context)
+    words = " ".join(wanted.phrases)
+    asked = _question(context, words, wanted)
+    hits = await _ranked(context, asked, words, wanted) if words and not context.query("newest") else []
+    best = [hit for hit, has_words in hits if has_words][:_BEST]
+    rest = await filtering.matching(
+        pool,
+        person_id,
+        replace(wanted, without=[each.message.id for each in best]),
+        PAGE_SIZE,
+        context.offset,
+    )
+    total = len(best) + rest.total
+    close = [hit for hit, has_words in hits if not has_words][: _CLOSE if total else _CLOSE_ALONE]
+    titled = []
+    if context.page > 1:
+        best = close = []
+    elif words and not wanted.role:
+        titled = await chats.conversations(
+            pool,
+            person_id,
+            _TITLES,
+            since=wanted.since,
+            before=wanted.before,
+            titled=words,
+            platform=wanted.platform,
+        )
+    return context.render(
+        "search",
+        size=await archive.size(pool, person_id),
+        filters=await choices(context),
+        words=words,
+        period=period and [context.day(each) for each in (period.start, period.end - timedelta(days=1))],
+        has_bad_dates=any(
+            context.query(each) and not calendars.parse_day(context.query(each)) for each in ("from", "to")
+        )
+        or bool(wanted.since and wanted.before and wanted.since >= wanted.before),
+        titled=titled,
+        results=await asyncio.to_thread(_results, asked.terms, best, close, rest.messages),
+        total=total,
+        has_next=rest.total > context.offset + PAGE_SIZE,
+    )
+
+
+def _filter(context: PageContext) -> tuple[Filter, Period | None]:
+    """What the form asks for, and the period that was taken from its words, if any."""
+    first, last = (calendars.parse_day(context.query(each)) for each in ("from", "to"))
+    since = Span("day", first).start(context) if first else None
+    before = Span("day", last).next.start(context) if last else None
+    words, speaker = one_line(context.query("q")), context.query("speaker")
+    if period := None if first or last or context.query("literal") else _period_in(words.lower(), context):
+        since, before = period.start, period.end
+        words = one_line(words.lower().replace(period.phrase, " "))
+        words = words if terms.content_words(words) else ""
+    name = speaker.removeprefix(_OTHER) if speaker.startswith(_OTHER) else ""
+    wanted = Filter(
+        phrases=[words] if words else [],
+        since=since,
+        before=before,
+        platform=context.query("platform").lower(),
+        role="other" if name else _ROLES.get(speaker),
+        speaker=name,
+    )
+    return wanted, period
+
+
+def _period_in(words: str, context: PageContext) -> Period | None:
+    """A bare "Christmas" or "in May" is more likely a word to find than the last one that there was."""
+    period = periods.find(words, context.now)
+    return period if period and (period.is_relative or any(map(str.isdigit, period.phrase))) else None
+
+
+def _question(context: PageContext, words: str, wanted: Filter) -> Question:
+    asked = question.read(words, context.now)
+    if wanted.since or wanted.before:
+        start = wanted.since or context.now.replace(year=calendars.YEARS[0], month=1, day=1)
+        asked = replace(
+            asked, period=Period(start=start, end=wanted.before or context.now, phrase="", is_relative=True)
+        )
+    platforms = terms.words(wanted.platform)[:1] or asked.maybe_platforms
+    return replace(asked, maybe_platforms=platforms, role=wanted.role or asked.role)
+
+
+async def _ranked(
+    context: PageContext, asked: Question, words: str, wanted: Filter
+) -> list[tuple[Hit, bool]]:
+    """What recall finds, best first, and whether each has all the words."""
+    limit = _RANKED if wanted == Filter(phrases=[words]) else _RANKED_TO_FILTER
+    hits = await recall.search(
+        context.pool, context.site.memory.embedder, context.person.id, asked, limit=limit
+    )
+    kept = [each for each in hits if each.is_relevant and wanted.allows(each.message)]
+    return await asyncio.to_thread(
+        lambda: [(each, terms.share_present(words, each.message.text) == 1) for each in kept]
+    )
+
+
+def _results(
+    keywords: Sequence[str], best: Sequence[Hit], close: Sequence[Hit], rest: Sequence[Message]
+) -> list[Result]:
+    by_words = [
+        (each, snippets.around(each.text, keywords, _SNIPPET_TOKENS), True)
+        for each in (*(hit.message for hit in best), *rest)
+    ]
+    by_meaning = [(hit.message, hit.excerpt(_SNIPPET_TOKENS), False) for hit in close]
+    return [
+        Result(message=message, pieces=markup.snippet(message, snippet, keywords), has_words=has_words)
+        for message, snippet, has_words in (*by_words[:_BEST], *by_meaning, *by_words[_BEST:])
+    ]

@@ -1,0 +1,92 @@
+"""What a reply was given, as it read then. Everyone here is fictional."""
+
+import html
+from datetime import date
+
+import pytest
+
+from memory import archive, claims, lessons
+from memory.context import traces
+from memory.database.connection import transaction
+from memory.lifecycle import correcting
+from memory.lifecycle.forgetting import erasing
+from tests.fakes.model import fact, lesson
+from tests.support.browsing import text_of
+from tests.support.helpers import dump
+
+
+@pytest.fixture
+async def reply(tell, clock, memory, me, bot, telegram, model):
+    """The id of a reply that was given a lesson, two facts and a topic, from days of their own."""
+    await tell("my sister is Dewi", fact("my sister is Dewi", "sister", "Dewi"))
+    clock.advance(days=1)
+    await tell("no emoji please", after="🎉", lessons=[lesson("no emoji please", "No emoji.", importance=5)])
+    clock.advance(days=1)
+    await tell(
+        "I have moved to Bandung, and I am unpacking",
+        fact("moved to Bandung", "lives in", "Bandung"),
+        feelings=["excited"],
+        topic="unpacking",
+    )
+    clock.advance(days=1)
+    model.notes = {}
+    await telegram.user(1, "Sari").ask("what a day")
+    [id_] = await traces.replies(memory.pool, me.id, 1, 0)
+    return id_
+
+
+async def test_it_is_shown_as_it_read_then_with_the_topics(client, token_for, reply, me, db, clock, telegram):
+    [taught], sister = await lessons.in_force(db, me.id), (await claims.search(db, me.id, "sister", 1))[0]
+    [asked] = await archive.fetch(db, me.id, (await traces.of_reply(db, me.id, reply)).asked_ids)
+    clock.advance(minutes=1)
+    async with transaction(db) as tx:
+        await correcting.reword_lesson(tx, me.id, taught, "Plenty of emoji.")
+        await correcting.correct(tx, me.id, sister, clock(), value="Dina")
+        await archive.edit(tx, me.id, asked, "what a week", clock())
+    await token_for(me)
+    shown = html.unescape(await text_of(client, f"/messages/{reply}/why"))
+    for words in ("No emoji.", "sister: Dewi", "light up about: unpacking", "It is now", "what a day"):
+        assert words in shown
+    assert shown.count("changed since") == 2
+    assert "Plenty" not in shown
+    assert "what a week" not in shown
+    in_chat = await telegram.user(1, "Sari").ask("/why")
+    assert ("No emoji." in in_chat, "Plenty" in in_chat, "unpacking" in in_chat) == (True, False, True)
+
+
+@pytest.mark.parametrize("way", ["words", "fact", "message", "day", "deleted"])
+async def test_nothing_that_is_erased_stays_in_the_record(way, client, token_for, reply, memory, me, db):
+    [home] = await claims.search(db, me.id, "Bandung", 1)
+    [message] = await archive.fetch(db, me.id, [(await claims.source_quotes(db, me.id, home))[0].message_id])
+    assert await db.fetchval("SELECT count(*) FROM trace_lines WHERE text ~ 'Bandung|unpacking'") == 2
+    if way == "deleted":
+        async with transaction(db) as tx:
+            await erasing.retract(tx, me.id, message.id, erase=True)
+    else:
+        what = {
+            "words": "Bandung",
+            "fact": home,
+            "message": message,
+            "day": date.fromisoformat(f"{message.at:%F}"),
+        }
+        await memory.forget(me, await memory.preview(me, what[way]))
+    stored = await dump(db)
+    assert ("Bandung" in stored, "unpacking" in stored) == (False, False)
+    await token_for(me)
+    shown = await text_of(client, f"/messages/{reply}/why")
+    assert all(words in shown for words in ("No emoji.", "sister: Dewi", "no longer kept"))
+    assert "as it reads now" not in shown
+
+
+async def test_a_reply_from_before_lines_were_kept_says_that_it_shows_the_present(
+    client, token_for, reply, me, db
+):
+    await db.execute("UPDATE traces SET line_keys = '{}', asked_ids = '{}'")
+    await token_for(me)
+    shown = await text_of(client, f"/messages/{reply}/why")
+    assert ("what a day" in shown, shown.count("as it reads now")) == (True, 3)
+
+
+async def test_a_line_that_many_replies_were_given_is_kept_once(reply, telegram, db):
+    await telegram.user(1, "Sari").ask("and what a night")
+    assert await db.fetchval("SELECT count(*) FROM trace_lines WHERE section IN ('persona', 'lessons')") == 2
