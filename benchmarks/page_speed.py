@@ -32,9 +32,9 @@ PAGES = (
     "/archive", "/archive?page=100", "/archive/{day:%Y}", "/archive/{day:%Y/%m}", "/archive/{day:%Y/%m/%d}",
     "/archive?q=planning+a+trip+with+my+sister", "/archive?q=the", "/archive?q=family",
     "/archive?q=trip&from={day:%Y}-01-01&to={day:%F}&speaker=user", "/archive?speaker=user",
-    "/messages/50000", "/messages/50000?back=1", "/facts", "/facts?q=friend7", "/facts?q=teman", "/facts/5000",
-    "/learned", "/lessons", "/state?days=365", "/state?month={day:%Y-%m}", "/why", "/messages/50000/why",
-    "/account",
+    "/messages/50000", "/messages/50000?back=1", "/facts", "/facts?q=friend7", "/facts?q=teman",
+    "/facts/5000", "/learned", "/lessons", "/state?days=365", "/state?month={day:%Y-%m}", "/why",
+    "/messages/50000/why", "/account",
 )  # fmt: skip
 
 
