@@ -3,7 +3,7 @@
 from collections.abc import AsyncIterator, Collection, Sequence
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
-from datetime import date, datetime
+from datetime import date, datetime, timedelta
 from pathlib import Path
 from typing import get_args
 from zoneinfo import ZoneInfo
@@ -19,7 +19,8 @@ from memory.database.tables import MEMORY_TABLES
 from memory.errors import KenangError
 from memory.learning import embeddings, writeback
 from memory.learning.writeback import backlog
-from memory.lifecycle import correcting, forgetting
+from memory.lessons import Lesson, in_force
+from memory.lifecycle import correcting, forgetting, notes
 from memory.lifecycle.forgetting import Item, Preview
 from memory.lifecycle.forgetting.selection import Selection, day_key, key
 from memory.models.chat import ChatModel, ChatTurn
@@ -27,9 +28,11 @@ from memory.models.embedder import DEFAULT_EMBEDDING_MODEL, Embedder
 from memory.models.profile import ModelProfile
 from memory.people import Person
 from memory.recall import Hit, question, vector_index
+from memory.state import State, readings
 from memory.usage import BackgroundModel
 
 _UTC = ZoneInfo("UTC")
+_SKEW = timedelta(minutes=5)  # by which another machine's clock may be ahead
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -67,12 +70,25 @@ class Memory:
         """The person of this name, who is created if new."""
         return await people.find_or_create(self.pool, name)
 
-    async def add(self, person: Person, role: Role, text: str, *, platform: str | None = None) -> Message:
-        """Archive something said just now. `learn` works it into the other layers."""
+    async def add(
+        self,
+        person: Person,
+        role: Role,
+        text: str,
+        *,
+        platform: str | None = None,
+        at: datetime | None = None,
+    ) -> Message:
+        """Archive something said just now, or `at` a past time. `learn` works it into the other layers."""
         if role not in get_args(Role):
             raise KenangError(f"The role must be one of {', '.join(get_args(Role))}.")
+        if (
+            at
+            and (at := at.replace(tzinfo=at.tzinfo or person.zone(self.default_zone))) > self.clock() + _SKEW
+        ):
+            raise KenangError(f"`at` is in the future: {at.isoformat()}.")
         async with transaction(self.pool) as db:
-            at = await archive.present_query(person.id, self.clock()).run(db)
+            at = at or await archive.present_query(person.id, self.clock()).run(db)
             message = NewMessage(at=at, role=role, text=text, platform=platform)
             ids = [await archive.add(db, person.id, message)]
             await backlog.enqueue(db, person.id, ids)
@@ -119,6 +135,19 @@ class Memory:
         return await (
             claims.past(self.pool, person.id, None) if past else claims.current(self.pool, person.id, None)
         )
+
+    async def lessons(self, person: Person) -> list[Lesson]:
+        """The rules that the person has taught, oldest first."""
+        return await in_force(self.pool, person.id)
+
+    async def state(self, person: Person) -> State:
+        """How things stand now."""
+        return await readings.read(self.pool, person.id, self.clock())
+
+    async def remember(self, person: Person, text: str) -> Claim:
+        """Keep a note in the person's own words as a fact, at once and with no model."""
+        async with transaction(self.pool) as db:
+            return await notes.add(db, person.id, text, self._now(person))
 
     async def correct(
         self,

@@ -227,6 +227,21 @@ def web(context: typer.Context, person: PersonOption = "me") -> None:
 
 
 @app.command()
+def mcp(
+    context: typer.Context,
+    person: PersonOption = "me",
+    read_only: Annotated[
+        bool, typer.Option("--read-only", help="Leave out the tool that adds a note.")
+    ] = False,
+) -> None:
+    """Serve one person's memory to another assistant.
+
+    It speaks the Model Context Protocol on standard input and output.
+    """
+    _launch(context, "mcp.serve", name=person, is_read_only=read_only)
+
+
+@app.command()
 def demo(
     context: typer.Context, browser: Annotated[bool, typer.Option(help="Open it in a browser.")] = True
 ) -> None:

@@ -10,8 +10,7 @@ from memory.text import one_line
 
 
 def message(request: Request, message: Message, snippet: str) -> str:
-    speaker = message.speaker if message.origin == "imported" else None
-    speaker = speaker or request.say(f"speaker.{message.role}")
+    speaker = message.name or request.say(f"speaker.{message.role}")
     return f"{request.stamp(message.at, message.platform)}\n{speaker}: {one_line(snippet)}"
 
 

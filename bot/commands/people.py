@@ -6,12 +6,11 @@ import math
 from bot.commands import entries, lists
 from bot.commands.base import Request
 from bot.services import correcting as wording
-from bot.services import notes
 from memory import claims
 from memory.claims import attributes, entities, statements
 from memory.claims.entities import Entity
 from memory.lifecycle import correcting
-from memory.text import one_line, terms
+from memory.text import one_line, sensitive, terms
 from memory.text.ids import parse_id
 
 _PAGE = 30
@@ -123,4 +122,4 @@ def _why_refused(request: Request, name: str) -> str | None:
     if len(name) > entities.LONGEST_NAME:
         return request.say("people.too_long", limit=entities.LONGEST_NAME)
     request.refuse_if_private()
-    return notes.why_refused(name, request.say)
+    return request.say("memory.refused.secret") if sensitive.is_secret(name) else None

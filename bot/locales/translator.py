@@ -9,6 +9,7 @@ from typing import Any
 
 from memory import Person
 from memory.archive import platform_name
+from memory.claims.attributes import NOTED_BY
 
 FALLBACK = "en"
 
@@ -65,6 +66,8 @@ class Translator:
 
     def attribute(self, name: str) -> str:
         """Translate a claim's attribute. They are stored in English, and only the usual ones are listed."""
+        if name.startswith(NOTED_BY):
+            return self("attributes.noted_by", name=name.removeprefix(NOTED_BY))
         return self(f"attributes.{name}") if f"attributes.{name}" in self else name
 
     def name(self, person: Person) -> str:

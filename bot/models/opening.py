@@ -15,7 +15,7 @@ from memory.context import persona
 from memory.models import builtin, builtin_model
 from memory.models.builtin_model import BuiltinModel
 from memory.models.chat import ModelFailed
-from memory.models.endpoint import Endpoint
+from memory.models.endpoint import Endpoint, is_ollama_cloud, is_own_server
 from memory.models.limits import Limits
 from memory.models.local_transcriber import LocalTranscriber
 from memory.models.priority import RepliesFirst
@@ -93,12 +93,12 @@ async def _on_server(settings: Settings, stack: AsyncExitStack) -> Models:
     endpoint = Endpoint(settings.llm_base_url, reveal(settings.llm_api_key), name(settings))
     learner = replace(endpoint, model=settings.writeback_model or endpoint.model)
     chat_profile, writeback_profile = profiles.chat(settings), profiles.writeback(settings)
-    is_own = profiles.is_own_server(endpoint.base_url)
-    is_local = is_own and not profiles.is_ollama_cloud(endpoint.model)
+    is_own = is_own_server(endpoint.base_url)
+    is_local = is_own and not is_ollama_cloud(endpoint.model)
 
     def client(endpoint: Endpoint, profile: ModelProfile, **options: Any) -> tuple[ChatModel, Limits]:
         limits = Limits.of(profile)
-        limits.runs_at = "ollama.com" if profiles.is_ollama_cloud(endpoint.model) else None
+        limits.runs_at = "ollama.com" if is_ollama_cloud(endpoint.model) else None
         survey = Survey(endpoint, profile, limits, is_own=is_own)
         cap = 1024 if is_local and not profile.thinks else 4096
         return _client(stack, endpoint, cap, limits=limits, survey=survey, **options), limits

@@ -1,12 +1,11 @@
 """Each model's profile: the defaults for its server, with what the settings declare on top."""
 
-import ipaddress
 from dataclasses import replace
-from urllib.parse import urlsplit
 
 from bot.settings.schema import Settings
 from bot.settings.values import ProfileFlags
 from memory.context import SMALLEST_ABLE_BUDGET
+from memory.models.endpoint import is_ollama_cloud, is_own_server
 from memory.models.profile import ModelProfile
 
 _BUILT_IN_BUDGET = 900  # it reads slowly, and loses its way in more
@@ -30,20 +29,6 @@ def writeback(settings: Settings) -> ModelProfile:
     else:
         profile = _default(settings, settings.writeback_model, tokens)
     return _declared(profile, settings.writeback_profile)
-
-
-def is_own_server(url: str) -> bool:
-    """Whether the address is on this machine or its private network."""
-    host = urlsplit(url).hostname or ""
-    try:
-        return not ipaddress.ip_address(host).is_global
-    except ValueError:
-        return "." not in host or host.endswith((".local", ".lan", ".internal", ".ts.net"))
-
-
-def is_ollama_cloud(model: str | None) -> bool:
-    """Whether Ollama, wherever it runs, passes this model's requests on to its makers."""
-    return (model or "").lower().endswith(("-cloud", ":cloud"))
 
 
 def _default(settings: Settings, model: str | None, tokens: int | None) -> ModelProfile:

@@ -8,11 +8,11 @@ from typing import Literal
 from memory.database.connection import Db
 from memory.database.query import Query, Rows, known, rows_as
 
-Role = Literal["user", "assistant", "other"]  # the last: someone else, in an imported chat
-# "noted" is with /remember. "scheduled" is what the bot says unprompted.
+Role = Literal["user", "assistant", "other"]  # the last: someone in an imported chat, or another assistant
+# "noted" is with /remember, or over MCP. "scheduled" is what the bot says unprompted.
 Origin = Literal["typed", "transcribed", "photo", "forwarded", "imported", "noted", "scheduled"]
 
-_SPELLINGS = {"chatgpt": "ChatGPT", "whatsapp": "WhatsApp"}
+_SPELLINGS = {"chatgpt": "ChatGPT", "whatsapp": "WhatsApp", "mcp": "MCP"}
 LONGEST_SETBACK = timedelta(hours=25)  # of a clock, through which messages keep their order
 TEXT_LIMIT = 1_000_000  # characters in one message
 
@@ -29,6 +29,11 @@ class Utterance:
     speaker: str | None = None  # a display name
     quoted: str | None = None  # the words that it replies to
     import_key: str | None = None  # its id in the file that it came from
+
+    @property
+    def name(self) -> str | None:
+        """The speaker, unless that is only the display name of the person's own account."""
+        return self.speaker if self.origin == "imported" or self.role == "other" else None
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -120,6 +120,5 @@ async def set_aside(db: Db, person_id: int, ids: Collection[int], *, is_aside: b
 
 def _labels(message: Utterance) -> Iterator[str]:
     """Terms by which a question can be seen to name a speaker or a platform."""
-    if message.origin == "imported":  # elsewhere the speaker is just the account's display name
-        yield from map(terms.speaker_label, terms.words(message.speaker or "")[:1])
+    yield from map(terms.speaker_label, terms.words(message.name or "")[:1])
     yield from map(terms.platform_label, terms.words(message.platform or "")[:1])

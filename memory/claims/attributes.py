@@ -9,6 +9,7 @@ from memory.claims import roles
 from memory.text import languages, terms
 
 NOTE = "note"  # something that the person asked to have remembered, as they wrote it
+NOTED_BY = "noted by "  # before the name of another assistant, whose words the value is
 SAID = "said"  # a statement that is kept in the person's words, for want of a better heading
 DIED = "died"  # it is in every prompt, so that the bot does not ask after them
 MILESTONES = (DIED, "happened")  # events that are no plans, and so never pass

@@ -19,7 +19,8 @@ LONGEST = 300  # characters in a note or a value
 async def remember(db: Connection, person_id: int, note: NewMessage) -> int:
     """Keep a note as it was written, and return its message's id."""
     message_id = await archive.add(db, person_id, note)
-    fact = Fact(type="identity", subject=USER, attribute=attributes.NOTE, value=note.text, quote=note.text)
+    attribute = attributes.NOTE if note.role == "user" else attributes.NOTED_BY + (note.speaker or "").lower()
+    fact = Fact(type="identity", subject=USER, attribute=attribute, value=note.text, quote=note.text)
     source = Source(message_id=message_id, at=note.at, is_owner_edit=True)
     await statements.record(db, person_id, with_dates(fact, note.text, note.at), source)
     return message_id

@@ -45,7 +45,9 @@ def score(wanted: Iterable[Wanted], text: str) -> int:
     return 1 + whole
 
 
-async def search(db: Db, person_id: int, text: str, limit: int, *, only_past: bool = False) -> list[Claim]:
+async def search(
+    db: Db, person_id: int, text: str, limit: int, *, only_past: bool = False, with_struck: bool = True
+) -> list[Claim]:
     """Those with every word, and then those that a prompt would be given for them."""
     if not (wanted := read(text)):
         return []
@@ -56,7 +58,8 @@ async def search(db: Db, person_id: int, text: str, limit: int, *, only_past: bo
             FROM unnest($2::text[], $3::text[]) typed (word, whole)
         )
         SELECT {COLUMNS} FROM claims claim
-        WHERE person_id = $1 AND (ending IS NOT NULL OR NOT $5) AND NOT EXISTS (
+        WHERE person_id = $1 AND (ending IS NOT NULL OR NOT $5)
+            AND ($7 OR coalesce(ending, '') NOT IN ('wrong', 'retired')) AND NOT EXISTS (
             SELECT FROM wanted WHERE NOT (
                 terms @@ whole OR terms @@ prefix
                 -- A stem can be shorter than what was typed of its word.
@@ -73,6 +76,7 @@ async def search(db: Db, person_id: int, text: str, limit: int, *, only_past: bo
         limit,
         only_past,
         [*attributes.named_in(text), *(each.word for each in wanted)],
+        with_struck,
     )
     found = [Claim(**row) for row in rows]
     related = await related_query(person_id, text, limit).run(db) if len(found) < limit else []

@@ -56,8 +56,8 @@ def outdated(old: Claim, known: Sequence[Claim], zone: ZoneInfo) -> str:
 
 def _speaker(message: Message) -> str:
     role = "forwarded" if message.origin == "forwarded" else message.role
-    if message.origin == "imported" and message.speaker:
-        return str(_PHRASES["named"][role].format(speaker=prompts.inert(one_line(message.speaker, 64))))
+    if message.name:
+        return str(_PHRASES["named"][role].format(speaker=prompts.inert(one_line(message.name, 64))))
     return str(_PHRASES[role])
 
 
@@ -145,6 +145,8 @@ def claim(
     # A small model is given no quote, since it would repeat the "my" in it as its own.
     if not claim.quote:
         form = "edited_claim"
+    elif claim.attribute.startswith(attributes.NOTED_BY):
+        form = "noted_claim"
     elif claim.quote == claim.value or corrections.found_in(corrected, claim.quote, claim.said_at):
         form = "own_claim"
     else:

@@ -1,8 +1,10 @@
 """Where an OpenAI-compatible model can be reached."""
 
+import ipaddress
 import os
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
+from urllib.parse import urlsplit
 
 if TYPE_CHECKING:
     import openai
@@ -38,3 +40,17 @@ class Endpoint:
         ]
         key = f"Bearer {self.api_key}" if self.api_key else openai.omit
         return {**dict.fromkeys(filter(None, ambient), openai.omit), "Authorization": key}
+
+
+def is_own_server(url: str) -> bool:
+    """Whether the address is on this machine or its private network."""
+    host = urlsplit(url).hostname or ""
+    try:
+        return not ipaddress.ip_address(host).is_global
+    except ValueError:
+        return "." not in host or host.endswith((".local", ".lan", ".internal", ".ts.net"))
+
+
+def is_ollama_cloud(model: str | None) -> bool:
+    """Whether Ollama, wherever it runs, passes this model's requests on to its makers."""
+    return (model or "").lower().endswith(("-cloud", ":cloud"))

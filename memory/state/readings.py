@@ -37,6 +37,10 @@ class State:
     draining: list[str]
     last_casual_at: datetime | None
 
+    @property
+    def channels(self) -> dict[str, float]:
+        return {each.name: level for each, level in zip(channels.CHANNELS, self.levels, strict=True)}
+
 
 @dataclass(frozen=True, kw_only=True)
 class Felt:

@@ -9,7 +9,7 @@ ROOT = Path(__file__).parents[2]
 PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")])
 
 
-@pytest.mark.parametrize("name", ["commands", "settings", "stability"])
+@pytest.mark.parametrize("name", ["commands", "library", "settings", "stability"])
 def test_the_references_are_those_of_the_code(name):
     page = (ROOT / f"docs/{name}.md").read_text()
     assert "<!-- generated" in page

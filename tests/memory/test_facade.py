@@ -1,18 +1,83 @@
+import ast
+import asyncio
 import re
 import subprocess
 import sys
+from datetime import UTC, datetime
 from pathlib import Path
 
 import pytest
 
-from memory import KenangError
+from memory import ChatTurn, KenangError, ModelFailed, OpenAIModel
+from tests.fakes.model import KEY, NAME, fact, lesson
+from tests.support.helpers import dump
+
+EXAMPLES = re.findall(
+    r"```python\n(.*?)```", (Path(__file__).parents[2] / "docs/library.md").read_text(), re.DOTALL
+)
 
 
-def test_the_example_in_the_manual_runs(tmp_path, embedder):
-    page = (Path(__file__).parents[2] / "docs/stability.md").read_text()
-    [example] = re.findall(r"```python\n(.*?)```", page, re.DOTALL)
-    printed = subprocess.check_output([sys.executable, "-c", example], cwd=tmp_path, text=True)
-    assert printed == "My dog is called Bimo.\n"
+async def test_the_manuals_bot_has_all_four_layers_in_twenty_lines(tmp_path, embedder, model):
+    assert len(EXAMPLES[0].splitlines()) <= 20
+    example = EXAMPLES[0].replace(
+        '"http://localhost:11434/v1", "gemma3", api_key=None', f"{model.url!r}, {NAME!r}, api_key={KEY!r}"
+    )
+    model.notes = {
+        "Bimo": {"facts": [fact("my dog is Bimo", "dog", "Bimo")], "feelings": ["stressed"]},
+        "emoji": {"lessons": [lesson("stop using emoji", "No emoji.", importance=5)]},
+    }
+    said = "my dog is Bimo\nstop using emoji\nwho is my dog?\n"
+    printed = await asyncio.to_thread(
+        subprocess.check_output, [sys.executable, "-c", example], input=said, cwd=tmp_path, text=True
+    )
+    *replies, layers = printed.splitlines()
+    assert replies == ["Reply 1.", "Reply 2.", "Reply 3."]
+    assert all(each in layers for each in ("value='Bimo'", "rule='No emoji.'", "State("))
+    prompt = str(model.replies[-1])
+    assert all(each in prompt for each in ("stop using emoji", "dog: Bimo", "No emoji.", "been stressed"))
+
+
+async def test_the_manuals_second_example_adds_the_past_and_forgets(memory, me, db, capsys):
+    code = compile(EXAMPLES[1], "library.md", "exec", flags=ast.PyCF_ALLOW_TOP_LEVEL_AWAIT)
+    await eval(code, {"memory": memory, "me": me, "datetime": datetime})
+    assert "The spare key is with Dewi." in capsys.readouterr().out
+    assert "spare" not in await dump(db)
+    [hit] = await memory.recall(me, "Bimo")
+    assert hit.message.at.isoformat() == "2024-05-01T02:30:00+00:00"
+
+
+async def test_the_past_takes_its_place_in_time_whenever_it_is_added(memory, me, model, chat_model, tell):
+    await tell("I live in Jakarta", fact("I live in Jakarta", "lives in", "Jakarta"), feelings=["stressed"])
+    model.notes = {
+        "": {"facts": [fact("I live in Bandung", "lives in", "Bandung")], "feelings": ["stressed"]}
+    }
+    await memory.add(me, "user", "I live in Bandung", at=datetime(2020, 1, 1, tzinfo=UTC))
+    assert await memory.learn(me, chat_model)
+    assert [[each.value for each in await memory.facts(me, past=past)] for past in (False, True)] == [
+        ["Jakarta"], ["Bandung"],
+    ]  # fmt: skip
+    assert (await memory.state(me)).channels["stress"] == pytest.approx(0.44)
+    with pytest.raises(KenangError, match="in the future"):
+        await memory.add(me, "user", "hello", at=datetime(2100, 1, 1, tzinfo=UTC))
+
+
+async def test_a_note_is_a_fact_at_once_unless_it_cannot_be_kept(memory, me):
+    assert [await memory.remember(me, " Gate\n4 ")] == await memory.facts(me)
+    for text, cause in (
+        ("", "empty"),
+        ("x" * 301, "300 characters"),
+        ("my password is hunter2!x", "password"),
+    ):
+        with pytest.raises(KenangError, match=cause):
+            await memory.remember(me, text)
+
+
+async def test_the_ready_models_errors_name_its_arguments(model):
+    with pytest.raises(KenangError, match="base_url"):
+        OpenAIModel("localhost:11434", NAME)
+    async with OpenAIModel(model.url, NAME, api_key="wrong") as refused:
+        with pytest.raises(ModelFailed, match="check `api_key`"):
+            await refused.reply([ChatTurn(role="user", text="Hi")])
 
 
 async def test_misuse_is_explained_and_learning_says_whether_it_worked(memory, me, model, chat_model):

@@ -10,10 +10,10 @@ from aiohttp import web
 from bot.web import calendars, markup
 from bot.web.calendars import Span
 from bot.web.context import PAGE_SIZE, PageContext
-from memory import Hit, Message, archive, recall
+from memory import Hit, Message, archive
 from memory.archive import Role, chats, filtering
 from memory.archive.filtering import Filter
-from memory.recall import question, snippets
+from memory.recall import narrowing, snippets
 from memory.recall.question import Question
 from memory.text import one_line, periods, terms
 from memory.text.periods import Period
@@ -21,7 +21,7 @@ from memory.text.periods import Period
 _FIELDS = ("q", "from", "to", "platform", "speaker")
 _ROLES: dict[str, Role] = {"user": "user", "assistant": "assistant"}
 _OTHER = "other:"  # before a speaker's name
-_RANKED, _RANKED_TO_FILTER = 30, 60
+_RANKED = 30
 _BEST = 10  # of those that have the words
 _CLOSE, _CLOSE_ALONE = 5, 20  # of those that do not, beside some that do or by themselves
 _TITLES = 5
@@ -58,7 +58,7 @@ async def show(context: PageContext) -> web.Response:
     pool, person_id = context.pool, context.person.id
     wanted, period = _filter(context)
     words = " ".join(wanted.phrases)
-    asked = _question(context, words, wanted)
+    asked = narrowing.read(words, wanted, context.now)
     hits = await _ranked(context, asked, words, wanted) if words and not context.query("newest") else []
     best = [hit for hit, has_words in hits if has_words][:_BEST]
     rest = await filtering.matching(
@@ -128,26 +128,12 @@ def _period_in(words: str, context: PageContext) -> Period | None:
     return period if period and (period.is_relative or any(map(str.isdigit, period.phrase))) else None
 
 
-def _question(context: PageContext, words: str, wanted: Filter) -> Question:
-    asked = question.read(words, context.now)
-    if wanted.since or wanted.before:
-        start = wanted.since or context.now.replace(year=calendars.YEARS[0], month=1, day=1)
-        asked = replace(
-            asked, period=Period(start=start, end=wanted.before or context.now, phrase="", is_relative=True)
-        )
-    platforms = terms.words(wanted.platform)[:1] or asked.maybe_platforms
-    return replace(asked, maybe_platforms=platforms, role=wanted.role or asked.role)
-
-
 async def _ranked(
     context: PageContext, asked: Question, words: str, wanted: Filter
 ) -> list[tuple[Hit, bool]]:
     """What recall finds, best first, and whether each has all the words."""
-    limit = _RANKED if wanted == Filter(phrases=[words]) else _RANKED_TO_FILTER
-    hits = await recall.search(
-        context.pool, context.site.memory.embedder, context.person.id, asked, limit=limit
-    )
-    kept = [each for each in hits if each.is_relevant and wanted.allows(each.message)]
+    embedder = context.site.memory.embedder
+    kept = await narrowing.search(context.pool, embedder, context.person.id, asked, wanted, _RANKED)
     return await asyncio.to_thread(
         lambda: [(each, terms.share_present(words, each.message.text) == 1) for each in kept]
     )

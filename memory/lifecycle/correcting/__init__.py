@@ -6,6 +6,7 @@ Each also strikes what repeats the old value, and the last can be undone.
 from memory.lifecycle.correcting.changes import (
     Changed,
     Refused,
+    checked,
     correct,
     drop_lesson,
     merge,
@@ -21,6 +22,7 @@ from memory.lifecycle.correcting.changes import (
 __all__ = [
     "Changed",
     "Refused",
+    "checked",
     "correct",
     "drop_lesson",
     "merge",

@@ -23,7 +23,7 @@ from memory.text.ids import parse_id
 Reason = Literal["empty", "long", "secret", "ended", "current", "same", "nobody", "several", "nothing"]
 
 _REASONS: dict[Reason, str] = {
-    "empty": "A value, an attribute or a name cannot be empty.",
+    "empty": "That cannot be empty.",
     "long": "That can have at most {limit} characters.",
     "secret": "That looks like a password or a key, which is never kept as a fact.",
     "ended": "That fact no longer holds: restore it first.",
@@ -68,12 +68,12 @@ async def correct(
     await statements.lock(db, person_id)
     filed = replace(claim, type=kind or claim.type)
     if attribute is not None:
-        filed = replace(filed, attribute=attributes.canonical(_checked(attribute, entities.LONGEST_NAME)))
-    new = claim.value if value is None else await _value(db, person_id, _checked(value, edits.LONGEST))
+        filed = replace(filed, attribute=attributes.canonical(checked(attribute, entities.LONGEST_NAME)))
+    new = claim.value if value is None else await _value(db, person_id, checked(value, edits.LONGEST))
     if new != claim.value and claim.ending:
         raise Refused("ended")
     if subject is not None and subject != claim.subject:
-        name, key = await _subject(db, person_id, _checked(subject, entities.LONGEST_NAME))
+        name, key = await _subject(db, person_id, checked(subject, entities.LONGEST_NAME))
         filed = replace(filed, subject=name, subject_key=key) if key != claim.subject_key else filed
     if (filed, new) == (claim, claim.value):
         raise Refused("same")
@@ -108,7 +108,7 @@ async def restore(db: Connection, person_id: int, claim: Claim, now: datetime) -
 
 
 async def rename(db: Connection, person_id: int, entity: Entity, name: str, now: datetime) -> Changed:
-    name = _checked(name, entities.LONGEST_NAME)
+    name = checked(name, entities.LONGEST_NAME)
     async with _change(db, person_id, now, (), entity.key) as changed:
         await entity_edits.rename(db, person_id, entity.key, name, changed.at)
     return changed
@@ -125,7 +125,7 @@ async def merge(db: Connection, person_id: int, absorbed: Entity, into: Entity, 
 async def split(
     db: Connection, person_id: int, entity: Entity, moved: Sequence[Claim], name: str, now: datetime
 ) -> Entity:
-    name = _checked(name, entities.LONGEST_NAME)
+    name = checked(name, entities.LONGEST_NAME)
     topics = await rebuilding.topics_of(db, person_id, [entity.key])
     async with _change(db, person_id, now, topics) as changed:
         await summaries.drop_overviews(db, person_id, (), [entity.key])
@@ -139,7 +139,7 @@ async def pin_lesson(db: Connection, person_id: int, lesson: Lesson, *, pinned: 
 
 
 async def reword_lesson(db: Connection, person_id: int, lesson: Lesson, rule: str) -> None:
-    if (rule := _checked(rule, lessons.LONGEST_RULE)) == lesson.rule:
+    if (rule := checked(rule, lessons.LONGEST_RULE)) == lesson.rule:
         raise Refused("same")
     await _before_changing(db, person_id, lesson)
     await lessons.reword(db, person_id, lesson.id, rule)
@@ -231,7 +231,8 @@ def _topics(claim: Claim) -> set[Topic]:
     return {(claim.subject_key, attribute) for attribute in attributes.family(claim.attribute)}
 
 
-def _checked(text: str, limit: int) -> str:
+def checked(text: str, limit: int) -> str:
+    """The text on one line, if it can be kept."""
     if not (text := one_line(storable(text))):
         raise Refused("empty")
     if len(text) > limit:

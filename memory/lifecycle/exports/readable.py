@@ -98,7 +98,8 @@ async def month(db: Connection, person_id: int, first: date, zone: ZoneInfo) -> 
         if row["thread_id"] != thread_id:
             thread_id = row["thread_id"]
             yield f"\n## {at:%A} {at.day} {at:%B}{': ' + _escaped(row['title']) if row['title'] else ''}\n"
-        speaker = (row["origin"] == "imported" and row["speaker"]) or _SPEAKERS[row["role"]]
+        is_named = row["origin"] == "imported" or row["role"] == "other"
+        speaker = (is_named and row["speaker"]) or _SPEAKERS[row["role"]]
         notes = [f"{at:%Y-%m-%d %H:%M}", archive.platform_name(row["platform"])]
         if row["origin"] == "forwarded":
             notes.append("forwarded")
