@@ -31,6 +31,7 @@ _VERBS = {
     }.items()
     for word in words.split()
 }
+_ANY_NOON = datetime(2026, 1, 5, 12, tzinfo=UTC)  # for when only the form of some words matters
 _LONGEST_ANSWER = 60  # characters, to "when?"
 _WORDS_IN_A_VAGUE_ANSWER = 3  # as in "after lunch tomorrow", which a model may understand
 _NEW_TEXT = ("text", "teks")
@@ -47,7 +48,7 @@ async def routine(request: Request) -> str:
 def has_time(text: str) -> bool:
     """Whether a message can be the answer to "when?"."""
     try:
-        rest = phrases.read(text[:_LONGEST_ANSWER], datetime.now(UTC)).text
+        rest = phrases.read(text[:_LONGEST_ANSWER], _ANY_NOON).text
         return len(text) <= _LONGEST_ANSWER and all(map(terms.is_chatter, terms.content_words(rest)))
     except UnclearTime as unclear:
         return unclear.cause != "no_time" and len(text.split()) <= _WORDS_IN_A_VAGUE_ANSWER
