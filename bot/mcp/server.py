@@ -2,13 +2,15 @@
 
 import inspect
 from importlib.metadata import version
-from typing import Any
+from typing import Any, cast
 
 from mcp.server.mcpserver import Context, MCPServer
 from mcp.server.mcpserver.exceptions import ToolError
+from mcp.server.stdio import stdio_server
 from mcp.types import CallToolResult, InputRequiredResult, ToolAnnotations
 
 from bot.mcp.tools import Tools
+from bot.platforms.terminal import stdin_lines
 from memory import KenangError, Memory, prompts
 from memory.database.connection import TRANSIENT_ERRORS
 
@@ -19,6 +21,13 @@ _ADDS = ToolAnnotations(
 
 
 class _Server(MCPServer[None]):
+    async def run_stdio_async(self) -> None:
+        """With the SDK's own reader, a process that is told to stop would wait for one more line."""
+        async with stdio_server(cast(Any, stdin_lines())) as (reader, writer):
+            await self._lowlevel_server.run(
+                reader, writer, self._lowlevel_server.create_initialization_options()
+            )
+
     async def call_tool(
         self, name: str, arguments: dict[str, Any], context: Context[None, Any] | None = None
     ) -> CallToolResult | InputRequiredResult:

@@ -5,7 +5,7 @@ A chat is made of threads. It is known by their `chat`, which is empty for the t
 
 from collections.abc import Collection
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import UTC, datetime
 
 from memory.archive.messages import COLUMNS, Message, Role
 from memory.database.connection import Db
@@ -20,8 +20,19 @@ _NAME = """(
     ) titles
 )"""
 _TITLE = f"CASE WHEN chat = '' THEN title ELSE {_NAME} END AS title"
-_IN_PERIOD = "at >= coalesce($4, '-infinity'::timestamptz) AND at < coalesce($5, 'infinity'::timestamptz)"
-_OF_PERIOD = f"FROM messages WHERE thread_id = ANY(thread_ids) AND {_IN_PERIOD}"
+
+# Person $1's threads that had talk from $4 until $5, with the last moment of that. $6 and $7 narrow them.
+_PIECES = """
+    SELECT id, chat, CASE
+        WHEN ended_at < $5 THEN ended_at
+        ELSE (SELECT max(at) FROM messages WHERE thread_id = threads.id AND at >= $4 AND at < $5)
+    END AS last_at
+    FROM threads
+    WHERE person_id = $1 AND ended_at >= $4 AND started_at < $5
+        AND ($6 = '' OR terms @@ nullif($6, '')::tsquery)
+        AND ($7 = '' OR EXISTS (SELECT FROM messages WHERE thread_id = threads.id AND lower(platform) = $7))
+"""
+_ALWAYS = datetime.min.replace(tzinfo=UTC), datetime.max.replace(tzinfo=UTC)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -32,6 +43,7 @@ class Conversation:
     message_id: int
     opening: str  # the start of that message
     role: Role
+    last_at: datetime
     messages: int
     platforms: list[str]
     title: str | None
@@ -59,55 +71,40 @@ async def conversations(
 ) -> list[Conversation]:
     """Those that had talk in a period, the latest first. `titled` is words of a title or a summary.
 
-    One opens at its first message in the period. With no period, an imported chat is its latest thread alone,
-    and opens at its last day.
+    One opens at its first message in the period. With no period, an imported chat opens at its last day.
     """
-    words = [terms.any_of(terms.forms(word)) for word in terms.search_words(titled)]
+    words = " & ".join(f"({terms.any_of(terms.forms(word))})" for word in terms.search_words(titled))
     if titled and not words:
         return []
-    is_bounded = bool(since or before)
     rows = await db.fetch(
         f"""
-        WITH pieces AS (
-            SELECT id, chat, CASE
-                WHEN ended_at < coalesce($5, 'infinity'::timestamptz) THEN ended_at
-                ELSE (SELECT max(at) FROM messages WHERE thread_id = threads.id AND {_IN_PERIOD})
-            END AS last_at
-            FROM threads
-            WHERE person_id = $1 AND (ended_at >= $4 AND started_at < $5) IS NOT FALSE
-                AND {"owned_terms(person_id, terms) @@ $6::text::tsquery" if words else "$6::text = ''"}
-                AND ($7 = '' OR EXISTS (
-                    SELECT FROM messages WHERE thread_id = threads.id AND lower(platform) = lower($7)
-                ))
-        ), latest AS (
-            SELECT DISTINCT ON (chat, CASE chat WHEN '' THEN id END) * FROM pieces WHERE last_at IS NOT NULL
-            ORDER BY chat, CASE chat WHEN '' THEN id END, last_at DESC, id DESC
-        ), listed AS (
-            SELECT *, CASE WHEN chat = '' OR {not is_bounded} THEN ARRAY[id] ELSE ARRAY(
-                SELECT id FROM pieces WHERE chat = page.chat
-            ) END AS thread_ids
-            FROM (TABLE latest ORDER BY last_at DESC, id DESC LIMIT $2 OFFSET $3) page
+        WITH listed AS (
+            SELECT max(last_at) AS last_at, array_agg(id ORDER BY last_at DESC, id DESC) AS ids
+            FROM ({_PIECES}) pieces WHERE last_at IS NOT NULL
+            GROUP BY chat, CASE chat WHEN '' THEN id END
+            ORDER BY 1 DESC, max(id) DESC LIMIT $2 OFFSET $3
         )
-        SELECT {_TITLE}, CASE WHEN cardinality(thread_ids) = 1 THEN summary END AS summary,
+        SELECT last_at, {_TITLE}, CASE cardinality(ids) WHEN 1 THEN summary END AS summary,
             contents.*, first.*
-        FROM listed JOIN threads thread USING (id, chat), LATERAL (
+        FROM listed JOIN threads thread ON thread.id = ids[1], LATERAL (
             SELECT count(*) AS messages, array_remove(array_agg(DISTINCT platform), NULL) AS platforms
-            {_OF_PERIOD}
+            FROM messages WHERE thread_id = ANY(ids) AND at >= $4 AND at < $5
         ) contents, LATERAL (
-            SELECT at, id AS message_id, left(text, 300) AS opening, role FROM messages WHERE id = (
-                SELECT id {_OF_PERIOD} AND ({is_bounded} OR chat = '' OR at > last_at - interval '1 day')
-                ORDER BY at, id LIMIT 1
-            )
+            SELECT at, id AS message_id, left(text, 300) AS opening, role FROM messages
+            WHERE thread_id = ANY(ids) AND at < $5
+                AND at >= CASE WHEN $8 OR chat = '' THEN $4 ELSE last_at - interval '1 day' END
+            ORDER BY at, id LIMIT 1
         ) first
-        ORDER BY last_at DESC, listed.id DESC
+        ORDER BY last_at DESC, thread.id DESC
         """,
         person_id,
         limit,
         offset,
-        since,
-        before,
-        terms.owned(person_id, *words) if words else "",
+        since or _ALWAYS[0],
+        before or _ALWAYS[1],
+        words,
         platform,
+        bool(since or before),
     )
     return [Conversation(**row) for row in rows]
 
@@ -122,23 +119,22 @@ async def headings(db: Db, person_id: int, thread_ids: Collection[int]) -> dict[
 
 async def earlier(db: Db, person_id: int, message: Message, count: int) -> list[Message]:
     """So many of the messages before one in its chat, whatever silences lie between. Oldest first."""
-    found = await _beside(db, person_id, message, count, "started_at <= $3", "ended_at", "<", "DESC")
-    return found[::-1]
+    return (await _beside(db, person_id, message, count, is_later=False))[::-1]
 
 
 async def later(db: Db, person_id: int, message: Message, count: int) -> list[Message]:
-    return await _beside(db, person_id, message, count, "ended_at >= $3", "started_at", ">", "ASC")
+    return await _beside(db, person_id, message, count, is_later=True)
 
 
-async def _beside(
-    db: Db, person_id: int, message: Message, count: int, reaches: str, near_end: str, side: str, order: str
-) -> list[Message]:
-    """It goes by threads, so that it never has to read past the messages of other chats."""
+async def _beside(db: Db, person_id: int, message: Message, count: int, *, is_later: bool) -> list[Message]:
+    """The nearest first. It goes by threads, so that it never reads past the messages of other chats."""
+    side, order = (">", "ASC") if is_later else ("<", "DESC")
+    near_end, far_end = ("started_at", "ended_at") if is_later else ("ended_at", "started_at")
     rows = await db.fetch(
         f"""
         WITH own AS (
             SELECT id, {near_end} AS at FROM threads
-            WHERE person_id = $1 AND chat = (SELECT chat FROM threads WHERE id = $2) AND {reaches}
+            WHERE person_id = $1 AND chat = (SELECT chat FROM threads WHERE id = $2) AND {far_end} {side}= $3
         ), near AS (
             SELECT id FROM own WHERE NOT at {side} $3
             UNION ALL (SELECT id FROM own WHERE at {side} $3 ORDER BY at {order}, id {order} LIMIT $5)

@@ -47,32 +47,34 @@ async def matching(db: Db, person_id: int, wanted: Filter, limit: int, offset: i
     ]
     if wanted.phrases and not queries:
         return Matches(messages=[], total=0)
-    conditions = {
-        "owned_terms(person_id, terms) @@ {}::text::tsquery": queries
-        and terms.owned(person_id, " | ".join(queries)),
-        "person_id = {}": not queries and person_id,
-        "at >= {}": wanted.since,
-        "at < {}": wanted.before,
-        "lower(platform) = {} AND platform IS NOT NULL": wanted.platform,
-        "role = {}": wanted.role,
-        "speaker = {}": wanted.speaker,
-    }
-    used = {condition: value for condition, value in conditions.items() if value}
-    where = " AND ".join(condition.format(f"${number}") for number, condition in enumerate(used, 6))
+    given: list[tuple[str, object]] = [
+        ("owned_terms(person_id, terms) @@ {}::text::tsquery", terms.owned(person_id, " | ".join(queries)))
+        if queries
+        else ("person_id = {}", person_id),
+        ("at >= {}", wanted.since),
+        ("at < {}", wanted.before),
+        ("lower(platform) = {} AND platform IS NOT NULL", wanted.platform),
+        ("role = {}", wanted.role),
+        ("speaker = {}", wanted.speaker),
+    ]
+    # Only the conditions that are used go in, so that each search gets a plan of its own.
+    where, arguments = (
+        [],
+        list[object]([limit, offset, person_id, [*wanted.without, *wanted.also], wanted.also]),
+    )
+    for condition, value in given:
+        if value:
+            arguments.append(value)
+            where.append(condition.format(f"${len(arguments)}"))
     [[ids, total]] = await db.fetch(
         f"""
         WITH found AS MATERIALIZED (
-            SELECT id, at FROM messages WHERE {where} AND id <> ALL($4)
+            SELECT id, at FROM messages WHERE {" AND ".join(where)} AND id <> ALL($4)
             UNION ALL SELECT id, at FROM messages WHERE id = ANY($5) AND person_id + 0 = $3::bigint
         )
         SELECT ARRAY(SELECT id FROM found ORDER BY at DESC, id DESC LIMIT $1 OFFSET $2), count(*) FROM found
         """,
-        limit,
-        offset,
-        person_id,
-        [*wanted.without, *wanted.also],
-        wanted.also,
-        *used.values(),
+        *arguments,
     )
     return Matches(messages=(await fetch(db, person_id, ids))[::-1], total=total)
 

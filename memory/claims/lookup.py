@@ -23,7 +23,9 @@ class Wanted:
 
 def read(text: str) -> list[Wanted]:
     def meanings(word: str) -> list[str]:
-        others = [roles.of(word) or "", attributes.canonical(word), *translations.of(word)]
+        others = [roles.of(word) or word, attributes.canonical(word), *translations.of(word)]
+        others += [narrower for each in others for narrower in roles.NARROWER.get(each, ())]
+        others += ["employer"] if "job" in others else []
         return [word, *(each[0] for each in map(terms.content_words, others) if len(each) == 1)]
 
     return [

@@ -9,6 +9,14 @@ CLOSE = frozenset({
     "older sibling", "younger sibling", "dog", "cat",
 })  # fmt: skip
 PETS = frozenset({"dog", "cat", "bird", "rabbit"})
+NARROWER = {
+    "child": ("son", "daughter"),
+    "parents": ("mother", "father"),
+    "partner": ("wife", "husband"),
+    "older sibling": ("sister", "brother"),
+    "younger sibling": ("sister", "brother"),
+    "pet": tuple(sorted(PETS)),
+}
 
 
 @cache

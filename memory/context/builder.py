@@ -8,7 +8,7 @@ from memory.context import loading, persona, sections, small, traces, wording
 from memory.context.budget import Budget
 from memory.context.request import PromptRequest
 from memory.context.sections import Layout, Part, Priority, Section
-from memory.context.trace_lines import Line
+from memory.context.trace_lines import EVER, Line
 from memory.context.traces import Trace
 from memory.database.connection import Pool
 from memory.models.chat import ChatTurn, alternating
@@ -78,7 +78,13 @@ async def build(pool: Pool, embedder: Embedder, request: PromptRequest) -> Promp
     every = [*opening, *notes, parts[sections.last_turn]]
     conversation = alternating([*turns, *every[-1].turns])
     system = ChatTurn(role="system", text=_joined(opening))
-    return Prompt(turns=[system, *conversation], trace=traces.joined(*(each.shown for each in every)))
+    corrections = [
+        Line("notes", each.note, None, EVER, each.at)
+        for each in found.corrections
+        if any(each.note in turn.text for turn in turns)
+    ]
+    trace = traces.joined(*(each.shown for each in every), Trace(lines=corrections))
+    return Prompt(turns=[system, *conversation], trace=trace)
 
 
 def _joined(parts: Iterable[Part]) -> str:

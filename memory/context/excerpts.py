@@ -60,6 +60,7 @@ class Writer:
     zone: ZoneInfo
     corrected: Sequence[Correction]
     known: Sequence[Claim] = ()  # for the values that have taken the place of outdated ones
+    notes: dict[int, list[tuple[Claim, str]]] = field(default_factory=dict, init=False)  # on each message
     _lines: dict[int, str] = field(default_factory=dict, init=False)
     _stretches: set[Stretch] = field(default_factory=set, init=False)
 
@@ -100,7 +101,9 @@ class Writer:
             claim for each in stating if each for claim in self.found.outdated.get(each, ())
         )
         unnoted = [each for each in self.corrected if all(each.claim_id != old.id for old in stale)]
-        notes = [wording.outdated(each, self.known, self.zone) for each in list(stale)[:_MOST_NOTES]]
+        outdated = list(stale)[:_MOST_NOTES]
+        notes = [wording.outdated(each, self.known, self.zone) for each in outdated]
+        self.notes[message.id] = list(zip(outdated, notes, strict=True))
         return " ".join([wording.said(message, wording.marked(message, text, unnoted)), *notes])
 
     def _stretch(self, message: Message) -> Stretch:

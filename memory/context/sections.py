@@ -171,10 +171,14 @@ def summaries(request: PromptRequest, found: Found, budget: Budget) -> Part:
 
 def excerpts(request: PromptRequest, found: Found, budget: Budget) -> Part:
     known = list(dict.fromkeys([*found.claims, *found.core_claims]))
-    fitted = Writer(found=found.excerpts, zone=request.zone, corrected=found.corrections, known=known).fit(
-        budget
-    )
-    return Part(fitted.text, shown=Trace(recalled_ids=fitted.items))
+    writer = Writer(found=found.excerpts, zone=request.zone, corrected=found.corrections, known=known)
+    fitted = writer.fit(budget)
+    lines = [
+        Line("notes", note, None, claim.valid_from, request.now)
+        for id_ in fitted.items
+        for claim, note in writer.notes[id_]
+    ]
+    return Part(fitted.text, shown=Trace(recalled_ids=fitted.items, lines=lines))
 
 
 def situation(request: PromptRequest, found: Found, budget: Budget) -> Part:

@@ -14,7 +14,9 @@ from memory.database.connection import Db
 from memory.database.query import Query, known
 from memory.text import storable
 
-Section = Literal["lessons", "claims", "state", "summaries", "project", "situation", "tools", "persona"]
+Section = Literal[
+    "lessons", "claims", "state", "summaries", "notes", "project", "situation", "tools", "persona"
+]
 
 EVER = datetime.min.replace(tzinfo=UTC)  # as `first_at`, for a line that may draw on anything that was said
 
@@ -92,4 +94,17 @@ async def erase(
         person_id,
         message_ids,
         edited_at,
+    )
+
+
+async def erase_unused(db: Db, person_id: int) -> None:
+    """Those that only replies which are gone were given."""
+    await db.execute(
+        """
+        DELETE FROM trace_lines WHERE key IN (
+            SELECT key FROM trace_lines WHERE person_id = $1
+            EXCEPT SELECT unnest(line_keys) FROM traces WHERE person_id = $1
+        )
+        """,
+        person_id,
     )

@@ -65,6 +65,7 @@ async def _fill_archive(db, add, person, words):
     """Fill the archive and what is learned from it, and return the id of a message to be spared."""
     model_id = await db.fetchval("SELECT id FROM embedding_models WHERE name = 'filler'")
     times = (NOW - timedelta(days=person.id, minutes=minutes) for minutes in range(99, 0, -1))
+    line_keys = [2 * person.id, 2 * person.id + 1]
 
     async def message(text, thread, *, topic=HARMLESS, given=(), **fields):
         at = next(times)
@@ -76,7 +77,7 @@ async def _fill_archive(db, add, person, words):
         feelings = ["happy" if text == HARMLESS else "stressed"]
         await add("readings", message_id=id_, at=at, feelings=feelings, topic=topic, casual=False)
         nothing = {column: [] for column in ("lesson_ids", "claim_ids", "channels", "recent_ids")}
-        await add("traces", reply_id=id_, recalled_ids=given, **nothing)
+        await add("traces", reply_id=id_, recalled_ids=given, line_keys=line_keys, **nothing)
         return id_
 
     keys = {name: await entities.create(db, person.id, name, "person") for name in (HARMLESS, words)}
@@ -127,8 +128,8 @@ async def _fill_archive(db, add, person, words):
 
     for key, text in (("2026-10", words), ("2026-11", HARMLESS)):
         await add("overviews", key=key, text=text, first_at=NOW, last_at=NOW, thread_ids=[], digest="1")
-    for number, text in enumerate((words, HARMLESS)):
-        await add("trace_lines", key=2 * person.id + number, section="project", text=text)
+    for key, text in zip(line_keys, (words, HARMLESS), strict=True):
+        await add("trace_lines", key=key, section="project", text=text)
     await add("last_changes", before={"subject": words}, mentioned=[{"name": words}])
     await statement(harmless)
     await statement(harmless, attribute="retired")

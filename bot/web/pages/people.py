@@ -74,6 +74,7 @@ async def show(context: PageContext, refusal: str | None = None) -> web.Response
         facts=facts[:PAGE_SIZE],
         has_next=len(facts) > PAGE_SIZE,
         picture=vertex and drawing.around(whole, vertex),
+        speakers=[each for each in await filtering.speakers(pool, person_id) if entity.is_called(each)],
         candidates=await _candidates(context, whole, entity),
         **shared,
     )

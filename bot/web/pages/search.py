@@ -24,7 +24,7 @@ _OTHER = "other:"  # before a speaker's name
 _RANKED = 30
 _BEST = 10  # of those that have the words
 _CLOSE, _CLOSE_ALONE = 5, 20  # of those that do not, beside some that do or by themselves
-_TITLES = 5
+_TITLES, _MOST_TITLES = 5, 200
 _SNIPPET_TOKENS = 110
 
 
@@ -77,7 +77,7 @@ async def show(context: PageContext) -> web.Response:
         titled = await chats.conversations(
             pool,
             person_id,
-            _TITLES,
+            _MOST_TITLES if context.query("titles") else _TITLES + 1,
             since=wanted.since,
             before=wanted.before,
             titled=words,
@@ -93,7 +93,8 @@ async def show(context: PageContext) -> web.Response:
             context.query(each) and not calendars.parse_day(context.query(each)) for each in ("from", "to")
         )
         or bool(wanted.since and wanted.before and wanted.since >= wanted.before),
-        titled=titled,
+        titled=titled if context.query("titles") else titled[:_TITLES],
+        has_more_titles=len(titled) > _TITLES and not context.query("titles"),
         results=await asyncio.to_thread(_results, asked.terms, best, close, rest.messages),
         total=total,
         has_next=rest.total > context.offset + PAGE_SIZE,

@@ -50,6 +50,6 @@ async def show(context: PageContext) -> web.Response:
         facts=facts,
         summaries=[] if trace.of("summaries") else await unworded.run(pool),
         passages=await documents.fetch(pool, person_id, trace.passage_ids),
-        recalled=await as_then(trace.recalled_ids),
-        recent=await as_then(trace.recent_ids),
+        recalled=await transcript.bubbles(context, await as_then(trace.recalled_ids)),
+        recent=await transcript.bubbles(context, await as_then(trace.recent_ids)),
     )

@@ -13,6 +13,7 @@ from memory.claims import Claim, attributes, edits, entities, entity_edits, rebu
 from memory.claims.entities import USER, Entity
 from memory.claims.rebuilding import Topic
 from memory.claims.timeline import ClaimType
+from memory.context import trace_lines
 from memory.database.connection import Connection
 from memory.errors import KenangError
 from memory.lessons import Lesson
@@ -159,6 +160,7 @@ async def undo(db: Connection, person_id: int, now: datetime) -> Changed:
     """Take back the last change. Its `facts` and `lessons` are those that read otherwise now."""
     await statements.lock(db, person_id)
     before, rules = await claims.everything(db, person_id), await lessons.in_force(db, person_id)
+    await trace_lines.erase(db, person_id, (), await last_change.edited_at(db, person_id))
     if not await last_change.undo(db, person_id):
         raise Refused("nothing")
     after = await claims.everything(db, person_id)

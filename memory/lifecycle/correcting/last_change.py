@@ -1,6 +1,7 @@
 """Keeping the rows that a change touches as they were, and putting them back."""
 
 from collections.abc import Collection
+from datetime import datetime
 
 from memory.claims import rebuilding
 from memory.claims.rebuilding import Topic
@@ -55,6 +56,18 @@ async def stamp(db: Db, person_id: int) -> str:
         "SELECT left(md5(string_agg(DISTINCT xmin::text, ' ')), 12) FROM last_changes WHERE person_id = $1"
     )
     return await db.fetchval(query, person_id) or ""
+
+
+async def edited_at(db: Db, person_id: int) -> list[datetime]:
+    """The times of the edits that undoing would take back."""
+    rows = await db.fetch(
+        """
+        SELECT at FROM last_changes change JOIN statements ON id = statement_id
+        WHERE change.person_id = $1 AND before IS NULL AND message_id IS NULL
+        """,
+        person_id,
+    )
+    return [row[0] for row in rows]
 
 
 async def _topics(db: Connection, person_id: int) -> set[Topic]:

@@ -246,5 +246,6 @@ async def erase_messages(db: Connection, person_id: int, ids: Collection[int] | 
         person_id,
         ids,
     )
+    await trace_lines.erase_unused(db, person_id)
     await threads.trim(db, person_id, touched)
     await state.rebuild(db, person_id)

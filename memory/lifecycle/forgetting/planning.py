@@ -3,7 +3,7 @@
 import asyncio
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from memory import archive
 from memory.archive import Message
@@ -96,7 +96,7 @@ async def find(db: Connection, tables: Registry, person_id: int, selection: Sele
     taken, other_rows = await rows.matching(
         db, tables, person_id, have_words, _having(wanted.values), selection
     )
-    return Plan(
+    plan = Plan(
         words=wanted.words,
         values=wanted.values,
         known=known,
@@ -113,6 +113,9 @@ async def find(db: Connection, tables: Registry, person_id: int, selection: Sele
         rows=taken,
         other_rows=other_rows,
     )
+    if plan.is_empty and wanted.words:  # or else they go unlisted, with what they repeat
+        return replace(plan, rows=await rows.in_traces(db, tables, person_id, have_words, selection))
+    return plan
 
 
 async def _looked_up(db: Connection, person_id: int, selection: Selection, known: Learned) -> _Wanted:
@@ -270,14 +273,24 @@ def _losing_their_ending(known: Learned, erased: set[Stated], lost: Sequence[Cla
 
 
 async def _threads(
-    db: Connection, person_id: int, wanted: _Wanted, messages: Iterable[Message]
+    db: Connection, person_id: int, wanted: _Wanted, messages: Collection[Message]
 ) -> dict[int, str]:
     """A title or a summary can tell of a message in other words, so it goes with any of its thread's."""
     touched, has_any = {each.thread_id for each in messages}, _having([*wanted.words, *wanted.values])
-    query = "SELECT id, title, summary FROM threads WHERE person_id = $1 AND num_nonnulls(title, summary) > 0"
+    # An imported name stays, unless it may tell of the first message, or a model may have made it up.
+    found = await db.fetch(
+        """
+        SELECT id, title, summary, chat <> '' AND summary IS NULL AND NOT (
+            SELECT id = ANY($2) FROM messages WHERE thread_id = threads.id ORDER BY at, id LIMIT 1
+        )
+        FROM threads WHERE person_id = $1 AND num_nonnulls(title, summary) > 0
+        """,
+        person_id,
+        [each.id for each in messages],
+    )
     return {
         id_: title or ""
-        for id_, title, summary in await db.fetch(query, person_id)
+        for id_, title, summary, is_only_a_name in found
         if id_ not in wanted.selection.kept.ids("thread")
-        and (id_ in touched or has_any(f"{title or ''} {summary or ''}"))
+        and ((id_ in touched and not is_only_a_name) or has_any(f"{title or ''} {summary or ''}"))
     }

@@ -1,6 +1,7 @@
 """Listing all that a plan would erase or change, and what else could go with it."""
 
 import asyncio
+from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime
@@ -98,6 +99,9 @@ async def _others(db: Db, person_id: int, plan: Plan) -> list[Item]:
     def goes(entity: Entity) -> bool:
         return entity.key in touched and entity.key not in left
 
+    titled = defaultdict[str, list[int]](list)  # an imported chat has its name on each of its threads
+    for id_, title in sorted(plan.threads.items()):
+        titled[title].append(id_)
     touched = {each for said in plan.statements for each in said.version}
     left = {each for said in plan.known.statements if said not in plan.statements for each in said.version}
     return [
@@ -110,7 +114,7 @@ async def _others(db: Db, person_id: int, plan: Plan) -> list[Item]:
             Item(group="entities", key=key("entity", each.id), text=each.label)
             for each in filter(goes, await entities.everyone(db, person_id))
         ),
-        *(Item(group="titles", key=key("thread", id_), text=title) for id_, title in plan.threads.items()),
+        *(Item(group="titles", key=key("thread", *ids), text=title) for title, ids in titled.items()),
     ]
 
 

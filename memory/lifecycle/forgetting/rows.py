@@ -48,6 +48,16 @@ async def matching(
     return taken, others
 
 
+async def in_traces(
+    db: Db, tables: Registry, person_id: int, has_words: Test, selected: Selection
+) -> list[Row]:
+    """A record of what a reply was given can outlive the pin or the lesson that it repeats."""
+    [table] = [each for each in tables.personal if each.name == "trace_lines"]
+    texts = await _passing(has_words, await _texts(db, table, "text", person_id))
+    found = (Row(table=table.name, column="text", text=each) for each in texts)
+    return [each for each in found if each.key not in selected.kept.all]
+
+
 async def forget(db: Db, tables: Registry, person_id: int, previewed: Collection[Row], repeats: Test) -> None:
     """Erase these rows and, where the owner is shown nothing, whatever repeats what is forgotten."""
     for table in tables.personal:

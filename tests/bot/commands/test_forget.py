@@ -9,6 +9,7 @@ import pytest
 from bot.services.private_talk import end_idle
 from memory.learning import consolidation
 from memory.lifecycle.importers import Options, import_path
+from memory.text import terms
 from tests.fakes.chat import until
 from tests.fakes.model import Calls, fact, lesson
 from tests.support.helpers import archived, dump, emptied, known, learned
@@ -241,7 +242,7 @@ async def test_forget_everything_spares_the_account_and_other_people(sari, budi,
     assert "every message (2), fact (1)" in await sari.ask("/forget everything")
     assert "I remember nothing" in await sari.ask("/confirm")
     left = await settled_dump(db)
-    assert ("tea" in left, "kayaks" in left) == (False, True)
+    assert ("tea" in terms.words(left), "kayaks" in left) == (False, True)
     assert await sari.ask("/mood") == "Things seem steady."
 
 

@@ -41,6 +41,7 @@ COUNTS = {"archive_sizes", "term_counts"}
 GRANTS = {"link_codes", "web_keys", "confirmations", "uploads", "unread_files", "buttons", "import_jobs"}
 NOT_MOVED = {"last_changes", "overviews", "people", "leases", "state", "claims", "entities", *COUNTS, *GRANTS}
 NOT_EXPORTED = {
+    "trace_lines",
     "last_changes",
     "overviews",
     "outcomes",
@@ -60,6 +61,8 @@ OUTLIVE_FORGETTING = {
 }  # fmt: skip
 # Columns of text or bytes that hold an id, a hash, one of our own labels, or what a person is known by.
 WORDLESS = {
+    "trace_lines.section",
+    "threads.chat",
     "platform", "address", "incoming_id", "digest", "role", "origin", "type", "effect", "ending",
     "people.name", "people.name_key", "people.timezone", "people.language", "leases.work",
     "media.extension", "tombstones.of_text", "tombstones.of_import_key",
@@ -236,7 +239,9 @@ async def test_an_export_has_one_whole_memory_and_imports_as_it_was(memory, db, 
 
         def is_made_anew(column, table=table):
             own = ("people.name", "people.name_key", "claims.terms", "unembedded.due_at", "unlearned.due_at")
-            return column == "id" or column.endswith(("_id", "_ids")) or f"{table}.{column}" in own
+            return (
+                column == "id" or column.endswith(("_id", "_ids", "line_keys")) or f"{table}.{column}" in own
+            )
 
         assert without(copy[table], is_made_anew) == without(original[table], is_made_anew), table
 

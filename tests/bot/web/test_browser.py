@@ -27,6 +27,8 @@ async def test_from_the_graph_to_the_exact_words_and_correcting_them(page, sign_
     await page.get_by_label("The right value").fill("Malang")
     await page.keyboard.press("Enter")
     await expect(page.get_by_role("status")).to_have_text("Saved.")
+    await expect(page.locator("h1")).to_have_text("Malang")
+    await press(page, "Facts", "link")
     await press(page, "Bandung → Jakarta", "link")
     await press(page, "Retire")
     await press(page, "Facts", "link")

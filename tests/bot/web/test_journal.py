@@ -52,7 +52,9 @@ async def test_a_long_chat_opens_at_the_time_that_was_asked_for(page, sign_in, s
     await press(page, "March 2025", "link")
     await expect(page.locator(".lead")).to_have_text("A month of diaries.")
     await expect(page.locator(".calendar a")).to_have_text(["1", "31"])
-    await expect(page.locator(".rows small")).to_have_text("1 Mar 2025 10:00 · Telegram · Messages: 2")
+    await expect(page.locator(".rows small")).to_have_text(
+        "1 Mar 2025 – 31 Mar 2025 · Telegram · Messages: 2"
+    )
     await page.locator(".rows a").click()
     await expect(page.locator(".bubble").first).to_have_text("month 2 of the diary")
     await page.goto("/archive/2025/03/15")
@@ -222,3 +224,15 @@ async def test_an_import_of_a_conversation_with_an_assistant_is_a_chat_of_its_ow
     first, _ = await archive.fetch(db, me.id, await said("one", "two"))
     assert [each.text for each in await chats.later(db, me.id, first, 5)] == ["two"]
     assert [each.title for each in await chats.conversations(db, me.id, 5)] == [None, "Greetings"]
+
+
+async def test_an_imported_chat_keeps_its_name_when_something_else_in_it_is_forgotten(memory, me, load, db):
+    await load(WHATSAPP + "02/06/2025, 09:01 - Sari: and the paddle?\n", "WhatsApp Chat with Dewi.txt")
+    await memory.forget(me, await memory.preview(me, "paddle"))
+    assert await db.fetchval("SELECT array_agg(title) FROM threads") == ["Dewi"] * 3
+    [chat] = await chats.conversations(db, me.id, 5)
+    assert (chat.messages, chat.opening) == (3, "the kayak is sold")
+    preview = await memory.preview(me, "Dewi")
+    [name] = [each for each in preview.items if each.group == "titles"]
+    await memory.forget(me, await memory.preview(me, "Dewi", keep=[name]))
+    assert await db.fetchval("SELECT array_agg(title) FROM threads") == ["Dewi"] * 3

@@ -32,7 +32,8 @@ async def test_someone_can_be_found_by_role_and_merged_split_and_renamed(page, s
     await sign_in(sari)
     for words, name in {
         "my dog": "Bimo", "anjing": "Bimo", "mum": "Ratna", "nyokap": "Ratna", "son": "Raka", "wiwi": "Dewi",
-        "sura": "Surabaya", "kucingku": "Kopi",
+        "sura": "Surabaya", "anak": "Raka", "kantor": "Studio Rimba",
+        "kucingku": "Kopi",
     }.items():  # fmt: skip
         for path, first in (("/", ".entities a"), ("/facts", ".rows a")):
             await page.goto(f"{path}?q={words}")
@@ -94,6 +95,7 @@ async def test_a_week_is_checked_without_leaving_its_list(page, sign_in, me, tel
 async def test_an_edit_of_a_fact_from_a_stale_tab_keeps_what_was_typed(page, sign_in, me, told, db):
     await sign_in(me)
     stale, retired, gone = [await page.context.new_page() for _ in range(3)]
+    await stale.set_viewport_size({"width": 360, "height": 500})
     for tab, path in ((page, "/facts/1"), (stale, "/facts/1"), (retired, "/facts/2"), (gone, "/facts/2")):
         await tab.goto(path)
     for text, answer in (("  ", "cannot be empty"), ("x" * 301, "over 300")):
@@ -104,6 +106,7 @@ async def test_an_edit_of_a_fact_from_a_stale_tab_keeps_what_was_typed(page, sig
     await expect(page.get_by_role("status")).to_have_text("Saved.")
     await save(stale, "The right value", "Depok")
     await expect(stale.get_by_role("alert")).to_contain_text("now reads “lives in: Bogor”")
+    await expect(stale.get_by_role("alert")).to_be_in_viewport(ratio=1)
     assert "lives in: Bogor" in await known(db, me)
     await press(stale, "Save")
     await expect(stale.get_by_role("status")).to_have_text("Saved.")
@@ -145,6 +148,22 @@ async def test_an_edit_of_a_lesson_from_a_stale_tab_keeps_what_was_typed(page, s
     await page.context.clear_cookies()
     await save(signed_out, "From now on", "Four emoji.")
     await expect(signed_out.get_by_label("What you typed")).to_have_value("Four emoji.")
+
+
+async def test_a_late_second_tap_presses_nothing_on_the_next_page(page, sign_in, me, told):
+    await sign_in(me)
+    await page.goto("/facts/2")
+    await press(page, "Forget…")
+    is_hit = """async ms => {
+        const button = document.querySelector("button.primary"), box = button.getBoundingClientRect();
+        document.body.style.animationName = "none";  // it may be over, so it is started again
+        await new Promise(requestAnimationFrame);
+        document.body.style.animationName = "";
+        document.body.getAnimations()[0].currentTime = ms;
+        return document.elementFromPoint(box.x + 9, box.y + 9) === button;
+    }"""
+    await page.wait_for_selector("button.primary")
+    assert [await page.evaluate(is_hit, ms) for ms in (400, 700)] == [False, True]
 
 
 async def test_a_double_tap_on_signing_in_signs_in(client, link_for, me):

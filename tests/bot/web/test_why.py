@@ -70,8 +70,8 @@ async def test_nothing_that_is_erased_stays_in_the_record(way, client, token_for
             "day": date.fromisoformat(f"{message.at:%F}"),
         }
         await memory.forget(me, await memory.preview(me, what[way]))
-    stored = await dump(db)
-    assert ("Bandung" in stored, "unpacking" in stored) == (False, False)
+    assert "Bandung" not in await dump(db)
+    assert not await db.fetch("SELECT FROM trace_lines WHERE text ~ 'unpacking'")
     await token_for(me)
     shown = await text_of(client, f"/messages/{reply}/why")
     assert all(words in shown for words in ("No emoji.", "sister: Dewi", "no longer kept"))
@@ -90,3 +90,25 @@ async def test_a_reply_from_before_lines_were_kept_says_that_it_shows_the_presen
 async def test_a_line_that_many_replies_were_given_is_kept_once(reply, telegram, db):
     await telegram.user(1, "Sari").ask("and what a night")
     assert await db.fetchval("SELECT count(*) FROM trace_lines WHERE section IN ('persona', 'lessons')") == 2
+
+
+@pytest.mark.parametrize("way", ["words", "day"])
+async def test_what_only_the_record_still_has_can_be_forgotten(way, bot, telegram, db):
+    sari = telegram.user(1, "Sari")
+    for text in ("/persona character like my aunt Marguerite", "hello there", "/persona reset"):
+        await sari.ask(text)
+    assert await db.fetchval("SELECT count(*) FROM trace_lines WHERE text ~ 'Marguerite'") == 1
+    await sari.ask("/forget Marguerite" if way == "words" else "/forget today")
+    assert "Erased" in await sari.ask("/confirm")
+    assert not await db.fetch("SELECT FROM trace_lines WHERE text ~ 'Marguerite'")
+
+
+async def test_a_correction_is_recorded_as_a_note_and_goes_when_it_is_undone(reply, memory, me, telegram, db):
+    [home] = await claims.search(db, me.id, "Bandung", 1)
+    await memory.correct(me, home, value="Bogor")
+    await telegram.user(1, "Sari").ask("where did I move to?")
+    trace = await traces.latest(db, me.id)
+    assert any("lives in: Bandung" in each.text for each in trace.of("notes"))
+    assert any("Bogor" in each.text for each in trace.of("claims"))
+    await memory.undo(me)
+    assert "Bogor" not in await dump(db)

@@ -5,6 +5,7 @@ import pytest
 from memory import claims, people
 from memory.companion import projects
 from memory.context import traces
+from memory.database.query import together
 from memory.database.tables import MEMORY_TABLES
 from memory.learning import embeddings
 from memory.learning.writeback import relearning
@@ -235,7 +236,7 @@ async def test_other_replies_keep_the_rest_of_their_why(forget, fact_of, tell, m
     *_, reply = await chatted(memory, me, "how are you", "Fine.")
     ids = [(await fact_of(each)).id for each in ("tea", "jazz")]
     given = traces.Trace(claim_ids=ids, recalled_ids=[each.id for each in said])
-    await traces.record_query(me.id, reply, given).run(db)
+    await together(db, *traces.record_queries(me.id, reply, given))
     await forget("tea")
     left = await traces.of_reply(db, me.id, reply)
     assert (left.claim_ids, left.recalled_ids) == (ids[1:], [said[1].id])
