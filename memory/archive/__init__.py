@@ -3,7 +3,6 @@
 from memory.archive.messages import (
     TEXT_LIMIT,
     Message,
-    Neighbours,
     NewMessage,
     Role,
     around,
@@ -21,7 +20,6 @@ from memory.archive.writing import add, append, edit, set_aside
 __all__ = [
     "TEXT_LIMIT",
     "Message",
-    "Neighbours",
     "NewMessage",
     "Role",
     "add",

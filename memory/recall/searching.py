@@ -63,16 +63,10 @@ class Match:
 
 
 async def search(
-    pool: Pool,
-    embedder: Embedder,
-    person_id: int,
-    question: Question,
-    *,
-    limit: int,
-    skip: Collection[int] = (),
+    pool: Pool, embedder: Embedder, person_id: int, question: Question, *, limit: int
 ) -> list[Hit]:
     """The best messages, best first."""
-    weighted, found = await gather(pool, embedder, person_id, question, limit=limit, skip=skip)
+    weighted, found = await gather(pool, embedder, person_id, question, limit=limit)
     matches = ranked(question, weighted, found)[:limit] if found else []
     return hits(
         question, matches, await archive.fetch(pool, person_id, [each.message_id for each in matches])

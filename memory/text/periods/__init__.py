@@ -4,7 +4,6 @@ Each language's file has a table of `phrases`. `days` says what each kind of phr
 when the seasons and holidays are, and `reading` finds them in a text, alone or as the ends of a range.
 """
 
-from memory.text.periods.phrases import Phrase, compile_phrases
 from memory.text.periods.reading import Period, find, leading, named
 
-__all__ = ["Period", "Phrase", "compile_phrases", "find", "leading", "named"]
+__all__ = ["Period", "find", "leading", "named"]

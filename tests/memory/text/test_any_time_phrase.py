@@ -13,6 +13,7 @@ from memory.companion.reminders.phrases import read
 from memory.companion.reminders.planning import plan
 from memory.companion.reminders.when import UnclearTime
 from memory.text import languages, one_line, periods
+from memory.text.periods.phrases import compile_phrases
 
 # With a skipped midnight, a skipped day, half an hour of summer time, and the south's seasons.
 ZONES = ["Asia/Jakarta", "America/New_York", "America/Santiago", "Pacific/Apia", "Australia/Lord_Howe"]
@@ -52,7 +53,7 @@ def phrases(*tables):
         phrase.pattern
         for language in languages.known()
         for table in tables
-        for phrase in periods.compile_phrases(language.time, language.time[table])
+        for phrase in compile_phrases(language.time, language.time[table])
     ]
     return st.builds(with_edges, st.sampled_from(patterns), st.data())
 
