@@ -40,11 +40,7 @@ class Matches:
 
 
 async def matching(db: Db, person_id: int, wanted: Filter, limit: int, offset: int = 0) -> Matches:
-    queries = [
-        " & ".join(f"({terms.any_of(terms.forms(word))})" for word in words)
-        for words in map(terms.search_words, wanted.phrases)
-        if words
-    ]
+    queries = [terms.all_in_any_form(words) for words in map(terms.search_words, wanted.phrases) if words]
     if wanted.phrases and not queries:
         return Matches(messages=[], total=0)
     given: list[tuple[str, object]] = [

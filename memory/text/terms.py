@@ -220,6 +220,11 @@ def any_of(terms: Iterable[str]) -> str:
     return " | ".join(f"'{term}'" for term in terms)
 
 
+def all_in_any_form(words: Iterable[str]) -> str:
+    """A tsquery for all of these words, each in any of its forms."""
+    return " & ".join(f"({any_of(forms(word))})" for word in words)
+
+
 def owned(person_id: int, *queries: str) -> str:
     """A tsquery for all of these queries, against the `owned_terms` of one person's rows."""
     return " & ".join([f"'@{person_id}'", *(f"({query})" for query in queries)])

@@ -130,9 +130,7 @@ async def _mentions(db: Db, person_id: int, entity: Entity, *, by_name: bool) ->
     names = [
         words for each in (entity.name, *entity.nicknames) if by_name and (words := terms.content_words(each))
     ]
-    wanted = " | ".join(
-        " & ".join(f"({terms.any_of(terms.forms(word))})" for word in words) for words in names
-    )
+    wanted = " | ".join(map(terms.all_in_any_form, names))
     rows = await db.fetch(
         f"""
         WITH found AS MATERIALIZED (

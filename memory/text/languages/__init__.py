@@ -8,6 +8,7 @@ from memory.text.languages.catalog import (
     glossary,
     known,
     of_words,
+    spellings,
 )
 
 __all__ = [
@@ -18,4 +19,5 @@ __all__ = [
     "glossary",
     "known",
     "of_words",
+    "spellings",
 ]

@@ -74,6 +74,11 @@ def glossary(name: Glossary) -> dict[str, str]:
     }
 
 
+def spellings(entries: Iterable[tuple[Any, str]]) -> dict[str, Any]:
+    """What each word stands for, from pairs such as (1, "january|jan")."""
+    return {word: meaning for meaning, words in entries for word in words.split("|")}
+
+
 def detect(text: str) -> str | None:
     """The language that a text is clearly in, if any. One borrowed word is not enough."""
     return of_words(re.findall(r"\w+", text[:2000].casefold()))

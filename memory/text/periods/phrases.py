@@ -5,6 +5,8 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
+from memory.text.languages import spellings
+
 
 @dataclass(frozen=True, kw_only=True)
 class Phrase:
@@ -26,11 +28,11 @@ class Phrase:
 def compile_phrases(table: Mapping[str, Any], phrases: Iterable[Mapping[str, Any]]) -> Iterator[Phrase]:
     """Compile a language's phrases. `table` has its words for their placeholders."""
     meanings = {
-        "month": _spellings(enumerate(table["months"], 1)),
-        "weekday": _spellings(enumerate(table["weekdays"], 1)),
-        "count": _spellings(enumerate(table["counts"], 1)),
-        "unit": _spellings(table["units"].items()),
-        "occasion": _spellings(table["occasions"].items()),
+        "month": spellings(enumerate(table["months"], 1)),
+        "weekday": spellings(enumerate(table["weekdays"], 1)),
+        "count": spellings(enumerate(table["counts"], 1)),
+        "unit": spellings(table["units"].items()),
+        "occasion": spellings(table["occasions"].items()),
     }
     meanings["years_back"] = meanings["count"]
     alternatives = {name: "|".join(sorted(words, key=len, reverse=True)) for name, words in meanings.items()}
@@ -43,7 +45,3 @@ def compile_phrases(table: Mapping[str, Any], phrases: Iterable[Mapping[str, Any
     for fixed in phrases:
         pattern = re.compile(rf"\b(?:{fixed['pattern'].format_map(groups)})\b")
         yield Phrase(pattern=pattern, fixed=fixed, meanings=meanings)
-
-
-def _spellings(entries: Iterable[tuple[Any, str]]) -> dict[str, Any]:
-    return {word: meaning for meaning, words in entries for word in words.split("|")}

@@ -7,7 +7,7 @@ from functools import cache
 from typing import Any
 
 from memory.text import languages, zones
-from memory.text.languages import Language
+from memory.text.languages import Language, spellings
 
 Fields = dict[str, Any]
 
@@ -30,17 +30,17 @@ class Vocabulary:
     def __init__(self, language: Language) -> None:
         self.language = language
         self.table: Mapping[str, Any] = language.time["schedule_words"]
-        self.numbers = {word: int(value) for word, value in _spellings(self.table["numbers"].items()).items()}
+        self.numbers = {word: int(value) for word, value in spellings(self.table["numbers"].items()).items()}
         self.amounts = self.numbers | {
-            word: float(value) for word, value in _spellings(self.table["amounts"].items()).items()
+            word: float(value) for word, value in spellings(self.table["amounts"].items()).items()
         }
         self.names = {
-            "month": _spellings(enumerate(language.time["months"], 1)),
-            "weekday": _spellings(enumerate(self.table["weekdays"], 1)),
-            "position": {word: int(at) for word, at in _spellings(self.table["positions"].items()).items()},
-            "unit": _spellings(self.table["units"].items()),
-            "half": {word: 12 * at for word, at in _spellings(enumerate(self.table["halves"])).items()},
-            "part": _spellings(self.table["parts"].items()),
+            "month": spellings(enumerate(language.time["months"], 1)),
+            "weekday": spellings(enumerate(self.table["weekdays"], 1)),
+            "position": {word: int(at) for word, at in spellings(self.table["positions"].items()).items()},
+            "unit": spellings(self.table["units"].items()),
+            "half": {word: 12 * at for word, at in spellings(enumerate(self.table["halves"])).items()},
+            "part": spellings(self.table["parts"].items()),
         }
         self.names["last_weekday"] = self.names["weekday"]
         self.placeholders = self._placeholders()
@@ -119,10 +119,6 @@ def phrases() -> list[Phrase]:
         for vocabulary in map(Vocabulary, languages.known())
         for fixed in vocabulary.language.time["schedule"]
     ]
-
-
-def _spellings(entries: Iterable[tuple[Any, str]]) -> dict[str, Any]:
-    return {word: meaning for meaning, words in entries for word in words.split("|")}
 
 
 def _any_of(words: Iterable[str]) -> str:
