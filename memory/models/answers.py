@@ -4,11 +4,12 @@ import json
 from contextlib import suppress
 from typing import Annotated, Any, TypeVar
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, TypeAdapter, ValidationError
+from pydantic import AfterValidator, BaseModel, ConfigDict, TypeAdapter, ValidationError, model_validator
 
 from memory.text import one_line, storable
 
 T = TypeVar("T")
+S = TypeVar("S", bound="Shape")
 
 _LONGEST_PHRASE = 300
 
@@ -35,6 +36,23 @@ def _strict(schema: dict[str, Any]) -> None:
 
 class Shape(BaseModel):
     model_config = ConfigDict(json_schema_extra=_strict, coerce_numbers_to_str=True)
+
+
+class SparseShape(Shape):
+    """A shape in which a null is taken as not given."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _without_nulls(cls, given: Any) -> Any:
+        return {k: v for k, v in given.items() if v is not None} if isinstance(given, dict) else given
+
+
+def parse(answer: str, shape: type[S]) -> S:
+    """Read an answer that is of use only if all of it is well formed."""
+    try:
+        return shape.model_validate(json_object(answer, shape))
+    except ValidationError:
+        raise InvalidAnswer from None
 
 
 def json_object(answer: str, shape: type[Shape]) -> dict[str, Any]:

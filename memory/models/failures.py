@@ -55,8 +55,12 @@ def is_blind(message: str) -> bool:
 
 def empty(finish: str | None, model: str, setting: str) -> ModelFailed:
     if finish == "content_filter":
-        return ModelRefused("The model's provider refused the conversation under its content rules.", "rules")
+        return _against_rules()
     return ModelServerError(f"{model} gave an empty reply: try again, or change {setting}.")
+
+
+def _against_rules() -> ModelRefused:
+    return ModelRefused("The model's provider refused the conversation under its content rules.", "rules")
 
 
 def too_long(model: str) -> PromptTooLong:
@@ -95,7 +99,7 @@ def _explain_status(status: int, message: str, model: str, setting: str) -> Mode
             "The model's account is out of credit: add some, or change KENANG_LLM_API_KEY.", "credit"
         )
     if status == 403 and any(word in message for word in ("moderation", "flagged")):
-        return ModelRefused("The model's provider refused the conversation under its content rules.", "rules")
+        return _against_rules()
     if status in (401, 403) or "api key" in message:
         return ModelFailed("The model's server refused the key: check KENANG_LLM_API_KEY.", "key")
     if status in (400, 404, 422, 500, 501) and is_blind(message):

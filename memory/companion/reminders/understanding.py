@@ -2,13 +2,12 @@
 
 from datetime import datetime
 
-from pydantic import ConfigDict, ValidationError
+from pydantic import ConfigDict
 
 from memory import prompts
 from memory.companion.reminders.store import LONGEST
 from memory.companion.reminders.when import Part, Reading, UnclearTime, When
 from memory.models import answers
-from memory.models.answers import InvalidAnswer
 from memory.models.chat import ChatTurn
 from memory.text import one_line, storable
 
@@ -43,10 +42,7 @@ def turns(request: str, now: datetime, *, changing: str = "") -> list[ChatTurn]:
 
 def parse(answer: str) -> Reading:
     """Raises UnclearTime with the model's question, or InvalidAnswer."""
-    try:
-        read = _Answer.model_validate(answers.json_object(answer, _Answer))
-    except ValidationError:
-        raise InvalidAnswer from None
+    read = answers.parse(answer, _Answer)
     if question := one_line(storable(read.question), LONGEST):
         raise UnclearTime("asked", question)
     return Reading(when=read.when, text=one_line(storable(read.text), LONGEST), is_routine=read.is_routine)

@@ -5,12 +5,12 @@ Nothing here is worked out against a calendar. `planning` does that.
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Annotated, Any, Literal
+from typing import Annotated, Literal
 
-from pydantic import BeforeValidator, ConfigDict, Field, model_validator
+from pydantic import BeforeValidator, ConfigDict, Field
 
 from memory.companion.reminders.schedule import Repeat
-from memory.models.answers import Shape
+from memory.models.answers import SparseShape
 
 Cause = Literal[
     "no_time",  # none was given
@@ -42,15 +42,10 @@ Clock = Annotated[
 ]
 
 
-class Part(Shape):
-    """A null is taken as not given. A field that we lack is refused, since it would change the meaning."""
+class Part(SparseShape):
+    """A field that we lack is refused, since it would change the meaning."""
 
     model_config = ConfigDict(extra="forbid")
-
-    @model_validator(mode="before")
-    @classmethod
-    def _without_nulls(cls, given: Any) -> Any:
-        return {k: v for k, v in given.items() if v is not None} if isinstance(given, dict) else given
 
 
 class Day(Part):

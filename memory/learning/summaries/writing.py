@@ -5,8 +5,6 @@ from dataclasses import dataclass
 from datetime import datetime
 from zoneinfo import ZoneInfo
 
-from pydantic import ValidationError
-
 from memory import prompts
 from memory.claims import corrections
 from memory.models import answers
@@ -74,10 +72,7 @@ async def summary(
     request = "\n\n".join(filter(None, [transcript, prompts.inert(task)]))
     turns = [ChatTurn(role="system", text=prompts.text("summary")), ChatTurn(role="user", text=request)]
     answer = await background.extract(person_id, "summaries", turns, Written.model_json_schema())
-    try:
-        found = Written.model_validate(answers.json_object(answer, Written))
-    except ValidationError:
-        raise InvalidAnswer from None
+    found = answers.parse(answer, Written)
     if not found.title or terms.share_present(found.summary, request) < _LEAST_OVERLAP:
         raise InvalidAnswer
     return Written(

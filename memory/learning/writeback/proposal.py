@@ -10,7 +10,6 @@ from pydantic import (
     ValidationError,
     ValidatorFunctionWrapHandler,
     WrapValidator,
-    model_validator,
 )
 from pydantic_core import PydanticUseDefault
 
@@ -18,7 +17,7 @@ from memory.claims.entities import Kind
 from memory.claims.timeline import ClaimType
 from memory.learning.writeback.outcomes import Outcome
 from memory.models import answers
-from memory.models.answers import Phrase, Shape
+from memory.models.answers import Phrase, Shape, SparseShape
 from memory.state.channels import Feeling
 
 T = TypeVar("T")
@@ -42,14 +41,9 @@ _Detail = Annotated[T, WrapValidator(_or_default)]
 _ANY_CASE = BeforeValidator(lambda given: str(given).lower())
 
 
-class _Quoting(Shape):
+class _Quoting(SparseShape):
     turn: _Detail[int] = 0
     quote: Phrase = ""
-
-    @model_validator(mode="before")
-    @classmethod
-    def _without_nulls(cls, given: Any) -> Any:
-        return {k: v for k, v in given.items() if v is not None} if isinstance(given, dict) else given
 
 
 class ProposedEntity(_Quoting):
