@@ -1,13 +1,16 @@
 """Reading claims."""
 
 import dataclasses
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from datetime import datetime
+
+from asyncpg import Record
 
 from memory.claims import attributes
 from memory.claims.timeline import ClaimType, Ending, Fact
 from memory.database.connection import Db
+from memory.database.query import Row
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -33,6 +36,14 @@ class SourceQuote:
 
 
 COLUMNS = ", ".join(f"claim.{field.name}" for field in dataclasses.fields(Claim))
+
+
+def grouped_by(column: str, rows: Iterable[Row | Record]) -> dict[int, list[Claim]]:
+    """Read rows that have `COLUMNS` and one more, into lists of claims by that one."""
+    found: dict[int, list[Claim]] = {}
+    for fields in map(dict, rows):
+        found.setdefault(fields.pop(column), []).append(Claim(**fields))
+    return found
 
 
 async def current(
@@ -90,18 +101,15 @@ async def learned_between(
 
 async def from_messages(db: Db, person_id: int, message_ids: Sequence[int]) -> dict[int, list[Claim]]:
     """What each of these messages stated."""
-    found: dict[int, list[Claim]] = {}
-    for row in await db.fetch(
+    rows = await db.fetch(
         f"""
         SELECT DISTINCT message_id, {COLUMNS} FROM statements JOIN claims claim ON claim.id = claim_id
         WHERE message_id = ANY($2) AND claim.person_id + 0 = $1::bigint ORDER BY claim.id
         """,
         person_id,
         message_ids,
-    ):
-        fields = dict(row)
-        found.setdefault(fields.pop("message_id"), []).append(Claim(**fields))
-    return found
+    )
+    return grouped_by("message_id", rows)
 
 
 async def count_by_type(db: Db, person_id: int) -> dict[ClaimType, int]:
@@ -195,8 +203,7 @@ async def successor(db: Db, person_id: int, claim: Claim) -> Claim | None:
 
 
 async def histories(db: Db, person_id: int, anchors: Sequence[Claim]) -> dict[int, list[Claim]]:
-    found: dict[int, list[Claim]] = {}
-    for row in await db.fetch(
+    rows = await db.fetch(
         f"""
         SELECT anchor.id AS anchor, {COLUMNS} FROM claims anchor, LATERAL (
             SELECT * FROM claims
@@ -208,10 +215,8 @@ async def histories(db: Db, person_id: int, anchors: Sequence[Claim]) -> dict[in
         """,
         person_id,
         [each.id for each in anchors],
-    ):
-        fields = dict(row)
-        found.setdefault(fields.pop("anchor"), []).append(Claim(**fields))
-    return found
+    )
+    return grouped_by("anchor", rows)
 
 
 async def source_quotes(db: Db, person_id: int, claim: Claim) -> list[SourceQuote]:

@@ -5,9 +5,9 @@ from collections.abc import Collection, Sequence
 from datetime import date, datetime
 
 from memory.claims import attributes, entities
-from memory.claims.queries import COLUMNS, Claim
+from memory.claims.queries import COLUMNS, Claim, grouped_by
 from memory.claims.rebuilding import LEAST_RANK
-from memory.database.query import Query, Rows, known, rows_as
+from memory.database.query import Query, known, rows_as
 from memory.text import terms
 
 _MOST_KEYWORDS = 24
@@ -130,13 +130,6 @@ def outdated_query(person_id: int, message_ids: Collection[int]) -> Query[dict[i
     """For each of these messages, what it stated that no longer holds."""
     if not message_ids:
         return known({})
-
-    def read(rows: Rows) -> dict[int, list[Claim]]:
-        found: dict[int, list[Claim]] = {}
-        for fields in map(dict, rows):
-            found.setdefault(fields.pop("message_id"), []).append(Claim(**fields))
-        return found
-
     return Query(
         f"""
         SELECT DISTINCT message_id, {COLUMNS} FROM statements JOIN claims claim ON claim.id = claim_id
@@ -150,5 +143,5 @@ def outdated_query(person_id: int, message_ids: Collection[int]) -> Query[dict[i
         """,
         person_id,
         message_ids,
-        read=read,
+        read=lambda rows: grouped_by("message_id", rows),
     )
