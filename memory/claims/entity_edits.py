@@ -63,7 +63,7 @@ async def _name(db: Connection, person_id: int, key: str, name: str, now: dateti
 
 
 async def _keep(db: Connection, person_id: int, *keys: str) -> None:
-    """Or relearning would make the entities again as they were."""
+    """Protect these entities' statements, or relearning would undo the edit."""
     await statements.lock(db, person_id)
     await db.execute(
         "UPDATE statements SET is_kept = true WHERE person_id = $1 AND ARRAY[subject_key, value_key] && $2",

@@ -1,1 +1,1 @@
-"""A memory as a whole: importing, exporting, forgetting and merging."""
+"""A memory as a whole: importing, exporting, merging, notes, correcting, forgetting and expiry."""

@@ -14,7 +14,7 @@ _ECHO = 6  # words in a row; fewer can be the same by chance
 
 
 def of(body: object, request: Mapping[str, Any]) -> str:
-    """In lower case. Or else a user who wrote "api key" or "too long" would seem to be the server's cause."""
+    """The error in lower case, without our own words: a user's "too long" must not pass for its cause."""
     text = _ESCAPE.sub(" ", str(_without_quotes(body))[:_LONGEST]).lower()
     found = list(_WORD.finditer(text))
     words = [each[0] for each in found]

@@ -37,9 +37,7 @@ _MOST_ANSWER_ROOM = 2048
 @dataclass(kw_only=True)
 class Limits:
     off: set[Feature] = field(default_factory=set)
-    window: int | None = (
-        None  # the tokens in one request: its prompt, its tools and their results, and the answer
-    )
+    window: int | None = None  # tokens in one request: its prompt, tools, their results and the answer
     longest_answer: int | None = None
     cuts_silently: bool = False  # the server drops what overflows the window, rather than refusing it
     is_slow: bool = False  # it runs on a processor, which can take minutes to read a prompt

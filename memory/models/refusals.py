@@ -80,9 +80,8 @@ def _refused_feature(
     sent_back = {name for each in request["messages"] for name in wire.REASONING_FIELDS if name in each}
     if any(name in message for name in sent_back):
         return "reasoning_sent_back"
-    if "stream" in request and re.search(
-        r"support.{0,40}\bstreaming\b|\bstreaming\b.{0,40}support", message
-    ):  # it may take tools, but not with that
+    # Before tools: it may take them, but not while streaming.
+    if "stream" in request and re.search(r"support.{0,40}\bstreaming\b|\bstreaming\b.{0,40}support", message):
         return "stream"
     if "tools" in request and _NO_TOOLS.search(message):
         return "tools"

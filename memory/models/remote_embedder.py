@@ -100,9 +100,8 @@ class RemoteEmbedder:
         except (openai.OpenAIError, UnicodeError) as error:
             # Not chained: servers echo keys and input in their errors.
             status = getattr(error, "status_code", None)
-            is_refusal = status in (400, 403, 413, 422) or (
-                status == 500 and "too large" in str(error)
-            )  # llama.cpp
+            # llama.cpp refuses a long text with a 500.
+            is_refusal = status in (400, 403, 413, 422) or (status == 500 and "too large" in str(error))
             raise (_Refused if is_refusal else EmbedderUnavailable)(_explain(error)) from None
         return response.content
 

@@ -27,8 +27,8 @@ from memory.text import count_tokens, terms
 _SEEDS = 30  # from each of the two indexes
 _SCOPE_SEEDS = 12
 _FURTHER = 40  # from each, which are ranked without the turns around them
-_CLOSE_IN_MEANING = 0.35
-_ALIKE = 0.5
+_CLOSE_IN_MEANING = 0.35  # the cosine from which a message is relevant
+_ALIKE = 0.5  # and from which it means much the same
 _CROWDING = 0.3
 
 

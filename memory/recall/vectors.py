@@ -18,7 +18,7 @@ log = logging.getLogger(__name__)
 _VECTORS_PER_MESSAGE = 2  # read for each message wanted, since one has several and many may be repeats
 _EMBEDDED_TOKENS = 80  # of a long paste, from its two ends: the time grows with the length
 _SAMPLED = 200  # messages
-_FEW = 30
+_FEW = 30  # added to their count, so that the mean of a small archive counts for little
 _ALIKE = 3  # of messages that say just the same
 
 
@@ -48,7 +48,7 @@ def model_query(embedder: Embedder) -> Query[StoredModel | None]:
 
 
 def usual_query(person_id: int, embedder: Embedder) -> Query[Vectors | None]:
-    """The mean of a person's vectors, from the two ends of their archive. Of few, it is nearly nothing."""
+    """The mean of a person's vectors, from the two ends of their archive."""
     some = f"SELECT id FROM messages WHERE person_id = $1 ORDER BY at {{0}}, id {{0}} LIMIT {_SAMPLED // 2}"
 
     def read(rows: Rows) -> Vectors | None:

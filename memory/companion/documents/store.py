@@ -12,6 +12,7 @@ from memory.text import terms
 
 MOST_CHARACTERS = 5_000_000  # in one project, all of which a turn searches
 _LONGEST_ROW = 240
+# A document with no pages of its own has one for every six passages.
 PAGE = "coalesce(page, number / 6 + 1)"
 COLUMNS = f"passages.id, name, number, {PAGE} AS page, text"
 

@@ -34,7 +34,7 @@ class Cost:
 
 
 async def catch_up(lease: Lease, background: BackgroundModel, zone: ZoneInfo, *, is_unlimited: bool) -> Done:
-    """Each in its own transaction. Even when it `is_unlimited`, the day's tokens are."""
+    """Write those that are due. `is_unlimited` lifts the nightly count, but not the limit on tokens."""
     done, pool, person_id = Done(), lease.pool, lease.person_id
     try:
         for thread_id in await of_threads.due(

@@ -7,9 +7,8 @@ from memory.claims import rebuilding
 from memory.claims.rebuilding import Topic
 from memory.database.connection import Connection, Db
 
-_EDITED = (
-    "subject, subject_key, attribute, value_key, type, is_kept"  # all of a statement that a change alters
-)
+# The columns of a statement, and of a lesson, that a change can alter.
+_EDITED = "subject, subject_key, attribute, value_key, type, is_kept"
 _OF_LESSON = "rule, terms, pinned, dropped_at, is_edited, is_kept"
 
 

@@ -64,7 +64,7 @@ async def with_words(db: Connection, person_id: int, words: Words) -> list[Messa
 
 
 async def on_days(db: Db, person_id: int, days: Collection[str]) -> set[int]:
-    """Each is the microseconds at which it begins and ends."""
+    """The messages of some days, each given by its start and end in microseconds, as in `day_key`."""
     found: set[int] = set()
     for ends in ([parse_id(each) or 0 for each in day.partition(",")[::2]] for day in days):
         query = "SELECT id FROM messages WHERE person_id = $1 AND at >= $2 AND at < $3"

@@ -110,6 +110,7 @@ def _survey(source: Source, order: DateOrder | None) -> _Chat:
 
 
 def _outline(source: Source, times: Times, senders: Senders) -> Iterator[tuple[int, float, str | None, bool]]:
+    """What `whatsapp_typed.lines` needs of each header."""
     form = None
     for message in _raw_messages(source):
         if (header := message.header) and not times.doubt(header):
