@@ -78,7 +78,7 @@ def setup(
 def doctor(context: typer.Context) -> None:
     """Check everything, and say how to fix what fails.
 
-    It makes three requests of the chat model, one as long as a full prompt, and exits with 1 on any failure.
+    It makes up to five requests of the chat model, one as long as a full prompt. It exits with 1 on a failure.
     """
     _launch(context, "doctor.checks.doctor", opens_database=False)
 

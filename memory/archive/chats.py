@@ -73,7 +73,7 @@ async def conversations(
 
     One opens at its first message in the period. With no period, an imported chat opens at its last day.
     """
-    words = " & ".join(f"({terms.any_of(terms.forms(word))})" for word in terms.search_words(titled))
+    words = terms.all_in_any_form(terms.search_words(titled))
     if titled and not words:
         return []
     rows = await db.fetch(

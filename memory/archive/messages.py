@@ -6,7 +6,7 @@ from datetime import datetime, timedelta
 from typing import Literal
 
 from memory.database.connection import Db
-from memory.database.query import Query, Rows, known, rows_as
+from memory.database.query import Query, known, rows_as
 
 Role = Literal["user", "assistant", "other"]  # the last: someone in an imported chat, or another assistant
 # "noted" is with /remember, or over MCP. "scheduled" is what the bot says unprompted.
@@ -50,32 +50,8 @@ class Message(Utterance):
     thread_id: int
 
 
-@dataclass(frozen=True, kw_only=True)
-class Neighbours:
-    """The messages next to some others, by those others' ids."""
-
-    before: dict[int, Message]
-    after: dict[int, Message]
-
-
 COLUMNS = "id, thread_id, at, role, text, origin, platform, speaker, quoted, import_key"
 
-# For each of person $1's messages $2, as `anchor`, those on either side in its thread, as `neighbour`.
-# Here and elsewhere, "person_id + 0" keeps the planner from preferring the person's index to a narrower one.
-_NEIGHBOURS = f"""
-    messages anchor, LATERAL (
-        (
-            SELECT {COLUMNS} FROM messages
-            WHERE thread_id = anchor.thread_id AND (at, id) < (anchor.at, anchor.id)
-            ORDER BY at DESC, id DESC LIMIT 1
-        ) UNION ALL (
-            SELECT {COLUMNS} FROM messages
-            WHERE thread_id = anchor.thread_id AND (at, id) > (anchor.at, anchor.id)
-            ORDER BY at, id LIMIT 1
-        )
-    ) neighbour
-    WHERE anchor.person_id + 0 = $1::bigint AND anchor.id = ANY($2)
-"""
 _CLOSED = "FROM threads WHERE person_id = $1 AND is_closed ORDER BY ended_at DESC LIMIT 1"
 _SINCE_CLOSED = f"""
     at >= coalesce((SELECT started_at {_CLOSED}), '-infinity')
@@ -91,6 +67,7 @@ def fetch_query(person_id: int, ids: Collection[int]) -> Query[list[Message]]:
     """These messages, oldest first."""
     if not ids:
         return known([])
+    # Here and elsewhere, "+ 0" keeps the planner from preferring the person's index to a narrower one.
     return Query(
         f"SELECT {COLUMNS} FROM messages WHERE person_id + 0 = $1::bigint AND id = ANY($2) ORDER BY at, id",
         person_id,
@@ -146,28 +123,25 @@ def present_query(person_id: int, now: datetime) -> Query[datetime]:
     )
 
 
-def neighbours_query(person_id: int, ids: Collection[int]) -> Query[Neighbours]:
-    """For each of these messages, the one before it in its thread, and the one after."""
-    if not ids:
-        return known(Neighbours(before={}, after={}))
-
-    def read(rows: Rows) -> Neighbours:
-        found = Neighbours(before={}, after={})
-        for fields in map(dict, rows):
-            anchor, side = fields.pop("anchor"), found.after if fields.pop("is_after") else found.before
-            side[anchor] = Message(**fields)
-        return found
-
-    return Query(
+async def just_before(db: Db, person_id: int, ids: Collection[int]) -> dict[int, Message]:
+    """For each of these messages, the one before it in its thread."""
+    rows = await db.fetch(
         f"""
-        SELECT anchor.id AS anchor, (neighbour.at, neighbour.id) > (anchor.at, anchor.id) AS is_after,
-            neighbour.*
-        FROM {_NEIGHBOURS}
+        SELECT anchor.id AS anchor, earlier.* FROM messages anchor, LATERAL (
+            SELECT {COLUMNS} FROM messages
+            WHERE thread_id = anchor.thread_id AND (at, id) < (anchor.at, anchor.id)
+            ORDER BY at DESC, id DESC LIMIT 1
+        ) earlier
+        WHERE anchor.person_id + 0 = $1::bigint AND anchor.id = ANY($2)
         """,
         person_id,
         ids,
-        read=read,
     )
+    found = {}
+    for fields in map(dict, rows):
+        anchor = fields.pop("anchor")
+        found[anchor] = Message(**fields)
+    return found
 
 
 async def around(db: Db, person_id: int, message: Message, before: int, after: int) -> list[Message]:

@@ -40,7 +40,6 @@ class Budget:
         heading: str,
         items: Iterable[T],
         render: Callable[[T], str],
-        ending: str = "",
         *,
         share: float = 1.0,
         order: Callable[[T], Any] = lambda _: 0,
@@ -49,7 +48,7 @@ class Budget:
 
         They are then put in `order`.
         """
-        room = self.room(share) - count_tokens(f"{heading}\n{ending}") - _FRAMING
+        room = self.room(share) - count_tokens(f"{heading}\n") - _FRAMING
         kept: list[tuple[T, str]] = []
         for item in items:
             if (cost := count_tokens(f"{(line := render(item))}\n")) <= room:
@@ -57,5 +56,5 @@ class Budget:
                 kept.append((item, line))
                 self.shown.add(item)
         lines = [line for _, line in sorted(kept, key=lambda pair: order(pair[0]))]
-        text = self.spend("\n".join([heading, *lines, ending]).rstrip()) if kept else ""
+        text = self.spend("\n".join([heading, *lines]).rstrip()) if kept else ""
         return Fitted(text, [item for item, _ in kept], kept)

@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 
 from memory import ChatTurn, KenangError, ModelFailed, OpenAIModel
+from memory.database import leases
 from tests.fakes.model import KEY, NAME, fact, lesson
 from tests.support.helpers import dump
 
@@ -91,3 +92,13 @@ async def test_misuse_is_explained_and_learning_says_whether_it_worked(memory, m
     assert await memory.learn(me, chat_model) is False
     model.writeback = working
     assert await memory.learn(me, chat_model) is True
+
+
+async def test_learning_that_is_broken_off_says_that_some_is_left(memory, me, db, chat_model):
+    class Interrupted:
+        async def extract(self, turns, schema):
+            await leases.revoke(db, me.id)
+            return await chat_model.extract(turns, schema)
+
+    await memory.add(me, "user", "My dog is called Bimo.")
+    assert await memory.learn(me, Interrupted()) is False

@@ -15,7 +15,7 @@ from memory.context import traces
 async def index(context: PageContext) -> web.Response:
     pool, person_id = context.pool, context.person.id
     ids = await traces.replies(pool, person_id, PAGE_SIZE + 1, context.offset)
-    asked = (await archive.neighbours_query(person_id, ids).run(pool)).before
+    asked = await archive.just_before(pool, person_id, ids)
     replies = reversed(await archive.fetch(pool, person_id, ids[:PAGE_SIZE]))
     return context.render(
         "replies", replies=[(asked.get(each.id), each) for each in replies], has_next=len(ids) > PAGE_SIZE

@@ -49,11 +49,12 @@ class Batching:
     tokens: int = MESSAGE_TOKENS
     lead_tokens: int = 0  # counted for the turns before each message
     is_one_thread: bool = True  # as a reading of the mood needs
+    is_small: bool = False  # it is for a small model
 
     @classmethod
     def live(cls, profile: ModelProfile) -> Self:
         if profile.is_small:  # it loses its way in a large batch, however much would fit
-            return cls(tokens=_SMALL_MODELS_TOKENS)
+            return cls(tokens=_SMALL_MODELS_TOKENS, is_small=True)
         return cls(tokens=max(profile.context_tokens - _OTHER_TOKENS, MESSAGE_TOKENS))
 
     @classmethod

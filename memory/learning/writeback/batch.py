@@ -72,6 +72,7 @@ async def catch_up(background: BackgroundModel, person_id: int, default_zone: Zo
                     )
                 return False
         return lease is not None
+    return False  # the lease was lost, as to a /forget
 
 
 async def _without_lead_in(

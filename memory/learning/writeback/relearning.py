@@ -73,7 +73,11 @@ async def cost(db: Db, person_id: int, lane: Lane, batching: Batching) -> Cost:
         lane,
     )
     calls = sum(1 for _ in batching.of(sizes))
-    instructions = request.instruction_tokens() + _KNOWN_PER_CALL
+    instructions = (
+        request.instruction_tokens("writeback_small")
+        if batching.is_small
+        else request.instruction_tokens() + _KNOWN_PER_CALL
+    )
     each = backlog.REPLY_TOKENS // 2 + _WRITTEN_PER_MESSAGE
     tokens = calls * instructions + sum(row["tokens"] + each for row in sizes)
     return Cost(is_resumed=is_resumed, messages=len(sizes), calls=calls, tokens=tokens)

@@ -53,8 +53,8 @@ def instructions(name: str) -> tuple[ChatTurn, ...]:
     return tuple(turns)
 
 
-def instruction_tokens() -> int:
-    return sum(count_tokens(turn.text) for turn in instructions("writeback"))
+def instruction_tokens(name: str = "writeback") -> int:
+    return sum(count_tokens(turn.text) for turn in instructions(name))
 
 
 def known_tokens(exchanges: Sequence[Exchange], context_tokens: int) -> int:

@@ -59,7 +59,11 @@ async def preview(
 ) -> Preview:
     async with transaction(pool) as db:
         plan = await planning.find(db, tables, person_id, selection)
-        items = [*_facts(plan, selection), *await _others(db, person_id, plan), *await _messages(db, plan)]
+        items = [
+            *_facts(plan, selection),
+            *await _others(db, person_id, plan),
+            *await _messages(db, person_id, plan),
+        ]
         offered = await _offers(db, person_id, plan, selection)
     listed = Selection.of(*(each.key for each in (*items, *offered)), *selection.kept.all)
     similar = await offers.similar(pool, embedder, person_id, plan, listed.chosen.ids("message"))
@@ -118,9 +122,9 @@ async def _others(db: Db, person_id: int, plan: Plan) -> list[Item]:
     ]
 
 
-async def _messages(db: Db, plan: Plan) -> list[Item]:
-    query = "SELECT message_id FROM media WHERE message_id = ANY($1)"
-    with_files = {row[0] for row in await db.fetch(query, plan.messages.keys())}
+async def _messages(db: Db, person_id: int, plan: Plan) -> list[Item]:
+    query = "SELECT message_id FROM media WHERE person_id = $1 AND message_id = ANY($2)"
+    with_files = {row[0] for row in await db.fetch(query, person_id, plan.messages.keys())}
     return await asyncio.to_thread(_listed, plan, with_files)
 
 
