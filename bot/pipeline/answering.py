@@ -74,7 +74,7 @@ async def answer(
 
 async def _without_recent(
     tool_context: ToolContext,
-    model: ChatModel,
+    model: tools.WithTools,
     request: PromptRequest,
     whole: Prompt,
     draft: Draft | None,
@@ -106,7 +106,7 @@ async def _is_still_refused(tool_context: ToolContext, prompt: Prompt) -> bool:
     return False
 
 
-async def check_health(model: ChatModel) -> None:
+async def check_health(model: ChatModel | tools.WithTools) -> None:
     """Send a trivial prompt. Refusing even that is an outage whatever the status, and raises ModelFailed."""
     try:
         await model.reply(

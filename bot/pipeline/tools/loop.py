@@ -1,7 +1,7 @@
 """A chat model that can look things up and set reminders before it replies, in a bounded number of steps."""
 
 import asyncio
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 
 from bot.models import Models
@@ -55,12 +55,7 @@ class WithTools:
         self._failures = failures
         self._functions = _READING if context.is_routine else _FUNCTIONS  # nobody is there to see a change
 
-    async def extract(self, turns: Sequence[ChatTurn], schema: Mapping[str, object]) -> Completion:
-        return await self._model.extract(turns, schema)
-
-    async def reply(
-        self, turns: Sequence[ChatTurn], *, draft: Draft | None = None, tools: Sequence[Tool] = ()
-    ) -> Completion:
+    async def reply(self, turns: Sequence[ChatTurn], *, draft: Draft | None = None) -> Completion:
         models = self._context.models
         spent = sum(count_tokens(turn.text) for turn in turns)
         self._context.clear(tokens_left=int(prompt_budget(models) * (1 + _RESULTS_SHARE)) - spent)
