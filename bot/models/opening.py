@@ -40,14 +40,14 @@ def transcriber(settings: Settings) -> Transcriber | None:
         return LocalTranscriber(settings.transcription_model or "small")
     if not (url := settings.transcription_base_url or settings.llm_base_url):
         return None
-    key = settings.transcription_api_key or (settings.llm_api_key if url == settings.llm_base_url else None)
+    key = settings.key_for(url, settings.transcription_api_key)
     return RemoteTranscriber(Endpoint(url, reveal(key), settings.transcription_model or ""))
 
 
 def speaker(settings: Settings) -> Speaker | None:
     if not ((url := settings.speech_base_url) and settings.speech_model):
         return None
-    key = settings.speech_api_key or (settings.llm_api_key if url == settings.llm_base_url else None)
+    key = settings.key_for(url, settings.speech_api_key)
     return Speaker(Endpoint(url, reveal(key), settings.speech_model), settings.speech_voice)
 
 
@@ -63,9 +63,7 @@ async def open_embedder(settings: Settings) -> AsyncIterator[Embedder]:
     if settings.embedding_base_url:
         from memory.models.remote_embedder import RemoteEmbedder
 
-        key = reveal(settings.embedding_api_key)
-        if settings.embedding_base_url == settings.llm_base_url:
-            key = key or reveal(settings.llm_api_key)
+        key = reveal(settings.key_for(settings.embedding_base_url, settings.embedding_api_key))
         remote = RemoteEmbedder(settings.embedding_base_url, settings.embedding_model, key)
         try:
             yield remote

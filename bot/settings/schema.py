@@ -182,6 +182,10 @@ class Settings(BaseModel):
         """The platforms that have a token."""
         return [name for name in values.PLATFORMS if getattr(self, f"{name}_token")]
 
+    def key_for(self, url: str | None, own_key: SecretStr | None) -> SecretStr | None:
+        """A server's own key, or else the chat key, which must go to no server but the chat server."""
+        return own_key or (self.llm_api_key if url == self.llm_base_url else None)
+
     @property
     def with_fallback_first(self) -> Self | None:
         """The settings as they would be if the fallback model were the only one."""
@@ -190,7 +194,7 @@ class Settings(BaseModel):
         url = self.fallback_base_url or self.llm_base_url
         changes = {
             "llm_base_url": url,
-            "llm_api_key": self.fallback_api_key or (self.llm_api_key if url == self.llm_base_url else None),
+            "llm_api_key": self.key_for(url, self.fallback_api_key),
             "llm_model": self.fallback_model,
             "llm_profile": self.fallback_profile,
             "writeback_profile": {},
