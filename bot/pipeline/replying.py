@@ -167,7 +167,7 @@ async def _commit(
         if forget:
             await forgetting.ask(db, tool_context, last, *forget)
         if _failures(turn):
-            await troubles.clear(db, "credit", "model", "ceiling")
+            await troubles.clear(db, *troubles.OUTAGES)
 
 
 def _costs(tool_context: ToolContext) -> list[Query[None]]:

@@ -64,4 +64,4 @@ async def check_learning(memory: Memory) -> None:
 async def check_model(memory: Memory) -> None:
     """Clear the alert of an outage whose waiting messages were erased, so that no reply will clear it."""
     if not await inbox.has_failures(memory.pool):
-        await troubles.clear(memory.pool, "credit", "model", "ceiling")
+        await troubles.clear(memory.pool, *troubles.OUTAGES)

@@ -5,10 +5,12 @@ from datetime import datetime
 
 from memory.database.connection import Db
 
+OUTAGES = ("credit", "model", "ceiling")  # the kinds that keep messages waiting for a model
+
 
 @dataclass(frozen=True, kw_only=True)
 class Trouble:
-    kind: str  # "backup", "disk", "credit", "ceiling", "model", "fallback", "learning", or "platform:NAME"
+    kind: str  # its phrase is "trouble.KIND" in the catalogues; a platform's is written "platform:NAME"
     detail: str
     since: datetime
 
