@@ -1,1 +1,1 @@
-"""The companion: platform adapters, the pipeline that they share, commands, jobs and the command line."""
+"""The companion: platform adapters, their shared pipeline, commands, the server and the command line."""

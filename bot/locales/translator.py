@@ -42,7 +42,7 @@ def supported(tag: str | None) -> str | None:
 
 @dataclass(frozen=True)
 class Translator:
-    """Formats phrases in one language, falling back to English: `say("memory.fixed", fact=...)`."""
+    """Formats phrases in one language, falling back to English: `say("memory.retired", fact=...)`."""
 
     language: str | None
 

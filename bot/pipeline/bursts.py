@@ -79,7 +79,7 @@ def stop_in(queue: Sequence[InboxItem]) -> InboxItem | None:
 
 
 def passing(queue: Sequence[InboxItem]) -> list[InboxItem]:
-    """A command that may pass a slow reply or download. Only one that changes nothing passes a command."""
+    """A command that may pass a slow reply or download. Only /status and /help pass another command."""
     waiting = [item for item in queue if item.command]
     for item in waiting:
         name, _ = parse_command(item.command or "") or ("", "")

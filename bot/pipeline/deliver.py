@@ -63,7 +63,7 @@ class OutboxSender:
         return await asyncio.to_thread(split) if len(content.text) > _QUICK_TO_SPLIT else split()
 
     async def _send_or_skip(self, item: OutboxItem, pieces: Sequence[Styled]) -> bool:
-        """Send the next piece, and say whether the item is done with. One that alone keeps failing is."""
+        """Send the next piece, and say whether the item is finished. Skip it if only it keeps failing."""
         try:
             return await self._send_next_piece(item, pieces)
         except SendLater as later:

@@ -59,7 +59,7 @@ async def handle(
 async def _alert_owner(
     db: Connection, person: Person, error: ModelFailed, failures: int, now: datetime
 ) -> None:
-    """Alert the owner to a lasting failure. One who is waiting was given the reason for their first."""
+    """Alert the owner to a lasting failure, unless the notice for their own message gave the reason."""
     if isinstance(error, OutOfCredit | CeilingReached):
         await alerts.report(db, error.cause, now=now, already_notified=person.is_owner and not failures)
     elif failures >= _LASTING:

@@ -36,8 +36,8 @@ async def run_turns(app: App, person_id: int) -> None:
             if not waiting or not (turn := bursts.next_turn(waiting.items)):
                 return
             await (_run_turn if turn[0].command else _run_beside_commands)(app, lease, waiting, turn)
-        # A released lease means that the inbox was emptied. What came since wakes a worker's own turn again;
-        # beside a terminal's turn, which hears nothing, it is left to the sweep.
+        # A released lease means that the inbox was emptied. Anything newer wakes this worker again or, if
+        # this is a terminal, which gets no notifications, is found by a server's sweep.
         if lease.is_released or not bursts.next_turn(await inbox.waiting(app.pool, person_id)):
             return
 

@@ -1,1 +1,1 @@
-"""One adapter for each place where people talk to Kenang. `base` is all that the rest knows of them."""
+"""One adapter for each place where people talk to Kenang. `base` has the interface that they share."""

@@ -25,7 +25,7 @@ def kind_named(words: str) -> ClaimType | None:
 
 
 def subject_named(words: str) -> str:
-    """ "Me" is the user, in any language."""
+    """The subject that some words name. "Me", in any language, is the user."""
     mine = {word for each in catalogues().values() for word in each["memory.me"].split()}
     return "user" if words.lower() in mine else words
 

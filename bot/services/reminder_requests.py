@@ -74,7 +74,7 @@ class Reader:
         return reminders.snooze(old, when, self.now, self.zone)
 
     def check_room(self, pending: Sequence[NewReminder]) -> None:
-        """For all that the person would have."""
+        """Refuse if these, which are all that the person would have, are too many."""
         if (
             len(pending) > reminders.MOST
             or sum(each.is_routine for each in pending) > reminders.MOST_ROUTINES
@@ -122,7 +122,7 @@ class Reader:
 
 
 def _names_a_day(words: str, now: datetime) -> bool:
-    """Whether they may name any but today."""
+    """Whether the words may name a day other than today."""
     try:
         when = phrases.read(words, now).when
     except UnclearTime as unclear:
@@ -131,7 +131,7 @@ def _names_a_day(words: str, now: datetime) -> bool:
 
 
 def _without_lead(words: str) -> str:
-    """Of "to 8am", as in "move 3 to 8am"."""
+    """Drop the "to" of "to 8am", as in "move 3 to 8am"."""
     first, _, rest = words.partition(" ")
     return rest if cue("spans_times").fullmatch(first.lower()) else words
 

@@ -42,9 +42,10 @@ async def send_due_to(memory: Memory, person_id: int, recipient: Recipient) -> l
 
 
 def _choices(say: Translator, reminder: Reminder) -> Choices:
+    # Snoozing for a day would skip the next time of one that repeats more often than monthly.
     snoozes = [
         Choice(say(f"button.snooze_{name}"), f"/remind snooze {reminder.id} {minutes}", is_final=True)
         for name, minutes in _SNOOZES.items()
-        if name != "day" or reminder.schedule.repeat in (None, "month", "year")  # it would skip the next
+        if name != "day" or reminder.schedule.repeat in (None, "month", "year")
     ]
     return [[Choice(say("button.done"), f"/remind done {reminder.id}", is_final=True)], snoozes]

@@ -1,1 +1,1 @@
-"""The bot's own tables, with one module for each."""
+"""Queries on the bot's own tables. `tables` declares them all."""

@@ -7,7 +7,7 @@ from memory.database.connection import Db
 from memory.database.query import Query, first
 
 MINUTES = 10
-ANSWER = "answer"  # as the command, where the argument is one that the next message completes
+ANSWER = "answer"  # stored in place of a command's name; the argument is then the unfinished command
 
 
 _IS_OPEN = "(platform, address, person_id) = ($1, $2, $3) AND expires_at > $4"

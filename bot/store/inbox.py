@@ -233,6 +233,7 @@ def waiting_query(person_id: int) -> Query[list[InboxItem]]:
 
 def messages_query(person_id: int) -> Query[list[Message]]:
     """The archived messages that are in a person's inbox, oldest first."""
+    # The "+ 0" has Postgres look them up by id, rather than read all of the person's messages.
     return Query(
         f"""
         SELECT {messages.COLUMNS} FROM messages

@@ -103,7 +103,7 @@ def add_query(
 
 
 def channel(platform: str) -> str:
-    """Where a platform's sender hears of new messages. There is only one, so it needs no queue."""
+    """Where the one process that sends to a platform hears of new messages."""
     return f"outbox {platform}"
 
 
@@ -180,7 +180,10 @@ async def remove(db: Db, item_id: int) -> bool:
 
 
 async def retry_later(db: Db, item: OutboxItem, seconds: float | None) -> None:
-    """Wait as long as the platform asked, which is no failure and leaves no doubt; or else ever longer."""
+    """Put an item off by a wait that doubles, or for as long as the platform asked.
+
+    A wait that was asked for counts as no failure, and means that the message did not arrive.
+    """
     doubled = min(_FIRST_RETRY * 2 ** min(item.failures, 20), _LONGEST_RETRY)
     await db.execute(
         """

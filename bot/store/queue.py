@@ -1,4 +1,4 @@
-"""Waking workers. The tables say what is to be done, so a lost call costs only time."""
+"""Waking workers. The tables say what is to be done, so a lost job or notification costs only time."""
 
 import asyncio
 import logging

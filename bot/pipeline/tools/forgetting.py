@@ -19,7 +19,7 @@ from memory.text import lowered, one_line, terms
 from memory.text.languages import cue
 
 _AFTERTHOUGHT = 2  # words
-_BARE_REQUEST = 10
+_BARE_REQUEST = 10  # words
 _WHAT = "The name or word in the user's own spelling, a day as YYYY-MM-DD, or empty for what they just said"
 
 

@@ -53,7 +53,7 @@ async def set_requested_reminders(context: ToolContext, reply: str) -> None:
 
 
 def _is_routine(context: ToolContext, sentence: str) -> bool:
-    """Only if it opens with a rule. "Tell me why I wake every night at 3" wants its answer now."""
+    """Whether it opens with a repeating time. "Tell me why I wake every night at 3" wants an answer now."""
     with suppress(UnclearTime):
         reading = phrases.read(sentence[: reminders.LONGEST], context.now)
         return (

@@ -29,7 +29,7 @@ _ENDS_A_PHRASE = regex.compile(r"[[\p{P}\p{S}]--[\p{Ps}\p{Pi}/=]]", regex.V1)
 
 class _Parser(MarkdownIt):
     def validateLink(self, url: str) -> bool:  # noqa: N802
-        """Anything else, such as "cells[i](x)", is no link and stays as it was written."""
+        """Only an address makes a link, so that "cells[i](x)" stays as it was written."""
         return bool(_ADDRESS.match(url))
 
     def normalizeLink(self, url: str) -> str:  # noqa: N802
@@ -79,7 +79,7 @@ def _verbatim(state: StateInline, silent: bool) -> bool:
 
 
 def _quote(state: StateBlock, start: int, end: int, silent: bool) -> bool:
-    """A line such as ">5 km" is none."""
+    """A block quote, but not a line such as ">5 km"."""
     return not regex.match(r">[\d=_.<]", getLine(state, start)) and rules_block.blockquote(
         state, start, end, silent
     )
