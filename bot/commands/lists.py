@@ -33,10 +33,12 @@ def offer_pages(request: Request, command: str, page: int, *, has_more: bool) ->
     )
 
 
-def page_of(request: Request, items: Sequence[T], command: str, page: int) -> tuple[Sequence[T], list[str]]:
+def page_of(
+    request: Request, items: Sequence[T], command: str, page: int, *, size: int = PAGE
+) -> tuple[Sequence[T], list[str]]:
     """The items on a page, and the line that says which page that is, if there are several."""
-    pages = max(-(-len(items) // PAGE), 1)
+    pages = max(-(-len(items) // size), 1)
     page = min(max(page, 1), pages)
     offer_pages(request, command, page, has_more=page < pages)
     line = request.say("list.page", page=page, pages=pages, next=f"{command} {page % pages + 1}")
-    return items[(page - 1) * PAGE : page * PAGE], [line] if pages > 1 else []
+    return items[(page - 1) * size : page * size], [line] if pages > 1 else []

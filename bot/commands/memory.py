@@ -93,7 +93,7 @@ async def _page(request: Request, number: int) -> str:
     _offer(request, sorted(known, key=lambda claim: get_args(ClaimType).index(claim.type)))
     lists.offer_pages(request, "/memory", number, has_more=number < pages)
     if pages > 1:
-        sections.append(say("memory.page", page=number, pages=pages, next=number % pages + 1))
+        sections.append(say("list.page", page=number, pages=pages, next=f"/memory {number % pages + 1}"))
     if known:
         sections.append(say("memory.usage", number=known[0].id))
     if await backlog.make_due(pool, person_id):

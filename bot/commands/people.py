@@ -1,7 +1,6 @@
 """/people: the people, pets and things that facts are about, and renaming, merging or splitting one."""
 
 import itertools
-import math
 
 from bot.commands import entries, lists
 from bot.commands.base import Request
@@ -49,12 +48,10 @@ def _line(request: Request, entity: Entity) -> str:
 
 
 def _listed(request: Request, known: list[Entity], page: int) -> str:
-    say, pages = request.say, math.ceil(len(known) / _PAGE)
-    page = min(page, pages)
+    say = request.say
     known.sort(key=lambda each: (each.kind not in ("person", "pet"), terms.fold(each.name), each.id))
-    lines = [_line(request, each) for each in known[(page - 1) * _PAGE : page * _PAGE]]
-    lists.offer_pages(request, "/people page", page, has_more=page < pages)
-    paging = [say("people.page", page=page, pages=pages, next=page % pages + 1)] if pages > 1 else []
+    shown, paging = lists.page_of(request, known, "/people page", page, size=_PAGE)
+    lines = [_line(request, each) for each in shown]
     return "\n\n".join([say("people.heading"), "\n".join(lines), *paging, say("people.usage")])
 
 
