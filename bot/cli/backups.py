@@ -44,7 +44,9 @@ async def _overwrite(settings: Settings, path: Path, yes: bool) -> None:
     async with server_at(settings.database) as url:
         await damage.check(url, settings.database)
         if people := await restoring.check(url, path):
-            await _confirm(f"Replace all that is stored now (people: {people}) with {path}?", yes)
+            await console.require_consent(
+                f"Replace all that is stored now (people: {people}) with {path}?", yes
+            )
             kept = settings.backups / f"before-restore-{system_clock():%Y%m%dT%H%M%SZ}.zip"
             await backups.write(url, TABLES, settings.home, kept)
             print(f"What was here is kept in {kept}.", file=sys.stderr)
@@ -58,14 +60,9 @@ async def _replace_damaged(settings: Settings, path: Path, yes: bool, cause: str
             "sound disk, point KENANG_DATABASE_URL at that (or unset it), and restore again."
         )
     print(f"The database is damaged. {cause}", file=sys.stderr)
-    await _confirm(f"Move it aside, and start again from {path}?", yes)
+    await console.require_consent(f"Move it aside, and start again from {path}?", yes)
     kept = settings.home / f"damaged-{system_clock():%Y%m%dT%H%M%SZ}"
     async with replacement_postgres(settings.home, kept) as url:
         await restoring.check(url, path)
         await restoring.restore(url, settings.home, path, then=_NO_CATCHING_UP)
     print(f"The damaged database is kept in {kept}, until you delete it.", file=sys.stderr)
-
-
-async def _confirm(question: str, yes: bool) -> None:
-    if not yes and not await console.confirm(question):
-        raise KenangError("Nothing was changed. Answer y, or pass --yes, to overwrite this memory.")

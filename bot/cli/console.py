@@ -56,6 +56,11 @@ async def confirm(question: str) -> bool:
     return (await ask(f"{question} [y/N]")).lower() in ("y", "yes")
 
 
+async def require_consent(question: str, yes: bool) -> None:
+    if not yes and not await confirm(question):
+        raise KenangError("Nothing was changed. Answer y, or pass --yes, to go ahead.")
+
+
 def new_file(path: Path, name: str) -> Path:
     """Choose where to write: `path`, or `name` inside it if it is a folder. It must not exist yet."""
     target = path / name if path.is_dir() else path

@@ -175,8 +175,7 @@ async def undo(cli: CliContext, path: Path | None, name: str | None, dry_run: bo
     when = Translator("en").stamp(found.at.astimezone(cli.settings.timezone))
     what = printable(f"the import from {found.formats} on {when} ({counts}), and what was learned from it")
     if not dry_run:
-        if not yes and not await console.confirm(f"Remove {what}?"):
-            raise KenangError("Nothing was changed. Answer y, or pass --yes, to go ahead.")
+        await console.require_consent(f"Remove {what}?", yes)
         await ledger.undo(cli.pool, found.id)
     print(f"{'Would remove' if dry_run else 'Removed'} {what}.")
 

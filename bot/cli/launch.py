@@ -114,7 +114,7 @@ def launch(
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     except KenangError as error:
         log.error("%s", storable(str(error)))
-    except (ConnectionError, *CONNECTION_LOST[1:]):
+    except (ConnectionError, *CONNECTION_LOST[1:]):  # not its OSError, which could be any file's
         log.error("The database went away: check that it is running, then try again.")
     except Exception:
         log.exception("Kenang hit a bug. Please report it, with these lines:")

@@ -44,8 +44,7 @@ async def _allow_imported(cli: CliContext, person: Person, yes: bool) -> None:
         "as fast as KENANG_BACKGROUND_TOKENS allows.",
         file=sys.stderr,
     )
-    if not yes and not await console.confirm("Go ahead?"):
-        raise KenangError("Nothing was changed. Answer y, or pass --yes, to go ahead.")
+    await console.require_consent("Go ahead?", yes)
     await summaries.allow_imported(cli.pool, person.id)
 
 
@@ -58,8 +57,7 @@ async def relearn(cli: CliContext, name: str, yes: bool) -> int:
         f"{'Still to learn' if cost.is_resumed else 'To learn'} again: {describe_cost(cli, cost)}",
         file=sys.stderr,
     )
-    if not yes and not await console.confirm("Go ahead?"):
-        raise KenangError("Nothing was changed. Answer y, or pass --yes, to go ahead.")
+    await console.require_consent("Go ahead?", yes)
     return await learn(cli, person, "again", cost)
 
 

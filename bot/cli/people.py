@@ -39,8 +39,7 @@ async def rename(cli: CliContext, name: str, new_name: str) -> None:
 async def remove(cli: CliContext, name: str, yes: bool) -> None:
     person = await cli.person(name)
     what = f"{person.name} and their {await archive.size(cli.pool, person.id):,} messages"
-    if not yes and not await console.confirm(f"Erase {what} for good?"):
-        raise KenangError("Nothing was erased. Answer y, or pass --yes, to go ahead.")
+    await console.require_consent(f"Erase {what} for good?", yes)
     attached = await accounts.of_person(cli.pool, person.id)
     await people.remove(cli.pool, person.id)
     print(f"Erased {what}.")

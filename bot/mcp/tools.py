@@ -75,17 +75,16 @@ class Tools:
         if not (found := await archive.fetch(pool, person_id, [message_id])):
             raise KenangError(f"There is no message {message_id}. It may have been forgotten.")
         [message] = found
-        earlier = await chats.earlier(pool, person_id, message, before + 1)
-        later = await chats.later(pool, person_id, message, after + 1)
-        shown = [*earlier[len(earlier) > before :], message, *later[:after]]
+        stretch = await chats.stretch(pool, person_id, message, before, after)
+        shown = stretch.messages
         outdated = await claims.outdated_query(person_id, [each.id for each in shown]).run(pool)
         heading = (await chats.headings(pool, person_id, [message.thread_id])).get(message.thread_id)
         longest = _CONVERSATION_CHARACTERS // len(shown)
         return Conversation(
             title=heading.title if heading else None,
             messages=[Said.of(each, each.text[:longest], zone, outdated.get(each.id, ())) for each in shown],
-            has_earlier=len(earlier) > before,
-            has_later=len(later) > after,
+            has_earlier=bool(stretch.earlier),
+            has_later=bool(stretch.later),
         )
 
     async def get_facts(

@@ -58,8 +58,7 @@ def describe(say: Translator, preview: Preview, question: Question, now: datetim
             yield "\n".join([say(f"forget.groups.{group}"), *lines])
 
     items, offers, paging = preview.items, preview.offers, []
-    if page:
-        last = pages(preview)
+    if page and (last := pages(preview)):
         page = min(page, last)
         shown = [*items, *offers][(page - 1) * _PAGE : page * _PAGE]
         items, offers = ([each for each in shown if each in some] for some in (items, offers))

@@ -12,9 +12,7 @@ from memory.database.connection import Connection, Db
 
 async def recipient(db: Db, person_id: int) -> Recipient | None:
     """The account that the person used last, of those that will take a message."""
-    theirs = [
-        each for each in await accounts.by_recency(db) if each.person_id == person_id and not each.is_blocking
-    ]
+    theirs = [each for each in await accounts.by_recency(db, person_id=person_id) if not each.is_blocking]
     return Recipient.of(theirs[0]) if theirs else None
 
 

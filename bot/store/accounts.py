@@ -38,16 +38,20 @@ async def of_person(db: Db, person_id: int) -> list[Account]:
     return [Account(**row) for row in rows]
 
 
-async def by_recency(db: Db, *, platform: str | None = None, owners: bool = False) -> list[Account]:
+async def by_recency(
+    db: Db, *, platform: str | None = None, owners: bool = False, person_id: int | None = None
+) -> list[Account]:
     """Attached accounts, the last used first."""
     rows = await db.fetch(
         f"""
         SELECT {_COLUMNS} FROM accounts WHERE attached AND platform = coalesce($1, platform)
             AND (NOT $2 OR (SELECT is_owner FROM people WHERE id = person_id))
+            AND person_id = coalesce($3, person_id)
         ORDER BY last_at DESC NULLS LAST
         """,
         platform,
         owners,
+        person_id,
     )
     return [Account(**row) for row in rows]
 

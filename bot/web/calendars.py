@@ -100,6 +100,5 @@ async def neighbours(context: PageContext, span: Span) -> tuple[Span | None, Spa
     start, end = span.bounds(context)
     before = await activity.last_before(context.pool, context.person.id, start)
     after = await activity.first_since(context.pool, context.person.id, end)
-    return of(context, span.unit, before) if before else None, of(
-        context, span.unit, after
-    ) if after else None
+    earlier, later = (of(context, span.unit, each) if each else None for each in (before, after))
+    return earlier, later

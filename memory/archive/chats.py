@@ -58,6 +58,13 @@ class Heading:
     title: str | None
 
 
+@dataclass(frozen=True, kw_only=True)
+class Stretch:
+    messages: list[Message]  # oldest first
+    earlier: Message | None  # the one before those, if the chat has any
+    later: Message | None
+
+
 async def conversations(
     db: Db,
     person_id: int,
@@ -117,13 +124,15 @@ async def headings(db: Db, person_id: int, thread_ids: Collection[int]) -> dict[
     }
 
 
-async def earlier(db: Db, person_id: int, message: Message, count: int) -> list[Message]:
-    """So many of the messages before one in its chat, whatever silences lie between. Oldest first."""
-    return (await _beside(db, person_id, message, count, is_later=False))[::-1]
-
-
-async def later(db: Db, person_id: int, message: Message, count: int) -> list[Message]:
-    return await _beside(db, person_id, message, count, is_later=True)
+async def stretch(db: Db, person_id: int, message: Message, before: int, after: int) -> Stretch:
+    """A message among so many on either side of it in its chat, whatever silences lie between."""
+    earlier = await _beside(db, person_id, message, before + 1, is_later=False)
+    later = await _beside(db, person_id, message, after + 1, is_later=True)
+    return Stretch(
+        messages=[*reversed(earlier[:before]), message, *later[:after]],
+        earlier=next(iter(earlier[before:]), None),
+        later=next(iter(later[after:]), None),
+    )
 
 
 async def _beside(db: Db, person_id: int, message: Message, count: int, *, is_later: bool) -> list[Message]:

@@ -7,7 +7,6 @@ from bot.pipeline import answering
 from bot.pipeline.attachments.base import ATTEMPTS, Outcome, message_of
 from memory import ChatTurn, Completion, prompts, usage
 from memory.archive import media
-from memory.database.connection import persistently
 from memory.models.chat import ModelFailed, ModelRefused, ModelServerError
 from memory.text import clip
 from memory.text.files import Unreadable
@@ -51,8 +50,7 @@ async def read(request: Request, file: File) -> Outcome:
         return unseen
     if seen is None:
         return unseen
-    pool, person_id = request.pool, request.person.id
-    await persistently(pool, lambda: usage.record(pool, person_id, "photos", seen, request.now))
+    await usage.record_paid(request.pool, request.person.id, "photos", seen, request.now)
     if _NO_IMAGE in seen.text[:40].upper():
         return unseen
     return Outcome(first_line=media.description_line(seen.text), extension=extension)

@@ -19,22 +19,19 @@ async def show(context: PageContext) -> web.Response:
     message = await transcript.message_or_404(context, context.id)
     is_back, is_on = bool(context.query("back")), bool(context.query("on"))
     before, after = (_AFTER, 0) if is_back else (0, _AFTER) if is_on else (_BEFORE, _AFTER)
-    # One more is fetched on each side, to tell whether there is a page there.
-    earlier = await chats.earlier(pool, person_id, message, before + 1)
-    later = await chats.later(pool, person_id, message, after + 1)
-    has_earlier, has_later = len(earlier) > before, len(later) > after
+    stretch = await chats.stretch(pool, person_id, message, before, after)
     bubbles = await transcript.bubbles(
         context,
-        [*earlier[has_earlier:], message, *later[:after]],
+        stretch.messages,
         None if is_back or is_on else message,
         keywords=question.read(context.query("q"), context.now).terms if context.query("q") else (),
     )
     return context.render(
         "conversation",
         bubbles=bubbles,
-        anchor=bubbles[len(earlier) - has_earlier],
-        earlier=earlier[0] if has_earlier else None,
-        later=later[-1] if has_later else None,
+        anchor=bubbles[stretch.messages.index(message)],
+        earlier=stretch.earlier,
+        later=stretch.later,
     )
 
 

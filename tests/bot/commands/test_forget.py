@@ -281,3 +281,10 @@ async def test_private_talk_is_erased_after_a_days_silence_and_the_person_is_tol
     await end_idle(bot.pool, bot.memory.clock())
     assert "back on the record" in (await sari.next_message()).text
     assert "zorro" not in await settled_dump(db)
+
+
+async def test_a_preview_from_which_everything_is_kept_can_still_be_listed(sari):
+    await sari.ask("my dog is Bimo")
+    await sari.ask("/forget Bimo")
+    await sari.ask("/forget keep 1-2")
+    assert "I found nothing to erase" in await sari.ask("/forget list")

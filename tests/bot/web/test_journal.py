@@ -114,8 +114,9 @@ async def test_threads_that_overlap_are_read_in_the_order_of_time(db, me, said):
     await said("4", "5", at=MARCH + timedelta(days=4), every=timedelta(days=1))
     every = await chats.said_between(db, me.id, MARCH, MARCH + timedelta(days=9), 9, 0)
     for place, message in enumerate(every):
-        assert await chats.earlier(db, me.id, message, 2) == every[max(place - 2, 0) : place]
-        assert await chats.later(db, me.id, message, 2) == every[place + 1 : place + 3]
+        assert (await chats.stretch(db, me.id, message, 2, 2)).messages == every[
+            max(place - 2, 0) : place + 3
+        ]
 
 
 async def test_a_long_reply_is_folded_and_its_markdown_is_only_ever_formatting(page, sign_in, said, me):
@@ -222,7 +223,7 @@ async def test_an_import_of_a_conversation_with_an_assistant_is_a_chat_of_its_ow
     turns = [{"uuid": "a", "sender": "human", "text": "hello", "created_at": "2025-03-30T03:00:30Z"}]
     await load(json.dumps([{"uuid": "c", "name": "Greetings", "chat_messages": turns}]), "conversations.json")
     first, _ = await archive.fetch(db, me.id, await said("one", "two"))
-    assert [each.text for each in await chats.later(db, me.id, first, 5)] == ["two"]
+    assert [each.text for each in (await chats.stretch(db, me.id, first, 5, 5)).messages] == ["one", "two"]
     assert [each.title for each in await chats.conversations(db, me.id, 5)] == [None, "Greetings"]
 
 
