@@ -165,7 +165,7 @@ async def _edit(request: Request, claim: Claim, part: str, words: str) -> str:
         request.local(request.now),
         value=words if part == "fix" else None,
         kind=wording.kind_named(words) if part == "kind" else None,
-        attribute=words if part == "label" else None,
+        attribute=wording.attribute_named(words) if part == "label" else None,
         subject=wording.subject_named(words) if part == "about" else None,
     )
     return _told(request, say("memory.renamed" if changed.named else "memory.fixed"), changed)

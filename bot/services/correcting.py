@@ -24,6 +24,17 @@ def kind_named(words: str) -> ClaimType | None:
     return None
 
 
+def attribute_named(words: str) -> str:
+    """The attribute that we show by these words, in any language; or else the words."""
+    shown = (
+        key.removeprefix("attributes.")
+        for each in catalogues().values()
+        for key, label in each.items()
+        if key.startswith("attributes.") and label == words.lower()
+    )
+    return next(shown, words)
+
+
 def subject_named(words: str) -> str:
     """The subject that some words name. "Me", in any language, is the user."""
     mine = {word for each in catalogues().values() for word in each["memory.me"].split()}

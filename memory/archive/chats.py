@@ -43,6 +43,7 @@ class Conversation:
     message_id: int
     opening: str  # the start of that message
     role: Role
+    first_at: datetime
     last_at: datetime
     messages: int
     platforms: list[str]
@@ -94,7 +95,8 @@ async def conversations(
         SELECT last_at, {_TITLE}, CASE cardinality(ids) WHEN 1 THEN summary END AS summary,
             contents.*, first.*
         FROM listed JOIN threads thread ON thread.id = ids[1], LATERAL (
-            SELECT count(*) AS messages, array_remove(array_agg(DISTINCT platform), NULL) AS platforms
+            SELECT count(*) AS messages, min(at) AS first_at,
+                array_remove(array_agg(DISTINCT platform), NULL) AS platforms
             FROM messages WHERE thread_id = ANY(ids) AND at >= $4 AND at < $5
         ) contents, LATERAL (
             SELECT at, id AS message_id, left(text, 300) AS opening, role FROM messages

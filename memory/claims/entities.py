@@ -95,11 +95,12 @@ async def by_id(db: Db, person_id: int, entity_id: int) -> Entity | None:
 
 
 async def earlier_names(db: Db, person_id: int, entity: Entity) -> list[str]:
-    """What else statements have called it."""
+    """What else statements have called it, but for names that others have, as after a split."""
     rows = await db.fetch(
         """
         SELECT subject FROM statements WHERE (person_id, subject_key) = ($1, $2)
         UNION SELECT value FROM statements WHERE (person_id, value_key) = ($1, $2) AND value_key ^@ '@'
+        EXCEPT SELECT name FROM entities WHERE person_id = $1
         """,
         person_id,
         entity.key,

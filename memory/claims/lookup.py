@@ -24,6 +24,7 @@ class Wanted:
 def read(text: str) -> list[Wanted]:
     def meanings(word: str) -> list[str]:
         others = [roles.of(word) or word, attributes.canonical(word), *translations.of(word)]
+        others += terms.forms(word)
         others += [narrower for each in others for narrower in roles.NARROWER.get(each, ())]
         others += ["employer"] if "job" in others else []
         return [word, *(each[0] for each in map(terms.content_words, others) if len(each) == 1)]

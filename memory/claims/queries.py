@@ -117,7 +117,7 @@ async def count_by_type(db: Db, person_id: int) -> dict[ClaimType, int]:
     return {row[0]: row[1] for row in await db.fetch(query, person_id)}
 
 
-async def about(db: Db, person_id: int, key: str, limit: int, offset: int = 0) -> list[Claim]:
+async def about(db: Db, person_id: int, key: str, limit: int | None, offset: int = 0) -> list[Claim]:
     """Those of which an entity is the subject or the value, the current ones first."""
     rows = await db.fetch(
         f"""

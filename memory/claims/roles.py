@@ -15,6 +15,8 @@ NARROWER = {
     "partner": ("wife", "husband"),
     "older sibling": ("sister", "brother"),
     "younger sibling": ("sister", "brother"),
+    "sibling": ("sister", "brother", "older sibling", "younger sibling"),
+    "family": tuple(sorted(CLOSE - PETS)),
     "pet": tuple(sorted(PETS)),
 }
 

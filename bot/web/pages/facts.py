@@ -104,7 +104,7 @@ async def edit(context: PageContext) -> web.Response:
 
 async def _correct(db: Connection, context: PageContext, claim: Claim) -> web.Response:
     form = context.form
-    is_relabelled = form.get("attribute") != context.say.attribute(claim.attribute)
+    is_relabelled = form.get("attribute") not in (None, context.say.attribute(claim.attribute))
     changed = await correcting.correct(
         db,
         context.person.id,
@@ -112,12 +112,13 @@ async def _correct(db: Connection, context: PageContext, claim: Claim) -> web.Re
         context.now,
         value=form.get("value"),
         kind=wording.kind_named(form.get("kind", "")),
-        attribute=form.get("attribute") if is_relabelled else None,
+        attribute=wording.attribute_named(form["attribute"]) if is_relabelled else None,
         subject=wording.subject_named(form["about"]) if "about" in form else None,
     )
     news = {"namesake": changed.namesakes, "newcomer": changed.newcomers, "lesson_too": changed.lessons}
     notice = next((name for name, found in news.items() if found), "edited")
-    shown = f"/facts/{changed.facts[0].id}" if len(changed.facts) == 1 else "/facts"
+    new = sorted(changed.facts, key=lambda each: each.attribute != claim.attribute)  # a renaming changes many
+    shown = f"/facts/{new[0].id}" if new else "/facts"
     return await context.undoable(db, context.back(shown), notice)
 
 

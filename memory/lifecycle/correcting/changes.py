@@ -130,6 +130,10 @@ async def split(
     topics = await rebuilding.topics_of(db, person_id, [entity.key])
     async with _change(db, person_id, now, topics) as changed:
         await summaries.drop_overviews(db, person_id, (), [entity.key])
+        for claim in await claims.about(db, person_id, entity.key, None):  # as a merge left it
+            is_the_name = claim.attribute == entities.NICKNAME and claim.value.lower() == name.lower()
+            if is_the_name and not claim.ending and claim not in moved:
+                await edits.rule_on(db, person_id, claim, "retires", changed.at)
         return await entity_edits.split(db, person_id, entity, moved, name, changed.at)
 
 

@@ -280,8 +280,9 @@ async def _threads(
     # An imported name stays, unless it may tell of the first message, or a model may have made it up.
     found = await db.fetch(
         """
-        SELECT id, title, summary, chat <> '' AND summary IS NULL AND NOT (
-            SELECT id = ANY($2) FROM messages WHERE thread_id = threads.id ORDER BY at, id LIMIT 1
+        SELECT id, title, summary, chat <> '' AND summary IS NULL AND (
+            EXISTS (SELECT FROM threads t WHERE (person_id, chat) = ($1, threads.chat) AND id <> threads.id)
+            OR (SELECT id <> ALL($2) FROM messages WHERE thread_id = threads.id ORDER BY at, id LIMIT 1)
         )
         FROM threads WHERE person_id = $1 AND num_nonnulls(title, summary) > 0
         """,

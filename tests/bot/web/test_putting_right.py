@@ -57,6 +57,7 @@ async def test_someone_can_be_found_by_role_and_merged_split_and_renamed(page, s
     await page.get_by_label("colleague:").check()
     await press(page, "Split off")
     await expect(page.locator("h1")).to_have_text("Arif Kecil")
+    await expect(page.locator("main")).not_to_contain_text("Earlier written as Pak Arif")
     await save(page, "Name", "Arifin", "Rename")
     await expect(page.locator("h1")).to_have_text("Arifin")
     assert {"boss: Pak Arif", "colleague: Arifin"} <= set(await known(db, sari))
@@ -163,7 +164,7 @@ async def test_a_late_second_tap_presses_nothing_on_the_next_page(page, sign_in,
         return document.elementFromPoint(box.x + 9, box.y + 9) === button;
     }"""
     await page.wait_for_selector("button.primary")
-    assert [await page.evaluate(is_hit, ms) for ms in (400, 700)] == [False, True]
+    assert [await page.evaluate(is_hit, ms) for ms in (900, 1100)] == [False, True]
 
 
 async def test_a_double_tap_on_signing_in_signs_in(client, link_for, me):
@@ -228,3 +229,25 @@ async def test_nothing_typed_is_kept_while_off_the_record(client, token_for, me,
     ):
         async with client.post(path, data=form | {"token": token}) as response:
             assert (response.status, "off the record" in await response.text()) == (422, True)
+
+
+async def test_a_label_is_read_in_the_pages_language(client, token_for, me, told, db):
+    await client.post("/facts/1/edit", data={"token": await token_for(me), "attribute": "Bekerja di"})
+    assert "employer: Bandung" in await known(db, me)
+
+
+async def test_a_split_under_the_name_that_a_merge_took_gives_it_back(client, token_for, sari, db):
+    token, people = (
+        await token_for(sari),
+        {each.name: each.id for each in await entities.everyone(db, sari.id)},
+    )
+    await client.post(
+        f"/people/{people['Pak Arif']}/merge", data={"token": token, "other": people["Mas Arif"]}
+    )
+    colleague = await db.fetchval("SELECT id FROM claims WHERE attribute = 'colleague'")
+    form = {"token": token, "fact 1": colleague, "new_name": "Mas Arif"}
+    await client.post(f"/people/{people['Pak Arif']}/split", data=form)
+    assert sorted(each for each in await known(db, sari) if "Arif" in each) == [
+        "boss: Pak Arif",
+        "colleague: Mas Arif",
+    ]
