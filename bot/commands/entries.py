@@ -24,7 +24,7 @@ def fact(request: Request, claim: Claim) -> str:
         notes.append(first if first == last else f"{first} – {last}")
     if claim.valid_until:
         notes.append(say(f"memory.endings.{claim.ending}", date=say.day(request.local(claim.valid_until))))
-    return f"#{claim.id} {claim.wording}" + "".join(f" ({note})" for note in notes)
+    return f"#{claim.id} {say.fact(claim)}" + "".join(f" ({note})" for note in notes)
 
 
 def claim(request: Request, claim: Claim) -> str:

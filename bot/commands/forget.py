@@ -44,7 +44,7 @@ async def preview(request: Request) -> str:
         return await _preview_everything(request)
     if (adjustment := _ADJUSTMENT.fullmatch(phrase.lower())) and (question := await _open_question(request)):
         return await _adjust(request, question, *adjustment.groups())
-    if adjustment and adjustment[2]:
+    if adjustment and (adjustment[2] or adjustment[1] == "list"):
         return say("forget.no_preview")
     if selection := await _meant(request, phrase):
         return await ask(request, Question(selection))

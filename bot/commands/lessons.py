@@ -5,6 +5,7 @@ from bot.commands.base import Request
 from bot.services import correcting as wording
 from bot.store.buttons import Choice
 from memory import lessons
+from memory.learning.writeback import backlog
 from memory.lessons import Lesson
 from memory.lifecycle import correcting
 from memory.text import one_line
@@ -16,7 +17,7 @@ async def show_or_change(request: Request) -> str:
     db = await request.transaction()
     known = {lesson.id: lesson for lesson in await lessons.in_force(db, person_id)}
     if not known:
-        return say("lessons.nothing")
+        return say("memory.noting" if await backlog.make_due(db, person_id) else "lessons.nothing")
     change, number, rest = [*one_line(request.argument).split(" ", 2), "", ""][:3]
     lesson = known.get(parse_id(number) or 0)
     match change.lower(), rest:

@@ -40,5 +40,5 @@ def page_of(
     pages = max(-(-len(items) // size), 1)
     page = min(max(page, 1), pages)
     offer_pages(request, command, page, has_more=page < pages)
-    line = request.say("list.page", page=page, pages=pages, next=f"{command} {page % pages + 1}")
+    line = request.say.page(page, pages, command)
     return items[(page - 1) * size : page * size], [line] if pages > 1 else []

@@ -93,7 +93,7 @@ async def _page(request: Request, number: int) -> str:
     _offer(request, sorted(known, key=lambda claim: get_args(ClaimType).index(claim.type)))
     lists.offer_pages(request, "/memory", number, has_more=number < pages)
     if pages > 1:
-        sections.append(say("list.page", page=number, pages=pages, next=f"/memory {number % pages + 1}"))
+        sections.append(say.page(number, pages, "/memory"))
     if known:
         sections.append(say("memory.usage", number=known[0].id))
     if await backlog.make_due(pool, person_id):
@@ -135,13 +135,13 @@ async def _change(request: Request, change: str, number: str, words: str) -> str
     if change == "retire":
         return _told(
             request,
-            say("memory.retired", fact=claim.wording),
+            say("memory.retired", fact=say.fact(claim)),
             await correcting.retire(db, person_id, claim, now),
         )
     if change == "restore":
         return _told(
             request,
-            say("memory.restored", fact=claim.wording),
+            say("memory.restored", fact=say.fact(claim)),
             await correcting.restore(db, person_id, claim, now),
         )
     return await _edit(request, claim, change, words)
@@ -152,7 +152,7 @@ async def _edit(request: Request, claim: Claim, part: str, words: str) -> str:
     if not words and part == "fix" and not claim.ending:
         request.refuse_if_private()
         await confirmation.ask_for_words(request, f"/memory fix {claim.id}")
-        return say("memory.new_value", fact=claim.wording)
+        return say("memory.new_value", fact=say.fact(claim))
     if not words:
         return say("memory.changes", number=claim.id)
     if part == "kind" and not wording.kind_named(words):

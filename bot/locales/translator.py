@@ -1,13 +1,13 @@
 """Looking up and formatting the bot's own phrases."""
 
 import tomllib
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date, datetime
 from functools import cache
 from importlib.resources import files
 from typing import Any
 
-from memory import Person
+from memory import Claim, Person
 from memory.archive import platform_name
 from memory.claims.attributes import NOTED_BY
 
@@ -69,6 +69,13 @@ class Translator:
         if name.startswith(NOTED_BY):
             return self("attributes.noted_by", name=name.removeprefix(NOTED_BY))
         return self(f"attributes.{name}") if f"attributes.{name}" in self else name
+
+    def fact(self, claim: Claim) -> str:
+        return replace(claim, attribute=self.attribute(claim.attribute)).wording
+
+    def page(self, page: int, pages: int, command: str) -> str:
+        more = self("list.more", next=f"{command} {page + 1}") if page < pages else ""
+        return f"{self('list.page', page=page, pages=pages)} {more}".strip()
 
     def name(self, person: Person) -> str:
         return self("owner", name=person.name) if person.is_owner else person.name

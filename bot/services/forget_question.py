@@ -62,7 +62,7 @@ def describe(say: Translator, preview: Preview, question: Question, now: datetim
         page = min(page, last)
         shown = [*items, *offers][(page - 1) * _PAGE : page * _PAGE]
         items, offers = ([each for each in shown if each in some] for some in (items, offers))
-        paging = [say("list.page", page=page, pages=last, next=f"/forget list {page % last + 1}")]
+        paging = [say.page(page, last, "/forget list")]
 
     is_empty = preview.plan.is_empty
     sections = [

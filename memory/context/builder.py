@@ -100,7 +100,7 @@ def _without_memory(system: str, request: PromptRequest) -> Prompt:
     asked = clip(wording.asked(request.asked), request.tokens // 2)
     return Prompt(
         turns=[ChatTurn(role="system", text=system), ChatTurn(role="user", text=asked)],
-        trace=traces.joined(Trace(lines=[Line("persona", system)]), sections.asked(request)),
+        trace=traces.joined(sections.persona_shown(system, request), sections.asked(request)),
     )
 
 

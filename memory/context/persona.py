@@ -19,17 +19,21 @@ _LONGEST_FILE = 100_000
 
 def text(person: Person | None, tokens: int, character: str | None = None, *, is_brief: bool) -> str:
     """The start of the system message. The ground rules hold for any character."""
-    phrases = prompts.table("context")["persona"]
     default = prompts.text("persona_brief" if is_brief else "persona")
     ground_rules = prompts.text("ground_rules_brief" if is_brief else "ground_rules")
-    parts = [clip(character, room(tokens)) if character else default]
-    if person and person.companion_name:
-        parts.append(phrases["name"].format(name=prompts.quoted(person.companion_name)))
-    if person and person.manner:
-        parts.append(phrases["manner"].format(manner=prompts.quoted(clip(person.manner, room(tokens)))))
-    if person and person.is_language_fixed and (language := phrases["languages"].get(person.language)):
-        parts.append(phrases["language"].format(language=language))
-    return "\n".join([*parts, ground_rules])
+    own = adjustments(person, tokens) if person else []
+    return "\n".join([clip(character, room(tokens)) if character else default, *own, ground_rules])
+
+
+def adjustments(person: Person, tokens: int) -> list[str]:
+    phrases, lines = prompts.table("context")["persona"], []
+    if person.companion_name:
+        lines.append(phrases["name"].format(name=prompts.quoted(person.companion_name)))
+    if person.manner:
+        lines.append(phrases["manner"].format(manner=prompts.quoted(clip(person.manner, room(tokens)))))
+    if person.is_language_fixed and (language := phrases["languages"].get(person.language)):
+        lines.append(phrases["language"].format(language=language))
+    return lines
 
 
 def room(tokens: int) -> int:

@@ -63,7 +63,15 @@ def whole(section: trace_lines.Section, text: str, budget: Budget) -> Part:
 
 def identity(request: PromptRequest, found: Found, budget: Budget) -> Part:
     text = persona.text(request.person, request.tokens, request.character, is_brief=request.profile.is_small)
-    return whole("persona", text, budget)
+    return Part(budget.spend(text), shown=persona_shown(text, request))
+
+
+def persona_shown(text: str, request: PromptRequest) -> Trace:
+    """What the person has asked for is kept apart, since that is theirs to forget."""
+    own = [each for each in persona.adjustments(request.person, request.tokens) if each in text]
+    for each in own:
+        text = text.replace(f"{each}\n", "")
+    return Trace(lines=[Line("persona", text), *(Line("manner", each) for each in own)])
 
 
 def project(request: PromptRequest, found: Found, budget: Budget) -> Part:

@@ -15,7 +15,7 @@ from memory.database.query import Query, known
 from memory.text import storable
 
 Section = Literal[
-    "lessons", "claims", "state", "summaries", "notes", "project", "situation", "tools", "persona"
+    "lessons", "claims", "state", "summaries", "notes", "project", "situation", "tools", "persona", "manner"
 ]
 
 EVER = datetime.min.replace(tzinfo=UTC)  # as `first_at`, for a line that may draw on anything that was said

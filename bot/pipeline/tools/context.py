@@ -38,6 +38,7 @@ class ToolContext:
     to_set_aside: list[int] = field(default_factory=list)  # messages that the model's server refuses
     left_out: str | None = None  # the notice that says what the server would not take
     refusal: str | None = None  # why a plain request set no reminder
+    was_asked_when: bool = False  # the model, by a tool, so that the question is its to put
     unclear: tuple[str, UnclearTime] | None = None  # its words, if a button or the next message can settle it
 
     @property
@@ -60,7 +61,7 @@ class ToolContext:
         return Reader(models=self.models, say=self.say, zone=self.zone, now=said_at, spent=self.spent)
 
     def clear(self, *, tokens_left: int) -> None:
-        self.tokens_left = tokens_left
+        self.tokens_left, self.was_asked_when = tokens_left, False
         self.shown, self.to_set, self.to_move, self.to_cancel, self.to_forget = Trace(), [], {}, [], []
 
     def show(self, more: Trace) -> None:

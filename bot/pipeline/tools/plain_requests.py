@@ -37,7 +37,7 @@ def _asks(sentence: str, cue_name: str) -> bool:
 
 
 async def set_requested_reminders(context: ToolContext, reply: str) -> None:
-    if context.receipts() or await _snooze(context):
+    if context.receipts() or (context.was_asked_when and "?" in reply) or await _snooze(context):
         return
     wanted = requests(context) or [
         each for each in requests(context, "asks_bot") if _is_routine(context, each)

@@ -50,8 +50,9 @@ async def hold_new(
         new = await context.reader.new(when, about=what, lead_in=lead_in, is_routine=is_routine)
         await _hold(context, new)
     except (UnclearTime, Refused) as error:
-        if what is None and isinstance(error, UnclearTime):
-            context.unclear = when, error
+        if isinstance(error, UnclearTime):
+            context.was_asked_when = what is not None
+            context.unclear = (when, error) if what is None else context.unclear
         return _why_not(context, error)
     return prompts.inert("\n".join(context.receipt("set", each) for each in new))
 

@@ -94,7 +94,7 @@ async def edit(context: PageContext) -> web.Response:
                 refusal = say("remember.private")
             elif claim.ending or form.get("was") not in (None, version(claim.type, claim.wording)):
                 claim = await claims.successor(db, person_id, claim) or claim
-                refusal = say("web.facts.gone" if claim.ending else "web.stale", now=claim.wording)
+                refusal = say("web.facts.gone" if claim.ending else "web.stale", now=say.fact(claim))
             else:
                 return await _correct(db, context, claim)
     except Refused as refused:

@@ -84,6 +84,10 @@ async def replies_to(db: Db, person_id: int, ids: Collection[int]) -> set[int]:
             ORDER BY at, id LIMIT 1
         ) reply
         WHERE said.person_id = $1 AND said.id = ANY($2) AND said.role = 'user' AND said.origin <> 'noted'
+            AND NOT EXISTS (
+                SELECT FROM traces
+                WHERE reply_id = reply.id AND asked_ids <> '{}' AND said.id <> ALL(asked_ids)
+            )
         """,
         person_id,
         ids,

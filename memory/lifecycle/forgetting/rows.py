@@ -13,6 +13,8 @@ from memory.text import off_loop
 
 Test = Callable[[str | None], bool]
 
+_OWN_LINES = "CASE WHEN section IN ('lessons', 'claims', 'project', 'manner') THEN text END"
+
 
 @dataclass(frozen=True, kw_only=True)
 class Row:
@@ -53,7 +55,7 @@ async def in_traces(
 ) -> list[Row]:
     """A record of what a reply was given can outlive the pin or the lesson that it repeats."""
     [table] = [each for each in tables.personal if each.name == "trace_lines"]
-    texts = await _passing(has_words, await _texts(db, table, "text", person_id))
+    texts = await _passing(has_words, await _texts(db, table, _OWN_LINES, person_id))
     found = (Row(table=table.name, column="text", text=each) for each in texts)
     return [each for each in found if each.key not in selected.kept.all]
 

@@ -288,3 +288,16 @@ async def test_a_preview_from_which_everything_is_kept_can_still_be_listed(sari)
     await sari.ask("/forget Bimo")
     await sari.ask("/forget keep 1-2")
     assert "I found nothing to erase" in await sari.ask("/forget list")
+
+
+async def test_kenangs_own_wording_is_never_offered_for_forgetting(sari):
+    await sari.ask("good morning")
+    assert "No preview is open" in await sari.ask("/forget list")
+    assert "I found nothing to erase" in await sari.ask("/forget headings")
+
+
+async def test_a_message_that_has_lost_its_reply_does_not_take_the_next(sari, db):
+    for text in ("I saw Bagas. I baked a layer cake", "the order is 120 boxes", "/forget Bagas", "/confirm"):
+        await sari.ask(text)
+    preview = await sari.ask("/forget layer cake")
+    assert ("layer cake" in preview, "My replies" in preview) == (True, False)

@@ -270,3 +270,12 @@ async def test_snoozing_what_is_not_yet_due_puts_it_off(sari, clock):
     assert "21 Dec 2026 15:00" in await sari.ask("/remind snooze 1 1 day")
     assert "21 Dec 2026 15:10" in await sari.ask("/remind snooze 1")
     assert "21 Dec 2026 17:00" in await sari.ask("/remind snooze 1 5pm")
+
+
+async def test_a_question_that_the_model_puts_for_a_tool_is_not_also_answered_by_guessing(sari, model, db):
+    script(
+        model, Calls([("set_reminder", {"when": "tomorrow at 5", "what": "call mum"})]), "Morning or evening?"
+    )
+    answer = await sari.ask("remind me tomorrow at 5pm to call mum")
+    assert answer.count("?") == 1
+    assert not await db.fetch("SELECT FROM reminders")
