@@ -32,6 +32,8 @@ from memory.state import State, readings
 from memory.usage import BackgroundModel
 
 _UTC = ZoneInfo("UTC")
+_Forgettable = str | date | Claim | Lesson | Message | Item
+_FIRST_YEAR = 1900
 _SKEW = timedelta(minutes=5)  # by which another machine's clock may be ahead
 
 
@@ -55,6 +57,8 @@ class Memory:
         clock: Clock = system_clock,
     ) -> AsyncIterator["Memory"]:
         """Open the embedded database in a folder, or a Postgres by its URL, and migrate it."""
+        if isinstance(timezone, str):
+            raise KenangError(f'`timezone` must be a ZoneInfo, as in ZoneInfo("{timezone}").')
         if embedder is None:
             from memory.models.local_embedder import LocalEmbedder  # slow to import
 
@@ -82,11 +86,7 @@ class Memory:
         """Archive something said just now, or `at` a past time. `learn` works it into the other layers."""
         if role not in get_args(Role):
             raise KenangError(f"The role must be one of {', '.join(get_args(Role))}.")
-        if (
-            at
-            and (at := at.replace(tzinfo=at.tzinfo or person.zone(self.default_zone))) > self.clock() + _SKEW
-        ):
-            raise KenangError(f"`at` is in the future: {at.isoformat()}.")
+        at = None if at is None else self._past(person, at)
         async with transaction(self.pool) as db:
             at = at or await archive.present_query(person.id, self.clock()).run(db)
             message = NewMessage(at=at, role=role, text=text, platform=platform)
@@ -183,10 +183,8 @@ class Memory:
         async with transaction(self.pool) as db:
             await correcting.undo(db, person.id, self._now(person))
 
-    async def preview(
-        self, person: Person, *what: str | date | Claim | Message | Item, keep: Collection[Item] = ()
-    ) -> Preview:
-        """What forgetting some words, days, facts, messages or offers would erase."""
+    async def preview(self, person: Person, *what: _Forgettable, keep: Collection[Item] = ()) -> Preview:
+        """What forgetting some words, days, facts, lessons, messages or offers would erase."""
         now = self._now(person)
         selection = Selection.of(*(_key(each, now) for each in what), kept=(each.key for each in keep))
         return await forgetting.preview(self.pool, self.embedder, MEMORY_TABLES, person.id, selection)
@@ -196,11 +194,21 @@ class Memory:
         async with transaction(self.pool) as db:
             await forgetting.forget(db, MEMORY_TABLES, person.id, preview.selection)
 
+    def _past(self, person: Person, at: datetime) -> datetime:
+        if not isinstance(at, datetime) or at.year < _FIRST_YEAR:
+            raise KenangError(f"`at` must be a datetime, from {_FIRST_YEAR} on.")
+        at = at.replace(tzinfo=at.tzinfo or person.zone(self.default_zone))
+        if at > self.clock() + _SKEW:
+            raise KenangError(f"`at` is in the future: {at.isoformat()}.")
+        return at
+
     def _now(self, person: Person) -> datetime:
         return self.clock().astimezone(person.zone(self.default_zone))
 
     @staticmethod
     async def _stored(db: Db, person: Person, fact: Claim) -> Claim:
+        if not isinstance(fact, Claim):  # or a lesson's id would name some fact
+            raise KenangError(f"That takes one of `facts`, not a {type(fact).__name__}.")
         for claim in await claims.fetch(db, person.id, [fact.id]):
             return claim
         raise KenangError(
@@ -208,7 +216,7 @@ class Memory:
         )
 
 
-def _key(what: str | date | Claim | Message | Item, now: datetime) -> str:
+def _key(what: _Forgettable, now: datetime) -> str:
     match what:
         case str():
             return key("words", what)
@@ -216,6 +224,10 @@ def _key(what: str | date | Claim | Message | Item, now: datetime) -> str:
             return day_key(what, now)
         case Claim():
             return key("fact", what.id)
+        case Lesson():
+            return key("lesson", what.id)
         case Message():
             return key("message", what.id)
-    return what.key
+        case Item():
+            return what.key
+    raise KenangError(f"A {type(what).__name__} cannot be forgotten. For a hit, give its `message`.")

@@ -4,7 +4,7 @@ from datetime import datetime
 
 from bot.commands.base import Request
 from memory import Message
-from memory.claims import Claim
+from memory.claims import Claim, attributes
 from memory.lessons import Lesson
 from memory.text import one_line
 
@@ -29,6 +29,10 @@ def fact(request: Request, claim: Claim) -> str:
 
 def claim(request: Request, claim: Claim) -> str:
     """A claim, and below it the quote that it came from."""
+    if claim.quote and attributes.is_by_assistant(
+        claim.attribute
+    ):  # quotation marks are for the person's words
+        return f"{fact(request, claim)}\n   ({request.stamp(claim.said_at, claim.platform)})"
     return f"{fact(request, claim)}\n{source(request, claim.quote, claim.said_at, claim.platform)}"
 
 

@@ -56,7 +56,7 @@ class Fact(BaseModel):
 
     @classmethod
     def of(cls, claim: Claim, zone: ZoneInfo) -> "Fact":
-        is_noted = claim.attribute.startswith(attributes.NOTED_BY)
+        is_noted = attributes.is_by_assistant(claim.attribute)
         return cls(
             subject=claim.subject,
             attribute=claim.attribute,
@@ -69,8 +69,13 @@ class Fact(BaseModel):
         )
 
 
+class Match(Said):
+    has_words: Annotated[bool, Field(description="If not, it is only near in meaning, and may be unrelated")]
+
+
 class Found(BaseModel):
-    messages: Annotated[list[Said], Field(description="The best first")]
+    messages: Annotated[list[Match], Field(description="The best first")]
+    total: Annotated[int, Field(description="How many messages have all the words, shown or not")]
     facts: list[Fact]
 
 

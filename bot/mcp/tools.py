@@ -1,7 +1,7 @@
 """The tools. Each one's schema comes from its signature, and its description is its docstring."""
 
 import asyncio
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from typing import Annotated
 from zoneinfo import ZoneInfo
@@ -9,17 +9,18 @@ from zoneinfo import ZoneInfo
 from mcp.server.mcpserver import Context
 from pydantic import Field, StringConstraints
 
-from bot.mcp.results import Conversation, Fact, Found, Known, Rule, Rules, Said, Someone
-from memory import Claim, KenangError, Memory, archive, claims, lessons, people
-from memory.archive import chats, summaries
+from bot.mcp.results import Conversation, Fact, Found, Known, Match, Rule, Rules, Said, Someone
+from bot.services.correcting import subject_named
+from memory import Claim, Hit, KenangError, Memory, archive, claims, lessons, people
+from memory.archive import chats, filtering, summaries
 from memory.archive.filtering import Filter
-from memory.claims import edits, entities, roles
+from memory.claims import attributes, edits, entities, roles
 from memory.claims.entities import Entity
 from memory.database.connection import transaction
 from memory.lifecycle import notes
 from memory.lifecycle.importers.entries import parse_time
 from memory.recall import narrowing
-from memory.text import one_line, storable
+from memory.text import one_line, storable, terms
 
 _PAGE = 50
 _EXCERPT_TOKENS = 200
@@ -53,15 +54,22 @@ class Tools:
         if wanted.since and wanted.before and wanted.since >= wanted.before:
             raise KenangError("`since` is after `until`.")
         asked = narrowing.read(query, wanted, self.memory.clock().astimezone(zone))
-        hits = await narrowing.search(pool, self.memory.embedder, self.person_id, asked, wanted, limit)
+        hits = await narrowing.search(pool, self.memory.embedder, self.person_id, asked, wanted, _PAGE)
         outdated = await claims.outdated_query(self.person_id, [each.message.id for each in hits]).run(pool)
-        messages = (
-            Said.of(each.message, each.excerpt(_EXCERPT_TOKENS), zone, outdated.get(each.message.id, ()))
-            for each in hits
-        )
+        with_words = await filtering.matching(pool, self.person_id, replace(wanted, phrases=[query]), 0)
+
+        def match(hit: Hit) -> Match:
+            message = hit.message
+            said = Said.of(message, hit.excerpt(_EXCERPT_TOKENS), zone, outdated.get(message.id, ()))
+            return Match(
+                **dict(said),
+                has_words=terms.share_present(query, f"{message.name or ''} {message.text}") == 1,
+            )
+
+        matches = sorted(await asyncio.to_thread(list, map(match, hits)), key=lambda each: not each.has_words)
         facts = [] if since or until else await self._facts_with(query, _SEARCH_FACTS)
         return Found(
-            messages=await asyncio.to_thread(list, messages), facts=[Fact.of(each, zone) for each in facts]
+            messages=matches[:limit], total=with_words.total, facts=[Fact.of(each, zone) for each in facts]
         )
 
     async def read_conversation(
@@ -103,10 +111,18 @@ class Tools:
             (page - 1) * _PAGE,
         )
         about, meant = storable(about or ""), []
-        if about.lower() in ("", "me", entities.USER):
+        if subject_named(about).lower() in ("", entities.USER):
             facts = await claims.current(pool, person_id, _PAGE + 1, start)
         elif meant := await self._entities_called(about):
             each_ones = [await claims.about(pool, person_id, each.key, start + _PAGE + 1) for each in meant]
+            named = await self._facts_with(meant[0].name, start + _PAGE + 1)
+            each_ones.append(
+                [
+                    each
+                    for each in named
+                    if attributes.is_by_assistant(each.attribute) or each.attribute == attributes.NOTE
+                ]
+            )
             facts = list(dict.fromkeys(fact for found in each_ones for fact in found))[start:]
         else:
             facts = (await self._facts_with(about, start + _PAGE + 1))[start:]
@@ -139,7 +155,7 @@ class Tools:
     async def remember(
         self,
         note: Annotated[
-            str, Field(description=f"One fact that stands alone, of up to {edits.LONGEST} characters")
+            Words, Field(min_length=1, max_length=edits.LONGEST, description="One fact that stands alone")
         ],
         context: Context,
     ) -> Fact:
@@ -168,9 +184,8 @@ class Tools:
 
     async def _entities_called(self, name: str) -> list[Entity]:
         known, role = await entities.with_facts(self.memory.pool, self.person_id), roles.alone_in(name)
-        called = [
-            each for each in known if each.is_called(name) or (role and role == roles.of(each.relation))
-        ]
+        meant = {role, *roles.NARROWER.get(role, ())} if role else set()
+        called = [each for each in known if each.is_called(name) or roles.of(each.relation) in meant]
         return called[:_MOST_NAMESAKES]
 
 
@@ -181,6 +196,8 @@ def _moment(argument: str, text: str | None, zone: ZoneInfo) -> datetime | None:
     try:
         moment = parse_time(text)
     except ValueError:
-        raise KenangError(f"`{argument}` is not a day like 2026-03-31, or a time in ISO 8601.") from None
+        raise KenangError(
+            f"`{argument}` is not a day like 2026-03-31, or a time in ISO 8601, from 1900 to 2199."
+        ) from None
     is_end_of_day = argument == "until" and len(text.strip()) <= len("YYYY-MM-DD")
     return moment.replace(tzinfo=moment.tzinfo or zone) + timedelta(days=is_end_of_day)

@@ -34,6 +34,10 @@ def is_single_valued(attribute: str) -> bool:
     return attribute in _SINGLE_VALUED or attribute.startswith(_FAVOURITE)
 
 
+def is_by_assistant(attribute: str) -> bool:
+    return attribute.startswith(NOTED_BY)
+
+
 def is_known(attribute: str) -> bool:
     is_listed = attribute in (NOTE, *MILESTONES) or attribute in languages.glossary("attributes")
     return is_listed or roles.of(attribute) is not None
@@ -56,6 +60,8 @@ def value_key(attribute: str, value: str) -> str:
 
     The key is empty if the value only repeats the attribute, as in "dog: a dog".
     """
+    if attribute in (NOTE, SAID) or is_by_assistant(attribute):  # in a sentence, order and a "not" count
+        return " ".join(terms.words(value))
     bare = " ".join(terms.content_words(value))
     if (roles.of(bare) or canonical(bare)) == (roles.of(attribute) or attribute):
         return ""

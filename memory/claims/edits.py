@@ -18,7 +18,7 @@ LONGEST = 300  # characters in a note or a value
 
 async def remember(db: Connection, person_id: int, note: NewMessage) -> int:
     """Keep a note as it was written, and return its message's id."""
-    message_id = await archive.add(db, person_id, note)
+    [message_id] = await archive.append(db, person_id, [note])
     attribute = attributes.NOTE if note.role == "user" else attributes.NOTED_BY + (note.speaker or "").lower()
     fact = Fact(type="identity", subject=USER, attribute=attribute, value=note.text, quote=note.text)
     source = Source(message_id=message_id, at=note.at, is_owner_edit=True)

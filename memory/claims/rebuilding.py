@@ -149,7 +149,9 @@ def _columns(interval: Interval, names: Mapping[str, Record]) -> dict[str, Any]:
 
 
 def _rank(fact: Fact) -> int:
-    """How important a claim is, from 0, the most, to LEAST_RANK."""
+    """How important a claim is, from 0, the most, to LEAST_RANK. Past that, it is never among the core."""
+    if attributes.is_by_assistant(fact.attribute):
+        return LEAST_RANK + 1
     is_own = fact.subject_key == USER
     if is_own and fact.attribute in ("name", "time zone"):
         return 0

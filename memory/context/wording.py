@@ -145,7 +145,7 @@ def claim(
     # A small model is given no quote, since it would repeat the "my" in it as its own.
     if not claim.quote:
         form = "edited_claim"
-    elif claim.attribute.startswith(attributes.NOTED_BY):
+    elif attributes.is_by_assistant(claim.attribute):
         form = "noted_claim"
     elif claim.quote == claim.value or corrections.found_in(corrected, claim.quote, claim.said_at):
         form = "own_claim"

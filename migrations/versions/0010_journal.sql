@@ -2,7 +2,7 @@
 -- between people at its silences, and ends each piece's key with a time. It is empty for talk with the bot.
 CREATE FUNCTION chat_of(import_key text) RETURNS text LANGUAGE sql IMMUTABLE PARALLEL SAFE
     RETURN CASE
-        WHEN import_key ~ '^(whatsapp|telegram|discord):' THEN md5(regexp_replace(import_key, ' -?\d+$', ''))
+        WHEN import_key ~ '^(whatsapp|telegram|discord|mcp):' THEN md5(regexp_replace(import_key, ' -?\d+$', ''))
         WHEN import_key ~ '^(chatgpt|claude):' THEN md5(import_key)
         ELSE ''
     END;

@@ -175,7 +175,7 @@ async def test_results_are_bounded(call, memory, me):
         ("read_conversation", {"message_id": 10**30}, "message_id"),
         ("read_conversation", {"message_id": 7}, "no message 7"),
         ("get_facts", {"page": 0}, "page"),
-        ("remember", {"note": "\n"}, "empty"),
+        ("remember", {"note": "\n"}, "note"),
         ("remember", {"note": "x" * 301}, "300 characters"),
         ("remember", {"note": "her password is hunter2!x"}, "password"),
     ],
@@ -212,3 +212,30 @@ async def test_a_note_is_never_the_users_words(call, memory, me, model, tell, db
     await people.remove(db, budi.id)
     await memory.forget(me, await memory.preview(me, *await memory.facts(me)))
     assert "allergic" not in await dump(db)
+
+
+async def test_notes_that_differ_by_a_small_word_or_its_order_stay_apart(call, memory, me):
+    texts = ["Can swim", "Can't swim", "Prefers tea to coffee", "Prefers coffee to tea"]
+    for text in texts:
+        assert (await call("remember", note=text))["value"] == (await memory.remember(me, text)).value == text
+    assert len(await memory.facts(me)) == 2 * len(texts)
+
+
+async def test_notes_crowd_out_nothing_and_stay_retired(call, memory, me, tell, clock, db):
+    await tell("my friend Ratna loves jazz", fact("my friend Ratna", "friend", "Ratna"))
+    for text in ("Ratna marries in June", *(f"Service {number} is built with Make" for number in range(55))):
+        clock.advance(minutes=1)
+        await call("remember", note=text)
+    assert (await call("get_facts"))["facts"][0]["value"] == "Ratna"
+    assert "Ratna marries in June" in [
+        each["value"] for each in (await call("get_facts", about="Ratna"))["facts"]
+    ]
+    assert "Service" not in await briefing_for(memory, me, "any ideas for the weekend?")
+    assert texts(await call("read_conversation", message_id=1)) == [
+        "my friend Ratna loves jazz",
+        "any ideas for the weekend?",
+    ]
+    found = await call("search_memory", query="service", limit=3)
+    assert (found["total"], [each["has_words"] for each in found["messages"]]) == (55, [True] * 3)
+    await memory.retire(me, next(each for each in await memory.facts(me) if "June" in each.value))
+    assert "retired" in await call("remember", note="Ratna marries in June")

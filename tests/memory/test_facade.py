@@ -102,3 +102,15 @@ async def test_learning_that_is_broken_off_says_that_some_is_left(memory, me, db
 
     await memory.add(me, "user", "My dog is called Bimo.")
     assert await memory.learn(me, Interrupted()) is False
+
+
+async def test_a_lesson_can_be_forgotten_and_is_never_taken_for_a_fact(memory, me, tell):
+    await tell("I love tea", fact("I love tea", "likes", "tea"))
+    await tell("no emoji please", after="🎉", lessons=[lesson("no emoji please", "No emoji.")])
+    [taught] = await memory.lessons(me)
+    with pytest.raises(KenangError, match="not a Lesson"):
+        await memory.retire(me, taught)
+    await memory.forget(me, await memory.preview(me, taught))
+    assert (await memory.lessons(me), [each.value for each in await memory.facts(me)]) == ([], ["tea"])
+    with pytest.raises(KenangError, match="must be a datetime"):
+        await memory.add(me, "user", "hello", at="2020-01-01")

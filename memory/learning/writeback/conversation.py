@@ -45,8 +45,7 @@ def query(person_id: int, ids: Collection[int]) -> Query[list[Exchange]]:
         f"""
         SELECT said.id AS anchor, turn.* FROM messages said, LATERAL (
             SELECT {COLUMNS} FROM messages WHERE thread_id = said.thread_id AND (at, id) <= (said.at, said.id)
-                AND (id = said.id OR NOT is_aside OR origin = 'imported'
-                    OR (origin, role) = ('noted', 'user'))
+                AND (id = said.id OR NOT is_aside OR origin IN ('imported', 'noted'))
             ORDER BY at DESC, id DESC LIMIT {_FIRST_LEAD_IN + 1}
         ) turn
         WHERE said.person_id + 0 = $1::bigint AND said.id = ANY($2)
