@@ -3,7 +3,7 @@
 from collections.abc import AsyncIterator, Collection, Sequence
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
-from datetime import date, datetime, timedelta
+from datetime import date, datetime, timedelta, tzinfo
 from pathlib import Path
 from typing import get_args
 from zoneinfo import ZoneInfo
@@ -57,8 +57,8 @@ class Memory:
         clock: Clock = system_clock,
     ) -> AsyncIterator["Memory"]:
         """Open the embedded database in a folder, or a Postgres by its URL, and migrate it."""
-        if isinstance(timezone, str):
-            raise KenangError(f'`timezone` must be a ZoneInfo, as in ZoneInfo("{timezone}").')
+        if not isinstance(timezone, tzinfo):
+            raise KenangError('`timezone` must be a ZoneInfo, as in ZoneInfo("Asia/Jakarta").')
         if embedder is None:
             from memory.models.local_embedder import LocalEmbedder  # slow to import
 

@@ -29,14 +29,13 @@ def fact(request: Request, claim: Claim) -> str:
 
 def claim(request: Request, claim: Claim) -> str:
     """A claim, and below it the quote that it came from."""
-    if claim.quote and attributes.is_by_assistant(
-        claim.attribute
-    ):  # quotation marks are for the person's words
-        return f"{fact(request, claim)}\n   ({request.stamp(claim.said_at, claim.platform)})"
-    return f"{fact(request, claim)}\n{source(request, claim.quote, claim.said_at, claim.platform)}"
+    said = source(request, claim.quote, claim.said_at, claim.platform, claim.attribute)
+    return f"{fact(request, claim)}\n{said}"
 
 
-def source(request: Request, quote: str, at: datetime, platform: str | None) -> str:
+def source(request: Request, quote: str, at: datetime, platform: str | None, attribute: str = "") -> str:
+    if quote and attributes.is_by_assistant(attribute):  # quotation marks are for the person's own words
+        return f"   ({request.stamp(at, platform)})"
     words = f"“{quote}”" if quote else request.say("memory.edit")
     return f"   {words} ({request.stamp(at, platform)})"
 

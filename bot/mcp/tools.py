@@ -11,7 +11,7 @@ from pydantic import Field, StringConstraints
 
 from bot.mcp.results import Conversation, Fact, Found, Known, Match, Rule, Rules, Said, Someone
 from bot.services.correcting import subject_named
-from memory import Claim, Hit, KenangError, Memory, archive, claims, lessons, people
+from memory import Claim, KenangError, Memory, Message, archive, claims, lessons, people
 from memory.archive import chats, filtering, summaries
 from memory.archive.filtering import Filter
 from memory.claims import attributes, edits, entities, roles
@@ -19,8 +19,8 @@ from memory.claims.entities import Entity
 from memory.database.connection import transaction
 from memory.lifecycle import notes
 from memory.lifecycle.importers.entries import parse_time
-from memory.recall import narrowing
-from memory.text import one_line, storable, terms
+from memory.recall import narrowing, snippets
+from memory.text import one_line, storable
 
 _PAGE = 50
 _EXCERPT_TOKENS = 200
@@ -53,23 +53,36 @@ class Tools:
         wanted = Filter(since=_moment("since", since, zone), before=_moment("until", until, zone))
         if wanted.since and wanted.before and wanted.since >= wanted.before:
             raise KenangError("`since` is after `until`.")
-        asked = narrowing.read(query, wanted, self.memory.clock().astimezone(zone))
-        hits = await narrowing.search(pool, self.memory.embedder, self.person_id, asked, wanted, _PAGE)
-        outdated = await claims.outdated_query(self.person_id, [each.message.id for each in hits]).run(pool)
-        with_words = await filtering.matching(pool, self.person_id, replace(wanted, phrases=[query]), 0)
+        now = self.memory.clock().astimezone(zone)
+        asked = narrowing.read(query, wanted, now)
+        hits = await narrowing.search(pool, self.memory.embedder, self.person_id, asked, wanted, limit)
+        words, period = narrowing.without_period(query, now) if wanted == Filter() else (query, None)
+        wanted = Filter(since=period.start, before=period.end) if period else wanted
+        exact = await filtering.matching(
+            pool, self.person_id, replace(wanted, phrases=[words] if words else [], with_speakers=True), limit
+        )
+        ids = {*(each.message.id for each in hits), *(each.id for each in exact.messages)}
+        outdated = await claims.outdated_query(self.person_id, ids).run(pool)
 
-        def match(hit: Hit) -> Match:
-            message = hit.message
-            said = Said.of(message, hit.excerpt(_EXCERPT_TOKENS), zone, outdated.get(message.id, ()))
+        def match(message: Message, excerpt: str) -> Match:
+            said = Said.of(message, excerpt, zone, outdated.get(message.id, ()))
             return Match(
-                **dict(said),
-                has_words=terms.share_present(query, f"{message.name or ''} {message.text}") == 1,
+                **dict(said), has_words=wanted.allows(message) and narrowing.has_words(message, words)
             )
 
-        matches = sorted(await asyncio.to_thread(list, map(match, hits)), key=lambda each: not each.has_words)
+        def blend() -> list[Match]:
+            """Those with the words, the ranked ones first; and then those that are only near."""
+            found = {each.message.id: match(each.message, each.excerpt(_EXCERPT_TOKENS)) for each in hits}
+            for each in exact.messages:
+                found.setdefault(
+                    each.id, match(each, snippets.around(each.text, asked.terms, _EXCERPT_TOKENS))
+                )
+            return sorted(found.values(), key=lambda each: not each.has_words)
+
+        matches = await asyncio.to_thread(blend)
         facts = [] if since or until else await self._facts_with(query, _SEARCH_FACTS)
         return Found(
-            messages=matches[:limit], total=with_words.total, facts=[Fact.of(each, zone) for each in facts]
+            messages=matches[:limit], total=exact.total, facts=[Fact.of(each, zone) for each in facts]
         )
 
     async def read_conversation(
@@ -116,13 +129,7 @@ class Tools:
         elif meant := await self._entities_called(about):
             each_ones = [await claims.about(pool, person_id, each.key, start + _PAGE + 1) for each in meant]
             named = await self._facts_with(meant[0].name, start + _PAGE + 1)
-            each_ones.append(
-                [
-                    each
-                    for each in named
-                    if attributes.is_by_assistant(each.attribute) or each.attribute == attributes.NOTE
-                ]
-            )
+            each_ones.append([each for each in named if attributes.is_sentence(each.attribute)])
             facts = list(dict.fromkeys(fact for found in each_ones for fact in found))[start:]
         else:
             facts = (await self._facts_with(about, start + _PAGE + 1))[start:]

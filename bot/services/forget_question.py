@@ -62,7 +62,7 @@ def describe(say: Translator, preview: Preview, question: Question, now: datetim
         page = min(page, last)
         shown = [*items, *offers][(page - 1) * _PAGE : page * _PAGE]
         items, offers = ([each for each in shown if each in some] for some in (items, offers))
-        paging = [say.page(page, last, "/forget list")]
+        paging = [say.page(page, last, "/forget list")] if last > 1 else []
 
     is_empty = preview.plan.is_empty
     sections = [

@@ -14,6 +14,7 @@ _MOST_SPEAKERS = 200
 @dataclass(frozen=True, kw_only=True)
 class Filter:
     phrases: Sequence[str] = ()  # a message has all the search words of any one of these, in some form
+    with_speakers: bool = False  # its speaker's name counts as one of those
     since: datetime | None = None
     before: datetime | None = None
     platform: str = ""  # in lower case
@@ -40,7 +41,11 @@ class Matches:
 
 
 async def matching(db: Db, person_id: int, wanted: Filter, limit: int, offset: int = 0) -> Matches:
-    queries = [terms.all_in_any_form(words) for words in map(terms.search_words, wanted.phrases) if words]
+    def has(word: str) -> str:
+        as_speaker = [terms.speaker_label(word)] if wanted.with_speakers else []
+        return f"({terms.any_of([*terms.forms(word), *as_speaker])})"
+
+    queries = [" & ".join(map(has, words)) for words in map(terms.search_words, wanted.phrases) if words]
     if wanted.phrases and not queries:
         return Matches(messages=[], total=0)
     given: list[tuple[str, object]] = [

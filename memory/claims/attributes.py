@@ -38,6 +38,11 @@ def is_by_assistant(attribute: str) -> bool:
     return attribute.startswith(NOTED_BY)
 
 
+def is_sentence(attribute: str) -> bool:
+    """Whether its values are whole statements, which have nothing to do with one another."""
+    return attribute in (NOTE, SAID) or is_by_assistant(attribute)
+
+
 def is_known(attribute: str) -> bool:
     is_listed = attribute in (NOTE, *MILESTONES) or attribute in languages.glossary("attributes")
     return is_listed or roles.of(attribute) is not None
@@ -60,8 +65,8 @@ def value_key(attribute: str, value: str) -> str:
 
     The key is empty if the value only repeats the attribute, as in "dog: a dog".
     """
-    if attribute in (NOTE, SAID) or is_by_assistant(attribute):  # in a sentence, order and a "not" count
-        return " ".join(terms.words(value))
+    if is_sentence(attribute):  # order, a "not" and a sign all count. Only an entity's key begins with "@".
+        return " ".join(terms.fold(value).split()).strip("@.! ")
     bare = " ".join(terms.content_words(value))
     if (roles.of(bare) or canonical(bare)) == (roles.of(attribute) or attribute):
         return ""

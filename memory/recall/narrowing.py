@@ -3,17 +3,33 @@
 from dataclasses import replace
 from datetime import UTC, datetime
 
+from memory.archive import Message
 from memory.archive.filtering import Filter
 from memory.database.connection import Pool
 from memory.models.embedder import Embedder
 from memory.recall import question, searching
 from memory.recall.question import Question
 from memory.recall.searching import Hit
-from memory.text import terms
+from memory.text import one_line, periods, terms
 from memory.text.periods import Period
 
 _LEAST_RANKED = 60  # if the filter may drop many
 _LONG_AGO = datetime(1900, 1, 1, tzinfo=UTC)
+
+
+def without_period(words: str, now: datetime) -> tuple[str, Period | None]:
+    """A bare "Christmas" or "in May" stays: it is more likely a word to find than a time."""
+    period = periods.find(lowered := one_line(words).lower(), now)
+    if not period or not (period.is_relative or any(map(str.isdigit, period.phrase))):
+        return words, None
+    rest = one_line(lowered.replace(period.phrase, " "))
+    return rest if terms.content_words(rest) else "", period
+
+
+def has_words(message: Message, words: str) -> bool:
+    """As a Filter `with_speakers` would find."""
+    speaker = "".join(terms.words(message.name or "")[:1])
+    return not words or terms.share_present(words, f"{speaker} {message.text}") == 1
 
 
 def read(words: str, wanted: Filter, now: datetime) -> Question:
@@ -31,7 +47,7 @@ async def search(
     pool: Pool, embedder: Embedder, person_id: int, asked: Question, wanted: Filter, limit: int
 ) -> list[Hit]:
     """Those that bear on the question and pass the filter, the best first."""
-    is_narrow = wanted != Filter(phrases=wanted.phrases)
+    is_narrow = wanted != Filter(phrases=wanted.phrases, with_speakers=wanted.with_speakers)
     hits = await searching.search(
         pool, embedder, person_id, asked, limit=max(limit, _LEAST_RANKED) if is_narrow else limit
     )

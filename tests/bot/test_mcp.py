@@ -215,7 +215,7 @@ async def test_a_note_is_never_the_users_words(call, memory, me, model, tell, db
 
 
 async def test_notes_that_differ_by_a_small_word_or_its_order_stay_apart(call, memory, me):
-    texts = ["Can swim", "Can't swim", "Prefers tea to coffee", "Prefers coffee to tea"]
+    texts = ["Can swim", "Can't swim", "Prefers tea to coffee", "Prefers coffee to tea", "Is O+", "Is O-"]
     for text in texts:
         assert (await call("remember", note=text))["value"] == (await memory.remember(me, text)).value == text
     assert len(await memory.facts(me)) == 2 * len(texts)
@@ -239,3 +239,15 @@ async def test_notes_crowd_out_nothing_and_stay_retired(call, memory, me, tell, 
     assert (found["total"], [each["has_words"] for each in found["messages"]]) == (55, [True] * 3)
     await memory.retire(me, next(each for each in await memory.facts(me) if "June" in each.value))
     assert "retired" in await call("remember", note="Ratna marries in June")
+
+
+async def test_a_name_finds_all_that_its_bearer_said_in_a_period(call, load):
+    lines = [
+        f"{n % 28 + 1:02}/03/2024, 09:{n // 28:02} - {'Sari' if n % 20 else 'Dimas'}: traffic again, part {n}"
+        for n in range(200)
+    ]
+    await load("\n".join(lines), "WhatsApp Chat with Dimas.txt")
+    for arguments in ({"query": "Dimas", "since": "2024-03-01"}, {"query": "Dimas in March 2024"}):
+        found = await call("search_memory", **arguments, limit=12)
+        assert [each["speaker"] for each in found["messages"] if each["has_words"]] == ["Dimas"] * 10
+        assert (found["total"], found["messages"][9]["has_words"]) == (10, True)

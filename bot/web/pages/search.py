@@ -15,7 +15,7 @@ from memory.archive import Role, chats, filtering
 from memory.archive.filtering import Filter
 from memory.recall import narrowing, snippets
 from memory.recall.question import Question
-from memory.text import one_line, periods, terms
+from memory.text import one_line
 from memory.text.periods import Period
 
 _FIELDS = ("q", "from", "to", "platform", "speaker")
@@ -107,13 +107,15 @@ def _filter(context: PageContext) -> tuple[Filter, Period | None]:
     since = Span("day", first).start(context) if first else None
     before = Span("day", last).next.start(context) if last else None
     words, speaker = one_line(context.query("q")), context.query("speaker")
-    if period := None if first or last or context.query("literal") else _period_in(words.lower(), context):
+    period = None
+    if not (first or last or context.query("literal")):
+        words, period = narrowing.without_period(words, context.now)
+    if period:
         since, before = period.start, period.end
-        words = one_line(words.lower().replace(period.phrase, " "))
-        words = words if terms.content_words(words) else ""
     name = speaker.removeprefix(_OTHER) if speaker.startswith(_OTHER) else ""
     wanted = Filter(
         phrases=[words] if words else [],
+        with_speakers=True,
         since=since,
         before=before,
         platform=context.query("platform").lower(),
@@ -123,12 +125,6 @@ def _filter(context: PageContext) -> tuple[Filter, Period | None]:
     return wanted, period
 
 
-def _period_in(words: str, context: PageContext) -> Period | None:
-    """A bare "Christmas" or "in May" is more likely a word to find than the last one that there was."""
-    period = periods.find(words, context.now)
-    return period if period and (period.is_relative or any(map(str.isdigit, period.phrase))) else None
-
-
 async def _ranked(
     context: PageContext, asked: Question, words: str, wanted: Filter
 ) -> list[tuple[Hit, bool]]:
@@ -136,7 +132,7 @@ async def _ranked(
     embedder = context.site.memory.embedder
     kept = await narrowing.search(context.pool, embedder, context.person.id, asked, wanted, _RANKED)
     return await asyncio.to_thread(
-        lambda: [(each, terms.share_present(words, each.message.text) == 1) for each in kept]
+        lambda: [(each, narrowing.has_words(each.message, words)) for each in kept]
     )
 
 
