@@ -10,7 +10,7 @@ from xml.etree.ElementTree import iterparse
 from memory.companion.documents import tables
 from memory.companion.documents.pages import LONGEST, BadDocument
 
-_LITERALS = re.compile(r'"[^"]*"|[\\_*].|\[[^\]]*\]')  # in a number format
+_LITERALS = re.compile(r'"[^"]*"|[\\_*].|\[[^\[\]]*\]')  # in a number format
 _ESCAPED = re.compile(r"_x(00[01][0-9A-F])_")  # as a carriage return is stored
 
 Grid = dict[int, dict[int, str]]
