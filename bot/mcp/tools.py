@@ -73,10 +73,11 @@ class Tools:
         def blend() -> list[Match]:
             """Those with the words, the ranked ones first; and then those that are only near."""
             found = {each.message.id: match(each.message, each.excerpt(_EXCERPT_TOKENS)) for each in hits}
-            for each in exact.messages:
-                found.setdefault(
-                    each.id, match(each, snippets.around(each.text, asked.terms, _EXCERPT_TOKENS))
-                )
+            found |= {
+                each.id: match(each, snippets.around(each.text, asked.terms, _EXCERPT_TOKENS))
+                for each in exact.messages
+                if each.id not in found
+            }
             return sorted(found.values(), key=lambda each: not each.has_words)
 
         matches = await asyncio.to_thread(blend)

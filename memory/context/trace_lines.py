@@ -4,7 +4,7 @@ Messages and documents are not among them: a trace has their ids.
 """
 
 import hashlib
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Literal
@@ -41,10 +41,9 @@ class Line:
         return int.from_bytes(digest[:8], signed=True)
 
 
-def record_query(person_id: int, lines: Sequence[Line]) -> Query[None]:
-    if not lines:
+def record_query(person_id: int, by_key: Mapping[int, Line]) -> Query[None]:
+    if not by_key:
         return known(None)
-    by_key = {each.key(person_id): each for each in lines}
     return Query(
         """
         INSERT INTO trace_lines AS line (person_id, key, section, text, source_id, first_at, last_at)

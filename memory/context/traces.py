@@ -41,6 +41,7 @@ def joined(*traces: Trace) -> Trace:
 
 
 def record_queries(person_id: int, reply_id: int, trace: Trace) -> tuple[Query[None], Query[None]]:
+    lines = {each.key(person_id): each for each in trace.lines}
     values = ", ".join(f"${number}" for number in range(4, len(_COLUMNS) + 4))
     record = Query(
         f"""
@@ -49,10 +50,10 @@ def record_queries(person_id: int, reply_id: int, trace: Trace) -> tuple[Query[N
         """,
         reply_id,
         person_id,
-        list(dict.fromkeys(each.key(person_id) for each in trace.lines)),
+        list(lines),
         *(getattr(trace, name) for name in _COLUMNS),
     )
-    return record, trace_lines.record_query(person_id, trace.lines)
+    return record, trace_lines.record_query(person_id, lines)
 
 
 def window_start_query(person_id: int) -> Query[int | None]:

@@ -209,10 +209,16 @@ async def _edit(db: Db, person_id: int, lesson_id: int, change: str, *values: ob
 
 async def taught_by(db: Db, person_id: int, message_ids: Sequence[int]) -> dict[int, list[Lesson]]:
     """The lessons in force that each of these messages taught."""
-    query = "SELECT message_id, lesson_id FROM lesson_sources WHERE person_id = $1 AND message_id = ANY($2)"
-    sources = await db.fetch(query, person_id, message_ids)
-    rows = await db.fetch(f"{_IN_FORCE} AND id = ANY($2)", person_id, [each[1] for each in sources])
-    return {
-        message_id: [Lesson(**row) for row in rows if (message_id, row["id"]) in map(tuple, sources)]
-        for message_id, _ in sources
-    }
+    rows = await db.fetch(
+        f"""
+        SELECT said.message_id AS taught_in, lesson.*
+        FROM lesson_sources said JOIN ({_IN_FORCE}) lesson ON lesson.id = said.lesson_id
+        WHERE said.message_id = ANY($2) ORDER BY lesson.id
+        """,
+        person_id,
+        message_ids,
+    )
+    found: dict[int, list[Lesson]] = {}
+    for fields in map(dict, rows):
+        found.setdefault(fields.pop("taught_in"), []).append(Lesson(**fields))
+    return found
