@@ -251,3 +251,23 @@ async def test_a_split_under_the_name_that_a_merge_took_gives_it_back(client, to
         "boss: Pak Arif",
         "colleague: Mas Arif",
     ]
+
+
+async def test_a_facts_kind_and_subject_change_and_a_preview_is_narrowed(page, sign_in, me, told, memory):
+    await sign_in(me)
+    await page.goto("/archive/2026/11/12")
+    await expect(page.locator(".noted", has_text="Lesson")).to_have_text("Lesson: No emoji.")
+    await page.goto("/facts/2")
+    await page.get_by_label("Kind").select_option("health")
+    await save(page, "About", "Dewi")
+    await expect(page.get_by_role("status")).to_contain_text("someone new")
+    assert ("health", "Dewi", "tea") in [
+        (each.type, each.subject, each.value) for each in await memory.facts(me)
+    ]
+    await page.goto("/archive/2026/11/12")
+    await press(page, "Forget this day…")
+    await page.locator("label", has_text="I live in Bandung").get_by_role("checkbox").check()
+    await press(page, "Preview with these choices")
+    await expect(page.locator("main")).to_contain_text("Kept, as you asked: 1")
+    await press(page, "Erase for good")
+    await expect(page.locator(".bubble")).to_have_text(["I live in Bandung"])
