@@ -88,7 +88,7 @@ async def erase(
                 SELECT at FROM messages WHERE person_id = $1 AND id = ANY($2)
                 UNION SELECT unnest($3::timestamptz[])
             ) erased
-        ) && tstzrange(first_at, last_at, '[]') AND first_at IS NOT NULL
+        ) && tstzrange(least(first_at, last_at), greatest(first_at, last_at), '[]') AND first_at IS NOT NULL
         """,
         person_id,
         message_ids,

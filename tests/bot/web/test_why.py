@@ -1,12 +1,12 @@
 """What a reply was given, as it read then. Everyone here is fictional."""
 
 import html
-from datetime import date
+from datetime import date, timedelta
 
 import pytest
 
 from memory import archive, claims, lessons
-from memory.context import traces
+from memory.context import trace_lines, traces
 from memory.database.connection import transaction
 from memory.lifecycle import correcting
 from memory.lifecycle.forgetting import erasing
@@ -112,3 +112,11 @@ async def test_a_correction_is_recorded_as_a_note_and_goes_when_it_is_undone(rep
     assert any("Bogor" in each.text for each in trace.of("claims"))
     await memory.undo(me)
     assert "Bogor" not in await dump(db)
+
+
+async def test_a_line_from_before_a_clock_went_back_does_not_stop_forgetting(memory, me, db):
+    said = await memory.add(me, "user", "I have moved to Bandung")
+    line = trace_lines.Line("notes", "about the move", None, said.at + timedelta(hours=1), said.at)
+    await trace_lines.record_query(me.id, {1: line}).run(db)
+    await trace_lines.erase(db, me.id, [said.id])
+    assert not await db.fetch("SELECT FROM trace_lines")
