@@ -99,7 +99,7 @@ class Memory:
         self, person: Person, query: str, *, limit: int = 10, at: datetime | None = None
     ) -> list[Hit]:
         """The messages that best match a query, best first. `at` anchors phrases like "last month"."""
-        now = (at or self.clock()).astimezone(person.zone(self.default_zone))
+        now = self._now(person) if at is None else self._local(person, at)
         return await recall.search(
             self.pool, self.embedder, person.id, question.read(query, now), limit=limit
         )
@@ -185,6 +185,8 @@ class Memory:
 
     async def preview(self, person: Person, *what: _Forgettable, keep: Collection[Item] = ()) -> Preview:
         """What forgetting some words, days, facts, lessons, messages or offers would erase."""
+        if not isinstance(keep, Collection) or not all(isinstance(each, Item) for each in keep):
+            raise KenangError("`keep` takes a list of some of a preview's `items`.")
         now = self._now(person)
         selection = Selection.of(*(_key(each, now) for each in what), kept=(each.key for each in keep))
         return await forgetting.preview(self.pool, self.embedder, MEMORY_TABLES, person.id, selection)
@@ -195,12 +197,18 @@ class Memory:
             await forgetting.forget(db, MEMORY_TABLES, person.id, preview.selection)
 
     def _past(self, person: Person, at: datetime) -> datetime:
-        if not isinstance(at, datetime) or at.year < _FIRST_YEAR:
-            raise KenangError(f"`at` must be a datetime, from {_FIRST_YEAR} on.")
-        at = at.replace(tzinfo=at.tzinfo or person.zone(self.default_zone))
+        at = self._local(person, at)
+        if at.year < _FIRST_YEAR:
+            raise KenangError(f"`at` is before {_FIRST_YEAR}: {at.isoformat()}.")
         if at > self.clock() + _SKEW:
             raise KenangError(f"`at` is in the future: {at.isoformat()}.")
         return at
+
+    def _local(self, person: Person, at: datetime) -> datetime:
+        if not isinstance(at, datetime):
+            raise KenangError(f"`at` must be a datetime, not a {type(at).__name__}.")
+        zone = person.zone(self.default_zone)
+        return at.astimezone(zone) if at.tzinfo else at.replace(tzinfo=zone)
 
     def _now(self, person: Person) -> datetime:
         return self.clock().astimezone(person.zone(self.default_zone))

@@ -114,3 +114,21 @@ async def test_a_lesson_can_be_forgotten_and_is_never_taken_for_a_fact(memory, m
     assert (await memory.lessons(me), [each.value for each in await memory.facts(me)]) == ([], ["tea"])
     with pytest.raises(KenangError, match="must be a datetime"):
         await memory.add(me, "user", "hello", at="2020-01-01")
+
+
+async def test_a_recalls_time_with_no_zone_is_in_the_persons(memory, me):
+    for day in (1, 2):
+        await memory.add(me, "user", f"I ate dish {day}", at=datetime(2024, 5, day, 12))  # noqa: DTZ001
+    hits = await memory.recall(me, "what did I eat yesterday?", at=datetime(2024, 5, 2, 23))  # noqa: DTZ001
+    assert hits[0].message.text == "I ate dish 1"
+    with pytest.raises(KenangError, match="must be a datetime, not a str"):
+        await memory.recall(me, "dish", at="2024-05-02")
+
+
+async def test_only_a_previews_items_can_be_kept(memory, me):
+    said = await memory.add(me, "user", "Zorro called.")
+    [item] = (await memory.preview(me, "Zorro")).items
+    assert not (await memory.preview(me, "Zorro", keep=[item])).items
+    for keep in ([said], "Zorro", item):
+        with pytest.raises(KenangError, match="preview's `items`"):
+            await memory.preview(me, "Zorro", keep=keep)
