@@ -48,9 +48,7 @@ class Reader:
         `lead_in` is what was said with them, which may have their day: "I fly on Saturday. Remind me at 5am."
         """
         self._check_length(words + (about or ""))
-        reading = await self._read(
-            words, lead_in=lead_in[-reminders.LONGEST :], is_time_alone=about is not None
-        )
+        reading = await self._read(words, lead_in=lead_in[-reminders.LONGEST :], about=about)
         if about is not None:
             reading = replace(reading, text=about, is_routine=False)
         return planning.plan(
@@ -59,7 +57,7 @@ class Reader:
 
     async def moved(self, old: Reminder, words: str) -> list[NewReminder]:
         self._check_length(words)
-        reading = await self._read(words, is_time_alone=True, changing=old)
+        reading = await self._read(words, about="", changing=old)
         if reading.when == When() and (old.is_over or not reading.text):
             raise UnclearTime("no_time")
         return planning.moved(old, reading, self.now, self.zone)
@@ -69,7 +67,7 @@ class Reader:
         self._check_length(words)
         if not words or (len(words) < 6 and parse_id(words)):
             when = When(in_minutes=parse_id(words) or _USUAL_SNOOZE)
-        elif (when := (await self._read(words, is_time_alone=True)).when).rule:
+        elif (when := (await self._read(words, about=old.text)).when).rule:
             raise UnclearTime("unclear", words)
         return reminders.snooze(old, when, self.now, self.zone)
 
@@ -90,16 +88,17 @@ class Reader:
         return Refused(self.say("remind.limits", **limits))
 
     async def _read(
-        self, words: str, *, lead_in: str = "", is_time_alone: bool = False, changing: Reminder | None = None
+        self, words: str, *, lead_in: str = "", about: str | None = None, changing: Reminder | None = None
     ) -> Reading:
-        now = self.now.astimezone(self.zone)
+        now, is_time_alone = self.now.astimezone(self.zone), about is not None
         if exact := _exact(words, self.zone):
             return exact
         if self.models and not self.models.chat_profile.is_small:
             old = reminder_wording.describe(Translator("en"), changing, self.zone) if changing else ""
             try:
                 async with asyncio.timeout(SECONDS):
-                    turns = understanding.turns(f"{lead_in} {words}".strip(), now, changing=old)
+                    request = f"{lead_in} {words}".strip()
+                    turns = understanding.turns(request, now, about=about or "", changing=old)
                     self.spent.append(answer := await self.models.chat.extract(turns, understanding.SCHEMA))
                 return understanding.parse(answer.text)
             except (ModelFailed, InvalidAnswer, TimeoutError) as error:

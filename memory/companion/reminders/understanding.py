@@ -27,10 +27,14 @@ class _Answer(Part):
 SCHEMA = _Answer.model_json_schema()
 
 
-def turns(request: str, now: datetime, *, changing: str = "") -> list[ChatTurn]:
-    """`now` is in the person's zone. `changing` describes the reminder that the request would change."""
+def turns(request: str, now: datetime, *, about: str = "", changing: str = "") -> list[ChatTurn]:
+    """`now` is in the person's zone.
+
+    `about` is the task, if the request has only its time. `changing` is the reminder that it would change.
+    """
     lines = [
         _PHRASES["now"].format(now=f"{now:%A %d %B %Y, %H:%M}", zone=now.tzinfo),
+        *([_PHRASES["about"].format(about=prompts.quoted(about))] if about else []),
         *([_PHRASES["changing"].format(reminder=prompts.quoted(changing))] if changing else []),
         _PHRASES["request"].format(request=prompts.quoted(request)),
     ]

@@ -279,3 +279,10 @@ async def test_a_question_that_the_model_puts_for_a_tool_is_not_also_answered_by
     answer = await sari.ask("remind me tomorrow at 5pm to call mum")
     assert answer.count("?") == 1
     assert not await db.fetch("SELECT FROM reminders")
+
+
+async def test_the_reader_of_a_tools_time_is_told_the_task(sari, model):
+    script(model, Calls([("set_reminder", {"when": "tomorrow at 7", "what": "dinner with Dewi"})]), "Done.")
+    await sari.ask("dinner with Dewi is tomorrow at 7, don't let me miss it")
+    [read] = model.readings
+    assert "dinner with Dewi" in read.last
