@@ -10,7 +10,7 @@ from bot.services import correcting as wording
 from bot.services.forget_question import Question
 from bot.store.buttons import Choice
 from memory import claims
-from memory.claims import Claim, attributes
+from memory.claims import Claim
 from memory.claims.timeline import ClaimType
 from memory.learning.writeback import backlog
 from memory.lifecycle import correcting
@@ -199,8 +199,6 @@ async def _details(request: Request, claim: Claim) -> str:
     for each in await claims.ending_quotes(db, person_id, claim):
         ended = say("memory.ended_by", quote=each.quote, when=request.stamp(each.at, each.platform))
         lines.append(f"{ended} {say('memory.undo', number=claim.id)}")
-    if not attributes.is_sentence(claim.attribute) and (
-        earlier := await claims.history(db, person_id, claim)
-    ):
+    if earlier := await claims.history(db, person_id, claim):
         lines += ["", say("memory.history"), *(entries.claim(request, each) for each in earlier)]
     return "\n".join(lines if claim.ending else [*lines, "", say("memory.changes", number=claim.id)])

@@ -179,6 +179,8 @@ async def fetch(db: Db, person_id: int, ids: Sequence[int]) -> list[Claim]:
 
 async def history(db: Db, person_id: int, claim: Claim) -> list[Claim]:
     """The values that a claim's attribute has stopped having, and any that took its place. Latest first."""
+    if attributes.is_sentence(claim.attribute):
+        return []
     return (await histories(db, person_id, [claim])).get(claim.id, [])
 
 

@@ -78,9 +78,7 @@ async def _page(context: PageContext, claim: Claim, refusal: str | None = None) 
         others=await entities.labels(pool, person_id),
         ending_quotes=await claims.ending_quotes(pool, person_id, claim),
         bubbles=bubbles,
-        history=[]
-        if attributes.is_sentence(claim.attribute)
-        else await claims.history(pool, person_id, claim),
+        history=await claims.history(pool, person_id, claim),
         refusal=refusal,
     )
 
