@@ -46,10 +46,12 @@ async def preview(request: Request) -> str:
         return await _adjust(request, question, *adjustment.groups())
     if adjustment and (adjustment[2] or adjustment[1] == "list"):
         return say("forget.no_preview")
-    if selection := await _meant(request, phrase):
-        return await ask(request, Question(selection))
-    await confirmation.withdraw(request)
-    return say("forget.no_message")
+    if not (selection := await _meant(request, phrase)):
+        await confirmation.withdraw(request)
+        return say("forget.no_message")
+    shown = await ask(request, Question(selection))
+    is_empty_day = selection.chosen.values("words") and _day_in(request, phrase)
+    return f"{say('forget.empty_day')}\n\n{shown}" if is_empty_day else shown
 
 
 async def _preview_everything(request: Request) -> str:
@@ -72,10 +74,14 @@ async def _meant(request: Request, phrase: str) -> Selection | None:
     if _is_pointing(phrase):
         said = await finding.last_said(pool, person_id, until=request.now)
         return Selection.of(key("message", *said)) if said else None
-    day = None if phrase.startswith(('"', "“")) else erasing.day_in(phrase, request.local(request.now))
+    day = _day_in(request, phrase)
     if day and await finding.on_days(pool, person_id, Selection.of(day).chosen.values("day")):
         return Selection.of(day)
     return Selection.of(key("words", phrase))
+
+
+def _day_in(request: Request, phrase: str) -> str | None:
+    return None if phrase.startswith(('"', "“")) else erasing.day_in(phrase, request.local(request.now))
 
 
 async def _open_question(request: Request) -> Question | None:

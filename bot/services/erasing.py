@@ -46,6 +46,10 @@ def tally(say: Translator, plan: Plan) -> str:
     return counted
 
 
+def text(say: Translator, item: Item) -> str:
+    return say.fact(item.fact) if item.fact else item.text
+
+
 def label(say: Translator, item: Item, now: datetime) -> str:
     """What an item is, and from when. It is empty where its group says that."""
     kind = f"forget.kinds.{item.kind}"

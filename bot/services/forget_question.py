@@ -81,5 +81,5 @@ def describe(say: Translator, preview: Preview, question: Question, now: datetim
 
 def _line(say: Translator, item: Item, now: datetime) -> str:
     label = erasing.label(say, item, now)
-    line = " ".join(filter(None, [item.text, label and f"({label})"]))
+    line = " ".join(filter(None, [erasing.text(say, item), label and f"({label})"]))
     return f"{line}\n   {say('forget.left', text=item.left)}" if item.left else line

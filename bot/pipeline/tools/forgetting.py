@@ -8,7 +8,7 @@ from bot.pipeline.tools.context import ToolContext
 from bot.pipeline.tools.function import Text
 from bot.services import erasing, forget_question, questions
 from bot.services.forget_question import Question
-from bot.store import inbox, outbox
+from bot.store import confirmations, inbox, outbox
 from bot.store.inbox import InboxItem
 from memory import archive, prompts
 from memory.archive import media
@@ -63,6 +63,8 @@ async def ask(
         choices = [
             await questions.ask(db, request.sender, "forget", question.dumps(), context.now, context.say)
         ]
+    else:  # or /confirm would erase what an earlier request meant
+        await confirmations.clear(db, request.person_id)
     await outbox.add(db, request.sender, text, choices=choices)
 
 

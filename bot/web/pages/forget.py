@@ -40,6 +40,7 @@ async def preview(context: PageContext, notice: str | None = None) -> web.Respon
         notice=notice,
         shown=_SHOWN,
         tally=erasing.tally(context.say, shown.plan),
+        text=lambda item: erasing.text(context.say, item),
         label=lambda item: erasing.label(context.say, item, context.now),
     )
 

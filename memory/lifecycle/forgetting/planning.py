@@ -280,7 +280,7 @@ async def _threads(
     # An imported name stays, unless it may tell of the first message, or a model may have made it up.
     found = await db.fetch(
         """
-        SELECT id, title, summary, chat <> '' AND summary IS NULL AND (
+        SELECT id, title, summary, id = ANY($3) AND chat <> '' AND summary IS NULL AND (
             EXISTS (SELECT FROM threads t WHERE (person_id, chat) = ($1, threads.chat) AND id <> threads.id)
             OR (SELECT id <> ALL($2) FROM messages WHERE thread_id = threads.id ORDER BY at, id LIMIT 1)
         )
@@ -288,6 +288,7 @@ async def _threads(
         """,
         person_id,
         [each.id for each in messages],
+        touched,
     )
     return {
         id_: title or ""

@@ -39,6 +39,7 @@ class Item:
     group: Taken | Offered
     key: str  # by which it is kept or added
     text: str
+    fact: Claim | None = None  # whose wording the text is
     kind: str = ""  # a message's role, or the table of a row
     at: datetime | None = None
     left: str = ""  # of a message that loses a part
@@ -85,7 +86,7 @@ def _in_order(items: Iterable[Item]) -> list[Item]:
 
 def _fact(group: Taken | Offered, claim: Claim) -> Item:
     kind: Kind = "again" if group in ("revived", "endings") else "fact"
-    return Item(group=group, key=key(kind, claim.id), text=claim.wording, kind=claim.ending or "")
+    return Item(group=group, key=key(kind, claim.id), text=claim.wording, fact=claim, kind=claim.ending or "")
 
 
 def _facts(plan: Plan, selection: Selection) -> Iterator[Item]:

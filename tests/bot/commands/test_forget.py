@@ -301,3 +301,31 @@ async def test_a_message_that_has_lost_its_reply_does_not_take_the_next(sari, db
         await sari.ask(text)
     preview = await sari.ask("/forget layer cake")
     assert ("layer cake" in preview, "My replies" in preview) == (True, False)
+
+
+async def test_a_request_that_finds_nothing_closes_the_preview_before_it(sari, model, db):
+    await sari.ask("Sinta called")
+    await sari.ask("/forget Sinta")
+    answers = iter([Calls([("offer_to_forget", {"what": "2020-03-05"})]), "Let me look."])
+    model.reply = lambda _: next(answers)
+    await sari.ask("what I really want gone is all of the day that I lost my job")
+    assert "nothing to erase" in (await sari.next_message()).text
+    assert "nothing to confirm" in await sari.ask("/confirm")
+    assert "Sinta called" in await texts(db)
+
+
+async def test_a_day_with_no_messages_is_said_to_be_taken_as_words(sari):
+    await sari.ask("yesterday was awful")
+    preview = await sari.ask("/forget yesterday")
+    assert preview.startswith("I have no messages from that day")
+    assert "yesterday was awful" in preview
+    for phrase in ('"yesterday"', "today", "awful"):
+        assert (await sari.ask(f"/forget {phrase}")).startswith("Nothing is erased yet")
+
+
+async def test_a_preview_labels_facts_in_the_persons_language(sari, model, db):
+    model.notes = {"Depok": {"facts": [fact("aku tinggal di Depok", "lives in", "Depok")]}}
+    await sari.ask("aku tinggal di Depok")
+    await learned(db)
+    await sari.ask("/language id")
+    assert "tinggal di: Depok" in await sari.ask("/forget Depok")
