@@ -66,7 +66,8 @@ def value_key(attribute: str, value: str) -> str:
     The key is empty if the value only repeats the attribute, as in "dog: a dog".
     """
     if is_sentence(attribute):  # order, a "not" and a sign all count. Only an entity's key begins with "@".
-        return " ".join(terms.fold(value).split()).strip("@.! ")
+        folded = " ".join(terms.fold(value).split())
+        return folded.strip("@.! ") or f".{folded}"  # an empty key would match any other
     bare = " ".join(terms.content_words(value))
     if (roles.of(bare) or canonical(bare)) == (roles.of(attribute) or attribute):
         return ""

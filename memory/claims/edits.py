@@ -120,7 +120,7 @@ async def refile(db: Connection, person_id: int, claim: Claim, filed: Fact) -> N
 
 async def _restore_displaced(db: Connection, person_id: int, moved: Claim, now: datetime) -> None:
     """It was the sister who moved to Palu, so the user still lives where they did."""
-    for earlier in await queries.history(db, person_id, moved):
+    for earlier in (await queries.histories(db, person_id, [moved])).get(moved.id, []):
         if (earlier.ending, earlier.valid_until) == ("replaced", moved.valid_from):
             await rule_on(db, person_id, earlier, "restores", now)
 

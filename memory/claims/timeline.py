@@ -145,6 +145,8 @@ def _repeats(new: Statement, old: Statement) -> bool:
         return False
     if new.value_key == old.value_key or not new.value_key or not old.value_key:
         return True
+    if attributes.is_sentence(new.attribute):
+        return new.value == old.value  # an earlier release gave it another key
     # "A nurse", after "a night nurse". But "dogs" is not "hot dogs", so only where there can be one value.
     is_vaguer = set(new.value_key.split()) < set(old.value_key.split())
     return is_vaguer and new.effect == "holds" and attributes.is_single_valued(new.attribute)

@@ -132,3 +132,20 @@ async def test_only_a_previews_items_can_be_kept(memory, me):
     for keep in ([said], "Zorro", item):
         with pytest.raises(KenangError, match="preview's `items`"):
             await memory.preview(me, "Zorro", keep=keep)
+
+
+async def test_a_note_of_signs_alone_is_a_note_of_its_own(memory, me):
+    texts = ["Knows C", "!!!", "...", "@"]
+    assert [(await memory.remember(me, each)).value for each in texts] == texts
+    assert sorted(each.quote for each in await memory.facts(me)) == sorted(texts)
+
+
+async def test_a_note_that_an_earlier_release_keyed_is_known_when_it_is_repeated(memory, me, db):
+    await memory.remember(me, "I know C++")
+    await db.execute(
+        "UPDATE statements SET value_key = 'c know ++'; UPDATE claims SET value_key = 'c know ++'"
+    )
+    await memory.remember(me, "I know C++")
+    [note] = await memory.facts(me)
+    await memory.retire(me, note)
+    assert await memory.facts(me) == []
