@@ -128,7 +128,8 @@ class Memory:
         await vector_index.update(self.database)
         await backlog.make_due(self.pool, person.id)
         background = BackgroundModel(pool=self.pool, model=model, embedder=self.embedder, clock=self.clock)
-        return await writeback.catch_up(background, person.id, self.default_zone)
+        is_caught_up = await writeback.catch_up(background, person.id, self.default_zone)
+        return is_caught_up and not await backlog.make_due(self.pool, person.id)  # a failure waits its turn
 
     async def facts(self, person: Person, *, past: bool = False) -> list[Claim]:
         """The facts that hold now or, with `past`, those that no longer do."""
@@ -192,7 +193,9 @@ class Memory:
         return await forgetting.preview(self.pool, self.embedder, MEMORY_TABLES, person.id, selection)
 
     async def forget(self, person: Person, preview: Preview) -> None:
-        """Erase what was previewed, for good."""
+        """Erase what was previewed, for good, and whatever has been said in those words since."""
+        if not isinstance(preview, Preview) or preview.person_id != person.id:
+            raise KenangError(f"That takes a `preview` that was made for {person.name}.")
         async with transaction(self.pool) as db:
             await forgetting.forget(db, MEMORY_TABLES, person.id, preview.selection)
 

@@ -149,3 +149,22 @@ async def test_a_note_that_an_earlier_release_keyed_is_known_when_it_is_repeated
     [note] = await memory.facts(me)
     await memory.retire(me, note)
     assert await memory.facts(me) == []
+
+
+async def test_a_preview_erases_only_for_its_own_person(memory, me, db):
+    budi = await memory.person("Budi")
+    for person in (me, budi):
+        await memory.add(person, "user", "The spare key is in the car.")
+    for wrong in (await memory.preview(me, "spare key"), "spare key"):
+        with pytest.raises(KenangError, match="made for Budi"):
+            await memory.forget(budi, wrong)
+    assert await db.fetchval("SELECT count(*) FROM messages") == 2
+
+
+async def test_learning_is_not_done_while_a_failure_waits(memory, me, model, chat_model, db):
+    await memory.add(me, "user", "I live in Bandung now")
+    async with OpenAIModel(model.url, "no such model", api_key=KEY) as wrong:
+        assert not await memory.learn(me, wrong)
+    assert not await memory.learn(me, chat_model)
+    await db.execute("UPDATE unlearned SET due_at = now()")
+    assert await memory.learn(me, chat_model)

@@ -49,6 +49,7 @@ class Item:
 
 @dataclass(frozen=True, kw_only=True)
 class Preview:
+    person_id: int
     selection: Selection
     plan: Plan
     items: Sequence[Item]  # what goes or changes
@@ -70,6 +71,7 @@ async def preview(
     similar = await offers.similar(pool, embedder, person_id, plan, listed.chosen.ids("message"))
     offered += await asyncio.to_thread(list, (_message("similar", each, plan) for each in similar))
     return Preview(
+        person_id=person_id,
         selection=selection,
         plan=plan,
         items=_in_order(items),
