@@ -91,6 +91,9 @@ class Tools:
         message_id: Annotated[int, Field(ge=1, lt=2**63, description="An `id` that another tool gave")],
         before: Beside = 5,
         after: Beside = 5,
+        offset: Annotated[
+            int, Field(ge=0, description="Characters to skip in that message, if it is long")
+        ] = 0,
     ) -> Conversation:
         """Read the conversation around a message. The fewer that are asked for, the more is given of each."""
         pool, person_id, zone = self.memory.pool, self.person_id, await self._zone()
@@ -102,9 +105,14 @@ class Tools:
         outdated = await claims.outdated_query(person_id, [each.id for each in shown]).run(pool)
         heading = (await chats.headings(pool, person_id, [message.thread_id])).get(message.thread_id)
         longest = _CONVERSATION_CHARACTERS // len(shown)
+
+        def said(each: Message) -> Said:
+            start = offset if each == message else 0
+            return Said.of(each, each.text[start : start + longest], zone, outdated.get(each.id, ()))
+
         return Conversation(
             title=heading.title if heading else None,
-            messages=[Said.of(each, each.text[:longest], zone, outdated.get(each.id, ())) for each in shown],
+            messages=list(map(said, shown)),
             has_earlier=bool(stretch.earlier),
             has_later=bool(stretch.later),
         )
@@ -198,7 +206,7 @@ class Tools:
 
 
 def _moment(argument: str, text: str | None, zone: ZoneInfo) -> datetime | None:
-    """A bare day is its start for `since`, and its end for `until`."""
+    """For `since`, the start of a day or a second, and for `until` its end."""
     if not text:
         return None
     try:
@@ -207,5 +215,6 @@ def _moment(argument: str, text: str | None, zone: ZoneInfo) -> datetime | None:
         raise KenangError(
             f"`{argument}` is not a day like 2026-03-31, or a time in ISO 8601, from 1900 to 2199."
         ) from None
-    is_end_of_day = argument == "until" and len(text.strip()) <= len("YYYY-MM-DD")
-    return moment.replace(tzinfo=moment.tzinfo or zone) + timedelta(days=is_end_of_day)
+    start = moment.replace(tzinfo=moment.tzinfo or zone)
+    length = timedelta(days=1) if len(text.strip()) <= len("YYYY-MM-DD") else timedelta(seconds=1)
+    return start + length if argument == "until" else start

@@ -1,5 +1,6 @@
 """Listing every message that has some words, or is of some time, platform or speaker."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
@@ -14,7 +15,7 @@ _MOST_SPEAKERS = 200
 @dataclass(frozen=True, kw_only=True)
 class Filter:
     phrases: Sequence[str] = ()  # a message has all the search words of any one of these, in some form
-    with_speakers: bool = False  # its speaker's name counts as one of those
+    with_speakers: bool = False  # the name of another person who said it counts among its words
     since: datetime | None = None
     before: datetime | None = None
     platform: str = ""  # in lower case
@@ -41,17 +42,28 @@ class Matches:
 
 
 async def matching(db: Db, person_id: int, wanted: Filter, limit: int, offset: int = 0) -> Matches:
-    def has(word: str) -> str:
-        as_speaker = [terms.speaker_label(word)] if wanted.with_speakers else []
-        return f"({terms.any_of([*terms.forms(word), *as_speaker])})"
-
-    queries = [" & ".join(map(has, words)) for words in map(terms.search_words, wanted.phrases) if words]
-    if wanted.phrases and not queries:
+    phrases = [words for words in map(terms.search_words, wanted.phrases) if words]
+    if wanted.phrases and not phrases:
         return Matches(messages=[], total=0)
-    given: list[tuple[str, object]] = [
-        ("owned_terms(person_id, terms) @@ {}::text::tsquery", terms.owned(person_id, " | ".join(queries)))
-        if queries
-        else ("person_id = {}", person_id),
+    arguments: list[object] = [limit, offset, person_id, [*wanted.without, *wanted.also], wanted.also]
+
+    def given(value: object) -> str:
+        arguments.append(value)
+        return f"${len(arguments)}"
+
+    def has(words: Sequence[str]) -> str:
+        if not words:
+            return "person_id = $3"
+        query = terms.owned(person_id, terms.all_in_any_form(words))
+        return f"owned_terms(person_id, terms) @@ {given(query)}::text::tsquery"
+
+    names = await _distinct(db, person_id, "speaker", "role = 'other'") if wanted.with_speakers else []
+    ways = [has(words) for words in phrases or [[]]] + [
+        f"{has(rest)} AND role = 'other' AND speaker = ANY({given(named)})"
+        for words in phrases
+        for rest, named in _beside_names(words, names).items()
+    ]
+    narrowings = [
         ("at >= {}", wanted.since),
         ("at < {}", wanted.before),
         ("lower(platform) = {} AND platform IS NOT NULL", wanted.platform),
@@ -59,14 +71,7 @@ async def matching(db: Db, person_id: int, wanted: Filter, limit: int, offset: i
         ("speaker = {}", wanted.speaker),
     ]
     # Only the conditions that are used go in, so that each search gets a plan of its own.
-    where, arguments = (
-        [],
-        list[object]([limit, offset, person_id, [*wanted.without, *wanted.also], wanted.also]),
-    )
-    for condition, value in given:
-        if value:
-            arguments.append(value)
-            where.append(condition.format(f"${len(arguments)}"))
+    where = [f"({' OR '.join(ways)})", *(sql.format(given(value)) for sql, value in narrowings if value)]
     [[ids, total]] = await db.fetch(
         f"""
         WITH found AS MATERIALIZED (
@@ -80,14 +85,29 @@ async def matching(db: Db, person_id: int, wanted: Filter, limit: int, offset: i
     return Matches(messages=(await fetch(db, person_id, ids))[::-1], total=total)
 
 
+def _beside_names(words: Sequence[str], names: Sequence[str]) -> dict[tuple[str, ...], list[str]]:
+    """The names that have some of these words, by the words that they lack."""
+    found = defaultdict(list)
+    for name in names:
+        own = terms.words(name)
+        if len(rest := tuple(word for word in words if word not in own)) < len(words):
+            found[rest].append(name)
+    return found
+
+
 async def platforms(db: Db, person_id: int) -> list[str]:
-    """In lower case. It steps from each to the next in their index."""
-    following = "SELECT min(lower(platform)) FROM messages WHERE person_id = $1 AND platform IS NOT NULL"
+    """In lower case."""
+    return await _distinct(db, person_id, "lower(platform)", "platform IS NOT NULL")
+
+
+async def _distinct(db: Db, person_id: int, column: str, condition: str) -> list[str]:
+    """A column's values. It steps from each to the next, in the index that has this condition."""
+    following = f"SELECT min({column}) FROM messages WHERE person_id = $1 AND {condition}"
     rows = await db.fetch(
         f"""
         WITH RECURSIVE found (name) AS (
             {following}
-            UNION ALL SELECT ({following} AND lower(platform) > name) FROM found WHERE name IS NOT NULL
+            UNION ALL SELECT ({following} AND {column} > name) FROM found WHERE name IS NOT NULL
         )
         SELECT name FROM found WHERE name <> ''
         """,

@@ -28,7 +28,7 @@ def without_period(words: str, now: datetime) -> tuple[str, Period | None]:
 
 def has_words(message: Message, words: str) -> bool:
     """As a Filter `with_speakers` would find."""
-    speaker = "".join(terms.words(message.name or "")[:1])
+    speaker = message.speaker if message.role == "other" and message.speaker else ""
     return not words or terms.share_present(words, f"{speaker} {message.text}") == 1
 
 

@@ -251,3 +251,31 @@ async def test_a_name_finds_all_that_its_bearer_said_in_a_period(call, load):
         found = await call("search_memory", **arguments, limit=12)
         assert [each["speaker"] for each in found["messages"] if each["has_words"]] == ["Dimas"] * 10
         assert (found["total"], found["messages"][9]["has_words"]) == (10, True)
+
+
+async def test_any_part_of_a_speakers_name_finds_their_messages(call, load):
+    said = [
+        ("Pak Budi", "durian is ripe"),
+        ("Pak Budi", "come over"),
+        ("Pak Joko", "durian again"),
+        ("Sari", "ask Budi"),
+    ]
+    lines = [f"25/03/2024, 09:0{n} - {who}: {text}" for n, (who, text) in enumerate(said)]
+    await load("\n".join(lines), "WhatsApp Chat with RT 5.txt", me=["Sari"])
+    for query, expected in {
+        "Pak Budi": ["come over", "durian is ripe"],
+        "budi": ["ask Budi", "come over", "durian is ripe"],
+        "Pak Budi durian": ["durian is ripe"],
+        "pak durian": ["durian again", "durian is ripe"],
+    }.items():
+        found = await call("search_memory", query=query)
+        assert sorted(each["text"] for each in found["messages"] if each["has_words"]) == expected
+        assert found["total"] == len(expected)
+
+
+async def test_a_messages_own_time_finds_it_and_a_long_one_can_be_read_on(call, memory, me):
+    at = datetime(2025, 3, 1, 10, 0, 0, 500, tzinfo=memory.default_zone)
+    said = await memory.add(me, "user", "We paddled on. " * 6000 + "A dugong!", at=at)
+    found = await call("search_memory", query="dugong", since="2025-03-01T10:00", until="2025-03-01T10:00")
+    assert [each["id"] for each in found["messages"]] == [said.id]
+    assert texts(await call("read_conversation", message_id=said.id, offset=90_000)) == ["A dugong!"]
