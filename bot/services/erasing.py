@@ -54,7 +54,7 @@ def label(say: Translator, item: Item, now: datetime) -> str:
     """What an item is, and from when. It is empty where its group says that."""
     kind = f"forget.kinds.{item.kind}"
     parts = [
-        say(kind) if kind in say else "",
+        item.speaker or (say(kind) if kind in say else ""),
         say.stamp(item.at.astimezone(now.tzinfo)) if item.at else "",
         say("forget.count", count=item.count) if item.group in ("exchanges", "whole") else "",
         say("forget.file") if item.has_file else "",

@@ -41,6 +41,7 @@ class Item:
     text: str
     fact: Claim | None = None  # whose wording the text is
     kind: str = ""  # a message's role, or the table of a row
+    speaker: str | None = None  # of a message that is someone else's
     at: datetime | None = None
     left: str = ""  # of a message that loses a part
     count: int = 1  # of the messages in an exchange
@@ -143,6 +144,7 @@ def _listed(plan: Plan, with_files: Collection[int]) -> list[Item]:
                 key=key("message", message.id),
                 text=_snippet(" … ".join(cut.pieces) if cut else message.text, plan),
                 kind=message.role,
+                speaker=_other(message),
                 at=message.at,
                 left=_around_the_gap(cut.text) if cut else "",
                 has_file=message.id in with_files,
@@ -183,7 +185,18 @@ def _rows(group: Taken | Offered, rows: Iterable[Row], plan: Plan) -> list[Item]
 
 def _message(group: Offered, message: Message, plan: Plan) -> Item:
     text = _snippet(message.text, plan)
-    return Item(group=group, key=key("message", message.id), text=text, kind=message.role, at=message.at)
+    return Item(
+        group=group,
+        key=key("message", message.id),
+        text=text,
+        kind=message.role,
+        speaker=_other(message),
+        at=message.at,
+    )
+
+
+def _other(message: Message) -> str | None:
+    return message.speaker if message.role == "other" else None
 
 
 def _exchange(messages: Sequence[Message], plan: Plan) -> Item:

@@ -329,3 +329,8 @@ async def test_a_preview_labels_facts_in_the_persons_language(sari, model, db):
     await learned(db)
     await sari.ask("/language id")
     assert "tinggal di: Depok" in await sari.ask("/forget Depok")
+
+
+async def test_a_preview_names_whoever_else_said_a_message(owner, memory, me):
+    await archived(memory, me, "durian is ripe", role="other", speaker="Pak Budi")
+    assert "durian is ripe (Pak Budi, " in await owner.ask("/forget durian")
