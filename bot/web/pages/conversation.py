@@ -1,6 +1,7 @@
 """Reading on from a message, in either direction, and serving a message's photo or sound."""
 
 import mimetypes
+from contextlib import suppress
 
 from aiohttp import web
 
@@ -42,9 +43,21 @@ async def file(context: PageContext) -> web.Response:
         raise web.HTTPNotFound
     if extension not in media.PICTURES:
         kind = mimetypes.types_map.get(f".{extension}", "").replace("video/", "audio/")
-        return web.Response(body=content, content_type=kind if kind.startswith("audio/") else "audio/ogg")
+        return _in_range(context.request, content, kind if kind.startswith("audio/") else "audio/ogg")
     try:
         _, jpeg = await media.thumbnail(content)
     except Unreadable:
         raise web.HTTPNotFound from None
     return web.Response(body=jpeg, content_type="image/jpeg")
+
+
+def _in_range(request: web.Request, content: bytes, kind: str) -> web.Response:
+    """A browser tells a recording's length, and seeks in it, only if it can ask for a part."""
+    headers = {"Accept-Ranges": "bytes"}
+    with suppress(ValueError):  # a range that cannot be served may be ignored
+        if "Range" in request.headers and (part := range(len(content))[request.http_range]):
+            headers["Content-Range"] = f"bytes {part[0]}-{part[-1]}/{len(content)}"
+            return web.Response(
+                status=206, body=content[request.http_range], content_type=kind, headers=headers
+            )
+    return web.Response(body=content, content_type=kind, headers=headers)

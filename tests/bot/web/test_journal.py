@@ -8,7 +8,7 @@ import pytest
 from playwright.async_api import expect
 
 from memory import archive, state
-from memory.archive import NewMessage, chats, summaries
+from memory.archive import NewMessage, chats, media, summaries
 from memory.database.connection import transaction
 from memory.learning import embeddings
 from tests.fakes.model import fact
@@ -237,3 +237,24 @@ async def test_an_imported_chat_keeps_its_name_when_something_else_in_it_is_forg
     [name] = [each for each in preview.items if each.group == "titles"]
     await memory.forget(me, await memory.preview(me, "Dewi", keep=[name]))
     assert await db.fetchval("SELECT array_agg(title) FROM threads") == ["Dewi"] * 3
+
+
+@pytest.mark.parametrize(
+    ("asked", "expected"),
+    [
+        ("bytes=2-4", (206, "bytes 2-4/8", b"gS1")),
+        ("bytes=6-", (206, "bytes 6-7/8", b"34")),
+        ("bytes=-3", (206, "bytes 5-7/8", b"234")),
+        ("bytes=9-", (200, None, b"OggS1234")),
+        ("lines=1", (200, None, b"OggS1234")),
+        (None, (200, None, b"OggS1234")),
+    ],
+)
+async def test_a_recording_is_served_in_the_part_that_is_asked_for(
+    client, token_for, memory, me, db, asked, expected
+):
+    said = await memory.add(me, "user", "a voice note")
+    await media.store(db, me.id, said.id, "ogg", b"OggS1234")
+    await token_for(me)
+    async with client.get(f"/messages/{said.id}/media", headers={"Range": asked} if asked else {}) as got:
+        assert (got.status, got.headers.get("Content-Range"), await got.read()) == expected
