@@ -146,16 +146,16 @@ async def _suggest_learning(cli: CliContext, person: Person) -> None:
         )
 
 
-async def learn_imported(cli: CliContext, name: str, yes: bool) -> int:
-    return await _learn(cli, await cli.person(name), yes)
+async def learn_imported(cli: CliContext, name: str, dry_run: bool, yes: bool) -> int:
+    return await _learn(cli, await cli.person(name), yes, dry_run=dry_run)
 
 
-async def _learn(cli: CliContext, person: Person, yes: bool) -> int:
+async def _learn(cli: CliContext, person: Person, yes: bool, *, dry_run: bool = False) -> int:
     if not (cost := await learning.cost_of(cli, person, "imported")).messages:
         print(f"Nothing that was imported for {person.name} is left to learn from.")
         return 0
     print(f"To learn from: {learning.describe_cost(cli, cost)}", file=sys.stderr)
-    if sys.stdin.isatty() and not yes and not await console.confirm("Go ahead?"):
+    if dry_run or (sys.stdin.isatty() and not yes and not await console.confirm("Go ahead?")):
         return 0
     return await learning.learn(cli, person, "imported", cost)
 

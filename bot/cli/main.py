@@ -159,8 +159,8 @@ def import_(
     """
     if undo:
         _launch(context, "importing.undo", path=path, name=person, dry_run=dry_run, yes=yes)
-    if path is None and learn and not dry_run:
-        _launch(context, "importing.learn_imported", name=person or "me", yes=yes)
+    if path is None and learn:
+        _launch(context, "importing.learn_imported", name=person or "me", dry_run=dry_run, yes=yes)
     if path is None:
         raise typer.BadParameter("give the path of an export")
     _launch(

@@ -31,3 +31,10 @@ async def test_import_learn_export_and_undo(kenang, model, blank_database_url):
     assert (len(model.writebacks), model.replies) == (1, [])
 
     assert "(7 messages for me)" in await kenang.ok("import", "past", "--undo", stdin="y\n")
+
+
+async def test_a_dry_run_of_learning_only_gives_the_cost(kenang, model):
+    (kenang.folder / "chat.txt").write_text("25/03/2024, 09:00 - Sari: My cat is Mochi\n")
+    await kenang.ok("import", "chat.txt", "--me", "Sari", "--no-wait")
+    tried = await kenang("import", "--learn", "--dry-run")
+    assert (tried.status, "To learn from: 1 message" in tried.err, model.writebacks) == (0, True, [])
