@@ -34,6 +34,7 @@ from memory.usage import BackgroundModel
 _UTC = ZoneInfo("UTC")
 _Forgettable = str | date | Claim | Lesson | Message | Item
 _FIRST_YEAR = 1900
+_RETRIES_AT_ONCE = 2  # of learning. More would pay for one bad message in every call.
 _SKEW = timedelta(minutes=5)  # by which another machine's clock may be ahead
 
 
@@ -126,10 +127,10 @@ class Memory:
         await embeddings.adopt(self.pool, self.embedder.name)
         await embeddings.catch_up(self.pool, self.embedder)
         await vector_index.update(self.database)
-        await backlog.make_due(self.pool, person.id)
+        await backlog.make_due(self.pool, person.id, failures=_RETRIES_AT_ONCE)
         background = BackgroundModel(pool=self.pool, model=model, embedder=self.embedder, clock=self.clock)
         is_caught_up = await writeback.catch_up(background, person.id, self.default_zone)
-        return is_caught_up and not await backlog.make_due(self.pool, person.id)  # a failure waits its turn
+        return is_caught_up and not await backlog.make_due(self.pool, person.id)
 
     async def facts(self, person: Person, *, past: bool = False) -> list[Claim]:
         """The facts that hold now or, with `past`, those that no longer do."""

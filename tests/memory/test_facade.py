@@ -91,7 +91,9 @@ async def test_misuse_is_explained_and_learning_says_whether_it_worked(memory, m
     working, model.writeback = model.writeback, lambda _: "junk"
     assert await memory.learn(me, chat_model) is False
     model.writeback = working
+    model.notes = {"Bimo": {"facts": [fact("My dog is called Bimo", "dog", "Bimo")]}}
     assert await memory.learn(me, chat_model) is True
+    assert [each.value for each in await memory.facts(me)] == ["Bimo"]
 
 
 async def test_learning_that_is_broken_off_says_that_some_is_left(memory, me, db, chat_model):
@@ -164,7 +166,8 @@ async def test_a_preview_erases_only_for_its_own_person(memory, me, db):
 async def test_learning_is_not_done_while_a_failure_waits(memory, me, model, chat_model, db):
     await memory.add(me, "user", "I live in Bandung now")
     async with OpenAIModel(model.url, "no such model", api_key=KEY) as wrong:
-        assert not await memory.learn(me, wrong)
+        for _ in range(3):
+            assert not await memory.learn(me, wrong)
     assert not await memory.learn(me, chat_model)
     await db.execute("UPDATE unlearned SET due_at = now()")
     assert await memory.learn(me, chat_model)

@@ -119,19 +119,20 @@ def enqueue_query(person_id: int, message_ids: Collection[int]) -> Query[None]:
     )
 
 
-async def make_due(db: Db, person_id: int) -> int:
-    """Wait no longer for a pause. Returns how many messages are still to be learned from."""
+async def make_due(db: Db, person_id: int, *, failures: int = 0) -> int:
+    """End the wait of those that have failed at most so often. Returns how many are still to be learned."""
     left: int = await db.fetchval(
         """
         WITH made_due AS (
             UPDATE unlearned SET due_at = now() WHERE message_id IN (
-                SELECT message_id FROM unlearned WHERE lane = 'live' AND person_id = $1 AND failures = 0
+                SELECT message_id FROM unlearned WHERE lane = 'live' AND person_id = $1 AND failures <= $2
                 FOR UPDATE SKIP LOCKED
             )
         )
         SELECT count(*) FROM unlearned WHERE lane = 'live' AND person_id = $1
         """,
         person_id,
+        failures,
     )
     return left
 
