@@ -7,7 +7,7 @@ from bot.commands import confirmation, lists
 from bot.commands.base import Request
 from bot.messages import Incoming
 from bot.services import erasing, forget_question
-from bot.services.forget_question import Question
+from bot.services.forget_question import EVERYTHING, Question
 from bot.store import confirmations, inbox
 from memory import archive, claims
 from memory.database.connection import Connection
@@ -17,7 +17,6 @@ from memory.text import one_line, terms
 from memory.text.ids import parse_id
 from memory.text.languages import cue
 
-_EVERYTHING = ("everything", "semua", "semuanya")
 _ADJUSTMENT = re.compile(r"(keep|also|list)((?:[ ,]+#?\d{1,6}(?:-\d{1,6})?)*)", re.ASCII)
 _NUMBERED = re.compile(r"(?:(fact|message) #?|#)(\d{1,17})", re.ASCII)
 
@@ -40,9 +39,12 @@ async def preview(request: Request) -> str:
     say, phrase = request.say, one_line(request.argument)
     if len(phrase) > LONGEST_PHRASE or not terms.words(phrase):
         return say("forget.usage", limit=LONGEST_PHRASE)
-    if phrase.lower() in _EVERYTHING:
+    if phrase.lower() in EVERYTHING:
         return await _preview_everything(request)
-    if (adjustment := _ADJUSTMENT.fullmatch(phrase.lower())) and (question := await _open_question(request)):
+    adjustment = _ADJUSTMENT.fullmatch(phrase.lower())
+    if adjustment and (
+        question := await forget_question.open_in(request.pool, request.item.sender, request.now)
+    ):
         return await _adjust(request, question, *adjustment.groups())
     if adjustment and (adjustment[2] or adjustment[1] == "list"):
         return say("forget.no_preview")
@@ -57,7 +59,7 @@ async def preview(request: Request) -> str:
 async def _preview_everything(request: Request) -> str:
     say, db, person_id = request.say, await request.transaction(), request.person.id
     messages, facts = await archive.size(db, person_id), await claims.count(db, person_id)
-    await confirmation.ask(request, "forget", _EVERYTHING[0])
+    await confirmation.ask(request, "forget", EVERYTHING[0])
     what = say("forget.everything", messages=messages, facts=facts)
     return f"{what}\n\n{say('forget.ask', minutes=confirmations.MINUTES)}"
 
@@ -82,11 +84,6 @@ async def _meant(request: Request, phrase: str) -> Selection | None:
 
 def _day_in(request: Request, phrase: str) -> str | None:
     return None if phrase.startswith(('"', "“")) else erasing.day_in(phrase, request.local(request.now))
-
-
-async def _open_question(request: Request) -> Question | None:
-    action, argument = await confirmations.get(request.pool, request.item.sender, request.now) or ("", "")
-    return Question.loads(argument) if action == "forget" and argument not in _EVERYTHING else None
 
 
 async def _adjust(request: Request, question: Question, verb: str, listed: str) -> str:
@@ -124,7 +121,7 @@ async def ask(request: Request, question: Question, page: int = 0) -> str:
 async def erase(request: Request) -> str:
     """Erase what was previewed. The answer does not repeat the words, or the outbox would hold them."""
     db, person_id = await request.transaction(), request.person.id
-    if request.argument in _EVERYTHING:
+    if request.argument in EVERYTHING:
         await erasing.erase_everything(db, person_id)
         return request.say("forget.done_everything")
     plan = await erasing.erase(db, person_id, Question.loads(request.argument).selection)

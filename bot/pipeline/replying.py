@@ -123,7 +123,7 @@ async def _commit(
     is_retry: bool,
 ) -> None:
     person, last, asked, written = waiting.person, turn[-1], tool_context.asked, answer.completion
-    forget = await forgetting.preview(tool_context)
+    forget = await forgetting.preview(tool_context, last.sender)
     text = tool_context.with_receipts(written.text)
     shown = "\n\n".join([text, *footnotes.under(written, tool_context)])
 

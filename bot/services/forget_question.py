@@ -11,7 +11,11 @@ from typing import Self
 from bot.locales import Translator
 from bot.services import erasing
 from bot.store import confirmations
+from bot.store.outbox import Recipient
+from memory.database.connection import Db
 from memory.lifecycle.forgetting import Item, Preview, Selection
+
+EVERYTHING = ("everything", "semua", "semuanya")
 
 _SHOWN = 5  # of each group, at first
 _PAGE = 25
@@ -34,6 +38,11 @@ class Question:
     def showing(self, preview: Preview) -> "Question":
         keys = (each.key for each in (*preview.items, *preview.offers))
         return Question(preview.selection, list(dict.fromkeys([*self.numbered, *keys])))
+
+
+async def open_in(db: Db, chat: Recipient, now: datetime) -> Question | None:
+    action, argument = await confirmations.get(db, chat, now) or ("", "")
+    return Question.loads(argument) if action == "forget" and argument not in EVERYTHING else None
 
 
 def pages(preview: Preview) -> int:

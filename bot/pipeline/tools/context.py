@@ -34,6 +34,7 @@ class ToolContext:
     to_move: dict[int, NewReminder] = field(default_factory=dict)  # what each becomes
     to_cancel: list[Reminder] = field(default_factory=list)
     to_forget: list[str] = field(default_factory=list)  # words or a day; or "", for what was just said
+    adds_to_preview: bool = False  # those go with what an open preview has, and not in its place
     spent: list[Completion] = field(default_factory=list)  # every call of the turn, whatever came of it
     to_set_aside: list[int] = field(default_factory=list)  # messages that the model's server refuses
     left_out: str | None = None  # the notice that says what the server would not take
@@ -61,7 +62,7 @@ class ToolContext:
         return Reader(models=self.models, say=self.say, zone=self.zone, now=said_at, spent=self.spent)
 
     def clear(self, *, tokens_left: int) -> None:
-        self.tokens_left, self.was_asked_when = tokens_left, False
+        self.tokens_left, self.was_asked_when, self.adds_to_preview = tokens_left, False, False
         self.shown, self.to_set, self.to_move, self.to_cancel, self.to_forget = Trace(), [], {}, [], []
 
     def show(self, more: Trace) -> None:

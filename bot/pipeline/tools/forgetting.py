@@ -5,11 +5,12 @@ from typing import Annotated
 from pydantic import Field
 
 from bot.pipeline.tools.context import ToolContext
-from bot.pipeline.tools.function import Text
+from bot.pipeline.tools.function import Flag, Text
 from bot.services import erasing, forget_question, questions
 from bot.services.forget_question import Question
 from bot.store import confirmations, inbox, outbox
 from bot.store.inbox import InboxItem
+from bot.store.outbox import Recipient
 from memory import archive, prompts
 from memory.archive import media
 from memory.database.connection import Connection
@@ -23,9 +24,14 @@ _BARE_REQUEST = 10  # words
 _WHAT = "The name or word in the user's own spelling, a day as YYYY-MM-DD, or empty for what they just said"
 
 
-async def offer_to_forget(context: ToolContext, what: Annotated[Text, Field(description=_WHAT)] = "") -> str:
+async def offer_to_forget(
+    context: ToolContext,
+    what: Annotated[Text, Field(description=_WHAT)] = "",
+    is_added: Annotated[Flag, Field(description="As well as what awaits /confirm, not instead")] = False,
+) -> str:
     """When the user asks you to forget or delete something, show them what would be erased."""
     context.to_forget.append(one_line(what)[:LONGEST_PHRASE])
+    context.adds_to_preview |= is_added
     return str(prompts.table("tools")["offered"])
 
 
@@ -36,21 +42,39 @@ def is_bare(context: ToolContext) -> bool:
     )
 
 
-async def preview(context: ToolContext) -> tuple[Question | None, str] | None:
+async def preview(context: ToolContext, chat: Recipient) -> tuple[Question | None, str] | None:
     """The question to ask under the reply, if the model has offered that or the user has plainly asked."""
     if not (wanted := context.to_forget or _plainly_asked(context)):
         return None
+    memory, say, request_id = context.memory, context.say, context.asked[-1].id
+    question = Question(await _selection(context, wanted))
+    shown = await erasing.preview(memory, context.person.id, question.selection)
+    is_found = any(each.key != key("message", request_id) for each in shown.items)
+
+    earlier = await forget_question.open_in(memory.pool, chat, context.now)
+    if earlier and context.adds_to_preview:
+        question = Question(earlier.selection.adding(question.selection.chosen.all), earlier.numbered)
+        shown = await erasing.preview(memory, context.person.id, question.selection)
+    elif not (is_found or shown.offers or (shown.items and not is_bare(context))):
+        return None, " ".join([say("forget.nothing"), *([say("forget.replaced")] if earlier else [])])
+
+    notices = {
+        "forget.nothing_else": not is_found,
+        "forget.replaced": earlier and not context.adds_to_preview,
+        "forget.reply_too": request_id in shown.plan.erased_ids,  # it is not stored yet, so it is not listed
+    }
+    opening = " ".join(say(name) for name, is_so in notices.items() if is_so)
+    question = question.showing(shown)
+    return question, f"{opening}\n\n{forget_question.describe(say, shown, question, context.now)}".strip()
+
+
+async def _selection(context: ToolContext, wanted: list[str]) -> Selection:
     chosen = [erasing.day_in(each, context.now) or key("words", each) for each in wanted if each]
-    request = [context.asked[-1].id] if is_bare(context) else []
     if not context.is_private and "" in wanted:
         chosen += [key("message", each) for each in await _pointed_at(context)]
-    # The request goes too, since it and its reply say what was forgotten.
-    selection = Selection.of(*chosen, key("message", *request))
-    shown = await erasing.preview(context.memory, context.person.id, selection)
-    if not shown.offers and not [each for each in shown.items if each.key != key("message", *request)]:
-        return None, context.say("forget.nothing")
-    question = Question(selection).showing(shown)
-    return question, forget_question.describe(context.say, shown, question, context.now)
+    if is_bare(context):  # the request goes too, since it and its reply say what was forgotten
+        chosen.append(key("message", context.asked[-1].id))
+    return Selection.of(*chosen)
 
 
 async def ask(

@@ -142,7 +142,9 @@ def _listed(plan: Plan, with_files: Collection[int]) -> list[Item]:
             Item(
                 group=group,
                 key=key("message", message.id),
-                text=_snippet(" … ".join(cut.pieces) if cut else message.text, plan),
+                text=_snippet(
+                    " … ".join(each.strip(" ,;") for each in cut.pieces) if cut else message.text, plan
+                ),
                 kind=message.role,
                 speaker=_other(message),
                 at=message.at,

@@ -309,7 +309,8 @@ async def test_a_request_that_finds_nothing_closes_the_preview_before_it(sari, m
     answers = iter([Calls([("offer_to_forget", {"what": "2020-03-05"})]), "Let me look."])
     model.reply = lambda _: next(answers)
     await sari.ask("what I really want gone is all of the day that I lost my job")
-    assert "nothing to erase" in (await sari.next_message()).text
+    told = (await sari.next_message()).text
+    assert ("nothing to erase" in told, "place of your earlier request" in told) == (True, True)
     assert "nothing to confirm" in await sari.ask("/confirm")
     assert "Sinta called" in await texts(db)
 
@@ -334,3 +335,23 @@ async def test_a_preview_labels_facts_in_the_persons_language(sari, model, db):
 async def test_a_preview_names_whoever_else_said_a_message(owner, memory, me):
     await archived(memory, me, "durian is ripe", role="other", speaker="Pak Budi")
     assert "durian is ripe (Pak Budi, " in await owner.ask("/forget durian")
+
+
+@pytest.mark.parametrize(("is_added", "left"), [(True, []), (False, ["Sinta called"])])
+async def test_a_second_request_adds_to_the_preview_or_says_it_replaces_it(sari, model, db, is_added, left):
+    for text in ("Sinta called", "Rendra wrote", "/forget Sinta"):
+        await sari.ask(text)
+    answers = iter([Calls([("offer_to_forget", {"what": "Rendra", "is_added": is_added})]), "Look below."])
+    model.reply = lambda _: next(answers)
+    await sari.ask("and Rendra")
+    preview = (await sari.next_message()).text
+    assert ("place of your earlier request" in preview) != is_added
+    assert "My answer to your request would go" in preview
+    await sari.ask("/confirm")
+    assert await texts(db) == left
+
+
+async def test_a_request_is_told_when_only_it_has_the_words(sari):
+    await sari.ask("Sinta called")
+    await sari.ask("forget about Zorro")
+    assert (await sari.next_message()).text.startswith("I found that nowhere but in your request.")
