@@ -48,7 +48,11 @@ class Hit:
             return text
         parts = passages.of_message(text, self.message.role) if self._part else []
         part = terms.keywords("".join(parts[self._part : self._part + 1]))
-        return snippets.around(text, [*self._keywords, *part], tokens)
+        found = snippets.around(text, [*self._keywords, *part], tokens)
+        if not (self._keywords and part) or not set(self._keywords).isdisjoint(terms.keywords(found)):
+            return found
+        # Its words are in one place and its meaning in another, and either may be what is wanted.
+        return " ".join(snippets.around(text, each, tokens // 2) for each in (self._keywords, part))
 
 
 @dataclass(frozen=True, kw_only=True)
