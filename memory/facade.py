@@ -3,7 +3,7 @@
 from collections.abc import AsyncIterator, Collection, Sequence
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
-from datetime import date, datetime, timedelta, tzinfo
+from datetime import MAXYEAR, MINYEAR, date, datetime, timedelta, tzinfo
 from pathlib import Path
 from typing import get_args
 from zoneinfo import ZoneInfo
@@ -196,7 +196,7 @@ class Memory:
     async def forget(self, person: Person, preview: Preview) -> None:
         """Erase what was previewed, for good, and whatever has been said in those words since."""
         if not isinstance(preview, Preview) or preview.person_id != person.id:
-            raise KenangError(f"That takes a `preview` that was made for {person.name}.")
+            raise KenangError("That takes a person, and a `preview` that was made for them.")
         async with transaction(self.pool) as db:
             await forgetting.forget(db, MEMORY_TABLES, person.id, preview.selection)
 
@@ -211,6 +211,8 @@ class Memory:
     def _local(self, person: Person, at: datetime) -> datetime:
         if not isinstance(at, datetime):
             raise KenangError(f"`at` must be a datetime, not a {type(at).__name__}.")
+        if at.year in (MINYEAR, MAXYEAR):  # it may have no time in another zone
+            raise KenangError(f"`at` is out of range: {at.isoformat()}.")
         zone = person.zone(self.default_zone)
         return at.astimezone(zone) if at.tzinfo else at.replace(tzinfo=zone)
 

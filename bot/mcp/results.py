@@ -25,6 +25,7 @@ class Said(BaseModel):
     platform: str | None
     text: str
     is_cut: Annotated[bool, Field(description="The message is longer than `text`")]
+    length: Annotated[int, Field(description="Of the whole message, in characters")]
     outdated: Annotated[list[str], Field(description="What it stated that was wrong, or no longer holds")]
 
     @classmethod
@@ -37,6 +38,7 @@ class Said(BaseModel):
             platform=message.platform,
             text=text,
             is_cut=text != message.text,
+            length=len(message.text),
             outdated=[one_line(each.wording, 120) for each in outdated[:_MOST_OUTDATED]],
         )
 

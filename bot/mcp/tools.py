@@ -215,6 +215,6 @@ def _moment(argument: str, text: str | None, zone: ZoneInfo) -> datetime | None:
         raise KenangError(
             f"`{argument}` is not a day like 2026-03-31, or a time in ISO 8601, from 1900 to 2199."
         ) from None
-    start = moment.replace(tzinfo=moment.tzinfo or zone)
+    start = moment.replace(microsecond=0, tzinfo=moment.tzinfo or zone)
     length = timedelta(days=1) if len(text.strip()) <= len("YYYY-MM-DD") else timedelta(seconds=1)
     return start + length if argument == "until" else start

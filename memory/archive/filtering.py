@@ -89,8 +89,8 @@ def _beside_names(words: Sequence[str], names: Sequence[str]) -> dict[tuple[str,
     """The names that have some of these words, by the words that they lack."""
     found = defaultdict(list)
     for name in names:
-        own = terms.words(name)
-        if len(rest := tuple(word for word in words if word not in own)) < len(words):
+        own = {form for word in terms.words(name) for form in terms.forms(word)}
+        if len(rest := tuple(word for word in words if own.isdisjoint(terms.forms(word)))) < len(words):
             found[rest].append(name)
     return found
 

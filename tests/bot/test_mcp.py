@@ -265,6 +265,7 @@ async def test_any_part_of_a_speakers_name_finds_their_messages(call, load):
     for query, expected in {
         "Pak Budi": ["come over", "durian is ripe"],
         "budi": ["ask Budi", "come over", "durian is ripe"],
+        "Jokonya": ["durian again"],
         "Pak Budi durian": ["durian is ripe"],
         "pak durian": ["durian again", "durian is ripe"],
     }.items():
@@ -278,4 +279,6 @@ async def test_a_messages_own_time_finds_it_and_a_long_one_can_be_read_on(call, 
     said = await memory.add(me, "user", "We paddled on. " * 6000 + "A dugong!", at=at)
     found = await call("search_memory", query="dugong", since="2025-03-01T10:00", until="2025-03-01T10:00")
     assert [each["id"] for each in found["messages"]] == [said.id]
-    assert texts(await call("read_conversation", message_id=said.id, offset=90_000)) == ["A dugong!"]
+    assert not texts(await call("search_memory", query="dugong", until="2025-03-01T09:59:59.999"))
+    [rest] = (await call("read_conversation", message_id=said.id, offset=90_000))["messages"]
+    assert (rest["text"], rest["length"]) == ("A dugong!", 90_009)

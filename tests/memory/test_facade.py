@@ -125,6 +125,8 @@ async def test_a_recalls_time_with_no_zone_is_in_the_persons(memory, me):
     assert hits[0].message.text == "I ate dish 1"
     with pytest.raises(KenangError, match="must be a datetime, not a str"):
         await memory.recall(me, "dish", at="2024-05-02")
+    with pytest.raises(KenangError, match="out of range"):
+        await memory.recall(me, "dish", at=datetime.max.replace(tzinfo=UTC))
 
 
 async def test_only_a_previews_items_can_be_kept(memory, me):
@@ -158,7 +160,7 @@ async def test_a_preview_erases_only_for_its_own_person(memory, me, db):
     for person in (me, budi):
         await memory.add(person, "user", "The spare key is in the car.")
     for wrong in (await memory.preview(me, "spare key"), "spare key"):
-        with pytest.raises(KenangError, match="made for Budi"):
+        with pytest.raises(KenangError, match="made for them"):
             await memory.forget(budi, wrong)
     assert await db.fetchval("SELECT count(*) FROM messages") == 2
 
