@@ -41,19 +41,22 @@ async def preview(request: Request) -> str:
         return say("forget.usage", limit=LONGEST_PHRASE)
     if phrase.lower() in EVERYTHING:
         return await _preview_everything(request)
-    adjustment = _ADJUSTMENT.fullmatch(phrase.lower())
-    if adjustment and (
-        question := await forget_question.open_in(request.pool, request.item.sender, request.now)
-    ):
-        return await _adjust(request, question, *adjustment.groups())
+    earlier = await forget_question.open_in(request.pool, request.item.sender, request.now)
+    if (adjustment := _ADJUSTMENT.fullmatch(phrase.lower())) and earlier:
+        return await _adjust(request, earlier, *adjustment.groups())
     if adjustment and (adjustment[2] or adjustment[1] == "list"):
         return say("forget.no_preview")
+    shown = await _preview_anew(request, phrase)
+    return f"{shown}\n\n{say('forget.replaced')}" if earlier else shown
+
+
+async def _preview_anew(request: Request, phrase: str) -> str:
     if not (selection := await _meant(request, phrase)):
         await confirmation.withdraw(request)
-        return say("forget.no_message")
+        return request.say("forget.no_message")
     shown = await ask(request, Question(selection))
     is_empty_day = selection.chosen.values("words") and _day_in(request, phrase)
-    return f"{say('forget.empty_day')}\n\n{shown}" if is_empty_day else shown
+    return f"{request.say('forget.empty_day')}\n\n{shown}" if is_empty_day else shown
 
 
 async def _preview_everything(request: Request) -> str:

@@ -35,9 +35,12 @@ def day_in(phrase: str, now: datetime) -> str | None:
     return None if rest else day_key(period.start.date(), now)
 
 
-def tally(say: Translator, plan: Plan) -> str:
+def tally(say: Translator, plan: Plan, *, unstored: int = 0) -> str:
     counted = say(
-        "forget.tally", messages=len(plan.erased_ids), facts=len(plan.facts), lessons=len(plan.lessons)
+        "forget.tally",
+        messages=len(plan.erased_ids) + unstored,
+        facts=len(plan.facts),
+        lessons=len(plan.lessons),
     )
     if plan.cuts:
         counted += say("forget.cuts", count=len(plan.cuts))

@@ -55,8 +55,13 @@ def is_abridged(preview: Preview) -> bool:
     return max(itertools.chain(*sizes), default=0) > _SHOWN + 1
 
 
-def describe(say: Translator, preview: Preview, question: Question, now: datetime, page: int = 0) -> str:
-    """The start of each group or, with a page, that much of the whole list. `now` is in the person's zone."""
+def describe(
+    say: Translator, preview: Preview, question: Question, now: datetime, page: int = 0, *, unstored: int = 0
+) -> str:
+    """The start of each group or, with a page, that much of the whole list.
+
+    `now` is in the person's zone. `unstored` counts messages that will go, and are not in the archive yet.
+    """
     numbers = {key: number for number, key in enumerate(question.numbered, 1)}
 
     def groups(items: Sequence[Item]) -> Iterator[str]:
@@ -75,7 +80,9 @@ def describe(say: Translator, preview: Preview, question: Question, now: datetim
 
     is_empty = preview.plan.is_empty
     sections = [
-        say("forget.nothing") if is_empty else say("forget.preview", what=erasing.tally(say, preview.plan))
+        say("forget.nothing")
+        if is_empty
+        else say("forget.preview", what=erasing.tally(say, preview.plan, unstored=unstored))
     ]
     sections += groups(items)
     if kept := sorted(numbers[each] for each in question.selection.kept.all if each in numbers):

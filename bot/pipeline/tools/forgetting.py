@@ -58,14 +58,16 @@ async def preview(context: ToolContext, chat: Recipient) -> tuple[Question | Non
     elif not (is_found or shown.offers or (shown.items and not is_bare(context))):
         return None, " ".join([say("forget.nothing"), *([say("forget.replaced")] if earlier else [])])
 
+    takes_reply = request_id in shown.plan.erased_ids
     notices = {
         "forget.nothing_else": not is_found,
         "forget.replaced": earlier and not context.adds_to_preview,
-        "forget.reply_too": request_id in shown.plan.erased_ids,  # it is not stored yet, so it is not listed
+        "forget.reply_too": takes_reply,
     }
     opening = " ".join(say(name) for name, is_so in notices.items() if is_so)
     question = question.showing(shown)
-    return question, f"{opening}\n\n{forget_question.describe(say, shown, question, context.now)}".strip()
+    listed = forget_question.describe(say, shown, question, context.now, unstored=takes_reply)
+    return question, f"{opening}\n\n{listed}".strip()
 
 
 async def _selection(context: ToolContext, wanted: list[str]) -> Selection:

@@ -347,7 +347,7 @@ async def test_a_second_request_adds_to_the_preview_or_says_it_replaces_it(sari,
     preview = (await sari.next_message()).text
     assert ("place of your earlier request" in preview) != is_added
     assert "My answer to your request would go" in preview
-    await sari.ask("/confirm")
+    assert re.search(r"\(messages: .*?\)", await sari.ask("/confirm"))[0] in preview
     assert await texts(db) == left
 
 
@@ -355,3 +355,9 @@ async def test_a_request_is_told_when_only_it_has_the_words(sari):
     await sari.ask("Sinta called")
     await sari.ask("forget about Zorro")
     assert (await sari.next_message()).text.startswith("I found that nowhere but in your request.")
+
+
+async def test_a_command_says_when_it_closes_the_preview_before_it(sari):
+    await sari.ask("Sinta called")
+    assert "earlier request" not in await sari.ask("/forget Sinta")
+    assert "place of your earlier request" in await sari.ask("/forget Lombok")
