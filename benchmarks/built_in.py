@@ -33,7 +33,7 @@ from memory.database import open_database
 from memory.database.connection import transaction
 from memory.learning import embeddings, writeback
 from memory.learning.writeback import backlog
-from memory.models.openai_chat import OpenAIChat
+from memory.models.chat_output import Output
 from memory.text import languages, one_line
 
 CONVERSATIONS = tomllib.loads(Path(__file__).with_suffix(".toml").read_text("utf-8"))
@@ -89,14 +89,14 @@ async def learn(app: App, person: Person) -> float:
 @asynccontextmanager
 async def server_counts() -> AsyncIterator[list[Any]]:
     """Collect the server's own token counts, of which Kenang keeps only the totals."""
-    usages, create = [], OpenAIChat._create
+    usages, add = [], Output.add
 
-    async def recorded(model: OpenAIChat, request: dict[str, Any]) -> Any:
-        completion = await create(model, request)
-        usages.append(completion.usage)
-        return completion
+    def recorded(output: Output, piece: Any) -> None:
+        if piece.usage:
+            usages.append(piece.usage)
+        add(output, piece)
 
-    with patch.object(OpenAIChat, "_create", recorded):
+    with patch.object(Output, "add", recorded):
         yield usages
 
 
