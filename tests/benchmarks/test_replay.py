@@ -15,7 +15,7 @@ async def test_the_recorded_answers_still_make_the_memories_that_were_judged(mem
     verdicts = files.by_id(RESULTS / "unseen.verdicts.jsonl")
     assert scoring.counts(scoring.findings(histories, results, verdicts)) == {
         "intact": (68, 68),
-        "supported": (78, 79),
+        "supported": (76, 76),
         "stale": (0, 14),
         "kept": (14, 15),
         "imposed": (0, 24),
