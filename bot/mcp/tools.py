@@ -100,6 +100,8 @@ class Tools:
         if not (found := await archive.fetch(pool, person_id, [message_id])):
             raise KenangError(f"There is no message {message_id}. It may have been forgotten.")
         [message] = found
+        if offset > len(message.text):
+            raise KenangError(f"`offset` is past the end: that message has {len(message.text)} characters.")
         stretch = await chats.stretch(pool, person_id, message, before, after)
         shown = stretch.messages
         outdated = await claims.outdated_query(person_id, [each.id for each in shown]).run(pool)

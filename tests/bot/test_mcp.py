@@ -267,6 +267,9 @@ async def test_any_part_of_a_speakers_name_finds_their_messages(call, load):
         "budi": ["ask Budi", "come over", "durian is ripe"],
         "Jokonya": ["durian again"],
         "Pak Budi durian": ["durian is ripe"],
+        "What did Joko say?": ["durian again"],
+        "Budi bilang apa": ["come over", "durian is ripe"],
+        "what did Joko tell me about durian": ["durian again"],
         "pak durian": ["durian again", "durian is ripe"],
     }.items():
         found = await call("search_memory", query=query)
@@ -282,3 +285,4 @@ async def test_a_messages_own_time_finds_it_and_a_long_one_can_be_read_on(call, 
     assert not texts(await call("search_memory", query="dugong", until="2025-03-01T09:59:59.999"))
     [rest] = (await call("read_conversation", message_id=said.id, offset=90_000))["messages"]
     assert (rest["text"], rest["length"]) == ("A dugong!", 90_009)
+    assert "has 90009 characters" in await call("read_conversation", message_id=said.id, offset=95_000)
