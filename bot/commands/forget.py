@@ -39,10 +39,8 @@ async def preview(request: Request) -> str:
     say, phrase = request.say, one_line(request.argument)
     if len(phrase) > LONGEST_PHRASE or not terms.words(phrase):
         return say("forget.usage", limit=LONGEST_PHRASE)
-    if phrase.lower() in EVERYTHING:
-        return await _preview_everything(request)
     earlier = await forget_question.open_in(request.pool, request.item.sender, request.now)
-    if (adjustment := _ADJUSTMENT.fullmatch(phrase.lower())) and earlier:
+    if (adjustment := _ADJUSTMENT.fullmatch(phrase.lower())) and isinstance(earlier, Question):
         return await _adjust(request, earlier, *adjustment.groups())
     if adjustment and (adjustment[2] or adjustment[1] == "list"):
         return say("forget.no_preview")
@@ -51,6 +49,8 @@ async def preview(request: Request) -> str:
 
 
 async def _preview_anew(request: Request, phrase: str) -> str:
+    if phrase.lower() in EVERYTHING:
+        return await _preview_everything(request)
     if not (selection := await _meant(request, phrase)):
         await confirmation.withdraw(request)
         return request.say("forget.no_message")

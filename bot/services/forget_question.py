@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Self
+from typing import Literal, Self
 
 from bot.locales import Translator
 from bot.services import erasing
@@ -40,9 +40,11 @@ class Question:
         return Question(preview.selection, list(dict.fromkeys([*self.numbered, *keys])))
 
 
-async def open_in(db: Db, chat: Recipient, now: datetime) -> Question | None:
+async def open_in(db: Db, chat: Recipient, now: datetime) -> Question | Literal["everything"] | None:
     action, argument = await confirmations.get(db, chat, now) or ("", "")
-    return Question.loads(argument) if action == "forget" and argument not in EVERYTHING else None
+    if action != "forget":
+        return None
+    return "everything" if argument in EVERYTHING else Question.loads(argument)
 
 
 def pages(preview: Preview) -> int:

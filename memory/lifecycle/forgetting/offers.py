@@ -6,9 +6,10 @@ from collections.abc import Collection
 from functools import partial
 
 from memory import archive, recall
-from memory.archive import Message
+from memory.archive import Message, filtering
+from memory.archive.filtering import Filter
 from memory.claims import Claim, attributes, entities
-from memory.database.connection import Db, Pool
+from memory.database.connection import Connection, Db, Pool
 from memory.lifecycle.forgetting import finding
 from memory.lifecycle.forgetting.planning import Plan
 from memory.models.embedder import Embedder
@@ -54,6 +55,19 @@ async def near_words(db: Db, person_id: int, words: Words) -> list[str]:
 
 def _with_root(root: str, texts: Collection[str]) -> set[str]:
     return {word for text in texts for word in terms.words(text) if root in terms.forms(word)}
+
+
+async def words_apart(db: Connection, person_id: int, words: Words, skip: Collection[int]) -> list[str]:
+    """If no message has all of a phrase, its words that some have. The rest may only be a way of asking."""
+    if len(words.words) < 2 or any(
+        each.id not in skip for each in await finding.with_words(db, person_id, words)
+    ):
+        return []
+    return [
+        word
+        for word in list(filter(terms.content_words, words.words))[:_MOST_NEAR_WORDS]
+        if (await filtering.matching(db, person_id, Filter(phrases=[word], without=[*skip]), 0)).total
+    ]
 
 
 async def other_names(db: Db, person_id: int, plan: Plan) -> list[str]:

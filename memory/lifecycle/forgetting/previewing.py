@@ -11,7 +11,7 @@ from memory import lessons
 from memory.archive import Message
 from memory.claims import Claim, entities
 from memory.claims.entities import Entity
-from memory.database.connection import Db, Pool, transaction
+from memory.database.connection import Connection, Db, Pool, transaction
 from memory.database.tables import Registry
 from memory.lifecycle.forgetting import offers, planning
 from memory.lifecycle.forgetting.cutting import GAP
@@ -28,7 +28,7 @@ Taken = Literal[
     "messages", "replies", "titles",
 ]  # fmt: skip
 Offered = Literal[
-    "names", "exchanges", "similar", "everywhere", "mentions", "related", "near", "endings", "whole"
+    "apart", "names", "exchanges", "similar", "everywhere", "mentions", "related", "near", "endings", "whole"
 ]
 
 _SNIPPET_TOKENS = 60
@@ -155,7 +155,9 @@ def _listed(plan: Plan, with_files: Collection[int]) -> list[Item]:
     return found
 
 
-async def _offers(db: Db, person_id: int, plan: Plan, selection: Selection) -> list[Item]:
+async def _offers(db: Connection, person_id: int, plan: Plan, selection: Selection) -> list[Item]:
+    asked = selection.chosen.ids("message")
+    apart = [each for words in plan.words for each in await offers.words_apart(db, person_id, words, asked)]
     near = [each for words in plan.words for each in await offers.near_words(db, person_id, words)]
     names = await offers.other_names(db, person_id, plan)
     chosen = [each for each in plan.facts if each.id in selection.chosen.ids("fact")]
@@ -163,6 +165,7 @@ async def _offers(db: Db, person_id: int, plan: Plan, selection: Selection) -> l
     exchanges = await offers.exchanges(db, person_id, plan, selection.kept.ids("message"))
     return [
         *(Item(group="near", key=key("words", each), text=each) for each in near),
+        *(Item(group="apart", key=key("words", each), text=each) for each in apart),
         *(Item(group="names", key=key("words", each), text=each) for each in names),
         *(Item(group="everywhere", key=key("words", each), text=each) for each in values),
         *(

@@ -361,3 +361,42 @@ async def test_a_command_says_when_it_closes_the_preview_before_it(sari):
     await sari.ask("Sinta called")
     assert "earlier request" not in await sari.ask("/forget Sinta")
     assert "place of your earlier request" in await sari.ask("/forget Lombok")
+
+
+@pytest.mark.parametrize(
+    "asked", ["forget about Sinta for good", "lupain soal Sinta selamanya", "/forget Sinta as well"]
+)
+async def test_a_phrase_that_no_message_has_offers_its_words_that_some_have(sari, db, asked):
+    await sari.ask("Sinta called")
+    await sari.ask("Rendra wrote")
+    preview = await sari.ask(asked)
+    if not asked.startswith("/"):
+        preview = (await sari.next_message()).text
+    [number] = re.findall(r"(?:on their own|secara terpisah):\n(\d+)\. sinta(?:\n\n|$)", preview)
+    await sari.ask(f"/forget also {number}")
+    await sari.ask("/confirm")
+    assert await texts(db) == ["Rendra wrote"]
+
+
+async def test_a_phrase_that_is_found_offers_none_of_its_words(sari):
+    await sari.ask("the blue kayak sank")
+    await sari.ask("my kayak is red")
+    assert "on their own" not in await sari.ask("/forget blue kayak")
+
+
+async def test_a_preview_counts_the_reply_to_a_request_that_only_loses_a_part(sari, model):
+    await sari.ask("Sinta called")
+    answers = iter([Calls([("offer_to_forget", {"what": "Sinta"})]), "Look below."])
+    model.reply = lambda _: next(answers)
+    await sari.ask("The garden needs rain this week. Kindly drop Sinta from your notes. Dinner was lovely.")
+    preview = (await sari.next_message()).text
+    assert re.search(r"\(messages: 3.*parts of messages: 1.*?\)", await sari.ask("/confirm"))[0] in preview
+
+
+async def test_a_preview_of_everything_replaces_and_is_replaced_aloud(sari):
+    await sari.ask("Sinta called")
+    assert "earlier request" not in await sari.ask("/forget everything")
+    for text in ("/forget Sinta", "/forget everything"):
+        assert "place of your earlier request" in await sari.ask(text)
+    await sari.ask("forget about Sinta")
+    assert "place of your earlier request" in (await sari.next_message()).text
