@@ -28,6 +28,7 @@ _SEARCH_FACTS = 5
 _CONVERSATION_CHARACTERS = 30_000  # shared by its messages
 _MOST_NAMESAKES = 5
 _LONGEST_CLIENT_NAME = 40
+_QUERY = "A question or some words, in any language. For all that someone else said, give only their name"
 
 Words = Annotated[str, StringConstraints(strip_whitespace=True, max_length=1000)]
 Page = Annotated[int, Field(ge=1, le=100_000, description=f"Each has {_PAGE}")]
@@ -41,7 +42,7 @@ class Tools:
 
     async def search_memory(
         self,
-        query: Annotated[Words, Field(min_length=1, description="A question or some words, in any language")],
+        query: Annotated[Words, Field(min_length=1, description=_QUERY)],
         since: Annotated[
             str | None, Field(description="The first day, as YYYY-MM-DD, or a time in ISO 8601")
         ] = None,

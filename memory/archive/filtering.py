@@ -7,7 +7,7 @@ from datetime import datetime
 
 from memory.archive.messages import Message, Role, fetch
 from memory.database.connection import Db
-from memory.text import languages, terms
+from memory.text import terms
 
 _MOST_SPEAKERS = 200
 
@@ -89,17 +89,10 @@ def _beside_names(words: Sequence[str], names: Sequence[str]) -> dict[tuple[str,
     """The names that have some of these words, by the words that they lack."""
     found = defaultdict(list)
     for name in names:
-        if (rest := beside_name(words, name)) is not None:
+        own = {form for word in terms.words(name) for form in terms.forms(word)}
+        if len(rest := tuple(word for word in words if own.isdisjoint(terms.forms(word)))) < len(words):
             found[rest].append(name)
     return found
-
-
-def beside_name(words: Sequence[str], name: str) -> tuple[str, ...] | None:
-    """What a speaker must have said, if some of the words name them. "Say" in "did Ratna say" is not that."""
-    own = {form for word in terms.words(name) for form in terms.forms(word)}
-    rest = [word for word in words if own.isdisjoint(terms.forms(word))]
-    framing = languages.all_of("framing_words")
-    return tuple(word for word in rest if word not in framing) if len(rest) < len(words) else None
 
 
 async def platforms(db: Db, person_id: int) -> list[str]:

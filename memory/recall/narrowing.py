@@ -4,7 +4,7 @@ from dataclasses import replace
 from datetime import UTC, datetime
 
 from memory.archive import Message
-from memory.archive.filtering import Filter, beside_name
+from memory.archive.filtering import Filter
 from memory.database.connection import Pool
 from memory.models.embedder import Embedder
 from memory.recall import question, searching
@@ -29,9 +29,7 @@ def without_period(words: str, now: datetime) -> tuple[str, Period | None]:
 def has_words(message: Message, words: str) -> bool:
     """As a Filter `with_speakers` would find."""
     speaker = message.speaker if message.role == "other" and message.speaker else ""
-    if (rest := beside_name(terms.search_words(words), speaker)) is not None:
-        words = " ".join(rest)
-    return not words or terms.share_present(words, message.text) == 1
+    return not words or terms.share_present(words, f"{speaker} {message.text}") == 1
 
 
 def read(words: str, wanted: Filter, now: datetime) -> Question:

@@ -267,9 +267,6 @@ async def test_any_part_of_a_speakers_name_finds_their_messages(call, load):
         "budi": ["ask Budi", "come over", "durian is ripe"],
         "Jokonya": ["durian again"],
         "Pak Budi durian": ["durian is ripe"],
-        "What did Joko say?": ["durian again"],
-        "Budi bilang apa": ["come over", "durian is ripe"],
-        "what did Joko tell me about durian": ["durian again"],
         "pak durian": ["durian again", "durian is ripe"],
     }.items():
         found = await call("search_memory", query=query)
