@@ -43,7 +43,7 @@ async def preview(request: Request) -> str:
     if (adjustment := _ADJUSTMENT.fullmatch(phrase.lower())) and isinstance(earlier, Question):
         return await _adjust(request, earlier, *adjustment.groups())
     if adjustment and (adjustment[2] or adjustment[1] == "list"):
-        return say("forget.no_preview")
+        return say("forget.no_list" if earlier else "forget.no_preview")
     shown = await _preview_anew(request, phrase)
     return f"{shown}\n\n{say('forget.replaced')}" if earlier else shown
 

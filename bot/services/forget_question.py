@@ -32,7 +32,7 @@ class Question:
         return cls(Selection.of(*chosen, kept=kept), numbered)
 
     def dumps(self) -> str:
-        parts = [sorted(self.selection.chosen.all), sorted(self.selection.kept.all), self.numbered]
+        parts = [sorted(self.selection.asked.all), sorted(self.selection.kept.all), self.numbered]
         return json.dumps(parts, ensure_ascii=False)
 
     def showing(self, preview: Preview) -> "Question":

@@ -9,7 +9,7 @@ from memory import archive, recall
 from memory.archive import Message, filtering
 from memory.archive.filtering import Filter
 from memory.claims import Claim, attributes, entities
-from memory.database.connection import Connection, Db, Pool
+from memory.database.connection import Db, Pool
 from memory.lifecycle.forgetting import finding
 from memory.lifecycle.forgetting.planning import Plan
 from memory.models.embedder import Embedder
@@ -57,30 +57,31 @@ def _with_root(root: str, texts: Collection[str]) -> set[str]:
     return {word for text in texts for word in terms.words(text) if root in terms.forms(word)}
 
 
-async def words_apart(db: Connection, person_id: int, words: Words, skip: Collection[int]) -> list[str]:
-    """If no message has all of a phrase, its words that some have. The rest may only be a way of asking."""
-    if len(words.words) < 2 or any(
-        each.id not in skip for each in await finding.with_words(db, person_id, words)
-    ):
-        return []
+async def words_apart(db: Db, person_id: int, plan: Plan, phrases: Collection[str]) -> list[str]:
+    """The words of a phrase that messages which stay have. The rest of it may only be a way of asking."""
+    asked = {word for each in plan.words if len(each.words) > 1 for word in each.words}
+    typed = dict.fromkeys(
+        each[0] for phrase in phrases for each in terms.tokens(phrase)
+    )  # a capital tells a name
+    telling = [word for word in typed if terms.fold(word) in asked and terms.content_words(word)]
     return [
         word
-        for word in list(filter(terms.content_words, words.words))[:_MOST_NEAR_WORDS]
-        if (await filtering.matching(db, person_id, Filter(phrases=[word], without=[*skip]), 0)).total
+        for word in telling[:_MOST_NEAR_WORDS]
+        if (
+            await filtering.matching(db, person_id, Filter(phrases=[word], without=[*plan.messages]), 0)
+        ).total
     ]
 
 
 async def other_names(db: Db, person_id: int, plan: Plan) -> list[str]:
-    """The nicknames and earlier names of whoever is being forgotten, and each part of their name."""
+    """The nicknames and earlier names of whoever is being forgotten."""
     asked, found = [*plan.words, *plan.values], []
     for entity in await entities.everyone(db, person_id):
         earlier = [each.subject for each in plan.known.statements if each.subject_key == entity.key]
         names = dict.fromkeys([entity.name, *entity.nicknames, *earlier])
         if any(words.are_in(name) for words in asked for name in names):
             found += [name for name in names if not any(words.are_in(name) for words in plan.words)]
-    return found + [
-        word for each in plan.words if each.is_name and len(each.words) > 1 for word in each.words
-    ]
+    return found
 
 
 def other_facts(plan: Plan, chosen: Collection[int]) -> list[Claim]:

@@ -120,7 +120,7 @@ async def find(db: Connection, tables: Registry, person_id: int, selection: Sele
 
 async def _looked_up(db: Connection, person_id: int, selection: Selection, known: Learned) -> _Wanted:
     chosen, kept = selection.chosen, selection.kept
-    facts = [known.claims[each] for each in chosen.ids("fact") - kept.ids("fact") if each in known.claims]
+    facts = [known.claims[each] for each in chosen.ids("fact") if each in known.claims]
     found = {each for fact in facts for each in await versions.of(db, person_id, fact)}
     spared = {each.value for each in known.statements if each.claim_id in kept.ids("fact")}
     values = {each.value for each in known.statements if each.version in found} | {

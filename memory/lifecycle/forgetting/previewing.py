@@ -11,7 +11,7 @@ from memory import lessons
 from memory.archive import Message
 from memory.claims import Claim, entities
 from memory.claims.entities import Entity
-from memory.database.connection import Connection, Db, Pool, transaction
+from memory.database.connection import Db, Pool, transaction
 from memory.database.tables import Registry
 from memory.lifecycle.forgetting import offers, planning
 from memory.lifecycle.forgetting.cutting import GAP
@@ -155,9 +155,8 @@ def _listed(plan: Plan, with_files: Collection[int]) -> list[Item]:
     return found
 
 
-async def _offers(db: Connection, person_id: int, plan: Plan, selection: Selection) -> list[Item]:
-    asked = selection.chosen.ids("message")
-    apart = [each for words in plan.words for each in await offers.words_apart(db, person_id, words, asked)]
+async def _offers(db: Db, person_id: int, plan: Plan, selection: Selection) -> list[Item]:
+    apart = await offers.words_apart(db, person_id, plan, selection.chosen.values("words"))
     near = [each for words in plan.words for each in await offers.near_words(db, person_id, words)]
     names = await offers.other_names(db, person_id, plan)
     chosen = [each for each in plan.facts if each.id in selection.chosen.ids("fact")]

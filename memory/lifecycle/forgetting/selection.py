@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import date, datetime, time, timedelta
+from functools import cached_property
 from typing import Literal, Self
 
 from memory.text.ids import parse_id
@@ -40,17 +41,22 @@ class Keys:
 
 @dataclass(frozen=True)
 class Selection:
-    chosen: Keys
+    asked: Keys
     kept: Keys = Keys()
 
     @classmethod
     def of(cls, *chosen: str, kept: Iterable[str] = ()) -> Self:
         return cls(Keys(frozenset(chosen)), Keys(frozenset(kept)))
 
+    @cached_property
+    def chosen(self) -> Keys:
+        """What was asked for, and has not been kept since."""
+        return Keys(self.asked.all - self.kept.all)
+
     def adding(self, keys: Iterable[str]) -> Self:
         """Something that was kept only stops being kept, and so goes as it would have."""
         added = frozenset(keys)
-        return self.of(*self.chosen.all, *(added - self.kept.all), kept=self.kept.all - added)
+        return self.of(*self.asked.all, *(added - self.kept.all), kept=self.kept.all - added)
 
     def keeping(self, keys: Iterable[str]) -> Self:
-        return self.of(*self.chosen.all, kept=self.kept.all.union(keys))
+        return self.of(*self.asked.all, kept=self.kept.all.union(keys))

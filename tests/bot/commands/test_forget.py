@@ -366,22 +366,41 @@ async def test_a_command_says_when_it_closes_the_preview_before_it(sari):
 @pytest.mark.parametrize(
     "asked", ["forget about Sinta for good", "lupain soal Sinta selamanya", "/forget Sinta as well"]
 )
-async def test_a_phrase_that_no_message_has_offers_its_words_that_some_have(sari, db, asked):
+async def test_a_phrase_offers_each_of_its_words_that_other_messages_have(sari, db, asked):
     await sari.ask("Sinta called")
     await sari.ask("Rendra wrote")
     preview = await sari.ask(asked)
     if not asked.startswith("/"):
         preview = (await sari.next_message()).text
-    [number] = re.findall(r"(?:on their own|secara terpisah):\n(\d+)\. sinta(?:\n\n|$)", preview)
+    [number] = re.findall(r"(?:one of the words|katanya saja):\n(\d+)\. Sinta(?:\n\n|$)", preview)
     await sari.ask(f"/forget also {number}")
     await sari.ask("/confirm")
     assert await texts(db) == ["Rendra wrote"]
 
 
-async def test_a_phrase_that_is_found_offers_none_of_its_words(sari):
-    await sari.ask("the blue kayak sank")
-    await sari.ask("my kayak is red")
-    assert "on their own" not in await sari.ask("/forget blue kayak")
+async def test_a_word_of_a_phrase_is_offered_as_a_name_though_the_phrase_was_said_before(sari, db):
+    for text in ("Bintang called", "hotel itu berbintang lima", "forget about Bintang too"):
+        await sari.ask(text)
+    await sari.next_message()
+    [number] = re.findall(r"(\d+)\. Bintang\n", await sari.ask("/forget Bintang too"))
+    await sari.ask(f"/forget also {number}")
+    await sari.ask("/confirm")
+    assert await texts(db) == ["hotel itu berbintang lima"]
+
+
+async def test_an_offer_that_was_added_can_be_kept_and_added_again(sari, db):
+    for text in ("the blue kayak sank", "my kayak is red"):
+        await sari.ask(text)
+    [number] = re.findall(r"(\d+)\. kayak\n", await sari.ask("/forget blue kayak"))
+    for verb, count in [("also", 4), ("keep", 2), ("also", 4), ("keep", 2)]:
+        assert f"would go (messages: {count}," in await sari.ask(f"/forget {verb} {number}")
+    await sari.ask("/confirm")
+    assert await texts(db) == ["my kayak is red"]
+
+
+async def test_a_preview_of_everything_says_that_it_cannot_be_narrowed(sari):
+    await sari.ask("/forget everything")
+    assert "everything is still open" in await sari.ask("/forget keep 1")
 
 
 async def test_a_preview_counts_the_reply_to_a_request_that_only_loses_a_part(sari, model):
