@@ -89,7 +89,7 @@ def _beside_names(words: Sequence[str], names: Sequence[str]) -> dict[tuple[str,
     """The names that have some of these words, by the words that they lack."""
     found = defaultdict(list)
     for name in names:
-        own = {form for word in terms.words(name) for form in terms.forms(word)}
+        own = terms.all_forms(terms.words(name))
         if len(rest := tuple(word for word in words if own.isdisjoint(terms.forms(word)))) < len(words):
             found[rest].append(name)
     return found

@@ -30,7 +30,7 @@ def read(text: str) -> list[Wanted]:
         return [word, *(each[0] for each in map(terms.content_words, others) if len(each) == 1)]
 
     return [
-        Wanted(word, frozenset(form for each in meanings(word) for form in terms.forms(each)))
+        Wanted(word, frozenset(terms.all_forms(meanings(word))))
         for word in terms.search_words(text)[:_MOST_WORDS]
     ]
 
@@ -38,7 +38,7 @@ def read(text: str) -> list[Wanted]:
 def score(wanted: Iterable[Wanted], text: str) -> int:
     """0 unless a text has every word. It is the higher, the more of them it has whole."""
     words = [*terms.words(text), *roles.named_in(text)]
-    forms = {form for word in words for form in terms.forms(word)}
+    forms = terms.all_forms(words)
     whole = 0
     for each in wanted:
         if not forms.isdisjoint(each.forms):

@@ -116,6 +116,10 @@ def forms(word: str, language: str | None = None) -> tuple[str, ...]:
     return tuple(sorted(found))
 
 
+def all_forms(some_words: Iterable[str]) -> set[str]:
+    return {form for word in some_words for form in forms(word)}
+
+
 @cache
 def _languages_for(code: str | None) -> list[Language]:
     own = next((each for each in languages.known() if each.code == code), None)
@@ -185,7 +189,7 @@ def search_words(phrase: str) -> list[str]:
 def share_present(phrase: str, text: str) -> float:
     """How many of a phrase's search words a text has, in some form."""
     wanted = search_words(phrase)
-    present = {form for word in words(text) for form in forms(word)}
+    present = all_forms(words(text))
     return sum(not present.isdisjoint(forms(word)) for word in wanted) / max(len(wanted), 1)
 
 

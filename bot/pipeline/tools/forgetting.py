@@ -52,10 +52,9 @@ async def preview(context: ToolContext, chat: Recipient) -> tuple[Question | Non
     is_found = any(each.key != key("message", request_id) for each in shown.items)
 
     earlier = await forget_question.open_in(memory.pool, chat, context.now)
-    is_replacing = bool(earlier)
-    if isinstance(earlier, Question) and context.adds_to_preview:
-        is_replacing = False
-        question = Question(earlier.selection.adding(question.selection.chosen.all), earlier.numbered)
+    joined = earlier if isinstance(earlier, Question) and context.adds_to_preview else None
+    if joined:
+        question = Question(joined.selection.adding(question.selection.chosen.all), joined.numbered)
         shown = await erasing.preview(memory, context.person.id, question.selection)
     elif not (is_found or shown.offers or (shown.items and not is_bare(context))):
         return None, " ".join([say("forget.nothing"), *([say("forget.replaced")] if earlier else [])])
@@ -63,7 +62,7 @@ async def preview(context: ToolContext, chat: Recipient) -> tuple[Question | Non
     takes_reply = request_id in shown.plan.messages  # whole or in part
     notices = {
         "forget.nothing_else": not is_found,
-        "forget.replaced": is_replacing,
+        "forget.replaced": earlier and not joined,
         "forget.reply_too": takes_reply,
     }
     opening = " ".join(say(name) for name, is_so in notices.items() if is_so)

@@ -40,7 +40,7 @@ async def with_words(db: Connection, person_id: int, words: Words) -> list[Messa
             alternatives += [terms.any_of([each]) for each in terms.words(word)]
             continue
         spellings = {each for spelling in words.spellings(word) for each in terms.words(spelling)}
-        found = {form for spelling in spellings for form in terms.forms(spelling)}
+        found = terms.all_forms(spellings)
         used = await db.fetch(
             """
             SELECT term FROM term_counts WHERE person_id = $1 AND term = ANY($2)
