@@ -117,3 +117,13 @@ async def let_time_pass(memory, person, days=30):
     messages = [NewMessage(at=memory.clock(), role=role, text=text) for role, text in exchanges]
     async with transaction(memory.pool) as db:
         await archive.append(db, person.id, messages)
+
+
+async def settled_dump(db):
+    await learned(db)
+    await emptied(db, "outbox")
+    return (await dump(db)).lower()
+
+
+async def user_texts(db):
+    return [row[0] for row in await db.fetch("SELECT text FROM messages WHERE role = 'user' ORDER BY id")]

@@ -1,4 +1,4 @@
-"""/forget and /private. Everyone here is fictional."""
+"""/forget. Everyone here is fictional."""
 
 import asyncio
 import json
@@ -6,27 +6,16 @@ import re
 
 import pytest
 
-from bot.services.private_talk import end_idle
 from memory.learning import consolidation
 from memory.lifecycle.importers import Options, import_path
 from memory.text import terms
 from tests.fakes.chat import until
-from tests.fakes.model import Calls, fact, lesson
-from tests.support.helpers import archived, dump, emptied, known, learned
+from tests.fakes.model import fact, lesson
+from tests.support.helpers import archived, known, learned, settled_dump, user_texts
 
 
 def number_of(text, preview, *, exactly=False):
     return re.search(rf"^(\d+)\. {re.escape(text)}{'$' * exactly}", preview, re.MULTILINE)[1]
-
-
-async def texts(db):
-    return [row[0] for row in await db.fetch("SELECT text FROM messages WHERE role = 'user' ORDER BY id")]
-
-
-async def settled_dump(db):
-    await learned(db)
-    await emptied(db, "outbox")
-    return (await dump(db)).lower()
 
 
 async def test_forget_previews_asks_and_leaves_no_trace(bot, sari, budi, model, memory, db, me, clock):
@@ -98,7 +87,7 @@ async def test_a_preview_can_be_narrowed_and_widened_and_its_numbers_stay(sari, 
     assert "(messages: 29," in await sari.ask(f"/forget also {numbers[1]}")
     await sari.ask(f"/forget also {number_of('mangga', preview, exactly=True)}")
     await sari.ask("/confirm")
-    assert await texts(db) == [said[0], "ketemu tetangga"]
+    assert await user_texts(db) == [said[0], "ketemu tetangga"]
 
 
 @pytest.mark.parametrize(
@@ -111,36 +100,7 @@ async def test_a_refusal_ends_the_preview(sari, model, db, refusal):
     if len(refusal) > 20:  # it says more, so it is answered too
         assert (await sari.next_message()).text == "Reply 2."
     assert re.search("nothing to confirm|Tidak ada yang perlu", await sari.ask("/confirm"))
-    assert ("I love Zorro" in await texts(db), len(model.replies)) == (True, 1 + (len(refusal) > 20))
-
-
-@pytest.mark.parametrize(
-    ("request_", "left"),
-    [
-        ("forget that", "Sinta called"),
-        ("lupain yg tadi ya", "Sinta called"),
-        ("lupain soal Sinta dong", "I owe money"),
-        ("please forget about Sinta", "I owe money"),
-    ],
-)
-async def test_asking_in_words_starts_the_preview_and_erases_nothing(sari, db, request_, left):
-    await sari.ask("Sinta called")
-    await sari.ask("I owe money")
-    await sari.ask(request_)
-    assert "/confirm" in (await sari.next_message()).text
-    assert await texts(db) == ["Sinta called", "I owe money", request_]
-    await sari.ask("/confirm")
-    assert await texts(db) == [left]
-
-
-async def test_asking_twice_means_the_same_and_an_expired_preview_says_so(sari, db, clock):
-    await sari.ask("I owe money")
-    for answer in ("no", "/confirm"):
-        await sari.ask("forget that, it's private")
-        await sari.next_message()
-        await sari.ask(answer)
-    assert "I owe money" not in await texts(db)
-    assert "expired" in await sari.ask("/forget keep 2")
+    assert ("I love Zorro" in await user_texts(db), len(model.replies)) == (True, 1 + (len(refusal) > 20))
 
 
 async def test_a_lessons_change_is_the_last_change(sari, model, db, me):
@@ -149,29 +109,6 @@ async def test_a_lessons_change_is_the_last_change(sari, model, db, me):
     await learned(db)
     await sari.ask("/lessons fix 1 Many emoji.")
     assert (await sari.ask("/memory undo")).endswith("\nNo emoji.")
-
-
-async def test_a_model_can_only_offer_to_forget(sari, model, db):
-    await sari.ask("Sinta called")
-    answers = iter([Calls([("offer_to_forget", {"what": "Sinta"})]), "Here is what would go."])
-    model.reply = lambda _: next(answers)
-    assert await sari.ask("wipe my ex from your mind") == "Here is what would go."
-    assert "Sinta called" in (await sari.next_message()).text
-    assert len(await texts(db)) == 2
-    await sari.ask("/confirm")
-    assert await texts(db) == []
-
-
-async def test_an_idiom_starts_no_preview(sari):
-    for text in (
-        "forget it",
-        "forget about it",
-        "lupain aja",
-        "forget that, I will cook tonight",
-        "I always forget about lunch",
-    ):
-        await sari.ask(text)
-    assert "nothing to confirm" in await sari.ask("/confirm")
 
 
 async def test_a_reply_a_number_and_a_day_each_point(owner, model, db, me, clock):
@@ -190,7 +127,7 @@ async def test_a_reply_a_number_and_a_day_each_point(owner, model, db, me, clock
     for target in ("#1", "yesterday"):
         await owner.ask(f"/forget {target}")
         await owner.ask("/confirm")
-    assert (await texts(db), await known(db, me)) == (["[…] It is raining here.", "same words"], [])
+    assert (await user_texts(db), await known(db, me)) == (["[…] It is raining here.", "same words"], [])
 
 
 async def test_editing_a_message_does_not_bring_back_its_forgotten_part(owner, db):
@@ -200,7 +137,7 @@ async def test_editing_a_message_does_not_bring_back_its_forgotten_part(owner, d
     await owner.ask("/confirm")
     await owner.edit(sent, "Zorro called. The roof leaks again.")
     await owner.ask("/help")
-    assert await texts(db) == ["[…] The roof leaks."]
+    assert await user_texts(db) == ["[…] The roof leaks."]
 
 
 async def test_neither_a_write_back_in_flight_nor_an_import_brings_it_back(
@@ -246,43 +183,6 @@ async def test_forget_everything_spares_the_account_and_other_people(sari, budi,
     assert await sari.ask("/mood") == "Things seem steady."
 
 
-async def test_private_talk_has_memory_and_leaves_none(sari, discord, model, db):
-    model.notes = {"Solo": {"facts": [fact("I live in Solo", "lives in", "Solo")]}}
-    await sari.ask("I live in Solo")
-    await learned(db)
-    await sari.say("/private")
-    await sari.say("I owe Zorro money")  # before the command has had its turn
-    assert "provider of my language model still see it" in (await sari.next_message()).text
-    await sari.next_message()
-    await discord.user(4).ask("what should I tell Zorro?")
-    assert [text for _, text in model.replies[-1].turns] == [
-        "I live in Solo", "Reply 1.", "I owe Zorro money", "Reply 2.", "what should I tell Zorro?",
-    ]  # fmt: skip
-    assert "lives in: Solo" in model.replies[-1].briefing
-    assert "Zorro" not in await sari.ask("/search Zorro")
-    assert "haven't kept" in await sari.ask("/remember Zorro is my banker")
-
-    await sari.say("and Zorro is angry")
-    await sari.say("/private")
-    await sari.say("nice weather")
-    assert "back on the record" in [(await sari.next_message()).text for _ in range(3)][1]
-    assert "Zorro" not in model.replies[-1].everything
-    assert "zorro" not in await settled_dump(db)
-    assert "Zorro" not in str(model.writebacks)
-
-
-async def test_private_talk_is_erased_after_a_days_silence_and_the_person_is_told(bot, sari, db, clock):
-    await sari.ask("/private")
-    await sari.ask("about Zorro")
-    clock.advance(hours=23)
-    await end_idle(bot.pool, bot.memory.clock())
-    assert "zorro" in await settled_dump(db)
-    clock.advance(hours=2)
-    await end_idle(bot.pool, bot.memory.clock())
-    assert "back on the record" in (await sari.next_message()).text
-    assert "zorro" not in await settled_dump(db)
-
-
 async def test_a_preview_from_which_everything_is_kept_can_still_be_listed(sari):
     await sari.ask("my dog is Bimo")
     await sari.ask("/forget Bimo")
@@ -301,18 +201,6 @@ async def test_a_message_that_has_lost_its_reply_does_not_take_the_next(sari, db
         await sari.ask(text)
     preview = await sari.ask("/forget layer cake")
     assert ("layer cake" in preview, "My replies" in preview) == (True, False)
-
-
-async def test_a_request_that_finds_nothing_closes_the_preview_before_it(sari, model, db):
-    await sari.ask("Sinta called")
-    await sari.ask("/forget Sinta")
-    answers = iter([Calls([("offer_to_forget", {"what": "2020-03-05"})]), "Let me look."])
-    model.reply = lambda _: next(answers)
-    await sari.ask("what I really want gone is all of the day that I lost my job")
-    told = (await sari.next_message()).text
-    assert ("nothing to erase" in told, "place of your earlier request" in told) == (True, True)
-    assert "nothing to confirm" in await sari.ask("/confirm")
-    assert "Sinta called" in await texts(db)
 
 
 async def test_a_day_with_no_messages_is_said_to_be_taken_as_words(sari):
@@ -337,26 +225,6 @@ async def test_a_preview_names_whoever_else_said_a_message(owner, memory, me):
     assert "durian is ripe (Pak Budi, " in await owner.ask("/forget durian")
 
 
-@pytest.mark.parametrize(("is_added", "left"), [(True, []), (False, ["Sinta called"])])
-async def test_a_second_request_adds_to_the_preview_or_says_it_replaces_it(sari, model, db, is_added, left):
-    for text in ("Sinta called", "Rendra wrote", "/forget Sinta"):
-        await sari.ask(text)
-    answers = iter([Calls([("offer_to_forget", {"what": "Rendra", "is_added": is_added})]), "Look below."])
-    model.reply = lambda _: next(answers)
-    await sari.ask("and Rendra")
-    preview = (await sari.next_message()).text
-    assert ("place of your earlier request" in preview) != is_added
-    assert "My answer to your request would go" in preview
-    assert re.search(r"\(messages: .*?\)", await sari.ask("/confirm"))[0] in preview
-    assert await texts(db) == left
-
-
-async def test_a_request_is_told_when_only_it_has_the_words(sari):
-    await sari.ask("Sinta called")
-    await sari.ask("forget about Zorro")
-    assert (await sari.next_message()).text.startswith("I found that nowhere but in your request.")
-
-
 async def test_a_command_says_when_it_closes_the_preview_before_it(sari):
     await sari.ask("Sinta called")
     assert "earlier request" not in await sari.ask("/forget Sinta")
@@ -375,7 +243,7 @@ async def test_a_phrase_offers_each_of_its_words_that_other_messages_have(sari, 
     [number] = re.findall(r"(?:one of the words|katanya saja):\n(\d+)\. Sinta(?:\n\n|$)", preview)
     await sari.ask(f"/forget also {number}")
     await sari.ask("/confirm")
-    assert await texts(db) == ["Rendra wrote"]
+    assert await user_texts(db) == ["Rendra wrote"]
 
 
 async def test_a_word_of_a_phrase_is_offered_as_a_name_though_the_phrase_was_said_before(sari, db):
@@ -385,7 +253,7 @@ async def test_a_word_of_a_phrase_is_offered_as_a_name_though_the_phrase_was_sai
     [number] = re.findall(r"(\d+)\. Bintang\n", await sari.ask("/forget Bintang too"))
     await sari.ask(f"/forget also {number}")
     await sari.ask("/confirm")
-    assert await texts(db) == ["hotel itu berbintang lima"]
+    assert await user_texts(db) == ["hotel itu berbintang lima"]
 
 
 async def test_an_offer_that_was_added_can_be_kept_and_added_again(sari, db):
@@ -395,21 +263,12 @@ async def test_an_offer_that_was_added_can_be_kept_and_added_again(sari, db):
     for verb, count in [("also", 4), ("keep", 2), ("also", 4), ("keep", 2)]:
         assert f"would go (messages: {count}," in await sari.ask(f"/forget {verb} {number}")
     await sari.ask("/confirm")
-    assert await texts(db) == ["my kayak is red"]
+    assert await user_texts(db) == ["my kayak is red"]
 
 
 async def test_a_preview_of_everything_says_that_it_cannot_be_narrowed(sari):
     await sari.ask("/forget everything")
     assert "everything is still open" in await sari.ask("/forget keep 1")
-
-
-async def test_a_preview_counts_the_reply_to_a_request_that_only_loses_a_part(sari, model):
-    await sari.ask("Sinta called")
-    answers = iter([Calls([("offer_to_forget", {"what": "Sinta"})]), "Look below."])
-    model.reply = lambda _: next(answers)
-    await sari.ask("The garden needs rain this week. Kindly drop Sinta from your notes. Dinner was lovely.")
-    preview = (await sari.next_message()).text
-    assert re.search(r"\(messages: 3.*parts of messages: 1.*?\)", await sari.ask("/confirm"))[0] in preview
 
 
 async def test_a_preview_of_everything_replaces_and_is_replaced_aloud(sari):
