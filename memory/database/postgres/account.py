@@ -1,10 +1,12 @@
 """The system user that runs Postgres when Kenang runs as root, which Postgres refuses to be."""
 
+import fcntl
 import os
 import pwd
 import shutil
 import subprocess
 from contextlib import suppress
+from pathlib import Path
 
 from memory.errors import KenangError
 
@@ -31,8 +33,13 @@ def service_account() -> Account | None:
 
 
 def _add_user() -> None:
-    if useradd := shutil.which("useradd", path=SYSTEM_PATH):
-        no_login = shutil.which("nologin", path=SYSTEM_PATH) or "/bin/false"
-        options = ["--system", "--user-group", "--no-create-home", "--home-dir=/nonexistent"]
+    if not (useradd := shutil.which("useradd", path=SYSTEM_PATH)):
+        return
+    no_login = shutil.which("nologin", path=SYSTEM_PATH) or "/bin/false"
+    options = ["--system", "--user-group", "--no-create-home", "--home-dir=/nonexistent"]
+    # Of two useradds at once, the second gives the first one's user a new id. So they take turns,
+    # by a lock on the one file that every home has in common.
+    with Path(useradd).open("rb") as program:
+        fcntl.flock(program, fcntl.LOCK_EX)
         # Failing is fine if another process has just made the same user.
         subprocess.run([useradd, *options, f"--shell={no_login}", NAME], capture_output=True, check=False)
