@@ -42,7 +42,10 @@ async def preview(request: Request) -> str:
     earlier = await forget_question.open_in(request.pool, request.item.sender, request.now)
     if (adjustment := _ADJUSTMENT.fullmatch(phrase.lower())) and isinstance(earlier, Question):
         return await _adjust(request, earlier, *adjustment.groups())
-    if adjustment and (adjustment[2] or adjustment[1] == "list"):
+    by_name = earlier and phrase.lower().startswith(("keep ", "also "))
+    if by_name and isinstance(earlier, Question):  # or "keep Odile" would offer to erase her
+        return say("forget.unknown_number", most=len(earlier.numbered))
+    if by_name or (adjustment and (adjustment[2] or adjustment[1] == "list")):
         return say("forget.no_list" if earlier else "forget.no_preview")
     shown = await _preview_anew(request, phrase)
     return f"{shown}\n\n{say('forget.replaced')}" if earlier else shown
@@ -52,7 +55,7 @@ async def _preview_anew(request: Request, phrase: str) -> str:
     if phrase.lower() in EVERYTHING:
         return await _preview_everything(request)
     if not (selection := await _meant(request, phrase)):
-        await confirmation.withdraw(request)
+        await confirmation.take(request)
         return request.say("forget.no_message")
     shown = await ask(request, Question(selection))
     is_empty_day = selection.chosen.values("words") and _day_in(request, phrase)
@@ -96,8 +99,19 @@ async def _adjust(request: Request, question: Question, verb: str, listed: str) 
     if not ranges or not all(1 <= each[0] <= each[-1] <= len(question.numbered) for each in ranges):
         return request.say("forget.unknown_number", most=len(question.numbered))
     keys = [key for each in ranges for key in question.numbered[each[0] - 1 : each[-1]]]
-    selection = question.selection.keeping(keys) if verb == "keep" else question.selection.adding(keys)
+    before = question.selection
+    selection = before.keeping(keys) if verb == "keep" else await _with_more(request, before, keys)
     return await ask(request, Question(selection, question.numbered))
+
+
+async def _with_more(request: Request, selection: Selection, keys: list[str]) -> Selection:
+    """What was kept goes as it would have, perhaps only in part. If it was only an offer, it is added."""
+    kept = selection.kept.all.intersection(keys)
+    selection = selection.not_keeping(kept).adding(set(keys) - kept)
+    if not kept:
+        return selection
+    shown = await erasing.preview(request.memory, request.person.id, selection)
+    return selection.adding(kept.intersection(each.key for each in shown.offers))
 
 
 async def ask(request: Request, question: Question, page: int = 0) -> str:
@@ -107,7 +121,7 @@ async def ask(request: Request, question: Question, page: int = 0) -> str:
     if question.numbered:
         await confirmation.ask(request, "forget", question.dumps())
     else:
-        await confirmation.withdraw(request)
+        await confirmation.take(request)
     if (pages := forget_question.pages(shown)) > 1 and page:
         lists.offer_pages(request, "/forget list", min(page, pages), has_more=page < pages)
     elif not page and forget_question.is_abridged(shown):

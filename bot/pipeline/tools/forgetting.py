@@ -91,7 +91,7 @@ async def ask(
             await questions.ask(db, request.sender, "forget", question.dumps(), context.now, context.say)
         ]
     else:  # or /confirm would erase what an earlier request meant
-        await confirmations.clear(db, request.person_id)
+        await confirmations.take(db, request.sender, context.now)
     await outbox.add(db, request.sender, text, choices=choices)
 
 

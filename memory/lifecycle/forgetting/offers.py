@@ -58,15 +58,16 @@ def _with_root(root: str, texts: Collection[str]) -> set[str]:
 
 
 async def words_apart(db: Db, person_id: int, plan: Plan, phrases: Collection[str]) -> list[str]:
-    """The words of a phrase that messages which stay have. The rest of it may only be a way of asking."""
+    """The parts of a name, and a phrase's words that staying messages have. The rest is a way of asking."""
     asked = {word for each in plan.words if len(each.words) > 1 for word in each.words}
+    of_names = {word for each in plan.words if each.is_name for word in each.words}
     # As they were typed, since a capital tells a name.
     typed = dict.fromkeys(each[0] for phrase in phrases for each in terms.tokens(phrase))
     telling = [word for word in typed if terms.fold(word) in asked and terms.content_words(word)]
     found = []
-    for word in telling[:_MOST_NEAR_WORDS]:
+    for word in telling:
         staying = Filter(phrases=[word], without=list(plan.messages))
-        if (await filtering.matching(db, person_id, staying, limit=0)).total:
+        if terms.fold(word) in of_names or (await filtering.matching(db, person_id, staying, limit=0)).total:
             found.append(word)
     return found
 

@@ -134,7 +134,7 @@ async def _looked_up(db: Connection, person_id: int, selection: Selection, known
         words=await finding.words_of(db, person_id, chosen.values("words")),
         values=[words for each in sorted(values - spared) if (words := Words.of(each)).words],
         versions=found,
-        whole=(chosen.ids("message") | on_days) - kept_messages,
+        whole=(chosen.whole_messages() | on_days) - kept_messages,
         kept_messages=kept_messages,
         kept_facts=kept.ids("fact"),
         kept_entities={each.key for each in everyone if each.id in kept.ids("entity")},

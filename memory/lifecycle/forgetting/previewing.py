@@ -17,7 +17,7 @@ from memory.lifecycle.forgetting import offers, planning
 from memory.lifecycle.forgetting.cutting import GAP
 from memory.lifecycle.forgetting.planning import Plan
 from memory.lifecycle.forgetting.rows import Row
-from memory.lifecycle.forgetting.selection import Kind, Selection, key
+from memory.lifecycle.forgetting.selection import Keys, Kind, Selection, exchange_key, key
 from memory.models.embedder import Embedder
 from memory.recall.snippets import around
 from memory.text import one_line, terms
@@ -71,14 +71,15 @@ async def preview(
     listed = Selection.of(*(each.key for each in (*items, *offered)), *selection.kept.all)
     similar = await offers.similar(pool, embedder, person_id, plan, listed.chosen.ids("message"))
     offered += await asyncio.to_thread(list, (_message("similar", each, plan) for each in similar))
+    undecided = Keys(frozenset(each.key for each in offered)).without(
+        selection.kept.all | selection.asked.all
+    )
     return Preview(
         person_id=person_id,
         selection=selection,
         plan=plan,
         items=_in_order(items),
-        offers=_in_order(
-            each for each in offered if each.key not in selection.kept.all | selection.chosen.all
-        ),
+        offers=_in_order(each for each in offered if each.key in undecided),
     )
 
 
@@ -206,9 +207,10 @@ def _other(message: Message) -> str | None:
 def _exchange(messages: Sequence[Message], plan: Plan) -> Item:
     own = [each for each in messages if each.role != "assistant"] or messages
     left = (plan.cuts[each.id].text if each.id in plan.cuts else each.text for each in own)
+    ids = {each.id for each in messages}
     return Item(
         group="exchanges",
-        key=key("message", *(each.id for each in messages)),
+        key=exchange_key(sorted(ids - plan.cuts.keys()), sorted(ids & plan.cuts.keys())),
         text=one_line(" / ".join(one_line(each, 80) for each in left), 240),
         at=messages[0].at,
         count=len(messages),

@@ -231,41 +231,6 @@ async def test_a_command_says_when_it_closes_the_preview_before_it(sari):
     assert "place of your earlier request" in await sari.ask("/forget Lombok")
 
 
-@pytest.mark.parametrize(
-    "asked", ["forget about Sinta for good", "lupain soal Sinta selamanya", "/forget Sinta as well"]
-)
-async def test_a_phrase_offers_each_of_its_words_that_other_messages_have(sari, db, asked):
-    await sari.ask("Sinta called")
-    await sari.ask("Rendra wrote")
-    preview = await sari.ask(asked)
-    if not asked.startswith("/"):
-        preview = (await sari.next_message()).text
-    [number] = re.findall(r"(?:one of the words|katanya saja):\n(\d+)\. Sinta(?:\n\n|$)", preview)
-    await sari.ask(f"/forget also {number}")
-    await sari.ask("/confirm")
-    assert await user_texts(db) == ["Rendra wrote"]
-
-
-async def test_a_word_of_a_phrase_is_offered_as_a_name_though_the_phrase_was_said_before(sari, db):
-    for text in ("Bintang called", "hotel itu berbintang lima", "forget about Bintang too"):
-        await sari.ask(text)
-    await sari.next_message()
-    [number] = re.findall(r"(\d+)\. Bintang\n", await sari.ask("/forget Bintang too"))
-    await sari.ask(f"/forget also {number}")
-    await sari.ask("/confirm")
-    assert await user_texts(db) == ["hotel itu berbintang lima"]
-
-
-async def test_an_offer_that_was_added_can_be_kept_and_added_again(sari, db):
-    for text in ("the blue kayak sank", "my kayak is red"):
-        await sari.ask(text)
-    [number] = re.findall(r"(\d+)\. kayak\n", await sari.ask("/forget blue kayak"))
-    for verb, count in [("also", 4), ("keep", 2), ("also", 4), ("keep", 2)]:
-        assert f"would go (messages: {count}," in await sari.ask(f"/forget {verb} {number}")
-    await sari.ask("/confirm")
-    assert await user_texts(db) == ["my kayak is red"]
-
-
 async def test_a_preview_of_everything_says_that_it_cannot_be_narrowed(sari):
     await sari.ask("/forget everything")
     assert "everything is still open" in await sari.ask("/forget keep 1")
@@ -278,3 +243,25 @@ async def test_a_preview_of_everything_replaces_and_is_replaced_aloud(sari):
         assert "place of your earlier request" in await sari.ask(text)
     await sari.ask("forget about Sinta")
     assert "place of your earlier request" in (await sari.next_message()).text
+
+
+async def test_each_chat_has_its_own_preview(sari, discord, db):
+    await sari.ask("Sinta called")
+    await sari.ask("/forget Sinta")
+    elsewhere = discord.user(4)
+    assert "No preview is open in this chat" in await elsewhere.ask("/forget list")
+    assert "I found nothing to erase" in await elsewhere.ask("/forget Lombok")
+    await sari.ask("/confirm")
+    assert await user_texts(db) == []
+
+
+@pytest.mark.parametrize("verb", ["keep", "Also"])
+async def test_a_name_in_place_of_a_number_leaves_the_preview_as_it_is(sari, db, verb):
+    for text in ("Sinta called", "I also keep bees", "/forget Sinta"):
+        await sari.ask(text)
+    assert "Give numbers from the preview" in await sari.ask(f"/forget {verb} bees")
+    await sari.ask("/confirm")
+    assert await user_texts(db) == ["I also keep bees"]
+    await sari.ask("/forget everything")
+    assert "everything is still open" in await sari.ask(f"/forget {verb} bees")
+    assert "I also keep bees" in await sari.ask(f'/forget "{verb} bees"')

@@ -1,0 +1,94 @@
+"""Adding and keeping what a preview of /forget offers. Everyone here is fictional."""
+
+import re
+
+import pytest
+
+from tests.fakes.model import Calls
+from tests.support.helpers import user_texts
+
+
+@pytest.mark.parametrize(
+    "asked", ["forget about Sinta for good", "lupain soal Sinta selamanya", "/forget Sinta as well"]
+)
+async def test_a_phrase_offers_each_of_its_words_that_other_messages_have(sari, db, asked):
+    await sari.ask("Sinta called")
+    await sari.ask("Rendra wrote")
+    preview = await sari.ask(asked)
+    if not asked.startswith("/"):
+        preview = (await sari.next_message()).text
+    [number] = re.findall(r"(?:one of the words|katanya saja):\n(\d+)\. Sinta(?:\n\n|$)", preview)
+    await sari.ask(f"/forget also {number}")
+    await sari.ask("/confirm")
+    assert await user_texts(db) == ["Rendra wrote"]
+
+
+async def test_a_word_of_a_phrase_is_offered_as_a_name_though_the_phrase_was_said_before(sari, db):
+    for text in ("Bintang called", "hotel itu berbintang lima", "forget about Bintang too"):
+        await sari.ask(text)
+    await sari.next_message()
+    [number] = re.findall(r"(\d+)\. Bintang\n", await sari.ask("/forget Bintang too"))
+    await sari.ask(f"/forget also {number}")
+    await sari.ask("/confirm")
+    assert await user_texts(db) == ["hotel itu berbintang lima"]
+
+
+async def test_an_offer_that_was_added_can_be_kept_and_added_again(sari, db):
+    for text in ("the blue kayak sank", "my kayak is red"):
+        await sari.ask(text)
+    [number] = re.findall(r"(\d+)\. kayak\n", await sari.ask("/forget blue kayak"))
+    for verb, count in [("also", 4), ("keep", 2), ("also", 4), ("keep", 2)]:
+        assert f"would go (messages: {count}," in await sari.ask(f"/forget {verb} {number}")
+    await sari.ask("/confirm")
+    assert await user_texts(db) == ["my kayak is red"]
+
+
+async def test_an_offer_that_was_kept_is_added_at_the_first_asking(sari, db):
+    for text in ("the blue kayak sank", "my kayak is red"):
+        await sari.ask(text)
+    [number] = re.findall(r"(\d+)\. kayak\n", await sari.ask("/forget blue kayak"))
+    for text in (f"/forget keep {number}", f"/forget also {number}", "/confirm"):
+        await sari.ask(text)
+    assert await user_texts(db) == []
+
+
+@pytest.mark.parametrize(("is_kept_again", "left"), [(False, []), (True, ["my kayak is red"])])
+async def test_a_kept_word_is_the_same_word_in_another_case(sari, model, db, is_kept_again, left):
+    for text in ("the blue kayak sank", "my kayak is red"):
+        await sari.ask(text)
+    [number] = re.findall(r"(\d+)\. kayak\n", await sari.ask("/forget blue kayak"))
+    await sari.ask(f"/forget keep {number}")
+    answers = iter([Calls([("offer_to_forget", {"what": "Kayak", "is_added": True})]), "Look below."])
+    model.reply = lambda _: next(answers)
+    await sari.ask("that boat as well")
+    assert "Kept, as you asked" not in (await sari.next_message()).text
+    if is_kept_again:
+        await sari.ask(f"/forget keep {number}")
+    await sari.ask("/confirm")
+    assert await user_texts(db) == left
+
+
+@pytest.mark.parametrize(
+    ("verbs", "left"), [(["also"], []), (["also", "keep"], ["[…] The roof leaks again.", "he was so rude"])]
+)
+async def test_keeping_the_rest_of_an_exchange_does_not_spare_what_was_asked_for(sari, db, verbs, left):
+    for text in ("Rendra shouted. The roof leaks again.", "he was so rude"):
+        await sari.ask(text)
+    [number] = re.findall(r"(\d+)\. .* / he was so rude", await sari.ask("/forget Rendra"))
+    for verb in verbs:
+        await sari.ask(f"/forget {verb} {number}")
+    await sari.ask("/confirm")
+    assert await user_texts(db) == left
+
+
+async def test_a_part_of_a_name_is_offered_though_only_a_reminder_has_it(sari):
+    await sari.ask("/remind tomorrow 9am call Sinta")
+    await sari.ask("Sinta Maharani rang")
+    [number] = re.findall(r"(\d+)\. Sinta\n", await sari.ask("/forget Sinta Maharani"))
+    assert "call Sinta" in await sari.ask(f"/forget also {number}")
+
+
+async def test_the_last_word_of_a_long_phrase_is_offered(sari):
+    await sari.ask("Rendra rang")
+    preview = await sari.ask("/forget tedious quarrel regarding purple fence paint colour Rendra")
+    assert preview.endswith("just one of the words:\n1. Rendra")
