@@ -42,7 +42,7 @@ async def preview(request: Request) -> str:
     earlier = await forget_question.open_in(request.pool, request.item.sender, request.now)
     if (adjustment := _ADJUSTMENT.fullmatch(phrase.lower())) and isinstance(earlier, Question):
         return await _adjust(request, earlier, *adjustment.groups())
-    by_name = earlier and phrase.lower().startswith(("keep ", "also "))
+    by_name = earlier and re.match(r"(keep|also)[ ,:]", phrase.lower())
     if by_name and isinstance(earlier, Question):  # or "keep Odile" would offer to erase her
         return say("forget.unknown_number", most=len(earlier.numbered))
     if by_name or (adjustment and (adjustment[2] or adjustment[1] == "list")):

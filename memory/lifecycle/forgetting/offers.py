@@ -10,8 +10,10 @@ from memory.archive import Message, filtering
 from memory.archive.filtering import Filter
 from memory.claims import Claim, attributes, entities
 from memory.database.connection import Db, Pool
-from memory.lifecycle.forgetting import finding
-from memory.lifecycle.forgetting.planning import Plan
+from memory.database.tables import Registry
+from memory.lifecycle.forgetting import finding, rows
+from memory.lifecycle.forgetting.planning import Plan, having_any
+from memory.lifecycle.forgetting.selection import Selection
 from memory.models.embedder import Embedder
 from memory.text import off_loop, terms
 from memory.text.words import Words
@@ -26,7 +28,7 @@ async def near_words(db: Db, person_id: int, words: Words) -> list[str]:
     """The person's words that hold this one, share its root or look like it, the most alike first."""
     if len(words.words) != 1 or terms.is_unspaced(word := words.words[0]):
         return []
-    rows = await db.fetch(
+    used = await db.fetch(
         """
         SELECT term FROM term_counts WHERE person_id = $1 AND strpos(term, ':') = 0 AND (
             term = ANY($3) OR strpos(term, $2) > 0 AND (length($2) > 3 OR term ^@ $2)
@@ -41,8 +43,8 @@ async def near_words(db: Db, person_id: int, words: Words) -> list[str]:
     def likeness(other: str) -> float:
         return difflib.SequenceMatcher(None, word, other).ratio()
 
-    roots = {row[0] for row in rows if word in row[0] or row[0] in terms.forms(word)}
-    roots |= set(difflib.get_close_matches(word, [row[0] for row in rows], cutoff=_LEAST_LIKENESS))
+    roots = {row[0] for row in used if word in row[0] or row[0] in terms.forms(word)}
+    roots |= set(difflib.get_close_matches(word, [row[0] for row in used], cutoff=_LEAST_LIKENESS))
     found: set[str] = set()
     for root in sorted(roots, key=likeness, reverse=True)[: 2 * _MOST_NEAR_WORDS]:
         query = "SELECT text FROM messages WHERE owned_terms(person_id, terms) @@ $1::text::tsquery LIMIT 20"
@@ -57,17 +59,27 @@ def _with_root(root: str, texts: Collection[str]) -> set[str]:
     return {word for text in texts for word in terms.words(text) if root in terms.forms(word)}
 
 
-async def words_apart(db: Db, person_id: int, plan: Plan, phrases: Collection[str]) -> list[str]:
-    """The parts of a name, and a phrase's words that staying messages have. The rest is a way of asking."""
+async def words_apart(
+    db: Db, tables: Registry, person_id: int, plan: Plan, phrases: Collection[str]
+) -> list[str]:
+    """The words of a phrase that are in something which stays. The rest may only be a way of asking."""
     asked = {word for each in plan.words if len(each.words) > 1 for word in each.words}
-    of_names = {word for each in plan.words if each.is_name for word in each.words}
     # As they were typed, since a capital tells a name.
     typed = dict.fromkeys(each[0] for phrase in phrases for each in terms.tokens(phrase))
-    telling = [word for word in typed if terms.fold(word) in asked and terms.content_words(word)]
+    telling = {
+        each: Words.of(each) for each in typed if terms.fold(each) in asked and terms.content_words(each)
+    }
+    if not telling:
+        return []
+    having, _ = await rows.matching(
+        db, tables, person_id, having_any(list(telling.values())), having_any([]), Selection.of()
+    )
+    texts = [each.text for each in set(having) - set(plan.rows)]
     found = []
-    for word in telling:
+    for word, words in telling.items():
         staying = Filter(phrases=[word], without=list(plan.messages))
-        if terms.fold(word) in of_names or (await filtering.matching(db, person_id, staying, limit=0)).total:
+        in_messages = (await filtering.matching(db, person_id, staying, limit=0)).total
+        if in_messages or await off_loop(partial(words.are_in, *texts), texts):
             found.append(word)
     return found
 

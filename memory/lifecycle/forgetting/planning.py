@@ -92,9 +92,9 @@ async def find(db: Connection, tables: Registry, person_id: int, selection: Sele
         whole |= more
 
     facts = _lost_facts(known, statements)
-    have_words = _having(wanted.words)
+    have_words = having_any(wanted.words)
     taken, other_rows = await rows.matching(
-        db, tables, person_id, have_words, _having(wanted.values), selection
+        db, tables, person_id, have_words, having_any(wanted.values), selection
     )
     plan = Plan(
         words=wanted.words,
@@ -134,7 +134,7 @@ async def _looked_up(db: Connection, person_id: int, selection: Selection, known
         words=await finding.words_of(db, person_id, chosen.values("words")),
         values=[words for each in sorted(values - spared) if (words := Words.of(each)).words],
         versions=found,
-        whole=(chosen.whole_messages() | on_days) - kept_messages,
+        whole=(chosen.messages | on_days) - kept_messages,
         kept_messages=kept_messages,
         kept_facts=kept.ids("fact"),
         kept_entities={each.key for each in everyone if each.id in kept.ids("entity")},
@@ -142,7 +142,7 @@ async def _looked_up(db: Connection, person_id: int, selection: Selection, known
     )
 
 
-def _having(every: Sequence[Words]) -> Callable[[str | None], bool]:
+def having_any(every: Sequence[Words]) -> Callable[[str | None], bool]:
     return lambda text: any(words.are_in(text) for words in every)
 
 
@@ -164,7 +164,7 @@ async def _repeating(
 
 
 def _statements(wanted: _Wanted, known: Learned, whole: Collection[int]) -> set[Stated]:
-    has_words, has_value = _having(wanted.words), _having(wanted.values)
+    has_words, has_value = having_any(wanted.words), having_any(wanted.values)
     sources = {each.message_id for each in known.statements if each.version in wanted.versions} - {None}
 
     def goes(said: Stated) -> bool:
@@ -182,7 +182,7 @@ def _statements(wanted: _Wanted, known: Learned, whole: Collection[int]) -> set[
 
 
 def _taught(wanted: _Wanted, known: Learned, whole: Collection[int]) -> set[Taught]:
-    has_words, has_value = _having(wanted.words), _having(wanted.values)
+    has_words, has_value = having_any(wanted.words), having_any(wanted.values)
     chosen = wanted.selection.chosen.ids("lesson")
     sources = {each.message_id for each in known.statements if each.version in wanted.versions}
     return {
@@ -276,7 +276,7 @@ async def _threads(
     db: Connection, person_id: int, wanted: _Wanted, messages: Collection[Message]
 ) -> dict[int, str]:
     """A title or a summary can tell of a message in other words, so it goes with any of its thread's."""
-    touched, has_any = {each.thread_id for each in messages}, _having([*wanted.words, *wanted.values])
+    touched, has_any = {each.thread_id for each in messages}, having_any([*wanted.words, *wanted.values])
     # An imported name stays, unless it may tell of the first message, or a model may have made it up.
     found = await db.fetch(
         """

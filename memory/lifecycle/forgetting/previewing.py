@@ -17,7 +17,7 @@ from memory.lifecycle.forgetting import offers, planning
 from memory.lifecycle.forgetting.cutting import GAP
 from memory.lifecycle.forgetting.planning import Plan
 from memory.lifecycle.forgetting.rows import Row
-from memory.lifecycle.forgetting.selection import Keys, Kind, Selection, exchange_key, key
+from memory.lifecycle.forgetting.selection import Kind, Selection, key
 from memory.models.embedder import Embedder
 from memory.recall.snippets import around
 from memory.text import one_line, terms
@@ -67,19 +67,18 @@ async def preview(
             *await _others(db, person_id, plan),
             *await _messages(db, person_id, plan),
         ]
-        offered = await _offers(db, person_id, plan, selection)
+        offered = await _offers(db, tables, person_id, plan, selection)
     listed = Selection.of(*(each.key for each in (*items, *offered)), *selection.kept.all)
-    similar = await offers.similar(pool, embedder, person_id, plan, listed.chosen.ids("message"))
+    similar = await offers.similar(pool, embedder, person_id, plan, listed.chosen.messages)
     offered += await asyncio.to_thread(list, (_message("similar", each, plan) for each in similar))
-    undecided = Keys(frozenset(each.key for each in offered)).without(
-        selection.kept.all | selection.asked.all
-    )
     return Preview(
         person_id=person_id,
         selection=selection,
         plan=plan,
         items=_in_order(items),
-        offers=_in_order(each for each in offered if each.key in undecided),
+        offers=_in_order(
+            each for each in offered if each.key not in selection.kept.all | selection.chosen.all
+        ),
     )
 
 
@@ -156,8 +155,8 @@ def _listed(plan: Plan, with_files: Collection[int]) -> list[Item]:
     return found
 
 
-async def _offers(db: Db, person_id: int, plan: Plan, selection: Selection) -> list[Item]:
-    apart = await offers.words_apart(db, person_id, plan, selection.chosen.values("words"))
+async def _offers(db: Db, tables: Registry, person_id: int, plan: Plan, selection: Selection) -> list[Item]:
+    apart = await offers.words_apart(db, tables, person_id, plan, selection.chosen.values("words"))
     near = [each for words in plan.words for each in await offers.near_words(db, person_id, words)]
     names = await offers.other_names(db, person_id, plan)
     chosen = [each for each in plan.facts if each.id in selection.chosen.ids("fact")]
@@ -207,10 +206,9 @@ def _other(message: Message) -> str | None:
 def _exchange(messages: Sequence[Message], plan: Plan) -> Item:
     own = [each for each in messages if each.role != "assistant"] or messages
     left = (plan.cuts[each.id].text if each.id in plan.cuts else each.text for each in own)
-    ids = {each.id for each in messages}
     return Item(
         group="exchanges",
-        key=exchange_key(sorted(ids - plan.cuts.keys()), sorted(ids & plan.cuts.keys())),
+        key=key("exchange", *(each.id for each in messages)),
         text=one_line(" / ".join(one_line(each, 80) for each in left), 240),
         at=messages[0].at,
         count=len(messages),

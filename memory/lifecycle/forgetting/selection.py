@@ -9,11 +9,12 @@ from typing import Literal, Self
 from memory.text import terms
 from memory.text.ids import parse_id
 
-Kind = Literal["words", "fact", "message", "day", "lesson", "entity", "thread", "row", "again", "whole"]
+Kind = Literal[
+    "words", "fact", "message", "exchange", "day", "lesson", "entity", "thread", "row", "again", "whole"
+]
 """`again` lets an ended fact be true again, and `whole` takes all of each message that would lose a part."""
 
 LONGEST_PHRASE = 200  # characters
-_REST = "rest"  # before the id of a message, it means what a cut would leave
 
 
 def key(kind: Kind, *values: object) -> str:
@@ -30,11 +31,6 @@ def day_key(day: date, now: datetime) -> str:
     )
 
 
-def exchange_key(untouched: Iterable[int], cut: Iterable[int]) -> str:
-    """Adding it takes all of these messages. Keeping it does not spare the parts that were to go anyway."""
-    return key("message", *untouched, *(f"{_REST}{each}" for each in cut))
-
-
 @dataclass(frozen=True)
 class Keys:
     all: frozenset[str] = frozenset()
@@ -43,18 +39,11 @@ class Keys:
         return sorted(each.partition(":")[2] for each in self.all if each.startswith(f"{kind}:"))
 
     def ids(self, kind: Kind) -> set[int]:
-        return {id_ for each in self._parts(kind) if (id_ := parse_id(each))}
+        return {id_ for value in self.values(kind) for each in value.split(",") if (id_ := parse_id(each))}
 
-    def whole_messages(self) -> set[int]:
-        return {id_ for each in self._parts("message") if (id_ := parse_id(each.removeprefix(_REST)))}
-
-    def without(self, keys: Iterable[str]) -> frozenset[str]:
-        """Words are the same words in any case and with any accents."""
-        others = set(map(terms.fold, keys))
-        return frozenset(each for each in self.all if terms.fold(each) not in others)
-
-    def _parts(self, kind: Kind) -> list[str]:
-        return [each for value in self.values(kind) for each in value.split(",")]
+    @property
+    def messages(self) -> set[int]:
+        return self.ids("message") | self.ids("exchange")
 
 
 @dataclass(frozen=True)
@@ -69,13 +58,17 @@ class Selection:
     @cached_property
     def chosen(self) -> Keys:
         """What was asked for, and has not been kept since."""
-        return Keys(self.asked.without(self.kept.all))
+        return Keys(self.asked.all - self.kept.all)
 
     def adding(self, keys: Collection[str]) -> Self:
-        return self.of(*self.asked.all, *keys, kept=self.kept.without(keys))
+        return self.of(*self.asked.all, *keys, kept=self.kept.all.difference(keys))
+
+    def keeping(self, keys: Collection[str]) -> Self:
+        """Words and exchanges are only taken back, since they overlap with what else was asked for."""
+        taken_back = {each for each in keys if each.startswith((key("words"), key("exchange")))}
+        folded = set(map(terms.fold, taken_back))
+        asked = (each for each in self.asked.all if terms.fold(each) not in folded)
+        return self.of(*asked, kept=self.kept.all.union(keys) - taken_back)
 
     def not_keeping(self, keys: Iterable[str]) -> Self:
-        return self.of(*self.asked.all, kept=self.kept.without(keys))
-
-    def keeping(self, keys: Iterable[str]) -> Self:
-        return self.of(*self.asked.all, kept=self.kept.all.union(keys))
+        return self.of(*self.asked.all, kept=self.kept.all.difference(keys))

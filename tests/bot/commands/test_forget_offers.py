@@ -43,10 +43,12 @@ async def test_an_offer_that_was_added_can_be_kept_and_added_again(sari, db):
     assert await user_texts(db) == ["my kayak is red"]
 
 
-async def test_an_offer_that_was_kept_is_added_at_the_first_asking(sari, db):
+@pytest.mark.parametrize("offer", ["kayak\n", "my kayak is red"], ids=["word", "message"])
+async def test_an_offer_that_was_kept_is_added_at_the_first_asking(sari, db, clock, offer):
     for text in ("the blue kayak sank", "my kayak is red"):
         await sari.ask(text)
-    [number] = re.findall(r"(\d+)\. kayak\n", await sari.ask("/forget blue kayak"))
+        clock.advance(hours=3)
+    [number] = re.findall(rf"(\d+)\. {offer}", await sari.ask("/forget blue kayak"))
     for text in (f"/forget keep {number}", f"/forget also {number}", "/confirm"):
         await sari.ask(text)
     assert await user_texts(db) == []
@@ -81,10 +83,27 @@ async def test_keeping_the_rest_of_an_exchange_does_not_spare_what_was_asked_for
     assert await user_texts(db) == left
 
 
-async def test_a_part_of_a_name_is_offered_though_only_a_reminder_has_it(sari):
+async def test_an_exchange_that_goes_for_another_reason_is_not_called_kept(sari):
+    for text in ("Rendra shouted. The roof leaks again.", "he was so rude"):
+        await sari.ask(text)
+    preview = await sari.ask("/forget Rendra")
+    [exchange] = re.findall(r"(\d+)\. .* / he was so rude", preview)
+    [whole] = re.findall(r"only a part:\n(\d+)", preview)
+    await sari.ask(f"/forget also {whole}")
+    preview = await sari.ask(f"/forget keep {exchange}")
+    assert ("Rendra shouted. The roof leaks again." in preview, "Kept" in preview) == (True, False)
+
+
+async def test_a_name_that_was_never_said_offers_nothing(sari):
+    await sari.ask("good morning")
+    assert "one of the words" not in await sari.ask("/forget Sinta Maharani")
+
+
+@pytest.mark.parametrize("name", ["Sinta Maharani", "sinta maharani"])
+async def test_a_part_of_a_name_is_offered_though_only_a_reminder_has_it(sari, name):
     await sari.ask("/remind tomorrow 9am call Sinta")
     await sari.ask("Sinta Maharani rang")
-    [number] = re.findall(r"(\d+)\. Sinta\n", await sari.ask("/forget Sinta Maharani"))
+    [number] = re.findall(r"(\d+)\. [Ss]inta\n", await sari.ask(f"/forget {name}"))
     assert "call Sinta" in await sari.ask(f"/forget also {number}")
 
 
