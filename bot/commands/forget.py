@@ -105,13 +105,13 @@ async def _adjust(request: Request, question: Question, verb: str, listed: str) 
 
 
 async def _with_more(request: Request, selection: Selection, keys: list[str]) -> Selection:
-    """What was kept goes as it would have, perhaps only in part. If it was only an offer, it is added."""
+    """What was kept goes as it would have, perhaps only in part. If it would not have, it is added."""
     kept = selection.kept.all.intersection(keys)
     selection = selection.not_keeping(kept).adding(set(keys) - kept)
     if not kept:
         return selection
     shown = await erasing.preview(request.memory, request.person.id, selection)
-    return selection.adding(kept.intersection(each.key for each in shown.offers))
+    return selection.adding(kept.difference(each.key for each in shown.items))
 
 
 async def ask(request: Request, question: Question, page: int = 0) -> str:

@@ -75,6 +75,7 @@ async def words_apart(
         db, tables, person_id, having_any(list(telling.values())), having_any([]), Selection.of()
     )
     texts = [each.text for each in set(having) - set(plan.rows)]
+    texts += [each.text for each in plan.cuts.values()]
     found = []
     for word, words in telling.items():
         staying = Filter(phrases=[word], without=list(plan.messages))

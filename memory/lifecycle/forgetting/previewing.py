@@ -71,14 +71,13 @@ async def preview(
     listed = Selection.of(*(each.key for each in (*items, *offered)), *selection.kept.all)
     similar = await offers.similar(pool, embedder, person_id, plan, listed.chosen.messages)
     offered += await asyncio.to_thread(list, (_message("similar", each, plan) for each in similar))
+    decided = set(map(terms.fold, selection.asked.all | selection.kept.all))  # words, in any case
     return Preview(
         person_id=person_id,
         selection=selection,
         plan=plan,
         items=_in_order(items),
-        offers=_in_order(
-            each for each in offered if each.key not in selection.kept.all | selection.chosen.all
-        ),
+        offers=_in_order(each for each in offered if terms.fold(each.key) not in decided),
     )
 
 

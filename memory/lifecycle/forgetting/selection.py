@@ -64,8 +64,8 @@ class Selection:
         return self.of(*self.asked.all, *keys, kept=self.kept.all.difference(keys))
 
     def keeping(self, keys: Collection[str]) -> Self:
-        """Words and exchanges are only taken back, since they overlap with what else was asked for."""
-        taken_back = {each for each in keys if each.startswith((key("words"), key("exchange")))}
+        """An offer of many things at once is only taken back, since some may go for another reason."""
+        taken_back = {each for each in keys if each.startswith((key("words"), key("exchange"), key("whole")))}
         folded = set(map(terms.fold, taken_back))
         asked = (each for each in self.asked.all if terms.fold(each) not in folded)
         return self.of(*asked, kept=self.kept.all.union(keys) - taken_back)

@@ -111,3 +111,34 @@ async def test_the_last_word_of_a_long_phrase_is_offered(sari):
     await sari.ask("Rendra rang")
     preview = await sari.ask("/forget tedious quarrel regarding purple fence paint colour Rendra")
     assert preview.endswith("just one of the words:\n1. Rendra")
+
+
+async def test_what_was_asked_for_is_not_offered_as_like_an_added_word(sari):
+    for text in ("Rendra rang", "Rendro wrote"):
+        await sari.ask(text)
+    [number] = re.findall(r"(\d+)\. rendro\b", await sari.ask("/forget Rendra"))
+    preview = await sari.ask(f"/forget also {number}")
+    assert ("Rendro wrote" in preview, "rendra" in preview) == (True, False)
+
+
+async def test_whole_messages_are_taken_back_and_not_called_kept(sari, db):
+    await sari.ask("Rendra shouted. The roof leaks again.")
+    [number] = re.findall(r"only a part:\n(\d+)", await sari.ask("/forget Rendra"))
+    await sari.ask(f"/forget also {number}")
+    assert "Kept" not in await sari.ask(f"/forget keep {number}")
+    await sari.ask("/confirm")
+    assert await user_texts(db) == ["[…] The roof leaks again."]
+
+
+async def test_what_was_kept_can_be_added_after_its_word_was_taken_back(sari):
+    for text in ("the blue kayak sank", "/remind tomorrow 9am collect the kayak"):
+        await sari.ask(text)
+    [word] = re.findall(r"(\d+)\. kayak\b", await sari.ask("/forget blue kayak"))
+    [reminder] = re.findall(r"(\d+)\. collect the kayak", await sari.ask(f"/forget also {word}"))
+    assert "collect the kayak" not in await sari.ask(f"/forget keep {reminder} {word}")
+    assert "collect the kayak" in await sari.ask(f"/forget also {reminder}")
+
+
+async def test_a_word_in_what_is_left_of_a_message_is_offered(sari):
+    await sari.ask("Sinta Maharani rang. Sinta owes me money.")
+    assert re.search(r"just one of the words:\n\d+\. Sinta\n\n", await sari.ask("/forget Sinta Maharani"))
